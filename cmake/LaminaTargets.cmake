@@ -1,0 +1,39 @@
+# The settings that all of Lamina's targets share.
+
+function(lamina_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # GCC 12 reports members left out of a designated initialiser, which is how options are meant to be written.
+  set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+  set(cuda_flags --expt-relaxed-constexpr -lineinfo)
+  if(LAMINA_WERROR)
+    list(APPEND cxx_flags -Werror)
+    list(APPEND cuda_flags -Werror=all-warnings)
+  endif()
+  if(LAMINA_SANITIZE)
+    list(APPEND cxx_flags -fsanitize=${LAMINA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${LAMINA_SANITIZE})
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+  if(LAMINA_HAS_CUDA)
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
+  endif()
+endfunction()
+
+# lamina_add_library(NAME SOURCE...) makes lamina::NAME from this folder's include/ and src/.
+function(lamina_add_library name)
+  add_library(lamina_${name} STATIC ${ARGN})
+  add_library(lamina::${name} ALIAS lamina_${name})
+  target_include_directories(lamina_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE src)
+  lamina_configure_target(lamina_${name})
+endfunction()
+
+# lamina_embed(TARGET FILE) compiles a text file in: `#include "NAME.inc"` is then its content as a string literal.
+function(lamina_embed target path)
+  get_filename_component(name "${path}" NAME)
+  file(READ "${path}" content)
+  file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc"
+    CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+endfunction()

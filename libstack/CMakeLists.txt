@@ -1,0 +1,15 @@
+lamina_add_library(stack
+  src/change_log.cpp
+  src/checks.cpp
+  src/cores.cpp
+  src/edit.cpp
+  src/placement.cpp
+  src/snapshot.cpp
+  src/stack.cpp
+  src/stack_state.cpp
+  src/text.cpp
+  src/version.cpp
+  src/voxel.cpp
+  src/workers.cpp)
+target_link_libraries(lamina_stack PUBLIC Threads::Threads)
+set_source_files_properties(src/version.cpp PROPERTIES COMPILE_DEFINITIONS "LAMINA_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "lamina/extent.hpp"
+#include "lamina/geometry.hpp"
+#include "lamina/metadata.hpp"
+#include "lamina/slice.hpp"
+
+namespace lamina {
+namespace detail {
+class StackState;
+}
+
+/// Sole access to a stack, from `Stack::edit()`. While it lives nothing in Lamina reads the slices, so you may write to
+/// them. All that changed, including what `Stack::mark_changed` was told, is published as one version when it ends.
+///
+/// For one thread at a time. A call that throws `InvalidArgument` or `Unsupported` has changed nothing.
+class Edit {
+ public:
+  Edit(Edit&&) noexcept = default;
+  Edit& operator=(Edit&&) = delete;
+  ~Edit();
+
+  /// The bytes of a slice that the stack allocated, in rows with no padding, to write to until the edit ends. Marks the
+  /// slice as changed. Throws `InvalidArgument` for a borrowed slice.
+  [[nodiscard]] std::span<std::byte> bytes(int z);
+
+  /// `bytes(z)` as voxels. Throws `InvalidArgument` if `T` is not the stack's voxel type.
+  template <class T>
+  [[nodiscard]] std::span<T> voxels(int z) {
+    require_type(voxel_type_of<T>());
+    const std::span<std::byte> memory = bytes(z);
+    return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
+  }
+
+  /// Points slice `z` at other memory, with the new slice's stride, rescale and owner, and marks it as changed.
+  void replace(int z, Slice slice);
+  /// Adds a slice after the last. Without a position, it goes as far past the last as that is past the one before.
+  void append(Slice slice, std::optional<Vec3> position_mm = std::nullopt);
+
+  /// Sets the rescale of every slice. Like the three calls below, it makes no voxel travel again.
+  void set_rescale(Rescale rescale);
+  void set_rescale(int z, Rescale rescale);
+  void set_geometry(const Geometry& geometry);
+  void set_metadata(Metadata metadata);
+
+ private:
+  friend class Stack;
+  explicit Edit(std::shared_ptr<detail::StackState> state);
+  [[nodiscard]] detail::StackState& state() const;
+  void require_type(VoxelType type) const;
+
+  std::shared_ptr<detail::StackState> state_;
+};
+
+}  // namespace lamina

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace lamina {
+
+/// The range of values shown from black to white: `level - width / 2` to `level + width / 2`.
+struct Window {
+  double width = 1;  ///< Above 0.
+  double level = 0;
+
+  bool operator==(const Window&) const = default;
+};
+
+/// What a stack's values mean. It holds nothing that identifies a patient by name.
+struct Metadata {
+  /// As DICOM spells it ("CT", "MR", "PT"), or empty if unknown.
+  std::string modality;
+  /// Of rescaled values ("HU", "BQML"), or empty if unknown.
+  std::string unit;
+  /// The stored number, before rescaling, that marks voxels outside the field of view.
+  std::optional<double> padding_value;
+  /// The window that the scan's author chose, in rescaled values.
+  std::optional<Window> window;
+  /// Low values are meant to be shown white.
+  bool inverted = false;
+  /// Stacks with the same, non-empty, text share one patient space.
+  std::string frame_of_reference;
+
+  bool operator==(const Metadata&) const = default;
+};
+
+}  // namespace lamina

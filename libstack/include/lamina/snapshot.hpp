@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "lamina/metadata.hpp"
+#include "lamina/placement.hpp"
+#include "lamina/slice.hpp"
+
+namespace lamina {
+namespace detail {
+class ReadLease;
+}
+
+/// Counts a stack's changes. A new stack is at 1, so 0 is the version of a consumer that has nothing yet.
+using Version = std::uint64_t;
+/// Never 0, and never given to two stacks of a process.
+using StackId = std::uint64_t;
+
+/// A rectangle of one slice.
+struct Region {
+  int z = 0;
+  Rect rect;
+
+  bool operator==(const Region&) const = default;
+};
+
+/// A stack as it was at one version. Cheap to copy; any number of threads may read it.
+///
+/// It keeps the slices' owners alive, and `Stack::edit()` waits until every copy is gone, so hold it only while you
+/// read. References that it returns last as long as it does. It counts as held by the thread that took it; give a
+/// thread that outlasts your own use a `detached()` one.
+class Snapshot {
+ public:
+  [[nodiscard]] StackId id() const;
+  [[nodiscard]] Version version() const;
+  /// The last version that changed the number of slices, the geometry, a rescale or the metadata.
+  [[nodiscard]] Version layout_version() const;
+
+  [[nodiscard]] VoxelType voxel_type() const;
+  [[nodiscard]] Extent extent() const;
+  [[nodiscard]] std::span<const Slice> slices() const;
+  [[nodiscard]] const Placement& placement() const;
+  [[nodiscard]] const Metadata& metadata() const;
+
+  /// Covers every voxel that changed after version `seen`, in slice order and with no voxel twice. A slice remembers
+  /// its last few rectangles; for a consumer further behind, it is listed whole.
+  [[nodiscard]] std::vector<Region> changes_since(Version seen) const;
+
+  /// The rescaled value of one voxel. Throws `InvalidArgument` outside the stack, or for colour voxels.
+  [[nodiscard]] double value(Index voxel) const;
+  /// One voxel of an `rgb8` stack. Throws `InvalidArgument` outside the stack, or for other voxels.
+  [[nodiscard]] Rgb8 color(Index voxel) const;
+
+  /// The same snapshot, held by no thread in particular.
+  [[nodiscard]] Snapshot detached() const;
+
+ private:
+  friend class Stack;
+  explicit Snapshot(std::shared_ptr<const detail::ReadLease> lease) : lease_(std::move(lease)) {}
+
+  std::shared_ptr<const detail::ReadLease> lease_;
+};
+
+}  // namespace lamina

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "lamina/extent.hpp"
+#include "lamina/geometry.hpp"
+#include "lamina/metadata.hpp"
+#include "lamina/slice.hpp"
+
+// Each throws `InvalidArgument`, or `Unsupported` past a limit, with a message that names the fault.
+namespace lamina::detail {
+
+void check_extent(Extent extent);
+void check_slice_number(int z, int depth);
+void check_box(const Box& box, Extent extent);
+void check_rescale(const Rescale& rescale);
+void check_metadata(const Metadata& metadata);
+/// Whether slice `z` may lie at `position`, given the positions before it in `geometry`.
+void check_next_position(const Geometry& geometry, int z, const Vec3& position);
+
+/// The bytes of `depth` slices with no padding.
+[[nodiscard]] std::size_t checked_bytes(VoxelType type, Extent extent);
+/// Checks slice `z`, and fills in a stride of 0.
+void prepare_slice(Slice& slice, int z, VoxelType type, Size size);
+
+}  // namespace lamina::detail

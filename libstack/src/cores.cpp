@@ -1,0 +1,69 @@
+#include "lamina/cores.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <locale>
+#include <string>
+#include <thread>
+
+#include "cgroup.hpp"
+
+namespace lamina {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::ifstream open_numbers(const fs::path& path) {
+  std::ifstream file(path);
+  file.imbue(std::locale::classic());
+  return file;
+}
+
+// No quota reads "max" in v2 and -1 in v1.
+std::optional<double> quota_in(const fs::path& folder) {
+  double quota = 0;
+  double period = 0;
+  const bool read =
+      (open_numbers(folder / "cpu.max") >> quota >> period) ||
+      ((open_numbers(folder / "cpu.cfs_quota_us") >> quota) && (open_numbers(folder / "cpu.cfs_period_us") >> period));
+  if (!read || quota <= 0 || period <= 0) return std::nullopt;
+  return quota / period;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_cpu_quota(const fs::path& root) {
+  std::optional<double> tightest;
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is "id:controllers:path"; v2 names no controllers.
+  for (std::string id, controllers, path;
+       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    const fs::path mount = root / "sys/fs/cgroup" / controllers;
+    for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
+      if (const auto quota = quota_in(mount / group)) tightest = std::min(*quota, tightest.value_or(*quota));
+      if (group.empty()) break;
+    }
+  }
+  return tightest;
+}
+
+}  // namespace detail
+
+int usable_cores() {
+  static const std::optional<double> quota = detail::cgroup_cpu_quota();
+  cpu_set_t allowed;
+  // The main thread's mask stands for the process: the calling thread may be pinned to one core.
+  double cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : static_cast<int>(std::thread::hardware_concurrency());
+  if (quota) cores = std::min(cores, std::ceil(*quota));
+  return std::max(1, static_cast<int>(cores));
+}
+
+}  // namespace lamina

@@ -1,0 +1,67 @@
+#include "lamina/snapshot.hpp"
+
+#include <cstring>
+
+#include "checks.hpp"
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+#include "stack_state.hpp"
+
+namespace lamina {
+namespace {
+
+template <class T>
+T read_voxel(const Snapshot& snapshot, Index voxel) {
+  detail::check_box({voxel, {1, 1, 1}}, snapshot.extent());
+  T stored;
+  std::memcpy(&stored, snapshot.slices()[voxel.z].row(voxel.y) + voxel.x * sizeof(T), sizeof(T));
+  return stored;
+}
+
+}  // namespace
+
+StackId Snapshot::id() const { return lease_->state->id; }
+
+Version Snapshot::version() const { return lease_->version; }
+
+Version Snapshot::layout_version() const { return lease_->state->content.layout_version; }
+
+VoxelType Snapshot::voxel_type() const { return lease_->state->type; }
+
+Extent Snapshot::extent() const { return lease_->state->extent(); }
+
+std::span<const Slice> Snapshot::slices() const { return lease_->state->content.slices; }
+
+const Placement& Snapshot::placement() const { return lease_->state->placement(); }
+
+const Metadata& Snapshot::metadata() const { return lease_->state->content.metadata; }
+
+std::vector<Region> Snapshot::changes_since(Version seen) const {
+  std::vector<Region> regions;
+  if (seen >= version()) return regions;
+  int z = 0;
+  for (const detail::ChangeLog& log : *lease_->logs) log.collect(seen, z++, lease_->state->size, regions);
+  return regions;
+}
+
+double Snapshot::value(Index voxel) const {
+  return visit_voxel_type(voxel_type(), [&]<class T>(T /*zero*/) -> double {
+    if constexpr (std::is_same_v<T, Rgb8>) {
+      throw InvalidArgument("an rgb8 voxel has no single value; call color()");
+    } else {
+      const T stored = read_voxel<T>(*this, voxel);
+      return slices()[voxel.z].rescale.apply(stored);
+    }
+  });
+}
+
+Rgb8 Snapshot::color(Index voxel) const {
+  if (voxel_type() != VoxelType::rgb8) {
+    throw InvalidArgument(detail::text(to_string(voxel_type()), " voxels have no colour; call value()"));
+  }
+  return read_voxel<Rgb8>(*this, voxel);
+}
+
+Snapshot Snapshot::detached() const { return Snapshot(std::make_shared<const detail::ReadLease>(*lease_)); }
+
+}  // namespace lamina

@@ -1,0 +1,113 @@
+#include "lamina/stack.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+#include "checks.hpp"
+#include "stack_state.hpp"
+
+namespace lamina {
+namespace {
+
+std::shared_ptr<void> allocate_zeroed(std::size_t bytes, const Storage& storage) {
+  if (!storage.allocator) {
+    // Large blocks come as untouched pages, which cost nothing until the thread that fills them gets there.
+    void* memory = std::calloc(bytes, 1);
+    if (memory == nullptr) throw std::bad_alloc();
+    return {memory, std::free};
+  }
+  std::shared_ptr<void> memory = storage.allocator(bytes);
+  if (!memory) throw std::bad_alloc();
+  std::memset(memory.get(), 0, bytes);
+  return memory;
+}
+
+}  // namespace
+
+Stack Stack::borrow(std::vector<Slice> slices, VoxelType type, Size size, const Geometry& geometry, Metadata metadata) {
+  const auto depth = static_cast<int>(std::min<std::size_t>(slices.size(), max_slice_count + 1));
+  detail::check_extent({size.width, size.height, depth});
+  static_cast<void>(detail::checked_bytes(type, {size.width, size.height, 1}));
+  detail::check_metadata(metadata);
+  for (int z = 0; z < depth; ++z) detail::prepare_slice(slices[z], z, type, size);
+  return Stack(
+      std::make_shared<detail::StackState>(std::move(slices), false, type, size, geometry, std::move(metadata)));
+}
+
+Stack Stack::allocate(VoxelType type, Extent extent, const Geometry& geometry, Metadata metadata,
+                      const Storage& storage) {
+  const Size size{extent.width, extent.height};
+  const Placement checked(geometry, extent);
+  detail::check_metadata(metadata);
+  const std::size_t slice_bytes = detail::checked_bytes(type, {size.width, size.height, 1});
+
+  std::vector<Slice> slices(extent.depth);
+  std::shared_ptr<void> block;
+  for (int z = 0; z < extent.depth; ++z) {
+    if (!storage.contiguous || z == 0) {
+      block = allocate_zeroed(storage.contiguous ? detail::checked_bytes(type, extent) : slice_bytes, storage);
+    }
+    slices[z] = {.data = static_cast<std::byte*>(block.get()) + (storage.contiguous ? z * slice_bytes : 0),
+                 .owner = block};
+    detail::prepare_slice(slices[z], z, type, size);
+  }
+  return Stack(
+      std::make_shared<detail::StackState>(std::move(slices), true, type, size, geometry, std::move(metadata)));
+}
+
+StackId Stack::id() const { return state_->id; }
+
+VoxelType Stack::voxel_type() const { return state_->type; }
+
+Version Stack::version() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->version();
+}
+
+Extent Stack::extent() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->extent();
+}
+
+Placement Stack::placement() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->placement();
+}
+
+Metadata Stack::metadata() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->content.metadata;
+}
+
+void Stack::mark_changed(int z) {
+  detail::check_slice_number(z, extent().depth);
+  mark_changed(z, 1);
+}
+
+void Stack::mark_changed(int first_z, int count) {
+  mark_changed(Box{{0, 0, first_z}, {state_->size.width, state_->size.height, count}});
+}
+
+void Stack::mark_changed(const Box& box) {
+  const std::lock_guard lock(state_->mutex);
+  state_->mark(box);
+}
+
+void Stack::mark_all_changed() { mark_changed(Box{{}, extent()}); }
+
+Snapshot Stack::snapshot() const { return Snapshot(std::make_shared<const detail::ReadLease>(state_)); }
+
+Edit Stack::edit() { return Edit(state_); }
+
+std::shared_ptr<void> Stack::on_destroyed(std::function<void()> callback) const {
+  if (!callback) throw InvalidArgument("on_destroyed needs a callback");
+  auto token = std::make_shared<std::function<void()>>(std::move(callback));
+  const std::lock_guard lock(state_->mutex);
+  std::erase_if(state_->destruction_callbacks, [](const auto& entry) { return entry.expired(); });
+  state_->destruction_callbacks.push_back(token);
+  return token;
+}
+
+}  // namespace lamina

@@ -1,0 +1,130 @@
+#include "stack_state.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "checks.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::detail {
+namespace {
+
+StackId new_id() {
+  static std::atomic<StackId> last = 0;
+  return ++last;
+}
+
+}  // namespace
+
+StackState::StackState(std::vector<Slice> slices, bool allocated, VoxelType voxel_type, Size slice_size,
+                       const Geometry& geometry, Metadata metadata)
+    : id(new_id()), type(voxel_type), size(slice_size) {
+  content.slices = std::move(slices);
+  content.allocated.assign(content.slices.size(), allocated);
+  content.geometry = content.placement.emplace(geometry, extent()).geometry();
+  content.metadata = std::move(metadata);
+  logs_ = std::make_shared<std::vector<ChangeLog>>(content.slices.size(), ChangeLog(version_));
+}
+
+StackState::~StackState() {
+  for (const auto& entry : destruction_callbacks) {
+    if (const auto callback = entry.lock()) (*callback)();
+  }
+}
+
+// Worked out on demand, so that appending n slices takes time in proportion to n.
+const Placement& StackState::placement() {
+  if (!content.placement) content.placement.emplace(content.geometry, extent());
+  return *content.placement;
+}
+
+Version StackState::next_version() {
+  if (!editor_) return ++version_;
+  edit_changed_ = true;
+  return version_ + 1;
+}
+
+std::vector<ChangeLog>& StackState::own_logs() {
+  if (logs_lent_ && !readers_.empty()) logs_ = std::make_shared<std::vector<ChangeLog>>(*logs_);
+  logs_lent_ = false;
+  return *logs_;
+}
+
+void StackState::mark(const Box& box) {
+  check_box(box, extent());
+  if (box.extent.voxel_count() == 0) return;
+  std::vector<ChangeLog>& logs = own_logs();
+  const Version version = next_version();
+  const Rect rect{box.first.x, box.first.y, box.extent.width, box.extent.height};
+  for (int z = box.first.z; z < box.first.z + box.extent.depth; ++z) {
+    if (rect.width == size.width && rect.height == size.height) {
+      logs[z].record_whole(version);
+    } else {
+      logs[z].record(rect, version);
+    }
+  }
+}
+
+void StackState::mark_appended() { own_logs().emplace_back(next_version()); }
+
+void StackState::mark_layout() { content.layout_version = next_version(); }
+
+bool StackState::is_read_by_this_thread() const {
+  return std::find(readers_.begin(), readers_.end(), std::this_thread::get_id()) != readers_.end();
+}
+
+void StackState::begin_edit(std::unique_lock<std::mutex>& lock) {
+  if (editor_ == std::this_thread::get_id() || is_read_by_this_thread()) {
+    throw InvalidArgument("this thread already holds a snapshot or an edit of the stack; end it before calling edit()");
+  }
+  ++waiting_editors_;
+  turn_.wait(lock, [&] { return !editor_ && readers_.empty() && admitted_readers_ == 0; });
+  --waiting_editors_;
+  editor_ = std::this_thread::get_id();
+}
+
+void StackState::end_edit() {
+  if (edit_changed_) ++version_;
+  edit_changed_ = false;
+  editor_.reset();
+  ++edits_ended_;
+  admitted_readers_ = waiting_readers_;
+  waiting_readers_ = 0;
+  turn_.notify_all();
+}
+
+void StackState::begin_read(std::unique_lock<std::mutex>& lock) {
+  if (editor_ == std::this_thread::get_id()) {
+    throw InvalidArgument("this thread holds an edit of the stack; end it before reading, uploading or rendering");
+  }
+  // A thread that reads already must not queue behind a writer that is waiting for it.
+  if (editor_ || (waiting_editors_ > 0 && !is_read_by_this_thread())) {
+    ++waiting_readers_;
+    turn_.wait(lock, [&, ended = edits_ended_] { return edits_ended_ != ended; });
+    if (--admitted_readers_ == 0) turn_.notify_all();
+  }
+}
+
+ReadLease::ReadLease(std::shared_ptr<StackState> stack) : state(std::move(stack)), holder_(std::this_thread::get_id()) {
+  std::unique_lock lock(state->mutex);
+  state->begin_read(lock);
+  static_cast<void>(state->placement());
+  state->readers_.push_back(holder_);
+  version = state->version_;
+  logs = state->logs_;
+  state->logs_lent_ = true;
+}
+
+ReadLease::ReadLease(const ReadLease& other) : state(other.state), version(other.version), logs(other.logs) {
+  const std::lock_guard lock(state->mutex);
+  state->readers_.push_back(holder_);
+}
+
+ReadLease::~ReadLease() {
+  const std::lock_guard lock(state->mutex);
+  std::vector<std::thread::id>& readers = state->readers_;
+  readers.erase(std::find(readers.begin(), readers.end(), holder_));
+  if (readers.empty()) state->turn_.notify_all();
+}
+
+}  // namespace lamina::detail

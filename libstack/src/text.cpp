@@ -1,0 +1,30 @@
+#include "lamina/detail/text.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace lamina::detail {
+
+std::string number_text(double number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 7).ptr};
+}
+
+std::string integer_text(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  if (number > -10'000 && number < 10'000) return digits;
+  const std::size_t sign = number < 0 ? 1 : 0;
+  for (std::size_t end = digits.size(); end > sign + 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string bytes_text(std::uint64_t bytes) {
+  static constexpr std::array units{" bytes", " KiB", " MiB", " GiB", " TiB"};
+  auto amount = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+  return number_text(std::round(amount * 10) / 10) + units[unit];
+}
+
+}  // namespace lamina::detail

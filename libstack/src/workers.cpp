@@ -1,0 +1,226 @@
+#include "lamina/detail/workers.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "lamina/cores.hpp"
+
+namespace lamina::detail {
+namespace {
+
+struct Team {
+  const std::function<void(int)>& member;
+  int size = 0;
+  int helper_limit = 0;  // over all teams together
+  int joined = 1;
+  int working = 0;
+  std::exception_ptr failure;
+  std::condition_variable finished;
+};
+
+std::exception_ptr call_member(const Team& team, int number) {
+  try {
+    team.member(number);
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+class Pool {
+ public:
+  void run(Team& team) {
+    std::unique_lock lock(mutex_);
+    teams_.push_back(&team);
+    recruit(lock);
+    const std::exception_ptr own_failure = call_member(team, 0);
+    lock.lock();
+    std::erase(teams_, &team);
+    team.finished.wait(lock, [&] { return team.working == 0; });
+    if (own_failure) team.failure = own_failure;
+  }
+
+  void post(std::function<void()> task) {
+    std::unique_lock lock(mutex_);
+    if (stopping_ || (idle_.empty() && !start_thread())) {
+      lock.unlock();
+      task();
+      return;
+    }
+    Worker* worker = idle_.back();
+    idle_.pop_back();
+    worker->task = std::move(task);
+    worker->called = true;
+    lock.unlock();
+    worker->wake.notify_one();
+  }
+
+  // Later calls run on their caller's thread.
+  void stop() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    for (Worker& worker : workers_) {
+      worker.wake.notify_one();
+      worker.thread.join();
+    }
+  }
+
+ private:
+  struct Worker {
+    std::thread thread;
+    std::condition_variable wake;
+    bool called = false;
+    std::function<void()> task;  // if empty, it was called to help a team
+  };
+
+  bool start_thread() {
+    // The host's signal handlers expect the host's threads. Faults stay unblocked, or they would bypass those handlers.
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&blocked, fault);
+    idle_.reserve(workers_.size() + 1);
+    Worker& worker = workers_.emplace_back();
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    try {
+      worker.thread = std::thread([this, &worker] { serve(worker); });
+      idle_.push_back(&worker);
+    } catch (const std::system_error&) {
+      workers_.pop_back();
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    return !idle_.empty();
+  }
+
+  [[nodiscard]] int open_places() const {
+    int places = 0;
+    int limit = 0;
+    for (const Team* team : teams_) {
+      places += team->size - team->joined;
+      limit = std::max(limit, team->helper_limit);
+    }
+    return std::min(places, limit - helping_);
+  }
+
+  // Calls up to three helpers and unlocks. Each calls more, as waking a thread costs its waker several microseconds.
+  void recruit(std::unique_lock<std::mutex>& lock) {
+    std::array<Worker*, 3> called{};
+    for (Worker*& worker : called) {
+      if (stopping_ || open_places() <= on_their_way_ || (idle_.empty() && !start_thread())) break;
+      worker = idle_.back();
+      idle_.pop_back();
+      worker->called = true;
+      ++on_their_way_;
+    }
+    lock.unlock();
+    for (Worker* worker : called) {
+      if (worker != nullptr) worker->wake.notify_one();
+    }
+  }
+
+  void help_teams(std::unique_lock<std::mutex>& lock) {
+    --on_their_way_;
+    while (open_places() > 0) {
+      Team& team = **std::find_if(teams_.begin(), teams_.end(), [](Team* t) { return t->joined < t->size; });
+      const int number = team.joined++;
+      ++team.working;
+      ++helping_;
+      recruit(lock);
+      std::exception_ptr failure = call_member(team, number);
+      lock.lock();
+      --helping_;
+      if (!team.failure) team.failure = failure;
+      failure = nullptr;
+      if (--team.working == 0) team.finished.notify_one();
+    }
+  }
+
+  void serve(Worker& self) {
+    pthread_setname_np(pthread_self(), "lamina");
+    // A new thread inherits the mask of its maker, which may be pinned to one core.
+    cpu_set_t allowed;
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      self.wake.wait(lock, [&] { return self.called || stopping_; });
+      if (!self.called) return;
+      self.called = false;
+      if (std::function<void()> task = std::exchange(self.task, nullptr)) {
+        lock.unlock();
+        task();
+        task = nullptr;
+        lock.lock();
+      } else {
+        help_teams(lock);
+      }
+      idle_.push_back(&self);
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<Worker> workers_;
+  std::vector<Worker*> idle_;
+  std::vector<Team*> teams_;
+  int helping_ = 0;
+  int on_their_way_ = 0;
+  bool stopping_ = false;
+};
+
+// Stopped at exit but never destroyed, since other static objects' destructors may still call it.
+Pool* current_pool = nullptr;
+
+Pool& pool() {
+  static const struct Lifetime {
+    Lifetime() {
+      current_pool = new Pool;
+      // A child has none of the threads and may have inherited a locked mutex, so it abandons the old pool.
+      pthread_atfork(nullptr, nullptr, [] { current_pool = new Pool; });
+    }
+    ~Lifetime() { current_pool->stop(); }
+  } lifetime;
+  return *current_pool;
+}
+
+}  // namespace
+
+int thread_count(int limit) { return limit > 0 ? std::min(limit, usable_cores()) : usable_cores(); }
+
+void run_team(int size, const std::function<void(int)>& member) {
+  if (size <= 1) return member(0);
+  Team team{.member = member, .size = size, .helper_limit = usable_cores() - 1};
+  pool().run(team);
+  if (team.failure) std::rethrow_exception(team.failure);
+}
+
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body, int thread_limit) {
+  std::atomic<std::size_t> next = 0;
+  run_team(static_cast<int>(std::min<std::size_t>(count, thread_count(thread_limit))), [&](int /*member*/) {
+    try {
+      for (std::size_t index = next++; index < count; index = next++) body(index);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
+}
+
+void post(std::function<void()> task) { pool().post(std::move(task)); }
+
+}  // namespace lamina::detail

@@ -1,0 +1,47 @@
+#include "support/support.hpp"
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+namespace lamina::test {
+namespace {
+
+// Property tests repeat exactly from run to run, unless RC_PARAMS names another seed.
+const int seeded = setenv("RC_PARAMS", "seed=20261225", 0);
+
+}  // namespace
+
+TempFolder::TempFolder() {
+  std::string pattern = (std::filesystem::temp_directory_path() / "lamina-test-XXXXXX").string();
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+  path_ = pattern;
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::filesystem::create_directories(path.parent_path());
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << bytes << std::flush)) throw std::runtime_error("cannot write " + path.string());
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path.string());
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return bytes.str();
+}
+
+std::optional<std::filesystem::path> real_scans() {
+  const char* folder = std::getenv("LAMINA_TEST_DATA");
+  if (folder == nullptr || *folder == '\0') return std::nullopt;
+  return folder;
+}
+
+}  // namespace lamina::test

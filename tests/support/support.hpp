@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace lamina::test {
+
+/// A new, empty folder that is removed with the object.
+class TempFolder {
+ public:
+  TempFolder();
+  ~TempFolder();
+  TempFolder(const TempFolder&) = delete;
+  TempFolder& operator=(const TempFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Writes `bytes` to `path`, making its folders.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+[[nodiscard]] std::string read_file(const std::filesystem::path& path);
+
+/// The folder of real scans named by LAMINA_TEST_DATA, if it is set.
+[[nodiscard]] std::optional<std::filesystem::path> real_scans();
+
+/// Matches a callable that throws `Exception` with `text` in its message.
+template <class Exception>
+auto throws(const std::string& text) {
+  return testing::ThrowsMessage<Exception>(testing::HasSubstr(text));
+}
+
+}  // namespace lamina::test
+
+#define LAMINA_REQUIRE_REAL_SCANS() \
+  if (!::lamina::test::real_scans()) GTEST_SKIP() << "set LAMINA_TEST_DATA to a folder of real scans to run this test"
