@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+
+namespace lamina {
+
+/// A file that appears whole or not at all. The bytes go to a temporary file beside it, which `commit()` renames; until
+/// then an earlier file of that name stays as it was.
+///
+/// A new file gets the permissions that the umask allows, and a replaced one keeps its own. For a symbolic link, the
+/// target is written. A device, a pipe or an open descriptor (/dev/null, /dev/stdout) is written in place, so it may be
+/// left with a part. For one thread at a time. Every call throws `FileError`, with the path and the cause, if it fails.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  /// Removes the temporary file, unless it was committed.
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  void write(std::span<const std::byte> bytes);
+  /// Closes the file and gives it its name. Nothing more can be written.
+  void commit();
+
+ private:
+  std::filesystem::path path_;       // as the caller spelt it, for messages
+  std::filesystem::path target_;     // after following links
+  std::filesystem::path temporary_;  // empty when writing in place, and after the commit
+  int descriptor_ = -1;
+};
+
+/// Throws the `FileError` that opening `path` as an `OutputFile` would, so that a program can fail before its long
+/// work. Leaves nothing behind, and does not open a pipe. Safe to call from any thread.
+void check_writable(const std::filesystem::path& path);
+
+}  // namespace lamina

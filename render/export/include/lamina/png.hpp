@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "lamina/extent.hpp"
+#include "lamina/output_file.hpp"
+
+namespace lamina {
+
+/// Writes a picture as a PNG, through an `OutputFile`: whole or not at all.
+///
+/// `rgba` holds rows with no padding, top first, of 8-bit red, green, blue and straight alpha, and is read only during
+/// the call. A picture whose pixels are all opaque is stored as RGB. Safe to call from any thread.
+/// Throws `InvalidArgument` if `size` is empty or does not match `rgba`, and `FileError` if the file cannot be written.
+void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba);
+
+}  // namespace lamina

@@ -1,0 +1,147 @@
+#include "lamina/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::text;
+
+[[noreturn]] void fail(const fs::path& path, const std::string& cause) {
+  throw FileError(text("cannot write ", path.string(), ": ", cause));
+}
+
+std::string cause_of(int error) {
+  switch (error) {
+    case EISDIR: return "it is a folder; name a file in it";
+    case ENOTDIR: return "a part of its path is a file, not a folder";
+    case EACCES:
+    case EPERM: return "permission denied; choose a place that you may write to";
+    case EROFS: return "its file system is read-only; choose another place";
+    case ENOSPC:
+    case EDQUOT: return "no space is left; free some, or choose another place";
+    default: return std::generic_category().message(error);
+  }
+}
+
+[[noreturn]] void fail(const fs::path& path, int error) { fail(path, cause_of(error)); }
+
+fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+// Such a link stands for a descriptor that someone holds, who would not see a new file of the same name.
+bool is_descriptor_link(const fs::path& link) {
+  std::error_code ignored;
+  return fs::canonical(folder_of(link), ignored).native().starts_with("/proc/");
+}
+
+struct Destination {
+  fs::path path;
+  bool in_place = false;
+  std::optional<mode_t> earlier_permissions;
+};
+
+Destination find_destination(const fs::path& path) {
+  if (path.empty()) throw FileError("cannot write a file whose name is empty");
+
+  Destination destination{.path = path};
+  struct stat status {};
+  if (::stat(path.c_str(), &status) == 0) {
+    if (S_ISDIR(status.st_mode)) fail(path, EISDIR);
+    // A rename would replace even a file that its owner has protected.
+    if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) fail(path, errno);
+    if (!S_ISREG(status.st_mode)) return {.path = path, .in_place = true};
+    destination.earlier_permissions = status.st_mode & 0777;
+  } else if (errno != ENOENT) {
+    fail(path, errno);
+  }
+
+  // By hand, as the last link may point to a file that does not exist yet. `stat` has refused a loop.
+  for (std::error_code error; fs::is_symlink(destination.path, error);) {
+    if (is_descriptor_link(destination.path)) return {.path = path, .in_place = true};
+    destination.path = folder_of(destination.path) / fs::read_symlink(destination.path, error);
+    if (error) fail(path, error.value());
+  }
+  return destination;
+}
+
+// Does not build on the file's own name, which may already be as long as a name can be.
+std::string temporary_name() {
+  static std::atomic<unsigned> count = 0;
+  return text(".lamina-", std::to_string(::getpid()), "-", std::to_string(count++), ".part");
+}
+
+}  // namespace
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  const Destination destination = find_destination(path_);
+  target_ = destination.path;
+  if (destination.in_place) {
+    descriptor_ = ::open(target_.c_str(), O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    if (descriptor_ < 0) fail(path_, errno);
+    return;
+  }
+
+  const fs::path folder = folder_of(target_);
+  do {
+    temporary_ = folder / temporary_name();
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         destination.earlier_permissions.value_or(0666));
+  } while (descriptor_ < 0 && errno == EEXIST);
+
+  if (descriptor_ < 0) {
+    const int error = errno;
+    if (error != ENOENT) fail(path_, error);
+    std::error_code ignored;
+    const bool exists = fs::exists(folder, ignored);
+    fail(path_,
+         text("the folder ", folder.string(), exists ? " takes no new files" : " does not exist; make it first"));
+  }
+  // Undoes the umask. A file system without permissions refuses, which does no harm.
+  if (destination.earlier_permissions) ::fchmod(descriptor_, *destination.earlier_permissions);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes = bytes.subspan(written);
+    } else if (const int error = errno; error != EINTR) {
+      // Closed, so that a caller who carries on cannot commit a file with a hole.
+      ::close(std::exchange(descriptor_, -1));
+      fail(path_, error);
+    }
+  }
+}
+
+void OutputFile::commit() {
+  // Network file systems report a full disk only here.
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail(path_, errno);
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail(path_, errno);
+  temporary_.clear();
+}
+
+void check_writable(const fs::path& path) {
+  // Opening a pipe would wait for its reader, and closing it would end that reader's input.
+  if (find_destination(path).in_place) return;
+  const OutputFile trial(path);
+}
+
+}  // namespace lamina
