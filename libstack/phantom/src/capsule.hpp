@@ -31,6 +31,13 @@ struct Capsule {
   [[nodiscard]] Bounds bounds(double margin_mm) const;
 };
 
+/// Rows are worked out in single precision, which puts twice as many voxels in a vector register.
+struct Float3 {
+  float x = 0;
+  float y = 0;
+  float z = 0;
+};
+
 /// The signed distance to a capsule, negative inside. Close to the true one near the surface, where it matters.
 class CapsuleDistance {
  public:
@@ -41,10 +48,16 @@ class CapsuleDistance {
 
  private:
   /// Into the space where the ball is round.
-  [[nodiscard]] Vec3 unstretched(const Vec3& offset) const;
+  [[nodiscard]] Float3 unstretched(const Vec3& offset) const;
 
-  Capsule capsule_;
+  Vec3 origin_;
   Axes inverse_;
+  Float3 shrink_;  // the lengths of `inverse_`
+  Float3 line_;    // from knot to knot, unstretched
+  float per_line_squared_ = 0;
+  float radius_ = 0;
+  float growth_ = 0;
+  float lean_ = 0;  // on a cone, the nearest ball lies towards the thick end, by this much for each unit off the line
 };
 
 }  // namespace lamina::phantom
