@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# What scripts/run, scripts/test, scripts/lint and .ci/run share. Sourced, not run.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+
+# Debian 12 names. CUDA is not among them: the build uses nvcc if it finds one.
+build_packages=(
+  g++ cmake ninja-build
+  libinsighttoolkit5-dev libgdcm-dev libnifti2-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+  libpng-dev zlib1g-dev
+)
+test_packages=("${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev)
+# shellcheck disable=SC2034
+lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck)
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+is_installed() { [[ $(dpkg-query --show --showformat='<${db:Status-Status}>' "$1" 2>/dev/null) == *'<installed>'* ]]; }
+
+# install_missing PACKAGE...
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt, so nothing is installed. It needs its own versions of these Debian packages: $*"
+    command -v cmake >/dev/null || die "Install them, then run this again."
+    return
+  fi
+
+  local package missing=() as_root=()
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  local by_hand="apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "Packages are missing, and there is no sudo. As root, run: $by_hand"
+    as_root=(sudo)
+  fi
+
+  say "Installing${as_root[*]:+ with sudo}: ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One unreachable source fails the update, though the others may have all that we need.
+  "${apt[@]}" update </dev/null >&2 || true
+  "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+    die "The packages could not be installed. As root, run: $by_hand"
+}
+
+# The functions below take a name from CMakePresets.json, and leave the caller's directory as it is.
+
+# configure PRESET
+configure() { (cd "$root" && cmake --preset "$1"); }
+
+# build PRESET [OPTION...]
+build() { (cd "$root" && cmake --build --preset "$@"); }
+
+# report_skips BUILD_FOLDER: ctest names the tests that it skipped, but not why.
+report_skips() {
+  local log=$1/Testing/Temporary/LastTest.log
+  [[ -f $log ]] || return 0
+  awk 'after_skip { count[$0]++ } { after_skip = /: Skipped$/ }
+       END { for (reason in count) print count[reason] " skipped: " reason }' "$log"
+}
