@@ -52,8 +52,8 @@ install_missing() {
 
 # The functions below take a name from CMakePresets.json, and leave the caller's directory as it is.
 
-# configure PRESET
-configure() { (cd "$root" && cmake --preset "$1"); }
+# configure PRESET: without status lines, among which GDCM's package complains of every tool that we do not need.
+configure() { (cd "$root" && cmake --preset "$1" --log-level=NOTICE); }
 
 # build PRESET [OPTION...]
 build() { (cd "$root" && cmake --build --preset "$@"); }
