@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "formats.hpp"
+#include "input_file.hpp"
+#include "itk.hpp"
+#include "refusal.hpp"
+#include "strings.hpp"
+#include "text_header.hpp"
+#include "voxel_block.hpp"
+
+namespace lamina::detail {
+namespace {
+
+bool is_among(std::string_view word, std::string_view words) {
+  const std::vector<std::string_view> listed = split(words, "|");
+  return std::find(listed.begin(), listed.end(), word) != listed.end();
+}
+
+// NrrdIO stops at the first character that is no part of a number, and says nothing.
+void check_numbers(const TextHeader& fields) {
+  static_cast<void>(fields.integers("sizes", fields.integers("dimension", 1).front()));
+  for (const char* key : {"spacings", "axis mins", "space directions", "space origin"}) {
+    const std::string value = lower_case(fields.find(key).value_or(""));
+    const bool vectors = std::string_view(key).starts_with("space ");
+    for (const std::string_view word : split(value, vectors ? " \t(,)" : " \t")) {
+      if (word == "nan" || word == "none" || parse_numbers(word, "")) continue;
+      throw FileError(
+          text("has ", excerpt(word), " in its \"", key, "\"; write a number there, with a point for decimals"));
+    }
+  }
+}
+
+// The signs that turn a space's coordinates into LPS, or none if the space is not tied to a patient.
+std::optional<Vec3> lps_signs(const TextHeader& fields) {
+  std::string space = lower_case(fields.find("space").value_or(""));
+  std::erase_if(space, [](char letter) { return letter == '-' || letter == ' ' || letter == '_'; });
+  if (is_among(space, "lps|leftposteriorsuperior")) return Vec3{1, 1, 1};
+  if (is_among(space, "las|leftanteriorsuperior")) return Vec3{1, -1, 1};
+  if (is_among(space, "ras|rightanteriorsuperior")) return Vec3{-1, -1, 1};
+  if (space.empty() || is_among(space, "scannerxyz|3drighthanded|3dlefthanded")) return std::nullopt;
+  throw_unsupported("lies in the space ", excerpt(fields.get("space")));
+}
+
+std::vector<Vec3> lps_vectors(const TextHeader& fields, const char* key, std::size_t count, Vec3 signs) {
+  const std::string value = lower_case(fields.get(key));
+  std::vector<Vec3> vectors;
+  for (const std::string_view vector : split(value, "()")) {
+    if (const auto xyz = parse_numbers(vector, ","); xyz && xyz->size() == 3) {
+      vectors.push_back({(*xyz)[0] * signs.x, (*xyz)[1] * signs.y, (*xyz)[2] * signs.z});
+    }
+  }
+  if (vectors.size() != count) {
+    throw FileError(text("has ", excerpt(value), " as its \"", key, "\"; write ", counted(count, "vector"), " there"));
+  }
+  return vectors;
+}
+
+// ITK 5.2 turns LAS into LPS by negating x instead of y, so its geometry serves only where there is no patient.
+void place_in_patient(const TextHeader& fields, VolumeHeader& header) {
+  const std::optional<Vec3> signs = lps_signs(fields);
+  if (!signs) {
+    header.warnings.emplace_back(no_orientation_warning);
+    return;
+  }
+  std::copy_n(lps_vectors(fields, "space directions", 3, *signs).begin(), 3, header.steps_mm.begin());
+  if (fields.find("space origin")) header.origin_mm = lps_vectors(fields, "space origin", 1, *signs).front();
+}
+
+void warn_of_missing_spacing(const TextHeader& fields, VolumeHeader& header) {
+  const std::string directions = fields.find("space directions").value_or("");
+  const std::string spacings = lower_case(fields.find("spacings").value_or(""));
+  const std::vector<std::string_view> words = split(spacings, " \t");
+  const auto stated = directions.empty() ? std::ssize(words) - std::count(words.begin(), words.end(), "nan")
+                                         : std::count(directions.begin(), directions.end(), '(');
+  if (stated < (header.extent.depth > 1 ? 3 : 2)) header.warnings.emplace_back(no_spacing_warning);
+}
+
+// ITK ignores units.
+double unit_of(const TextHeader& fields) {
+  const std::string value = fields.find("space units").value_or(fields.find("units").value_or(""));
+  const std::vector<std::string_view> units = split(value, "\"");
+  if (units.empty()) return 1;
+  const double unit_mm = unit_in_mm(units.front());
+  for (std::size_t axis = 1; axis < std::min<std::size_t>(units.size(), 3); ++axis) {
+    if (unit_in_mm(units[axis]) != unit_mm) throw_unsupported("has different units on its axes (", excerpt(value), ")");
+  }
+  return unit_mm;
+}
+
+std::int64_t skip_count(const TextHeader& fields, const char* key) {
+  return fields.find(key) ? fields.integers(key, 1).front() : 0;
+}
+
+// Text takes at least a character for each sample, which bounds what ITK will allocate.
+void check_text_size(const VoxelBlock& block, const VolumeHeader& header) {
+  const std::uint64_t voxels = header.total_bytes() / sample_bytes(header.type);
+  if (InputFile(block.file).size() < block.offset + voxels) throw_damaged("is too short to hold ", voxels, " voxels");
+}
+
+LoadResult load_through_itk(const std::filesystem::path& path, const VolumeHeader& header, int frame) {
+  std::vector<std::byte> samples(header.total_bytes());
+  itk_nrrd_samples(path, samples);
+  const std::byte* next = samples.data() + header.frame_bytes() * frame;
+  return fill_stack(header, [&](std::span<std::byte> slice) {
+    std::memcpy(slice.data(), next, slice.size());
+    next += slice.size();
+  });
+}
+
+}  // namespace
+
+bool is_nrrd(std::string_view head) {
+  return head.starts_with("NRRD") || head.starts_with(text(byte_order_mark, "NRRD"));
+}
+
+Series open_nrrd(const std::filesystem::path& path) {
+  if (InputFile(path).head(byte_order_mark.size()) == byte_order_mark) {
+    throw FileError("begins with a byte order mark, which NRRD forbids; save it as UTF-8 without one");
+  }
+  const TextHeader fields(path, TextHeader::Dialect::nrrd);
+  check_numbers(fields);
+  const std::string encoding = lower_case(fields.get("encoding"));
+  const bool as_text = is_among(encoding, "ascii|text|txt|hex");
+  VoxelBlock block{.file = path,
+                   .offset = fields.end(),
+                   .compressed = is_among(encoding, "gzip|gz"),
+                   .big_endian = lower_case(fields.find("endian").value_or("")) == "big"};
+  if (!as_text && !block.compressed && encoding != "raw") throw_unsupported("has the encoding ", excerpt(encoding));
+  if (fields.find("data file")) {
+    block.file = fields.data_file(fields.get("data file"));
+    block.offset = 0;
+    // ITK opens the data file along with the header, and would wait for ever on a pipe.
+    VolumeHeader no_voxels;
+    check_block_size(block, path, no_voxels);
+  }
+
+  VolumeHeader header = itk_nrrd_header(path);
+  place_in_patient(fields, header);
+  warn_of_missing_spacing(fields, header);
+  header.apply_unit(unit_of(fields));
+
+  const std::int64_t byte_skip = skip_count(fields, "byte skip");
+  const bool plain_block = !as_text && byte_skip >= 0 && skip_count(fields, "line skip") == 0;
+  if (plain_block && header.type != SampleType::rgb8) {
+    (block.compressed ? block.unpacked_offset : block.offset) += static_cast<std::uint64_t>(byte_skip);
+    return series_in_block(block, path, header);
+  }
+
+  // ITK parses text, finds the voxels behind skipped lines, and brings a colour axis to the front.
+  if (as_text) {
+    check_text_size(block, header);
+  } else {
+    VolumeHeader unwarned = header;
+    check_block_size(block, path, unwarned);
+  }
+  Series series = describe_volume(header, path, block.file);
+  series.load = [path, header](int frame, int /*threads*/) { return load_through_itk(path, header, frame); };
+  return series;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,72 @@
+#include "series.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lamina/detail/text.hpp"
+#include "strings.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// Below these, the cause is a file's rounded numbers.
+constexpr double least_tilt_deg = 0.1;
+constexpr double least_uneven_ratio = 1.02;
+// One missing slice doubles a step.
+constexpr double missing_slice_ratio = 1.75;
+
+double rounded(double number) { return std::round(number * 1000) / 1000; }
+
+std::vector<double> steps_mm(const Geometry& geometry) {
+  const Vec3 normal = normalized(cross(geometry.x_axis, geometry.y_axis));
+  const std::vector<Vec3>& positions = geometry.slice_positions_mm;
+  std::vector<double> steps;
+  for (std::size_t z = 1; z < positions.size(); ++z) {
+    steps.push_back(std::abs(dot(positions[z] - positions[z - 1], normal)));
+  }
+  return steps;
+}
+
+std::vector<std::string> spacing_warnings(const Placement& placement) {
+  const std::vector<double> steps = steps_mm(placement.geometry());
+  std::vector<std::size_t> gaps;
+  std::vector<double> others;
+  for (std::size_t z = 0; z < steps.size(); ++z) {
+    const double beside = std::max(z > 0 ? steps[z - 1] : 0, z + 1 < steps.size() ? steps[z + 1] : 0);
+    if (steps[z] > missing_slice_ratio * beside) {
+      gaps.push_back(z);
+    } else {
+      others.push_back(steps[z]);
+    }
+  }
+
+  std::vector<std::string> warnings;
+  if (!gaps.empty()) {
+    const std::size_t widest =
+        *std::max_element(gaps.begin(), gaps.end(), [&](std::size_t a, std::size_t b) { return steps[a] < steps[b]; });
+    warnings.push_back(text("slices seem to be missing: ", counted(gaps.size(), "gap"),
+                            gaps.size() > 1 ? ", the widest" : "", " of ", rounded(steps[widest]), " mm after slice ",
+                            widest, ", where ", rounded(placement.spacing_mm().z), " mm is usual"));
+  }
+  const auto [least, most] = std::minmax_element(others.begin(), others.end());
+  if (!others.empty() && *most > least_uneven_ratio * *least) {
+    warnings.push_back(text("slices are unevenly spaced, from ", rounded(*least), " to ", rounded(*most),
+                            " mm apart; each is drawn in its true place"));
+  }
+  if (warnings.empty()) warnings.emplace_back("slices lie off a regular grid; each is drawn in its true place");
+  return warnings;
+}
+
+}  // namespace
+
+std::vector<std::string> placement_warnings(const Placement& placement) {
+  std::vector<std::string> warnings;
+  if (!placement.is_regular()) warnings = spacing_warnings(placement);
+  if (placement.tilt_deg() >= least_tilt_deg) {
+    warnings.push_back(text("slices are tilted by ", std::round(placement.tilt_deg() * 10) / 10,
+                            " degrees, as by a gantry; each is drawn in its true place"));
+  }
+  return warnings;
+}
+
+}  // namespace lamina::detail

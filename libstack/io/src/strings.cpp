@@ -1,0 +1,105 @@
+#include "strings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "lamina/detail/text.hpp"
+
+namespace lamina::detail {
+namespace {
+
+struct Character {
+  char32_t code = 0;
+  std::size_t length = 0;  // 0 if the bytes are not UTF-8
+};
+
+Character first_character(std::string_view bytes) {
+  const auto lead = static_cast<unsigned char>(bytes.front());
+  if (lead < 0x80) return {lead, 1};
+  if (lead < 0xC0 || lead > 0xF4) return {};
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  if (bytes.size() < length) return {};
+  char32_t code = lead & (0x7FU >> length);
+  for (const char next : bytes.substr(1, length - 1)) {
+    if ((next & 0xC0) != 0x80) return {};
+    code = code << 6U | static_cast<char32_t>(next & 0x3F);
+  }
+  constexpr std::array<char32_t, 5> least_code{0, 0, 0x80, 0x800, 0x10000};
+  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+  return code < least_code[length] || code > 0x10FFFF || surrogate ? Character{} : Character{code, length};
+}
+
+bool is_control(char32_t code) {
+  const bool breaks_or_reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || breaks_or_reorders;
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes, Fallback fallback) {
+  std::string result;
+  while (!bytes.empty()) {
+    const auto [code, length] = first_character(bytes);
+    const auto lead = static_cast<unsigned char>(bytes.front());
+    if (length > 0) {
+      result += is_control(code) ? " " : bytes.substr(0, length);
+    } else if (fallback == Fallback::latin1 && !is_control(lead)) {
+      result += {static_cast<char>(0xC0 | lead >> 6), static_cast<char>(0x80 | (lead & 0x3F))};
+    } else {
+      result += "\uFFFD";
+    }
+    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string excerpt(std::string_view bytes) {
+  constexpr std::size_t most_bytes = 80;
+  return text("\"", printable(bytes.substr(0, most_bytes)), bytes.size() > most_bytes ? "...\"" : "\"");
+}
+
+std::string sentence(const std::filesystem::path& path, std::string_view reason) {
+  return printable(text(path.string(), " ", reason));
+}
+
+std::string counted(std::size_t count, std::string_view noun) { return text(count, " ", noun, count == 1 ? "" : "s"); }
+
+std::string_view trimmed(std::string_view bytes) {
+  constexpr std::string_view blanks(" \t\r\n\0", 5);
+  bytes.remove_prefix(std::min(bytes.find_first_not_of(blanks), bytes.size()));
+  return bytes.substr(0, bytes.find_last_not_of(blanks) + 1);
+}
+
+std::string lower_case(std::string_view bytes) {
+  std::string result(bytes);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view bytes, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  for (std::size_t begin = 0; begin < bytes.size();) {
+    const std::size_t end = std::min(bytes.find_first_of(separators, begin), bytes.size());
+    if (const std::string_view part = trimmed(bytes.substr(begin, end - begin)); !part.empty()) parts.push_back(part);
+    begin = end + 1;
+  }
+  return parts;
+}
+
+std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators) {
+  std::vector<double> numbers;
+  for (std::string_view part : split(bytes, separators)) {
+    if (part.starts_with('+')) part.remove_prefix(1);
+    double number = 0;
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
+    if (error != std::errc{} || end != part.data() + part.size() || !std::isfinite(number)) return std::nullopt;
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Text as files hold it. Nothing here depends on the locale.
+namespace lamina::detail {
+
+/// What bytes that are not UTF-8 stand for.
+enum class Fallback { unknown, latin1 };
+
+/// Valid UTF-8, with a space for each control character.
+[[nodiscard]] std::string printable(std::string_view bytes, Fallback fallback = Fallback::unknown);
+/// Printable, shortened and in quotation marks, for a message.
+[[nodiscard]] std::string excerpt(std::string_view bytes);
+/// Joins a path and the rest of a sentence about it.
+[[nodiscard]] std::string sentence(const std::filesystem::path& path, std::string_view reason);
+/// "1 file", "2 files".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+
+/// Without white space and NULs at either end.
+[[nodiscard]] std::string_view trimmed(std::string_view bytes);
+[[nodiscard]] std::string lower_case(std::string_view bytes);
+/// The trimmed, non-empty parts between any of the `separators`.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view bytes, std::string_view separators);
+
+/// None unless every part is a finite number, whole.
+[[nodiscard]] std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators);
+
+}  // namespace lamina::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lamina::detail {
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// The lines at the start of a NRRD or MetaImage file. ITK takes "1,5" for 1 and allocates whatever a header asks for,
+/// so the fields are looked at before it gets them.
+class TextHeader {
+ public:
+  enum class Dialect {
+    nrrd,       ///< "key: value", up to an empty line.
+    metaimage,  ///< "Key = value", up to and including ElementDataFile.
+  };
+
+  /// Throws `FileError` if the file cannot be read or gives a field two values.
+  TextHeader(const std::filesystem::path& path, Dialect dialect);
+
+  /// The value of a field. Keys match in any letter case, with or without their spaces.
+  [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
+  /// Throws `FileError` if the field is missing.
+  [[nodiscard]] std::string get(std::string_view key) const;
+  /// Throws `FileError` unless the field is `count` numbers.
+  [[nodiscard]] std::vector<double> numbers(std::string_view key, std::size_t count) const;
+  [[nodiscard]] std::vector<std::int64_t> integers(std::string_view key, std::size_t count) const;
+
+  /// Where attached data begins.
+  [[nodiscard]] std::uint64_t end() const { return end_; }
+  /// The file that a field's value names. Throws `Unsupported` for a list or a pattern of files.
+  [[nodiscard]] std::filesystem::path data_file(const std::string& value) const;
+
+ private:
+  std::filesystem::path path_;
+  std::map<std::string, std::string> fields_;
+  std::uint64_t end_ = 0;
+  bool cut_short_ = true;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,125 @@
+#include "voxel_block.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "inflater.hpp"
+#include "input_file.hpp"
+#include "refusal.hpp"
+#include "strings.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// Editors and careless writers end a file with a line break.
+constexpr std::uint64_t harmless_extra_bytes = 2;
+constexpr std::size_t skip_buffer_bytes = 65'536;
+
+class BlockReader {
+ public:
+  BlockReader(const VoxelBlock& block, std::uint64_t promised)
+      : file_(block.file), offset_(block.offset), promised_(promised) {
+    if (!block.compressed) return;
+    inflater_.emplace(Inflater::Wrapper::checked, [this](std::span<std::byte> packed) { return read_file(packed); });
+    skip(block.unpacked_offset);
+    passed_ = 0;
+  }
+
+  void read(std::span<std::byte> buffer) {
+    const std::size_t count = inflater_ ? inflater_->read(buffer) : read_file(buffer);
+    passed_ += count;
+    if (count < buffer.size()) throw_short_pixels(passed_, promised_);
+  }
+
+  void skip(std::uint64_t count) {
+    if (!inflater_) {
+      offset_ += count;
+      passed_ += count;
+      return;
+    }
+    std::vector<std::byte> unused(skip_buffer_bytes);
+    for (; count > unused.size(); count -= unused.size()) read(unused);
+    read(std::span(unused).first(count));
+  }
+
+  // Only the checksum at the very end of a stream shows that the voxels before it are right.
+  // Returns how many bytes the stream holds past the voxels.
+  std::uint64_t verify() {
+    if (!inflater_) return 0;
+    skip(promised_ - passed_);
+    std::vector<std::byte> unused(skip_buffer_bytes);
+    std::uint64_t extra = 0;
+    while (const std::size_t count = inflater_->read(unused)) extra += count;
+    if (!inflater_->complete()) throw_damaged("ends before the checksum of its compressed data");
+    return extra;
+  }
+
+ private:
+  std::size_t read_file(std::span<std::byte> buffer) {
+    const std::size_t count = file_.read(offset_, buffer);
+    offset_ += count;
+    return count;
+  }
+
+  InputFile file_;
+  std::uint64_t offset_;
+  std::uint64_t promised_;
+  std::uint64_t passed_ = 0;
+  std::optional<Inflater> inflater_;
+};
+
+void warn_of_extra(std::uint64_t extra_bytes, std::vector<std::string>& warnings) {
+  if (extra_bytes <= harmless_extra_bytes) return;
+  warnings.push_back(
+      text("the file holds ", extra_bytes, " bytes more than its header describes; check the stated size and type"));
+}
+
+// Names the data file in what `action` throws, since the sentence will begin with the header's path.
+template <class Action>
+auto about_data_file(const VoxelBlock& block, const std::filesystem::path& header_file, const Action& action) {
+  try {
+    return action();
+  } catch (const FileError& error) {
+    if (block.file == header_file) throw;
+    throw FileError(text("needs ", sentence(block.file.filename().string() + ", which", error.what())));
+  }
+}
+
+LoadResult load_frame(const VoxelBlock& block, const VolumeHeader& header, int frame) {
+  BlockReader reader(block, header.total_bytes());
+  reader.skip(header.frame_bytes() * frame);
+  LoadResult result = fill_stack(header, [&](std::span<std::byte> samples) {
+    reader.read(samples);
+    if (block.big_endian != (std::endian::native == std::endian::big)) swap_bytes(header.type, samples);
+  });
+  warn_of_extra(reader.verify(), result.warnings);
+  return result;
+}
+
+}  // namespace
+
+void check_block_size(const VoxelBlock& block, const std::filesystem::path& header_file, VolumeHeader& header) {
+  about_data_file(block, header_file, [&] {
+    const std::uint64_t size = InputFile(block.file).size();
+    const std::uint64_t present = size - std::min(size, block.offset);
+    const std::uint64_t promised = header.total_bytes();
+    if (!block.compressed) {
+      if (present < promised) throw_short_pixels(present, promised);
+      warn_of_extra(present - promised, header.warnings);
+    } else if (present * best_deflate_ratio < promised) {
+      throw_damaged("ends after ", present, " compressed bytes, which cannot hold ", promised, " pixel bytes");
+    }
+  });
+}
+
+Series series_in_block(const VoxelBlock& block, const std::filesystem::path& header_file, VolumeHeader header) {
+  check_block_size(block, header_file, header);
+  Series series = describe_volume(header, header_file, block.file);
+  series.load = [block, header_file, header](int frame, int /*threads*/) {
+    return about_data_file(block, header_file, [&] { return load_frame(block, header, frame); });
+  };
+  return series;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,128 @@
+#include "dicom_writer.hpp"
+#include "fixture.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::AllOf;
+using testing::AnyOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class EverySyntax : public IoTest, public testing::WithParamInterface<const char*> {};
+
+// GDCM's encoders need room for their own headers, which a smaller image does not give.
+constexpr Size size{33, 31};
+constexpr int pixel_count = size.width * size.height;
+
+std::vector<double> ramp(int period, int first) {
+  std::vector<double> values(pixel_count);
+  for (int i = 0; i < pixel_count; ++i) values[i] = first + i % period;
+  return values;
+}
+
+TEST_P(EverySyntax, GivesBackSigned16BitPixels) {
+  EXPECT_EQ(values_of(load_bytes(DicomWriter({}, -500, size).bytes(GetParam())).stack), counting(pixel_count, -500));
+}
+
+TEST_P(EverySyntax, GivesBackSigned12BitPixels) {
+  const std::string file = DicomWriter({}, -500, size).bits(16, 12, 11, true).bytes(GetParam());
+  EXPECT_EQ(values_of(load_bytes(file).stack), counting(pixel_count, -500));
+}
+
+TEST_P(EverySyntax, GivesBackUnsignedPixelsAbove32767) {
+  DicomWriter slice({}, 0, size);
+  slice.bits(16, 16, 15, false).pixels(stored_as<std::uint16_t>(ramp(100, 65'000)));
+  EXPECT_EQ(values_of(load_bytes(slice.bytes(GetParam())).stack), ramp(100, 65'000));
+}
+
+TEST_P(EverySyntax, GivesBackAnOddNumberOf8BitPixels) {
+  DicomWriter slice({}, 0, size);
+  slice.bits(8, 8, 7, false).pixels(stored_as<std::uint8_t>(ramp(256, 0)));
+  EXPECT_EQ(values_of(load_bytes(slice.bytes(GetParam())).stack), ramp(256, 0));
+}
+
+TEST_P(EverySyntax, GivesBackColours) {
+  std::string pixels;
+  for (const double red : ramp(200, 0)) pixels += stored_as<std::uint8_t>({red, 7, 250});
+  const Stack stack = load_bytes(DicomWriter({}, 0, size).rgb(false).pixels(pixels).bytes(GetParam())).stack;
+  EXPECT_EQ(stack.snapshot().color({5, 2, 0}), (Rgb8{71, 7, 250}));
+}
+
+TEST_P(EverySyntax, SkipsAFileCutAtAnyByteAndOpensTheRest) {
+  const Size small{16, 16};
+  write("good", DicomWriter({0, 0, 0}, 0, small).bytes(GetParam()));
+  const std::string whole = DicomWriter({0, 0, 1}, 0, small).bytes(GetParam());
+  for (std::size_t length = 0; length < whole.size(); ++length) {
+    write("cut", whole.substr(0, length));
+    const auto [stack, warnings] = load(folder());
+    ASSERT_EQ(stack.extent().depth, 1) << length;
+    ASSERT_THAT(warnings, ElementsAre(AllOf(AnyOf(HasSubstr("cut ends "), HasSubstr("cut is empty")),
+                                            HasSubstr("copy it again or remove it"))))
+        << length;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Dicom, EverySyntax,
+                         testing::Values(syntax::implicit_little, syntax::explicit_little, syntax::explicit_big,
+                                         syntax::deflated, syntax::jpeg_lossless, syntax::jpeg_ls, syntax::jpeg_2000,
+                                         syntax::rle));
+
+using DicomPixels = IoTest;
+
+TEST_F(DicomPixels, MasksOverlayBitsAndExtendsTheSign) {
+  DicomWriter slice({}, 0, {4, 1});
+  slice.pixels(stored_as<std::uint16_t>({0x0FFF, 0xF001, 0x8800, 0x17FF}));
+  EXPECT_THAT(values_of(load_bytes(slice.bits(16, 12, 11, true).bytes()).stack), ElementsAre(-1, 1, -2048, 2047));
+  EXPECT_THAT(values_of(load_bytes(slice.bits(16, 12, 11, false).bytes()).stack), ElementsAre(4095, 1, 2048, 2047));
+  EXPECT_THAT(values_of(load_bytes(slice.bits(16, 12, 15, true).bytes()).stack), ElementsAre(255, -256, -1920, 383));
+}
+
+TEST_F(DicomPixels, KeepsEachSlicesOwnFractionalRescale) {
+  write("a", DicomWriter({0, 0, 0}, 3, {1, 1}).set(0x00281053, "DS", "0.25").set(0x00281052, "DS", "-1.5").bytes());
+  write("b", DicomWriter({0, 0, 1}, 3, {1, 1}).set(0x00281053, "DS", "1e3").set(0x00281052, "DS", "0").bytes());
+  EXPECT_THAT(values_of(load(folder()).stack), ElementsAre(-0.75, 3000));
+}
+
+TEST_F(DicomPixels, Turns32BitIntegersIntoFloatsAndWarnsOnlyIfThatRounds) {
+  DicomWriter slice({}, 0, {2, 1});
+  slice.bits(32, 32, 31, true);
+  const LoadResult exact = load_bytes(slice.pixels(stored_as<std::int32_t>({-70'000, 16'777'216})).bytes());
+  EXPECT_THAT(values_of(exact.stack), ElementsAre(-70'000, 16'777'216));
+  EXPECT_THAT(exact.warnings, IsEmpty());
+  EXPECT_THAT(load_bytes(slice.pixels(stored_as<std::int32_t>({0, 16'777'217})).bytes()).warnings,
+              ElementsAre(HasSubstr("32-bit integers were rounded")));
+}
+
+TEST_F(DicomPixels, InterleavesColourPlanes) {
+  const Stack stack = load_bytes(DicomWriter({}, 0, {2, 1}).rgb(true).pixels("\1\2\3\4\5\6").bytes()).stack;
+  EXPECT_EQ(stack.snapshot().color({1, 0, 0}), (Rgb8{2, 4, 6}));
+}
+
+TEST_F(DicomPixels, CarriesWhatTheValuesMean) {
+  DicomWriter slice;
+  slice.set(0x00281052, "DS", "-1024").word(0x00280120, -2000).set(0x00280004, "CS", "MONOCHROME1");
+  slice.set(0x00281050, "DS", "40\\-600").set(0x00281051, "DS", "400\\1500").set(0x00200052, "UI", "2.25.77");
+  const Metadata expected{"CT", "HU", -2000, Window{400, 40}, true, "2.25.77"};
+  EXPECT_EQ(load_bytes(slice.bytes(syntax::implicit_little)).stack.metadata(), expected);
+  EXPECT_EQ(load_bytes(slice.bytes(syntax::explicit_big)).stack.metadata(), expected);
+  slice.set(0x00080060, "CS", "PT").set(0x00541001, "CS", "BQML").set(0x00281051, "DS", "0");
+  const Metadata pet = load_bytes(slice.bytes()).stack.metadata();
+  EXPECT_EQ(pet.unit, "BQML");
+  EXPECT_FALSE(pet.window.has_value());
+}
+
+TEST_F(DicomPixels, ReadsAFileWithNoPreambleOrNoFileMeta) {
+  const std::string file = DicomWriter().bytes(syntax::implicit_little);
+  EXPECT_EQ(values_of(load_bytes(file.substr(132)).stack), counting(12));
+  EXPECT_EQ(values_of(load_bytes(file.substr(file.find(std::string("\x08\0\x16\0", 4)))).stack), counting(12));
+}
+
+TEST_F(DicomPixels, ReadsPastALongPrivateElement) {
+  const std::string file = DicomWriter().set(0x00291010, "OB", std::string(100'000, 'x')).bytes();
+  EXPECT_EQ(values_of(load_bytes(file).stack), counting(12));
+}
+
+}  // namespace
+}  // namespace lamina::test

@@ -1,0 +1,96 @@
+#include "dicom_writer.hpp"
+#include "fixture.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+class DicomRefusal : public IoTest {
+ protected:
+  [[nodiscard]] std::string unsupported(const DicomWriter& file) const { return refusal<Unsupported>(file.bytes()); }
+  [[nodiscard]] std::string damaged(const DicomWriter& file) const { return refusal<FileError>(file.bytes()); }
+};
+
+TEST_F(DicomRefusal, NamesEachKindThatWouldComeOutWrong) {
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00080008, "CS", "ORIGINAL\\PRIMARY\\M\\MOSAIC")), HasSubstr("mosaic"));
+  EXPECT_THAT(unsupported(DicomWriter().sequence(0x52009230)), HasSubstr("enhanced multi-frame"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00280008, "IS", "2")), HasSubstr("2 frames"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00080060, "CS", "SEG")), HasSubstr("segmentation"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x3004000E, "DS", "0.1")), HasSubstr("dose"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00280004, "CS", "PALETTE COLOR")), HasSubstr("palette"));
+  EXPECT_THAT(unsupported(DicomWriter().rgb(false).set(0x00280004, "CS", "YBR_FULL")), HasSubstr("YBR_FULL"));
+  EXPECT_THAT(unsupported(DicomWriter().bits(12, 12, 11, false)), HasSubstr("12-bit"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x7FE00008, "OF", "1234")), HasSubstr("floating-point"));
+}
+
+TEST_F(DicomRefusal, FindsAModalityLutInEveryEncoding) {
+  for (const char* encoding : {syntax::implicit_little, syntax::explicit_little, syntax::explicit_big}) {
+    EXPECT_THAT(refusal<Unsupported>(DicomWriter().sequence(0x00283000).bytes(encoding)), HasSubstr("modality LUT"));
+  }
+}
+
+TEST_F(DicomRefusal, NamesTheGeometryThatIsMissing) {
+  EXPECT_THAT(unsupported(DicomWriter().erase(0x00200032)), HasSubstr("no Image Position"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00200037, "DS", "")), HasSubstr("no Image Orientation"));
+  EXPECT_THAT(unsupported(DicomWriter().erase(0x00280030)), HasSubstr("no Pixel Spacing"));
+}
+
+TEST_F(DicomRefusal, QuotesANumberThatCannotBeRight) {
+  EXPECT_THAT(damaged(DicomWriter().set(0x00280030, "DS", "1,5\\1,5")), HasSubstr("\"1,5\\1,5\" as its Pixel Spacing"));
+  EXPECT_THAT(damaged(DicomWriter().set(0x00280030, "DS", "0\\1")), HasSubstr("impossible Pixel Spacing"));
+  EXPECT_THAT(damaged(DicomWriter().set(0x00281053, "DS", "NaN")), HasSubstr("Rescale Slope"));
+  EXPECT_THAT(damaged(DicomWriter().axes({1, 0, 0}, {1, 0, 0})), HasSubstr("impossible Image Orientation"));
+  EXPECT_THAT(damaged(DicomWriter().bits(16, 17, 16, true)), HasSubstr("17 bits"));
+}
+
+TEST_F(DicomRefusal, HoldsTheStatedSizeAgainstThePixels) {
+  EXPECT_THAT(damaged(DicomWriter().word(0x00280010, 65'535)), HasSubstr("has 24 pixel bytes"));
+  EXPECT_THAT(damaged(DicomWriter().word(0x00280010, 1)), HasSubstr("has 24 pixel bytes"));
+  const std::string rows("\x28\0\x10\0US\2\0", 8);
+  for (const char* codec : {syntax::jpeg_lossless, syntax::jpeg_ls, syntax::jpeg_2000, syntax::rle}) {
+    const std::string file = DicomWriter({}, 0, {32, 32}).bytes(codec);
+    EXPECT_THAT(refusal<FileError>(replaced(file, rows + '\x20', rows + '\x40')), HasSubstr("but its header says"));
+  }
+}
+
+TEST_F(DicomRefusal, NoticesACodestreamWithNoEnd) {
+  const std::string file = DicomWriter({}, 0, {32, 32}).bytes(syntax::jpeg_lossless);
+  EXPECT_THAT(refusal<FileError>(replaced(file, "\xFF\xD9", "ab")), HasSubstr("end marker"));
+}
+
+TEST_F(DicomRefusal, NamesATransferSyntaxWithNoDecoder) {
+  const std::string file = DicomWriter({}, 0, {32, 32}).bytes(syntax::jpeg_ls);
+  EXPECT_THAT(refusal<Unsupported>(replaced(file, syntax::jpeg_ls, "1.2.840.10008.1.2.4.95")), HasSubstr("1.2.4.95"));
+}
+
+TEST_F(DicomRefusal, TellsAReportFromAnImageThatWasCut) {
+  EXPECT_THAT(damaged(DicomWriter().erase(0x7FE00010)), HasSubstr("before its pixels"));
+  EXPECT_THAT(damaged(DicomWriter().erase(0x7FE00010).set(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.88.22")),
+              HasSubstr("not an image"));
+}
+
+TEST_F(DicomRefusal, CountsThePixelBytesOfACutFile) {
+  const std::string file = DicomWriter({}, 0, {128, 128}).bytes();
+  EXPECT_THAT(refusal<FileError>(file.substr(0, file.size() - 10'000)),
+              EndsWith("scan ends after 22,768 of 32,768 pixel bytes; copy it again or remove it"));
+}
+
+TEST_F(DicomRefusal, LeavesOutASliceThatIsDamagedAfterOpening) {
+  for (int z = 0; z < 3; ++z) write(std::to_string(z), DicomWriter({0, 0, 1.0 * z}, z, {1, 1}).bytes());
+  const Catalog catalog = Catalog::open(folder());
+  write("1", DicomWriter({0, 0, 9}, 1, {1, 1}).bytes());
+  const auto [stack, warnings] = catalog.load();
+  EXPECT_THAT(values_of(stack), ElementsAre(0, 2));
+  EXPECT_THAT(center_of(stack, {0, 0, 1}), is_at(0, 0, 2));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("1 has changed since it was opened")));
+
+  write("0", "");
+  write("2", "");
+  EXPECT_THAT([&] { return catalog.load(); }, throws<FileError>("0 ends after 0 bytes"));
+}
+
+}  // namespace
+}  // namespace lamina::test

@@ -1,0 +1,147 @@
+#include "dicom_writer.hpp"
+
+#include <gdcmImageChangeTransferSyntax.h>
+#include <gdcmImageReader.h>
+#include <gdcmSequenceOfFragments.h>
+
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include "fixture.hpp"
+#include "lamina/detail/text.hpp"
+
+namespace lamina::test {
+namespace {
+
+constexpr std::uint32_t undefined_length = 0xFFFFFFFF;
+constexpr std::uint32_t pixels_tag = 0x7FE00010;
+constexpr std::uint32_t item_tag = 0xFFFEE000;
+constexpr std::uint32_t item_end_tag = 0xFFFEE00D;
+constexpr std::uint32_t sequence_end_tag = 0xFFFEE0DD;
+
+std::string decimals(Vec3 v) { return detail::text(v.x, "\\", v.y, "\\", v.z); }
+
+struct Encoder {
+  bool explicit_vr = true;
+  bool big_endian = false;
+
+  [[nodiscard]] std::string word(std::size_t value) const {
+    return stored_as<std::uint16_t>({static_cast<double>(value)}, big_endian);
+  }
+
+  [[nodiscard]] std::string head(std::uint32_t tag, const std::string& vr, std::size_t length) const {
+    const std::string name = word(tag >> 16U) + word(tag & 0xFFFFU);
+    const std::string long_length = stored_as<std::uint32_t>({static_cast<double>(length)}, big_endian);
+    if (!explicit_vr || vr.empty()) return name + long_length;
+    return name + vr + (vr[0] == 'O' || vr == "SQ" ? word(0) + long_length : word(length));
+  }
+
+  [[nodiscard]] std::string element(std::uint32_t tag, const std::string& vr, std::string value) const {
+    if (value.size() % 2 != 0) value += vr == "UI" || vr == "OB" ? '\0' : ' ';
+    if (big_endian && (vr == "US" || vr == "OW")) {
+      for (std::size_t i = 0; i < value.size(); i += 2) std::swap(value[i], value[i + 1]);
+    }
+    return head(tag, vr, value.size()) + value;
+  }
+
+  // The item has a position of its own, which a reader must not take for the image's.
+  [[nodiscard]] std::string sequence(std::uint32_t tag) const {
+    return head(tag, "SQ", undefined_length) + head(item_tag, "", undefined_length) +
+           element(0x00200032, "DS", "7\\7\\7") + head(item_end_tag, "", 0) + head(sequence_end_tag, "", 0);
+  }
+};
+
+std::string file_meta(const std::string& storage_class, const std::string& transfer_syntax) {
+  const Encoder encoder;
+  const std::string meta = encoder.element(0x00020001, "OB", std::string("\0\1", 2)) +
+                           encoder.element(0x00020002, "UI", storage_class) +
+                           encoder.element(0x00020010, "UI", transfer_syntax);
+  return std::string(128, '\0') + "DICM" +
+         encoder.element(0x00020000, "UL", stored_as<std::uint32_t>({static_cast<double>(meta.size())})) + meta;
+}
+
+std::string codestream(const std::string& file, const std::string& transfer_syntax) {
+  std::istringstream stream(file);
+  gdcm::ImageReader reader;
+  reader.SetStream(stream);
+  if (!reader.Read()) throw std::logic_error("GDCM cannot read the test's file");
+  gdcm::ImageChangeTransferSyntax change;
+  change.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str()));
+  change.SetInput(reader.GetImage());
+  if (!change.Change()) throw std::logic_error("GDCM cannot compress the test's file");
+  std::ostringstream fragments;
+  change.GetOutput().GetDataElement().GetSequenceOfFragments()->WriteBuffer(fragments);
+  return fragments.str();
+}
+
+}  // namespace
+
+DicomWriter::DicomWriter(Vec3 position, double first_value, Size size) {
+  static int instances = 0;
+  set(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2").set(0x00080018, "UI", "2.25." + std::to_string(++instances));
+  set(0x00080060, "CS", "CT").sequence(0x00081140).series("2.25.1000000");
+  set(0x00200032, "DS", decimals(position)).axes({1, 0, 0}, {0, 1, 0}).set(0x00280030, "DS", "1\\1");
+  set(0x00180050, "DS", "1").word(0x00280002, 1).set(0x00280004, "CS", "MONOCHROME2");
+  word(0x00280010, size.height).word(0x00280011, size.width).bits(16, 16, 15, true);
+  pixels(stored_as<std::int16_t>(counting(size.width * size.height, first_value)));
+}
+
+DicomWriter& DicomWriter::set(std::uint32_t tag, const std::string& vr, std::string value) {
+  values_[tag] = {vr, std::move(value)};
+  return *this;
+}
+
+DicomWriter& DicomWriter::word(std::uint32_t tag, int value) {
+  return set(tag, "US", Encoder{}.word(static_cast<std::uint16_t>(value)));
+}
+
+DicomWriter& DicomWriter::sequence(std::uint32_t tag) { return set(tag, "SQ", ""); }
+
+DicomWriter& DicomWriter::erase(std::uint32_t tag) {
+  values_.erase(tag);
+  return *this;
+}
+
+DicomWriter& DicomWriter::axes(Vec3 x, Vec3 y) { return set(0x00200037, "DS", decimals(x) + "\\" + decimals(y)); }
+
+DicomWriter& DicomWriter::bits(int allocated, int stored, int high_bit, bool is_signed) {
+  return word(0x00280100, allocated)
+      .word(0x00280101, stored)
+      .word(0x00280102, high_bit)
+      .word(0x00280103, is_signed ? 1 : 0);
+}
+
+DicomWriter& DicomWriter::rgb(bool planar) {
+  return bits(8, 8, 7, false).word(0x00280002, 3).set(0x00280004, "CS", "RGB").word(0x00280006, planar ? 1 : 0);
+}
+
+DicomWriter& DicomWriter::pixels(std::string little_endian_bytes) {
+  return set(pixels_tag, values_.at(0x00280100).bytes[0] == 8 ? "OB" : "OW", std::move(little_endian_bytes));
+}
+
+std::string DicomWriter::uncompressed(const std::string& transfer_syntax) const {
+  const Encoder encoder{transfer_syntax != syntax::implicit_little, transfer_syntax == syntax::explicit_big};
+  std::string data_set;
+  for (const auto& [tag, value] : values_) {
+    data_set += value.vr == "SQ" ? encoder.sequence(tag) : encoder.element(tag, value.vr, value.bytes);
+  }
+  if (transfer_syntax == syntax::deflated) data_set = packed(data_set, Packing::bare);
+  return file_meta(values_.at(0x00080016).bytes, transfer_syntax) + data_set;
+}
+
+std::string DicomWriter::bytes(const std::string& transfer_syntax) const {
+  if (!transfer_syntax.starts_with("1.2.840.10008.1.2.4.") && transfer_syntax != syntax::rle) {
+    return uncompressed(transfer_syntax);
+  }
+  const Encoder encoder;
+  const std::string stream = codestream(uncompressed(syntax::explicit_little), transfer_syntax);
+  // Two fragments where the standard allows it, as scanners write them.
+  const std::size_t first = transfer_syntax == syntax::rle ? stream.size() : stream.size() / 4 * 2;
+  std::string items = encoder.head(item_tag, "", 0) + encoder.element(item_tag, "", stream.substr(0, first));
+  if (first < stream.size()) items += encoder.element(item_tag, "", stream.substr(first));
+  return DicomWriter(*this).erase(pixels_tag).uncompressed(transfer_syntax) +
+         encoder.head(pixels_tag, "OB", undefined_length) + items + encoder.head(sequence_end_tag, "", 0);
+}
+
+}  // namespace lamina::test

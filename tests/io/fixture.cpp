@@ -1,0 +1,64 @@
+#include "fixture.hpp"
+
+#include <zlib.h>
+
+#include <numeric>
+
+namespace lamina::test {
+
+void IoTest::SetUp() { testing::internal::CaptureStderr(); }
+
+void IoTest::TearDown() { EXPECT_EQ(testing::internal::GetCapturedStderr(), ""); }
+
+std::filesystem::path IoTest::write(const std::filesystem::path& name, std::string_view bytes) const {
+  write_file(folder_ / name, bytes);
+  return folder_ / name;
+}
+
+LoadResult IoTest::load_bytes(std::string_view bytes, const LoadOptions& options) const {
+  return load(write("scan", bytes), options);
+}
+
+std::vector<double> values_of(const Stack& stack) {
+  const Snapshot snapshot = stack.snapshot();
+  const auto [width, height, depth] = snapshot.extent();
+  std::vector<double> values(snapshot.extent().voxel_count());
+  for (int i = 0; i < width * height * depth; ++i) {
+    values[i] = snapshot.value({i % width, i / width % height, i / (width * height)});
+  }
+  return values;
+}
+
+std::vector<double> counting(int count, double first) {
+  std::vector<double> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+Vec3 center_of(const Stack& stack, Index voxel) { return stack.placement().voxel_center_mm(voxel); }
+
+testing::Matcher<Vec3> is_at(double x, double y, double z) {
+  using testing::DoubleNear;
+  return testing::FieldsAre(DoubleNear(x, 1e-4), DoubleNear(y, 1e-4), DoubleNear(z, 1e-4));
+}
+
+std::string packed(std::string bytes, Packing packing) {
+  const int window_bits = packing == Packing::bare ? -MAX_WBITS : packing == Packing::zlib ? MAX_WBITS : MAX_WBITS + 16;
+  z_stream stream{};
+  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
+  std::string result(deflateBound(&stream, bytes.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  stream.next_out = reinterpret_cast<Bytef*>(result.data());
+  stream.avail_out = static_cast<uInt>(result.size());
+  EXPECT_EQ(deflate(&stream, Z_FINISH), Z_STREAM_END);
+  result.resize(stream.total_out);
+  deflateEnd(&stream);
+  return result;
+}
+
+std::string replaced(std::string original, std::string_view from, std::string_view to) {
+  return original.replace(original.find(from), from.size(), to);
+}
+
+}  // namespace lamina::test

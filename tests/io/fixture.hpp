@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lamina/io.hpp"
+#include "support/support.hpp"
+
+namespace lamina::test {
+
+/// Gives each test a folder, and fails it if anything is printed.
+class IoTest : public testing::Test {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  std::filesystem::path write(const std::filesystem::path& name, std::string_view bytes) const;
+  /// Writes a file and loads it by itself.
+  [[nodiscard]] LoadResult load_bytes(std::string_view bytes, const LoadOptions& options = {}) const;
+  /// The message of the `Exception` that loading a file throws, or "loaded".
+  template <class Exception>
+  [[nodiscard]] std::string refusal(std::string_view bytes) const {
+    try {
+      static_cast<void>(load_bytes(bytes));
+    } catch (const Exception& error) {
+      return error.what();
+    }
+    return "loaded";
+  }
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
+
+ private:
+  TempFolder folder_;
+};
+
+/// Every rescaled value, with x running fastest.
+[[nodiscard]] std::vector<double> values_of(const Stack& stack);
+/// `first`, `first + 1` and so on.
+[[nodiscard]] std::vector<double> counting(int count, double first = 0);
+[[nodiscard]] Vec3 center_of(const Stack& stack, Index voxel);
+/// Matches a point within 0.0001 mm.
+[[nodiscard]] testing::Matcher<Vec3> is_at(double x, double y, double z);
+
+/// The numbers as a file stores them in type `T`.
+template <class T>
+std::string stored_as(const std::vector<double>& numbers, bool big_endian = false) {
+  std::string bytes;
+  for (const double number : numbers) {
+    const auto value = static_cast<T>(number);
+    std::string one(sizeof value, '\0');
+    std::memcpy(one.data(), &value, sizeof value);
+    if (big_endian) std::reverse(one.begin(), one.end());
+    bytes += one;
+  }
+  return bytes;
+}
+
+enum class Packing { bare, zlib, gzip };
+[[nodiscard]] std::string packed(std::string bytes, Packing packing);
+
+/// `original` with its first `from` changed to `to`.
+[[nodiscard]] std::string replaced(std::string original, std::string_view from, std::string_view to);
+
+}  // namespace lamina::test

@@ -1,0 +1,106 @@
+#include "fixture.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Nrrd : public IoTest {
+ protected:
+  static std::string header() {
+    return "NRRD0004\n# a comment\ntype: short\ndimension: 3\nsizes: 4 3 2\nendian: little\nencoding: raw\n"
+           "space: left-posterior-superior\nspace directions: (0,0.5,0) (2,0,0) (0,0,3)\nspace origin: (10,20,30)\n";
+  }
+  static std::string voxels() { return stored_as<std::int16_t>(counting(24)); }
+  static std::string file() { return header() + "\n" + voxels(); }
+  static std::string with_encoding(const std::string& encoding, const std::string& data) {
+    return replaced(header(), "raw", encoding) + "\n" + data;
+  }
+};
+
+TEST_F(Nrrd, TurnsEachAnatomicalSpaceIntoLps) {
+  const auto corner = [&](const char* space) {
+    return center_of(load_bytes(replaced(file(), "left-posterior-superior", space)).stack, {3, 2, 1});
+  };
+  EXPECT_THAT(corner("left-posterior-superior"), is_at(14, 21.5, 33));
+  EXPECT_THAT(corner("right-anterior-superior"), is_at(-14, -21.5, 33));
+  EXPECT_THAT(corner("RAS"), is_at(-14, -21.5, 33));
+  EXPECT_THAT(corner("left-anterior-superior"), is_at(14, -21.5, 33));
+}
+
+TEST_F(Nrrd, ReadsEachEncodingAndByteOrder) {
+  std::string numbers;
+  for (int i = 0; i < 24; ++i) numbers += std::to_string(i) + "\n";
+  for (const std::string& bytes :
+       {file(), with_encoding("gzip", packed(voxels(), Packing::gzip)), with_encoding("ascii", numbers),
+        with_encoding("raw\nbyte skip: 3", "abc" + voxels()), with_encoding("raw\nbyte skip: -1", "abcde" + voxels()),
+        with_encoding("raw\nline skip: 1", "title\n" + voxels()),
+        replaced(header(), "little", "big") + "\n" + stored_as<std::int16_t>(counting(24), true)}) {
+    const auto [stack, warnings] = load_bytes(bytes);
+    EXPECT_EQ(values_of(stack), counting(24)) << bytes;
+    EXPECT_THAT(warnings, IsEmpty()) << bytes;
+  }
+}
+
+TEST_F(Nrrd, ReadsADetachedHeaderWithWindowsLineEnds) {
+  std::string lines;
+  for (const char letter : header() + "data file: my voxels.raw\n")
+    lines += letter == '\n' ? "\r\n" : std::string{letter};
+  write("scan.nhdr", lines);
+  EXPECT_THAT([&] { return load(folder()); }, throws<FileError>("needs my voxels.raw, which cannot be read"));
+  write("my voxels.raw", voxels());
+  const auto [stack, warnings] = load(folder());
+  EXPECT_EQ(values_of(stack), counting(24));
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(Nrrd, TurnsItsUnitsIntoMillimetres) {
+  const auto in = [](const std::string& units) { return header() + "space units: " + units + "\n\n" + voxels(); };
+  EXPECT_THAT(center_of(load_bytes(in(R"("microns" "um" "um")")).stack, {0, 0, 1}), is_at(0.01, 0.02, 0.033));
+  EXPECT_THAT(refusal<Unsupported>(in(R"("mm" "mm" "cm")")), HasSubstr("different units"));
+  EXPECT_THAT(refusal<Unsupported>(in(R"("ell" "ell" "ell")")), HasSubstr("\"ell\""));
+}
+
+TEST_F(Nrrd, SaysWhatABareHeaderLeavesOpen) {
+  const std::string bare = header().substr(0, header().find("space:"));
+  EXPECT_THAT(load_bytes(bare + "\n" + voxels()).warnings,
+              ElementsAre(HasSubstr("orientation"), HasSubstr("voxel size")));
+  const auto [stack, warnings] = load_bytes(bare + "spacings: 0.5 2 3\n\n" + voxels());
+  EXPECT_THAT(stack.placement().spacing_mm(), is_at(0.5, 2, 3));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("orientation")));
+  EXPECT_THAT(refusal<FileError>(bare + "spacings: 1 1 1,5\n\n" + voxels()), HasSubstr("\"1,5\""));
+}
+
+TEST_F(Nrrd, ReadsColourFromAnyAxisAndRefusesOtherLists) {
+  const std::string start = "NRRD0004\ntype: uchar\ndimension: 4\nencoding: raw\nsizes: 2 1 1 3\n";
+  const Stack stack = load_bytes(start + "kinds: domain domain domain RGB-color\n\n\1\2\3\4\5\6").stack;
+  EXPECT_EQ(stack.snapshot().color({1, 0, 0}), (Rgb8{2, 4, 6}));
+  EXPECT_THAT(refusal<Unsupported>(start + "kinds: domain domain domain list\n\n\1\2\3\4\5\6"), HasSubstr("3 values"));
+}
+
+TEST_F(Nrrd, RefusesAFileCutAtAnyByte) {
+  for (const std::string& whole : {file(), with_encoding("gzip", packed(voxels(), Packing::gzip))}) {
+    for (std::size_t length = 0; length < whole.size(); ++length) {
+      ASSERT_NE(refusal<FileError>(whole.substr(0, length)), "loaded") << length;
+    }
+  }
+}
+
+TEST_F(Nrrd, HoldsTheStatedSizeAgainstTheFile) {
+  const std::string huge = "60000 60000 60000";
+  EXPECT_THAT(refusal<FileError>(replaced(file(), "4 3 2", huge)), HasSubstr("ends after 48 of"));
+  EXPECT_THAT(refusal<FileError>(replaced(with_encoding("ascii", "1 2"), "4 3 2", huge)), HasSubstr("too short"));
+  EXPECT_THAT(load_bytes(replaced(file(), "4 3 2", "4 3 1")).warnings, ElementsAre(HasSubstr("24 bytes more")));
+}
+
+TEST_F(Nrrd, NamesWhatIsWrongWithAHeader) {
+  EXPECT_THAT(refusal<FileError>(replaced(file(), "short", "shirt")), HasSubstr("shirt"));
+  EXPECT_THAT(refusal<FileError>("\xEF\xBB\xBF" + file()), HasSubstr("byte order mark"));
+  EXPECT_THAT(refusal<Unsupported>(with_encoding("bzip2", "")), HasSubstr("bzip2"));
+  EXPECT_THAT(refusal<Unsupported>(header() + "data file: LIST\na\nb\n"), HasSubstr("several files"));
+}
+
+}  // namespace
+}  // namespace lamina::test
