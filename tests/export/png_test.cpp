@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lamina/error.hpp"
+#include "lamina/renderer.hpp"
 #include "support/support.hpp"
 
 namespace lamina::test {
@@ -70,6 +71,17 @@ TEST(Png, KeepsAlphaForTheSakeOfOnePixel) {
   std::vector<std::uint8_t> rgba = opaque_pixels({33, 17});
   rgba.back() = 254;
   EXPECT_EQ(round_trip({33, 17}, rgba).rgba, rgba);
+}
+
+TEST(Png, WritesAFrame) {
+  const TempFolder folder;
+  const Stack stack = Stack::allocate(VoxelType::uint8, {4, 4, 4});
+  const Frame frame = Renderer({.backend = Backend::cpu}).render(stack, {.size = {12, 8}, .background = std::nullopt});
+  write_png(folder / "out.png", frame);
+  const Decoded decoded = read_png(folder / "out.png");
+  EXPECT_EQ(decoded.size, (Size{12, 8}));
+  EXPECT_TRUE(decoded.has_alpha);
+  EXPECT_THAT(frame.pixels(), testing::ElementsAreArray(decoded.rgba));
 }
 
 TEST(Png, RefusesASizeThatDoesNotMatchThePixels) {

@@ -105,4 +105,6 @@ void write_png(const std::filesystem::path& path, Size size, std::span<const std
   PngWriter(path).write(size, rgba);
 }
 
+void write_png(const std::filesystem::path& path, const Frame& frame) { write_png(path, frame.size(), frame.pixels()); }
+
 }  // namespace lamina

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "lamina/extent.hpp"
+#include "lamina/frame.hpp"
 #include "lamina/output_file.hpp"
 
 namespace lamina {
@@ -15,5 +16,8 @@ namespace lamina {
 /// the call. A picture whose pixels are all opaque is stored as RGB. Safe to call from any thread.
 /// Throws `InvalidArgument` if `size` is empty or does not match `rgba`, and `FileError` if the file cannot be written.
 void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba);
+
+/// The same for a frame. Waits for its pixels, and so may also throw `DeviceError`.
+void write_png(const std::filesystem::path& path, const Frame& frame);
 
 }  // namespace lamina
