@@ -4,7 +4,8 @@ function(lamina_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # GCC 12 reports members left out of a designated initialiser, which is how options are meant to be written.
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-  set(cuda_flags --expt-relaxed-constexpr -lineinfo)
+  # CMake 3.25.1 does not know nvcc's flag for C++20.
+  set(cuda_flags -std=c++20 --expt-relaxed-constexpr -lineinfo)
   if(LAMINA_WERROR)
     list(APPEND cxx_flags -Werror)
     list(APPEND cuda_flags -Werror=all-warnings)
@@ -15,9 +16,6 @@ function(lamina_configure_target target)
   endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
-  if(LAMINA_HAS_CUDA)
-    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
-  endif()
 endfunction()
 
 # lamina_add_library(NAME SOURCE...) makes lamina::NAME from this folder's include/ and src/.
@@ -36,4 +34,13 @@ function(lamina_embed target path)
     CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+endfunction()
+
+# lamina_add_kernels(TARGET SOURCE...) adds sources that only a build with CUDA has.
+function(lamina_add_kernels target)
+  if(LAMINA_HAS_CUDA)
+    target_sources(${target} PRIVATE ${ARGN})
+    target_compile_definitions(${target} PRIVATE LAMINA_HAS_CUDA)
+    target_link_libraries(${target} PRIVATE CUDA::cudart_static)
+  endif()
 endfunction()

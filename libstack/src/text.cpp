@@ -1,5 +1,6 @@
 #include "lamina/detail/text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -25,6 +26,18 @@ std::string bytes_text(std::uint64_t bytes) {
   std::size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
   return number_text(std::round(amount * 10) / 10) + units[unit];
+}
+
+std::string quoted_text(std::string_view words) {
+  std::size_t end = std::min<std::size_t>(words.size(), 60);
+  const auto continues_character = [&](std::size_t i) {
+    return (static_cast<unsigned char>(words[i]) & 0xC0U) == 0x80;
+  };
+  while (end > 0 && end < words.size() && continues_character(end)) --end;
+  std::string shown(words.substr(0, end));
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  return text("\"", shown, end < words.size() ? "...\"" : "\"");
 }
 
 }  // namespace lamina::detail

@@ -13,6 +13,8 @@ namespace lamina::detail {
 [[nodiscard]] std::string integer_text(std::int64_t number);
 /// In the unit that suits: "512 KiB", "1.5 GiB".
 [[nodiscard]] std::string bytes_text(std::uint64_t bytes);
+/// Someone's text in quotes, cut short if long and with no control characters, so that a message stays one line.
+[[nodiscard]] std::string quoted_text(std::string_view words);
 
 template <class Part>
 std::string part_text(const Part& part) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+
+namespace lamina::detail {
+
+/// Wall-clock time since it was made.
+class Stopwatch {
+ public:
+  [[nodiscard]] double ms() const { return std::chrono::duration<double, std::milli>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace lamina::detail

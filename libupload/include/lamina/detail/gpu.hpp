@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "lamina/device.hpp"
+#include "lamina/extent.hpp"
+#include "lamina/voxel.hpp"
+
+struct CUevent_st;
+
+namespace lamina::detail {
+
+using CudaEvent = CUevent_st*;
+
+enum class Memory : std::uint8_t { pageable, pinned, device };
+enum class Priority : std::uint8_t { normal, high };
+
+/// The allocation or registration that holds an address. Of pageable memory only the kind is known.
+struct MemoryRange {
+  Memory kind = Memory::pageable;
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  std::uintptr_t device_begin = 0;  // where kernels find `begin`
+};
+
+struct ArrayHandles {
+  cudaArray* array = nullptr;
+  unsigned long long surface = 0;
+  unsigned long long linear = 0;
+  unsigned long long nearest = 0;
+};
+
+/// Arrays have no three-channel format.
+constexpr std::size_t texel_bytes(VoxelType type) { return type == VoxelType::rgb8 ? 4 : voxel_bytes(type); }
+
+struct LinearCopy {
+  void* to = nullptr;
+  const void* from = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// From host memory, in which the box's slices follow each other with no rows between them.
+struct ArrayCopy {
+  const void* from = nullptr;
+  std::size_t row_stride_texels = 0;
+  Box box;
+};
+
+struct Grid {
+  unsigned blocks_x = 1;
+  unsigned blocks_y = 1;
+  unsigned threads = 1;
+};
+
+struct Launch {
+  const char* name = nullptr;
+  const void* entry = nullptr;
+  Grid grid;
+  std::span<const std::byte> argument;
+};
+
+/// The seam between Lamina and CUDA: every call to a GPU goes through it, and the tests put a double behind it.
+///
+/// Safe to call from any thread. Calls throw `DeviceError` or one of its kinds; the `noexcept` ones ignore failure, as
+/// they also run after a fatal error, in a forked child, and at exit.
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  /// True in a forked child, where the parent's work never completes and its locks may be held for ever.
+  [[nodiscard]] virtual bool is_inherited() const noexcept = 0;
+  /// Throws if the device is lost or inherited.
+  virtual void check_usable() = 0;
+
+  /// Pinned or device memory, aligned to 256 bytes, at an address that is valid in kernels.
+  [[nodiscard]] virtual void* allocate(Memory kind, std::size_t bytes) = 0;
+  virtual void release(Memory kind, void* memory) noexcept = 0;
+  [[nodiscard]] virtual ArrayHandles create_array(VoxelType type, Extent extent) = 0;
+  virtual void destroy(const ArrayHandles& array) noexcept = 0;
+
+  /// False if the pages cannot be locked, or any of them is registered already.
+  [[nodiscard]] virtual bool register_host(const void* begin, std::size_t bytes) = 0;
+  virtual void unregister_host(const void* begin) noexcept = 0;
+  [[nodiscard]] virtual MemoryRange find_range(const void* address) = 0;
+
+  [[nodiscard]] virtual CudaStream create_stream(Priority priority) = 0;
+  virtual void destroy(CudaStream stream) noexcept = 0;
+  /// Waits for all that was queued. For clean-up.
+  virtual void drain(CudaStream stream) noexcept = 0;
+
+  [[nodiscard]] virtual CudaEvent create_event(bool timed) = 0;
+  virtual void destroy(CudaEvent event) noexcept = 0;
+  virtual void record(CudaEvent event, CudaStream stream) = 0;
+  virtual void enqueue_wait(CudaStream stream, CudaEvent event) = 0;
+  [[nodiscard]] virtual bool is_done(CudaEvent event) = 0;
+  virtual void wait(CudaEvent event) = 0;
+  /// As `wait`, for clean-up.
+  virtual void drain(CudaEvent event) noexcept = 0;
+  [[nodiscard]] virtual double elapsed_ms(CudaEvent from, CudaEvent to) = 0;
+
+  /// In the stream's order; but pageable memory is read or written before the call returns.
+  virtual void copy(const LinearCopy& copy, CudaStream stream) = 0;
+  virtual void copy_to_array(std::span<const ArrayCopy> copies, cudaArray* array, CudaStream stream) = 0;
+  virtual void copy_between_arrays(cudaArray* to, cudaArray* from, Extent extent, CudaStream stream) = 0;
+  /// Copies whole slices to host memory with no padding.
+  virtual void copy_from_array(void* to, cudaArray* from, std::size_t row_bytes, const Box& box, CudaStream stream) = 0;
+  virtual void launch(const Launch& launch, CudaStream stream) = 0;
+};
+
+/// The real GPU with this index. Throws `DeviceUnavailable`.
+[[nodiscard]] std::shared_ptr<Gpu> open_cuda_gpu(int index);
+
+[[nodiscard]] Device make_device(std::shared_ptr<Gpu> gpu);
+[[nodiscard]] const std::shared_ptr<Gpu>& gpu_of(const Device& device);
+
+}  // namespace lamina::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "lamina/detail/kernel.hpp"
+
+namespace lamina::detail {
+
+struct CudaAccess {
+  /// A surface store is unformatted: it writes `sizeof(T)` bytes at a byte offset, whatever the array's texel.
+  template <class T>
+  static __device__ void store(unsigned long long surface, T bits, int x_bytes, int y, int z) {
+    surf3Dwrite(bits, surface, x_bytes, y, z);
+  }
+
+  static __device__ void store(unsigned long long surface, const Vector16& bits, int x_bytes, int y, int z) {
+    surf3Dwrite(make_uint4(bits.words[0], bits.words[1], bits.words[2], bits.words[3]), surface, x_bytes, y, z);
+  }
+
+  static __device__ float sample(unsigned long long linear, float x, float y, float z) {
+    return tex3D<float>(linear, x, y, z);
+  }
+
+  template <class T>
+  static __device__ T fetch(unsigned long long nearest, int x, int y, int z) {
+    return tex3D<T>(nearest, x + 0.5F, y + 0.5F, z + 0.5F);
+  }
+};
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::threads) run_kernel(const __grid_constant__ Kernel kernel) {
+  kernel.template run<CudaAccess>({blockIdx.x, blockIdx.y, gridDim.x, threadIdx.x});
+}
+
+template <class Kernel>
+const void* kernel_entry() {
+  return reinterpret_cast<const void*>(&run_kernel<Kernel>);
+}
+
+}  // namespace lamina::detail
+
+#define LAMINA_DEFINE_KERNEL(...) template const void* lamina::detail::kernel_entry<__VA_ARGS__>()

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "lamina/extent.hpp"
+
+namespace lamina {
+namespace detail {
+class VolumeState;
+}
+
+struct VolumeOptions {
+  /// Room for at least this many slices, for a stack that will grow. Past its capacity a volume moves to a larger array
+  /// by a copy on the GPU.
+  int capacity = 0;
+  /// Lets the volume take a second array, so that an upload can run while the previous version is sampled. An upload
+  /// then leaves alone the array of the previous ticket while that ticket lives.
+  bool double_buffered = false;
+};
+
+/// A stack's voxels on one GPU, in a 3D `cudaArray`. It starts empty; `Uploader::upload` gives it its device, size and
+/// type, and the ticket gives its texture. It remembers which version of which stack it holds, and is never evicted.
+///
+/// A shared handle; safe to use from any thread. When the last handle and ticket go, they wait for the GPU work that
+/// Lamina knows to use the volume, and free it.
+class DeviceVolume {
+ public:
+  /// Throws `InvalidArgument` for a negative capacity.
+  explicit DeviceVolume(const VolumeOptions& options = {});
+
+  // With no move operations, a handle is never empty.
+  DeviceVolume(const DeviceVolume&) = default;
+  DeviceVolume& operator=(const DeviceVolume&) = default;
+  ~DeviceVolume() = default;
+
+  /// Of the stack that was last sent; all 0 before that.
+  [[nodiscard]] Extent extent() const;
+  /// The GPU memory that its arrays take.
+  [[nodiscard]] std::size_t device_bytes() const;
+
+  /// Waits for the last upload, and copies `count` slices from `first_z` on to `out`, with no padding, in the stack's
+  /// voxel type. Throws `InvalidArgument` if the slices do not exist or `out` has another size, and `DeviceError`, also
+  /// if that upload failed.
+  void download(int first_z, int count, std::span<std::byte> out) const;
+
+ private:
+  friend class Uploader;
+  std::shared_ptr<detail::VolumeState> state_;
+};
+
+}  // namespace lamina

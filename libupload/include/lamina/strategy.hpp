@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace lamina {
+
+/// How slices cross the bus.
+enum class Strategy : std::uint8_t {
+  /// Chooses among the others for each upload, and reports why. Spelled "auto".
+  automatic,
+  /// Threads copy slices into a small pinned ring while earlier slots are in flight. Carries any memory.
+  ring,
+  /// A kernel reads the slices where they are. Needs pinned or registered memory.
+  gather,
+  /// One batched call to the copy engines, which leaves the GPU's cores free. Needs pinned or registered memory, and
+  /// cannot carry colour, a negative stride, or an address or stride that is no multiple of the voxel's size.
+  batch,
+};
+
+[[nodiscard]] std::string_view to_string(Strategy strategy);
+/// The reverse of `to_string`. Throws `InvalidArgument`, listing the names.
+[[nodiscard]] Strategy parse_strategy(std::string_view name);
+
+}  // namespace lamina

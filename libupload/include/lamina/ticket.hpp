@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "lamina/upload_report.hpp"
+#include "lamina/volume_texture.hpp"
+
+namespace lamina {
+class Ticket;
+
+namespace detail {
+class UploadJob;
+/// `ticket.report()` for later, without keeping the ticket's array alive. For a ticket whose source is free.
+[[nodiscard]] std::function<UploadReport()> deferred_report(const Ticket& ticket);
+}  // namespace detail
+
+/// An upload in progress. It tells two moments apart: the source may be reused, and the volume can be sampled.
+///
+/// Its members are safe to call from any thread. Those that wait throw the upload's `DeviceError` if it failed; the
+/// source is then free as well, and the next upload sends the whole stack. A ticket that was moved from throws
+/// `InvalidArgument`.
+class Ticket {
+ public:
+  Ticket(Ticket&&) noexcept;
+  Ticket& operator=(Ticket&&) noexcept;
+  /// Waits until the source is free, so dropping a ticket is safe. The upload goes on.
+  ~Ticket();
+
+  /// Returns once Lamina reads the slices no more. You may then rewrite or free them.
+  void wait_source_free() const;
+  /// Returns once the volume can be sampled.
+  void wait() const;
+  /// Whether `wait()` would return, or throw, at once.
+  [[nodiscard]] bool is_ready() const;
+
+  /// Makes work that is queued on `stream` after this call wait for the volume. Blocks while slices are being staged,
+  /// but not for the GPU.
+  void enqueue_wait(CudaStream stream) const;
+  /// Keeps uploads that start after this call, and the volume's destruction, from touching the array until the work now
+  /// queued on `stream` is done. Call it after launching kernels that sample the texture.
+  void protect_until_done(CudaStream stream) const;
+
+  /// Known at once, and valid while this ticket lives, or else until the volume's next upload or its end.
+  [[nodiscard]] VolumeTexture texture() const;
+  /// Waits as `wait()` does.
+  [[nodiscard]] UploadReport report() const;
+
+ private:
+  friend class Uploader;
+  friend std::function<UploadReport()> detail::deferred_report(const Ticket& ticket);
+  explicit Ticket(std::unique_ptr<detail::UploadJob> job);
+  [[nodiscard]] detail::UploadJob& job() const;
+
+  std::unique_ptr<detail::UploadJob> job_;
+};
+
+}  // namespace lamina

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "copy_kernel.hpp"
+#include "lamina/strategy.hpp"
+#include "sources.hpp"
+
+namespace lamina::detail {
+
+/// Some rows of one source.
+struct Piece {
+  const Source* source = nullptr;
+  int first_row = 0;
+  int rows = 0;
+};
+
+/// What one slot of the ring carries: many small slices, or a band of a large one.
+struct Chunk {
+  Strategy strategy = Strategy::ring;
+  std::uint32_t first_piece = 0;
+  std::uint32_t piece_count = 0;
+};
+
+/// An upload cut into chunks. It points into the sources that it was given.
+class ChunkList {
+ public:
+  /// `slot_bytes` holds at least one row of any slice, with its order.
+  ChunkList(VoxelType type, std::size_t slot_bytes, int threads)
+      : type_(type), slot_bytes_(slot_bytes), threads_(threads) {}
+
+  /// Adds sources that `strategy`, which is `ring` or `gather`, carries.
+  void add(Strategy strategy, std::span<const Source> sources);
+
+  [[nodiscard]] std::size_t size() const { return chunks_.size(); }
+  /// Writes a chunk's orders, and its voxels if it stages them, to a slot.
+  [[nodiscard]] OrderTable fill(std::size_t chunk, std::byte* slot) const;
+
+ private:
+  void add_gathered(std::span<const Source> sources);
+  void add_staged(std::span<const Source> sources);
+  void append(Strategy strategy, bool new_chunk, const Piece& piece);
+
+  VoxelType type_;
+  std::size_t slot_bytes_;
+  int threads_;
+  std::vector<Piece> pieces_;
+  std::vector<Chunk> chunks_;
+};
+
+}  // namespace lamina::detail

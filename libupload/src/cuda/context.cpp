@@ -1,0 +1,90 @@
+#include "cuda/context.hpp"
+
+#include <array>
+
+#include "cuda/errors.hpp"
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// Through the runtime, so that Lamina starts on a machine with no libcuda.
+template <class Function>
+Function driver_function(const char* name) {
+  constexpr unsigned cuda_12 = 12'000;
+  void* function = nullptr;
+  if (cudaGetDriverEntryPointByVersion(name, &function, cuda_12, cudaEnableDefault) != cudaSuccess ||
+      function == nullptr) {
+    throw DeviceUnavailable(text("the NVIDIA driver has no ", name, "; update the driver"));
+  }
+  return reinterpret_cast<Function>(function);
+}
+
+}  // namespace
+
+Context::Context(DeviceInfo info)
+    : info_(std::move(info)),
+      push_(driver_function<decltype(push_)>("cuCtxPushCurrent")),
+      pop_(driver_function<decltype(pop_)>("cuCtxPopCurrent")),
+      pointer_attributes_(driver_function<decltype(pointer_attributes_)>("cuPointerGetAttributes")) {
+  CUdevice device = 0;
+  CUresult result = driver_function<decltype(&cuDeviceGet)>("cuDeviceGet")(&device, info_.index);
+  if (result == CUDA_SUCCESS) {
+    result = driver_function<decltype(&cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context_, device);
+  }
+  if (result != CUDA_SUCCESS) {
+    throw DeviceUnavailable(text("cannot open GPU ", info_.index, " (", info_.name,
+                                 "): ", describe(static_cast<cudaError_t>(result)),
+                                 "; see with nvidia-smi whether another program holds it"));
+  }
+}
+
+bool Context::is_inherited() noexcept { return is_forked_from_cuda_user(); }
+
+void Context::check_usable() const {
+  if (is_inherited()) {
+    const GpuSurvey survey = survey_gpus();
+    throw DeviceUnavailable(text(survey.problem, "; ", survey.advice));
+  }
+  if (const cudaError_t status = fatal_.load(std::memory_order_relaxed); status != cudaSuccess) {
+    fail("an earlier call", status);
+  }
+}
+
+void Context::note_failure(const char* what, cudaError_t status) {
+  // Leave no error behind for a host that shares this CUDA runtime to find.
+  if (status != cudaErrorNotReady) cudaGetLastError();
+  if (!is_fatal(status)) return;
+  fatal_ = status;
+  fail(what, status);
+}
+
+void Context::fail(const std::string& what, cudaError_t status) const {
+  const std::string message = text(what, " failed on GPU ", info_.index, ": ", describe(status));
+  if (is_fatal(status)) throw DeviceLost(message + "; restart the program to use this GPU again");
+  if (status == cudaErrorMemoryAllocation) throw OutOfDeviceMemory(message);
+  throw DeviceError(message);
+}
+
+MemoryRange Context::find_range(const void* address) {
+  unsigned type = 0;
+  CUdeviceptr begin = 0;
+  std::size_t bytes = 0;
+  CUdeviceptr on_device = 0;
+  unsigned managed = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                   CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  std::array<void*, names.size()> answers{&type, &begin, &bytes, &on_device, &managed};
+  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
+  require("looking up a slice's memory", [&] {
+    return static_cast<cudaError_t>(pointer_attributes_(names.size(), names.data(), answers.data(), pointer));
+  });
+  // The host can read managed memory, so it is staged like any other.
+  if (type == CU_MEMORYTYPE_DEVICE && managed == 0) return {.kind = Memory::device};
+  if (type != CU_MEMORYTYPE_HOST || managed != 0 || on_device == 0 || pointer - begin >= bytes) return {};
+  return {Memory::pinned, begin, begin + bytes, on_device - (pointer - begin)};
+}
+
+}  // namespace lamina::detail

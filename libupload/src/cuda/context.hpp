@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+
+#include "lamina/detail/gpu.hpp"
+
+namespace lamina::detail {
+
+/// One device's primary context, retained until the process ends, and the errors that it has met.
+///
+/// Calls push and pop it. The usual guard around `cudaSetDevice` would, on restoring a thread that had chosen no
+/// device, create a context on GPU 0.
+class Context {
+ public:
+  /// Throws `DeviceUnavailable`.
+  explicit Context(DeviceInfo info);
+
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  void check_usable() const;
+
+  /// Runs `call`, which returns a `cudaError_t`, in the context, and returns that. Throws only if the error is fatal.
+  template <class Call>
+  cudaError_t attempt(const char* what, const Call& call) {
+    check_usable();
+    const cudaError_t status = inside(call);
+    if (status != cudaSuccess) note_failure(what, status);
+    return status;
+  }
+
+  /// The same, but throws for any error.
+  template <class Call>
+  void require(const char* what, const Call& call) {
+    if (const cudaError_t status = attempt(what, call); status != cudaSuccess) fail(what, status);
+  }
+
+  /// The same, but ignores errors.
+  template <class Call>
+  void clean_up(const Call& call) noexcept {
+    if (!is_inherited() && inside(call) != cudaSuccess) cudaGetLastError();
+  }
+
+  [[noreturn]] void fail(const std::string& what, cudaError_t status) const;
+  [[nodiscard]] static bool is_inherited() noexcept;
+  [[nodiscard]] MemoryRange find_range(const void* address);
+
+ private:
+  template <class Call>
+  cudaError_t inside(const Call& call) {
+    // The driver's and the runtime's error numbers agree.
+    if (const CUresult pushed = push_(context_); pushed != CUDA_SUCCESS) return static_cast<cudaError_t>(pushed);
+    const cudaError_t status = call();
+    CUcontext popped = nullptr;
+    pop_(&popped);
+    return status;
+  }
+
+  void note_failure(const char* what, cudaError_t status);
+
+  DeviceInfo info_;
+  CUcontext context_ = nullptr;
+  decltype(&cuCtxPushCurrent) push_ = nullptr;
+  decltype(&cuCtxPopCurrent) pop_ = nullptr;
+  decltype(&cuPointerGetAttributes) pointer_attributes_ = nullptr;
+  std::atomic<cudaError_t> fatal_ = cudaSuccess;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string>
+
+namespace lamina::detail {
+
+/// Whether the error leaves the context unusable until the process ends.
+[[nodiscard]] bool is_fatal(cudaError_t status);
+/// CUDA's words and its name for the error.
+[[nodiscard]] std::string describe(cudaError_t status);
+
+/// Notes that this process is about to use CUDA.
+void note_cuda_in_use();
+/// Whether this process was forked from one that had used CUDA, and so cannot use it.
+[[nodiscard]] bool is_forked_from_cuda_user() noexcept;
+
+}  // namespace lamina::detail

@@ -1,0 +1,46 @@
+#include "lamina/device.hpp"
+
+#include <map>
+
+#include "device_state.hpp"
+#include "engine.hpp"
+
+namespace lamina {
+
+Device Device::open() {
+  const GpuSurvey survey = survey_gpus();
+  return open(survey.devices.empty() ? 0 : survey.devices.front().index);
+}
+
+Device Device::open(int index) {
+  std::shared_ptr<detail::Gpu> gpu = detail::open_cuda_gpu(index);
+  gpu->check_usable();
+  // Never destroyed, since the destructors of other static objects may open a device.
+  static std::mutex mutex;
+  static auto& opened = *new std::map<int, std::shared_ptr<detail::DeviceState>>;
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<detail::DeviceState>& state = opened[index];
+  if (!state) state = std::make_shared<detail::DeviceState>(std::move(gpu));
+  return Device(state);
+}
+
+const DeviceInfo& Device::info() const { return state_->gpu->info(); }
+
+namespace detail {
+
+std::shared_ptr<Engine> DeviceState::engine() {
+  gpu->check_usable();
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Engine> engine = engine_.lock();
+  if (!engine) engine_ = engine = std::make_shared<Engine>(gpu, queue);
+  return engine;
+}
+
+Device make_device(std::shared_ptr<Gpu> gpu) {
+  return DeviceState::handle(std::make_shared<DeviceState>(std::move(gpu)));
+}
+
+const std::shared_ptr<Gpu>& gpu_of(const Device& device) { return DeviceState::of(device).gpu; }
+
+}  // namespace detail
+}  // namespace lamina

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "job_queue.hpp"
+#include "lamina/detail/gpu.hpp"
+
+namespace lamina::detail {
+
+class Engine;
+
+/// What the handles of one device share.
+class DeviceState {
+ public:
+  explicit DeviceState(std::shared_ptr<Gpu> seam) : gpu(std::move(seam)) {}
+
+  [[nodiscard]] static DeviceState& of(const Device& device) { return *device.state_; }
+  [[nodiscard]] static Device handle(std::shared_ptr<DeviceState> state) { return Device(std::move(state)); }
+
+  /// Made on demand, and kept only while an uploader or a ticket needs it.
+  [[nodiscard]] std::shared_ptr<Engine> engine();
+
+  const std::shared_ptr<Gpu> gpu;
+  const std::shared_ptr<JobQueue> queue = std::make_shared<JobQueue>();
+
+ private:
+  std::mutex mutex_;
+  std::weak_ptr<Engine> engine_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,122 @@
+#include "job_queue.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "lamina/detail/workers.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// How long a writer in Stack::edit() may wait past the end of an upload that nobody else waits for.
+constexpr std::chrono::microseconds poll_interval{200};
+
+}  // namespace
+
+void JobQueue::push(Job& job, Snapshot source) {
+  const std::lock_guard lock(mutex_);
+  waiting_.push_back(&job);
+  job.number_ = ++pushed_;
+  job.source_ = std::move(source);
+}
+
+void JobQueue::start() {
+  {
+    const std::lock_guard lock(mutex_);
+    if ((waiting_.empty() && reading_.empty()) || std::exchange(pumping_, true)) return;
+  }
+  post([self = shared_from_this()] { self->pump(); });
+}
+
+bool JobQueue::is_submitted(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  return submitted_ >= job.number_;
+}
+
+bool JobQueue::is_next(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  return submitted_ + 1 == job.number_ && reading_.empty();
+}
+
+void JobQueue::wait_submitted(const Job& job) {
+  Lock lock(mutex_);
+  submit_through(job.number_, lock);
+}
+
+void JobQueue::wait_source_free(Job& job) {
+  Lock lock(mutex_);
+  submit_through(job.number_, lock);
+  if (!job.source_) return;
+  lock.unlock();
+  job.wait_until_ended();
+  lock.lock();
+  release(job, lock);
+}
+
+void JobQueue::wait_all_sources_free() {
+  Lock lock(mutex_);
+  const std::uint64_t last = pushed_;
+  submit_through(last, lock);
+  while (!reading_.empty() && reading_.front()->number_ <= last) {
+    if (!release_first_if_ended(lock)) progress_.wait_for(lock, poll_interval);
+  }
+}
+
+void JobQueue::submit_through(std::uint64_t number, Lock& lock) {
+  while (submitted_ < number) {
+    if (submitting_) {
+      progress_.wait(lock);
+    } else {
+      submit_next(lock);
+    }
+  }
+}
+
+void JobQueue::submit_next(Lock& lock) {
+  Job& job = *waiting_.front();
+  waiting_.pop_front();
+  submitting_ = true;
+  lock.unlock();
+  const bool still_read = job.submit();
+  lock.lock();
+  submitting_ = false;
+  submitted_ = job.number_;
+  progress_.notify_all();
+  if (still_read) {
+    reading_.push_back(&job);
+  } else {
+    release(job, lock);
+  }
+}
+
+bool JobQueue::release_first_if_ended(Lock& lock) {
+  if (!reading_.front()->has_ended()) return false;
+  release(*reading_.front(), lock);
+  return true;
+}
+
+void JobQueue::release(Job& job, Lock& lock) {
+  std::erase(reading_, &job);
+  std::optional<Snapshot> source = std::exchange(job.source_, std::nullopt);
+  // This may be the stack's last holder, and its owners' deleters are the caller's code.
+  lock.unlock();
+  source.reset();
+  lock.lock();
+}
+
+void JobQueue::pump() {
+  Lock lock(mutex_);
+  while (submitted_ < pushed_ || !reading_.empty()) {
+    if (!reading_.empty() && release_first_if_ended(lock)) continue;
+    if (!waiting_.empty() && !submitting_) {
+      submit_next(lock);
+    } else if (reading_.empty()) {
+      progress_.wait(lock);
+    } else {
+      progress_.wait_for(lock, poll_interval);
+    }
+  }
+  pumping_ = false;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "lamina/snapshot.hpp"
+
+namespace lamina::detail {
+
+/// Runs one device's uploads in order, and lets go of each one's stack as soon as it is read.
+///
+/// A pool thread does the work, unless a thread that waits for a job gets there first: that spares a waiting caller two
+/// thread switches, which would double the time of a small upload.
+class JobQueue : public std::enable_shared_from_this<JobQueue> {
+ public:
+  /// Must stay alive from `push` until `wait_source_free` has returned.
+  class Job {
+   public:
+    /// Queues all of the job's GPU work. Returns whether that work reads the source.
+    virtual bool submit() noexcept = 0;
+    /// Whether the GPU work has ended, for better or worse.
+    [[nodiscard]] virtual bool has_ended() noexcept = 0;
+    virtual void wait_until_ended() noexcept = 0;
+
+   protected:
+    ~Job() = default;
+
+   private:
+    friend class JobQueue;
+    std::uint64_t number_ = 0;
+    std::optional<Snapshot> source_;
+  };
+
+  /// Reserves the job's place. Follow it with `start` or `wait_submitted`, with no lock held.
+  void push(Job& job, Snapshot source);
+  /// Sees to it that queued jobs run, and that their sources are let go, with nobody waiting for them.
+  void start();
+
+  [[nodiscard]] bool is_submitted(const Job& job);
+  /// Whether only this job is left to submit, and no earlier one still reads its source.
+  [[nodiscard]] bool is_next(const Job& job);
+  void wait_submitted(const Job& job);
+  void wait_source_free(Job& job);
+  /// Waits until no job that is queued now reads its source any more.
+  void wait_all_sources_free();
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void submit_through(std::uint64_t number, Lock& lock);
+  void submit_next(Lock& lock);
+  bool release_first_if_ended(Lock& lock);
+  void release(Job& job, Lock& lock);
+  void pump();
+
+  std::mutex mutex_;
+  std::condition_variable progress_;
+  std::deque<Job*> waiting_;
+  std::deque<Job*> reading_;  // submitted, and read by the GPU in place
+  std::uint64_t pushed_ = 0;
+  std::uint64_t submitted_ = 0;
+  bool submitting_ = false;
+  bool pumping_ = false;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,16 @@
+// What stands in for src/cuda/ in a build without nvcc.
+#include "lamina/detail/gpu.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina {
+
+GpuSurvey survey_gpus() {
+  return {.problem = "this Lamina was built without CUDA",
+          .advice =
+              "to use an NVIDIA GPU, install the CUDA toolkit (12.8 or later), put nvcc on the PATH and build "
+              "again"};
+}
+
+std::shared_ptr<detail::Gpu> detail::open_cuda_gpu(int /*index*/) { throw DeviceUnavailable(survey_gpus().problem); }
+
+}  // namespace lamina

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "chunks.hpp"
+#include "lanes.hpp"
+
+namespace lamina::detail {
+
+/// How the ring is divided for one upload.
+struct RingShape {
+  int threads = 1;
+  int slots_per_thread = 1;
+  std::size_t slot_bytes = 0;
+};
+
+/// The array that an upload writes to.
+struct Target {
+  unsigned long long surface = 0;
+  VoxelType type = VoxelType::uint8;
+};
+
+/// The pinned memory that chunks pass through: threads fill their own slots while earlier ones are in flight.
+class Ring {
+ public:
+  static constexpr std::size_t capacity_bytes = 40 << 20;
+  static constexpr int most_threads = 32;
+  static constexpr int most_slots = 128;
+
+  explicit Ring(const std::shared_ptr<Gpu>& gpu);
+
+  [[nodiscard]] static RingShape shape_for(int threads);
+
+  /// Returns when every chunk is staged and its kernel queued. The ring must be idle, and stays in use until that work
+  /// is done, also if this throws.
+  void send(const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes);
+
+ private:
+  class Transfer;
+
+  Gpu& gpu_;
+  Buffer memory_;
+  std::deque<Event> events_;  // one for each launch in flight
+};
+
+}  // namespace lamina::detail

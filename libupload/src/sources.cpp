@@ -1,0 +1,44 @@
+#include "sources.hpp"
+
+#include <algorithm>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::detail {
+
+AddressSpan span_of(const Slice& slice, VoxelType type, Extent extent) {
+  const auto first = reinterpret_cast<std::uintptr_t>(slice.row(0));
+  const auto last = reinterpret_cast<std::uintptr_t>(slice.row(extent.height - 1));
+  return {std::min(first, last), std::max(first, last) + extent.width * voxel_bytes(type)};
+}
+
+MemoryRange RangeFinder::find(AddressSpan span) {
+  if (span.begin < last_.begin || span.begin >= last_.end) {
+    last_ = gpu_.find_range(reinterpret_cast<const void*>(span.begin));
+  }
+  return last_.kind == Memory::pinned && span.end > last_.end ? MemoryRange{} : last_;
+}
+
+std::vector<Source> locate(Gpu& gpu, const Snapshot& snapshot, std::span<const Region> regions) {
+  const VoxelType type = snapshot.voxel_type();
+  const Extent extent = snapshot.extent();
+  const std::span<const Slice> slices = snapshot.slices();
+  RangeFinder finder(gpu);
+  std::vector<Source> sources;
+  sources.reserve(regions.size());
+  for (const Region& region : regions) {
+    const Slice& slice = slices[region.z];
+    const MemoryRange range = finder.find(span_of(slice, type, extent));
+    if (range.kind == Memory::device) {
+      throw InvalidArgument(text("slice ", region.z, " is in GPU memory; a stack's slices must be in host memory"));
+    }
+    const std::byte* first = slice.row(region.rect.y) + region.rect.x * voxel_bytes(type);
+    const std::uintptr_t on_device =
+        range.kind == Memory::pinned ? range.device_begin + (reinterpret_cast<std::uintptr_t>(first) - range.begin) : 0;
+    sources.push_back({region, first, slice.row_stride_bytes, on_device, range.begin});
+  }
+  return sources;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "lamina/detail/gpu.hpp"
+#include "lamina/snapshot.hpp"
+
+namespace lamina::detail {
+
+/// The addresses from a slice's lowest byte to past its highest.
+struct AddressSpan {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+};
+
+[[nodiscard]] AddressSpan span_of(const Slice& slice, VoxelType type, Extent extent);
+
+/// Tells which pinned range holds a slice, asking the driver once for a run of slices in the same range.
+/// Use one for one call only: the same address may be other memory the next time.
+class RangeFinder {
+ public:
+  explicit RangeFinder(Gpu& gpu) : gpu_(gpu) {}
+
+  /// A slice that is only partly pinned counts as pageable.
+  [[nodiscard]] MemoryRange find(AddressSpan span);
+
+ private:
+  Gpu& gpu_;
+  MemoryRange last_;
+};
+
+/// A changed rectangle, and where its voxels are.
+struct Source {
+  Region region;
+  const std::byte* first = nullptr;  // the rectangle's first voxel
+  std::ptrdiff_t stride = 0;
+  std::uintptr_t on_device = 0;    // `first` as kernels address it, or 0 if it is pageable
+  std::uintptr_t range_begin = 0;  // tells pinned ranges apart
+
+  [[nodiscard]] bool is_pinned() const { return on_device != 0; }
+};
+
+/// Throws `InvalidArgument` for a slice in GPU memory.
+[[nodiscard]] std::vector<Source> locate(Gpu& gpu, const Snapshot& snapshot, std::span<const Region> regions);
+
+}  // namespace lamina::detail

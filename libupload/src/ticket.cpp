@@ -1,0 +1,33 @@
+#include "lamina/ticket.hpp"
+
+#include "upload_job.hpp"
+
+namespace lamina {
+
+Ticket::Ticket(std::unique_ptr<detail::UploadJob> job) : job_(std::move(job)) {}
+Ticket::Ticket(Ticket&&) noexcept = default;
+Ticket& Ticket::operator=(Ticket&&) noexcept = default;
+Ticket::~Ticket() = default;
+
+detail::UploadJob& Ticket::job() const {
+  if (!job_) throw InvalidArgument("this ticket was moved from");
+  return *job_;
+}
+
+void Ticket::wait_source_free() const { job().wait_source_free(); }
+
+void Ticket::wait() const { job().wait(); }
+
+bool Ticket::is_ready() const { return job().is_ready(); }
+
+void Ticket::enqueue_wait(CudaStream stream) const { job().enqueue_wait(stream); }
+
+void Ticket::protect_until_done(CudaStream stream) const { job().protect_until_done(stream); }
+
+VolumeTexture Ticket::texture() const { return job().texture(); }
+
+UploadReport Ticket::report() const { return job().deferred_report()(); }
+
+std::function<UploadReport()> detail::deferred_report(const Ticket& ticket) { return ticket.job().deferred_report(); }
+
+}  // namespace lamina

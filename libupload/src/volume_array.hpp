@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "lamina/detail/gpu_resources.hpp"
+#include "lamina/volume_texture.hpp"
+
+namespace lamina::detail {
+
+using SharedEvent = std::shared_ptr<const Event>;
+
+/// One 3D array, and the GPU work that uses it. Safe to use from any thread.
+class VolumeArray {
+ public:
+  VolumeArray(std::shared_ptr<Gpu> gpu, VoxelType voxel_type, Extent room);
+  VolumeArray(const VolumeArray&) = delete;
+  VolumeArray& operator=(const VolumeArray&) = delete;
+  /// Waits for its writer and its readers.
+  ~VolumeArray();
+
+  [[nodiscard]] VolumeTexture texture(int depth) const;
+  [[nodiscard]] std::size_t bytes() const { return capacity.voxel_count() * texel_bytes(type); }
+
+  /// The end of the last upload that was submitted, if any.
+  [[nodiscard]] SharedEvent written() const;
+  void set_written(SharedEvent event);
+  void add_reader(SharedEvent event);
+  /// The ends of the reads that are still queued or running.
+  [[nodiscard]] std::vector<SharedEvent> readers();
+
+  const VoxelType type;
+  const Extent capacity;
+  const ArrayHandles handles;
+  std::atomic<int> live_tickets = 0;
+
+ private:
+  void forget_finished_readers();
+
+  std::shared_ptr<Gpu> gpu_;
+  mutable std::mutex mutex_;
+  SharedEvent written_;
+  std::vector<SharedEvent> readers_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,93 @@
+#include "volume_state.hpp"
+
+#include <algorithm>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::detail {
+
+VolumeUpdate VolumeState::plan(const Device& target, const Snapshot& snapshot) {
+  if (device_ && *device_ != target) {
+    throw InvalidArgument(text("this volume is on GPU ", device_->info().index, ", and the uploader on GPU ",
+                               target.info().index, "; use one volume for each GPU"));
+  }
+  const Extent extent = snapshot.extent();
+  const int limit = target.info().max_volume_side;
+  if (std::max({extent.width, extent.height, extent.depth}) > limit) {
+    throw Unsupported(text("a stack of ", extent.width, " x ", extent.height, " x ", extent.depth,
+                           " voxels is past the GPU's limit of ", limit, " along an axis; split it, or use the CPU"));
+  }
+  VolumeUpdate update = plan_for(current_, snapshot);
+  return should_switch_sides(update, snapshot) ? plan_for(1 - current_, snapshot) : update;
+}
+
+bool VolumeState::holds(const VolumeUpdate& update, const Snapshot& snapshot) const {
+  const Side& side = sides_[update.side];
+  return side.array && side.stack == snapshot.id() && side.failures == update.failures;
+}
+
+VolumeUpdate VolumeState::plan_for(std::size_t side, const Snapshot& snapshot) const {
+  VolumeUpdate update{.side = side, .failures = failures};
+  update.regions = snapshot.changes_since(holds(update, snapshot) ? sides_[side].version : 0);
+  return update;
+}
+
+bool VolumeState::should_switch_sides(const VolumeUpdate& update, const Snapshot& snapshot) const {
+  const std::shared_ptr<VolumeArray>& array = current_array();
+  if (!options_.double_buffered || !array || update.regions.empty()) return false;
+  if (array->live_tickets > 0) return true;
+  // A small change is quicker to patch in after the readers than to catch the other array up with.
+  std::int64_t voxels = 0;
+  for (const Region& region : update.regions) voxels += region.rect.area();
+  return 2 * voxels >= snapshot.extent().voxel_count() && !array->readers().empty();
+}
+
+void VolumeState::allocate(VolumeUpdate& update, const Device& target, const Snapshot& snapshot) {
+  device_ = target;
+  const Extent extent = snapshot.extent();
+  if (extent.depth == 0) return;
+  Side& side = sides_[update.side];
+  if (side.array && side.array->type == snapshot.voxel_type() && side.array->capacity.width == extent.width &&
+      side.array->capacity.height == extent.height && side.array->capacity.depth >= extent.depth) {
+    update.array = side.array;
+    return;
+  }
+
+  int capacity = std::max(extent.depth, options_.capacity);
+  if (holds(update, snapshot)) {
+    update.outgrown = side.array;
+    update.outgrown_depth = side.depth;
+    capacity = std::max(capacity, side.array->capacity.depth * 3 / 2 + 8);
+  } else {
+    // Its voxels are of no use, and its memory may be needed.
+    side = {};
+    if (update.side == current_) extent_ = {};
+  }
+  const auto make = [&](int depth) {
+    return std::make_shared<VolumeArray>(gpu_of(target), snapshot.voxel_type(),
+                                         Extent{extent.width, extent.height, depth});
+  };
+  try {
+    update.array = make(std::min(capacity, target.info().max_volume_side));
+  } catch (const OutOfDeviceMemory&) {
+    if (capacity == extent.depth) throw;
+    update.array = make(extent.depth);
+  }
+}
+
+void VolumeState::commit(const VolumeUpdate& update, const Snapshot& snapshot) noexcept {
+  // No edit can come between two snapshots that both live, so the older one's voxels are the newer one's.
+  const Version version = std::max(snapshot.version(), holds(update, snapshot) ? sides_[update.side].version : 0);
+  extent_ = snapshot.extent();
+  sides_[update.side] = {update.array, snapshot.id(), version, extent_.depth, update.failures};
+  current_ = update.side;
+}
+
+std::size_t VolumeState::device_bytes() const {
+  std::size_t bytes = 0;
+  for (const Side& side : sides_) bytes += side.array ? side.array->bytes() : 0;
+  return bytes;
+}
+
+}  // namespace lamina::detail
