@@ -1,0 +1,27 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+lamina_add_library(render
+  src/camera.cpp
+  src/cast_plan.cpp
+  src/cpu/cpu_caster.cpp
+  src/cpu/host_bricks.cpp
+  src/cuda/device_bricks.cpp
+  src/cuda/device_frame.cpp
+  src/cuda/gpu_caster.cpp
+  src/frame.cpp
+  src/names.cpp
+  src/presets.cpp
+  src/renderer.cpp
+  src/resolve.cpp
+  src/scene_json.cpp
+  src/transfer_table.cpp
+  src/validate.cpp
+  src/value_summary.cpp)
+target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE nlohmann_json::nlohmann_json)
+# Lets sqrt be one instruction. Unlike -ffast-math it changes no result.
+set_source_files_properties(src/cpu/cpu_caster.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+lamina_add_kernels(lamina_render src/cuda/kernels.cu)
+
+foreach(preset bone soft-tissue vessels lung)
+  lamina_embed(lamina_render "${PROJECT_SOURCE_DIR}/data/presets/${preset}.json")
+endforeach()

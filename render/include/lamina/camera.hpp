@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "lamina/placement.hpp"
+
+namespace lamina {
+
+enum class Projection : std::uint8_t { perspective, orthographic };
+
+/// The side of the patient that faces the camera. The head is up; from above and below, the front is.
+enum class View : std::uint8_t { anterior, posterior, left, right, superior, inferior };
+
+/// A point of view in patient space. What is left unset is fitted, so that the whole volume fills the picture.
+struct Camera {
+  Projection projection = Projection::perspective;
+  /// Where it looks. The default faces the patient, whose left is then on the picture's right.
+  Vec3 direction{0, 1, 0};
+  /// What is up in the picture. It need not be perpendicular to `direction`; if parallel, the front or the head is up.
+  Vec3 up{0, 0, 1};
+  /// The point in the middle of the picture. Unset, the volume's centre.
+  std::optional<Vec3> target_mm;
+  /// From the eye to the target; 0 or more. The eye may be inside the volume, and sees nothing behind it.
+  std::optional<double> distance_mm;
+  /// Perspective only: from the picture's top to its bottom, between 0 and 180.
+  double field_of_view_deg = 30;
+  /// Orthographic only: from the picture's top to its bottom.
+  std::optional<double> height_mm;
+  /// Magnifies the picture about its middle.
+  double zoom = 1;
+
+  /// Turns the camera to one of the six standard views.
+  void look_from(View view);
+
+  bool operator==(const Camera&) const = default;
+};
+
+/// `camera` with its target, distance and height filled in for a picture of `size`. A fit depends on the direction, so
+/// fit once before turning a camera from frame to frame. Throws `InvalidArgument` for a camera that is not valid.
+[[nodiscard]] Camera fitted(const Camera& camera, const Placement& placement, Size size);
+
+[[nodiscard]] std::string_view to_string(Projection projection);
+[[nodiscard]] std::string_view to_string(View view);
+/// The reverses of `to_string`. They throw `InvalidArgument`, listing the names.
+[[nodiscard]] Projection parse_projection(std::string_view name);
+[[nodiscard]] View parse_view(std::string_view name);
+
+}  // namespace lamina

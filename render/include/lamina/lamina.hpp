@@ -1,0 +1,8 @@
+#pragma once
+
+// All of lamina::stack, lamina::upload and lamina::render.
+#include "lamina/cores.hpp"
+#include "lamina/pinned.hpp"
+#include "lamina/presets.hpp"
+#include "lamina/renderer.hpp"
+#include "lamina/version.hpp"

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "lamina/scene.hpp"
+#include "lamina/stack.hpp"
+
+namespace lamina {
+
+/// "auto", for MR and unknown data; then "bone", "soft-tissue", "vessels" and "lung", for CT in Hounsfield units.
+[[nodiscard]] std::vector<std::string_view> preset_names();
+
+/// A scene with the preset's transfer function, window and lighting. Throws `InvalidArgument`, listing the names.
+[[nodiscard]] Scene preset(std::string_view name);
+
+/// The preset that suits a stack: "bone" for CT, else "auto".
+[[nodiscard]] std::string_view default_preset(const Metadata& metadata);
+
+/// `scene` with all that it leaves open chosen as a `Renderer` would for the stack as it is now: transfer function,
+/// window, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
+/// Throws as `validate` does, and `Unsupported` for colour voxels.
+[[nodiscard]] Scene resolved(const Scene& scene, const Stack& stack);
+
+}  // namespace lamina

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "lamina/frame.hpp"
+#include "lamina/scene.hpp"
+#include "lamina/stack.hpp"
+#include "lamina/uploader.hpp"
+
+namespace lamina {
+
+struct RendererOptions {
+  Backend backend = Backend::automatic;
+  /// Unset, the first usable GPU.
+  std::optional<Device> device;
+  /// How stacks go to the GPU.
+  Strategy strategy = Strategy::automatic;
+  /// The most host threads to use; 0 for `usable_cores()`.
+  int threads = 0;
+  /// Skipping never changes the picture. Turn it off to measure what it gains.
+  bool skip_empty_space = true;
+};
+
+/// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with
+/// what was marked as changed, and drops them when the stack ends or the GPU's memory is needed for another.
+///
+/// A shared handle; safe to use from any thread.
+class Renderer {
+ public:
+  /// Opens the GPU if it is to use one, which takes about half a second: do it while files load.
+  /// Throws `InvalidArgument` for bad options, and for `Backend::cuda` a `DeviceError` that says what is missing.
+  explicit Renderer(const RendererOptions& options = {});
+
+  // With no move operations, a handle is never empty.
+  Renderer(const Renderer&) = default;
+  Renderer& operator=(const Renderer&) = default;
+  ~Renderer() = default;
+
+  /// The back end that it tries first, and why. Never `automatic`.
+  [[nodiscard]] Backend backend() const;
+  [[nodiscard]] const std::string& reason() const;
+
+  /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
+  ///
+  /// Throws as `validate` does; `Unsupported` for colour voxels or a step that gives over `max_ray_samples`; and for
+  /// `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the report.
+  [[nodiscard]] Frame render(const Stack& stack, const Scene& scene) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace lamina

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace lamina {
+
+/// Each from 0 to 1, as it is written to the picture.
+struct Color {
+  double r = 0;
+  double g = 0;
+  double b = 0;
+
+  bool operator==(const Color&) const = default;
+};
+
+/// Reads "#RRGGBB". Throws `InvalidArgument`.
+[[nodiscard]] Color parse_color(std::string_view hex);
+
+struct OpacityPoint {
+  double value = 0;
+  double opacity = 0;  ///< From 0 to 1.
+
+  bool operator==(const OpacityPoint&) const = default;
+};
+
+struct ColorPoint {
+  double value = 0;
+  Color color;
+
+  bool operator==(const ColorPoint&) const = default;
+};
+
+/// The most points in either list of a transfer function.
+inline constexpr std::size_t max_transfer_points = 4096;
+
+/// Gives each rescaled value a colour and an opacity. Both are linear between their points and constant past the ends.
+/// Values ascend, within ±1e30; two points at one value make a step. NaN voxels are transparent.
+struct TransferFunction {
+  /// Empty, it is chosen from the stack's values, together with `opacity_distance_mm`.
+  std::vector<OpacityPoint> opacity;
+  /// Empty, it runs from flesh to ivory over the values that `opacity` shows.
+  std::vector<ColorPoint> color;
+  /// An opacity is the share of light that this much material stops, whatever the step or the voxel size.
+  double opacity_distance_mm = 1;
+
+  bool operator==(const TransferFunction&) const = default;
+};
+
+}  // namespace lamina

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lamina/camera.hpp"
+
+namespace lamina::detail {
+
+/// Unit vectors at right angles.
+struct CameraAxes {
+  Vec3 forward;
+  Vec3 right;
+  Vec3 up;
+};
+
+[[nodiscard]] CameraAxes axes_of(const Camera& camera);
+/// The tangent of half the vertical field of view, before any zoom.
+[[nodiscard]] double half_view_tangent(const Camera& camera);
+[[nodiscard]] Vec3 center_mm(const Placement& placement);
+/// The longest of the volume's diagonals.
+[[nodiscard]] double diagonal_mm(const Placement& placement);
+
+}  // namespace lamina::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "cpu/host_bricks.hpp"
+#include "frame_source.hpp"
+#include "lamina/renderer.hpp"
+#include "stack_cache.hpp"
+
+namespace lamina::detail {
+
+/// The `cpu` and `reference` back ends. Safe to use from any thread.
+class CpuCaster {
+ public:
+  explicit CpuCaster(const RendererOptions& options)
+      : reference_(options.backend == Backend::reference), skip_(options.skip_empty_space), threads_(options.threads) {}
+
+  [[nodiscard]] std::shared_ptr<FrameSource> cast(const Stack& stack, const Snapshot& snapshot, const CastPlan& plan);
+
+ private:
+  struct Entry {
+    std::mutex mutex;
+    HostBricks bricks;
+  };
+
+  bool reference_;
+  bool skip_;
+  int threads_;
+  StackCache<Entry> cache_;
+};
+
+}  // namespace lamina::detail

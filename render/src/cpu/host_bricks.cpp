@@ -1,0 +1,147 @@
+#include "cpu/host_bricks.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "cpu/host_voxels.hpp"
+#include "lamina/detail/workers.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// The same ranges as ray::brick_range gives for one row of bricks of a uniform stack. Folding whole rows of voxels
+// first lets the compiler use vectors.
+template <class T>
+class RowFolder {
+ public:
+  RowFolder(const Slice* slices, const ray::VolumeLayout& layout, const ray::BrickGrid& grid)
+      : slices_(slices), layout_(layout), grid_(grid), lows_(layout.size.x), highs_(layout.size.x) {}
+
+  void fold(ray::IndexSpan zs, int brick_y, ray::Range* ranges) {
+    using Limits = std::numeric_limits<T>;
+    std::fill(lows_.begin(), lows_.end(), Limits::has_infinity ? Limits::infinity() : Limits::max());
+    std::fill(highs_.begin(), highs_.end(), Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
+    const ray::IndexSpan ys = ray::voxels_under(brick_y, grid_.side, 0, layout_.size.y);
+    for (int z = zs.first; z <= zs.last; ++z) {
+      for (int y = ys.first; y <= ys.last; ++y)
+        fold_row(slices_[z].row(y), lows_.data(), highs_.data(), layout_.size.x);
+    }
+    for (int brick = 0; brick < grid_.count.x; ++brick) {
+      const int first = brick * grid_.side;
+      T low = lows_[first];
+      T high = highs_[first];
+      for (int x = first + 1; x <= std::min(first + grid_.side, layout_.size.x - 1); ++x) {
+        low = std::min(low, lows_[x]);
+        high = std::max(high, highs_[x]);
+      }
+      ranges[brick] =
+          ray::including({}, {static_cast<float>(low), static_cast<float>(high)}, layout_.slope, layout_.intercept);
+    }
+  }
+
+ private:
+  static void fold_row(const std::byte* __restrict row, T* __restrict lows, T* __restrict highs, int width) {
+    for (int x = 0; x < width; ++x) {
+      T value;
+      std::memcpy(&value, row + x * sizeof(T), sizeof(T));
+      lows[x] = value < lows[x] ? value : lows[x];
+      highs[x] = value > highs[x] ? value : highs[x];
+    }
+  }
+
+  const Slice* slices_;
+  const ray::VolumeLayout& layout_;
+  const ray::BrickGrid& grid_;
+  std::vector<T> lows_;
+  std::vector<T> highs_;
+};
+
+void measure_layer(const Snapshot& snapshot, const ray::VolumeLayout& layout, const ray::BrickGrid& grid, int z,
+                   ray::Range* ranges) {
+  const Slice* slices = snapshot.slices().data();
+  visit_scalar_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
+    RowFolder<T> folder(slices, layout, grid);
+    for (int y = 0; y < grid.count.y; ++y) {
+      ray::Range* row = ranges + grid.index({0, y, z});
+      if (layout.uniform) {
+        folder.fold(ray::slices_under(z, grid, layout), y, row);
+      } else {
+        for (int x = 0; x < grid.count.x; ++x)
+          row[x] = ray::brick_range(HostVoxels<T>{slices}, layout, grid, {x, y, z});
+      }
+    }
+  });
+}
+
+// Lowers each distance in `row` to one more than the nearest of the three beside it in `other`.
+void relax_from(std::uint8_t* __restrict row, const std::uint8_t* __restrict other, int width) {
+  const auto relax = [&](int x, std::uint8_t nearest) { row[x] = std::min<std::uint8_t>(row[x], nearest + 1); };
+  for (int x = 1; x < width - 1; ++x) relax(x, std::min(other[x], std::min(other[x - 1], other[x + 1])));
+  relax(0, std::min(other[0], other[std::min(1, width - 1)]));
+  relax(width - 1, std::min(other[width - 1], other[std::max(0, width - 2)]));
+}
+
+// One raster scan, forwards for a direction of 1, over the 13 neighbours that it has passed.
+void sweep(std::uint8_t* distances, ray::Int3 count, int direction) {
+  const ray::BrickGrid grid{.count = count};
+  const auto in_order = [&](int i, int size) { return direction > 0 ? i : size - 1 - i; };
+  for (int k = 0; k < count.z; ++k) {
+    for (int j = 0; j < count.y; ++j) {
+      const int y = in_order(j, count.y);
+      const int z = in_order(k, count.z);
+      std::uint8_t* row = distances + grid.index({0, y, z});
+      if (j > 0) relax_from(row, distances + grid.index({0, y - direction, z}), count.x);
+      for (int near = std::max(0, y - 1); k > 0 && near <= std::min(count.y - 1, y + 1); ++near) {
+        relax_from(row, distances + grid.index({0, near, z - direction}), count.x);
+      }
+      int last = ray::farthest_distance;
+      for (int i = 0, x = in_order(0, count.x); i < count.x; ++i, x += direction) {
+        last = std::min<int>(row[x], last + 1);
+        row[x] = static_cast<std::uint8_t>(last);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count) {
+  sweep(distances.data(), count, 1);
+  sweep(distances.data(), count, -1);
+}
+
+void HostBricks::update_ranges(const Snapshot& snapshot, const CastPlan& plan, int threads) {
+  ray::VolumeLayout layout = plan.cast.layout;
+  layout.slices = plan.slices.data();
+  // A brick takes 9 bytes, which these sides keep under a tenth of its voxels'.
+  grid_ = make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 8 : 4);
+  ranges_.resize(grid_.total());
+  const std::vector<int> layers = stale_layers(plan, grid_, snapshot, version_);
+  shown_.reset();
+  parallel_for(
+      layers.size(), [&](std::size_t i) { measure_layer(snapshot, layout, grid_, layers[i], ranges_.data()); },
+      threads);
+  version_ = snapshot.version();
+}
+
+ray::BrickMap HostBricks::update(const Snapshot& snapshot, const CastPlan& plan, int threads) {
+  if (version_ < snapshot.version()) update_ranges(snapshot, plan, threads);
+  const std::vector<ray::Range>& shown = plan.transfer.shown;
+  if (shown_ != shown) {
+    shown_.reset();
+    distances_.resize(ranges_.size());
+    const auto mark_layer = [&](std::size_t z) {
+      const std::size_t layer = grid_.index({0, 0, 1});
+      for (std::size_t i = z * layer; i < (z + 1) * layer; ++i) {
+        distances_[i] =
+            ray::meets_any(ranges_[i], shown.data(), static_cast<int>(shown.size())) ? 0 : ray::farthest_distance;
+      }
+    };
+    parallel_for(grid_.count.z, mark_layer, threads);
+    spread_distances(distances_, grid_.count);
+    shown_ = shown;
+  }
+  return {grid_, ranges_.data(), distances_.data()};
+}
+
+}  // namespace lamina::detail

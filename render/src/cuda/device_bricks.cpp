@@ -1,0 +1,49 @@
+#include "cuda/device_bricks.hpp"
+
+#include "cuda/kernels.hpp"
+
+namespace lamina::detail {
+
+template <class Kernel>
+void DeviceBricks::launch_on_layers(const Kernel& kernel, int layers) const {
+  const auto blocks = divide_up<unsigned>(grid_.count.x * grid_.count.y, Kernel::threads);
+  launch(*queue_->gpu, kernel, blocks, layers, queue_->stream.get());
+}
+
+void DeviceBricks::update_distances(const std::vector<ray::Range>& shown) {
+  shown_.reset();
+  marks_.reserve(grid_.total());
+  distances_.reserve(grid_.total());
+  shown_list_.assign(shown);
+  std::uint8_t* from = marks_.data();
+  std::uint8_t* to = distances_.data();
+  launch_on_layers(MarkKernel{{grid_}, ranges_.data(), shown_list_.data(), static_cast<int>(shown.size()), from},
+                   grid_.count.z);
+  for (const ray::Int3 axis : {ray::Int3{1, 0, 0}, ray::Int3{0, 1, 0}, ray::Int3{0, 0, 1}}) {
+    launch_on_layers(SpreadKernel{{grid_}, axis, from, to}, grid_.count.z);
+    std::swap(from, to);
+  }
+  shown_ = shown;
+}
+
+ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, const CastPlan& plan, const ray::VolumeLayout& layout,
+                                   const VolumeTexture& texture) {
+  if (version_ < snapshot.version()) {
+    shown_.reset();
+    grid_ = make_brick_grid(layout, 4);
+    ranges_.reserve(grid_.total());
+    const std::vector<int> layers = stale_layers(plan, grid_, snapshot, version_);
+    // One launch for each run of layers; a short break in a run costs less than another launch.
+    constexpr int longest_break = 4;
+    for (std::size_t first = 0, last = 0; first < layers.size(); first = ++last) {
+      while (last + 1 < layers.size() && layers[last + 1] - layers[last] <= longest_break) ++last;
+      launch_on_layers(RangeKernel{{grid_, layers[first]}, layout, texture, ranges_.data()},
+                       layers[last] - layers[first] + 1);
+    }
+    version_ = snapshot.version();
+  }
+  if (shown_ != plan.transfer.shown) update_distances(plan.transfer.shown);
+  return {grid_, ranges_.data(), distances_.data()};
+}
+
+}  // namespace lamina::detail

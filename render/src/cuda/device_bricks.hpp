@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cast_plan.hpp"
+#include "cuda/device_list.hpp"
+#include "lamina/volume_texture.hpp"
+
+namespace lamina::detail {
+
+/// One stack's map of empty space in GPU memory. For one thread at a time.
+class DeviceBricks {
+ public:
+  explicit DeviceBricks(const std::shared_ptr<const WorkQueue>& queue)
+      : queue_(queue), ranges_(queue), shown_list_(queue), marks_(queue), distances_(queue) {}
+
+  /// Queues what it takes to catch up with the stack and the transfer function. `layout` points into GPU memory.
+  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const CastPlan& plan, const ray::VolumeLayout& layout,
+                                     const VolumeTexture& texture);
+
+ private:
+  template <class Kernel>
+  void launch_on_layers(const Kernel& kernel, int layers) const;
+  void update_distances(const std::vector<ray::Range>& shown);
+
+  std::shared_ptr<const WorkQueue> queue_;
+  Version version_ = 0;
+  ray::BrickGrid grid_;
+  DeviceList<ray::Range> ranges_;
+  std::optional<std::vector<ray::Range>> shown_;  // what the distances are for
+  DeviceList<ray::Range> shown_list_;
+  DeviceList<std::uint8_t> marks_;
+  DeviceList<std::uint8_t> distances_;
+};
+
+}  // namespace lamina::detail

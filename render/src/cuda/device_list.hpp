@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lamina/detail/gpu_resources.hpp"
+
+namespace lamina::detail {
+
+/// A GPU and the one stream on which a renderer does all its work.
+struct WorkQueue {
+  explicit WorkQueue(const std::shared_ptr<Gpu>& seam) : gpu(seam), stream(seam, Priority::normal) {}
+
+  const std::shared_ptr<Gpu> gpu;
+  const Stream stream;
+};
+
+/// Items in GPU memory that only work on one queue uses. Waits for that queue before it frees them.
+template <class T>
+class DeviceList {
+ public:
+  explicit DeviceList(std::shared_ptr<const WorkQueue> queue) : queue_(std::move(queue)) {}
+  DeviceList(const DeviceList&) = delete;
+  DeviceList& operator=(const DeviceList&) = delete;
+  ~DeviceList() { release(); }
+
+  [[nodiscard]] T* data() const { return buffer_ ? buffer_->data<T>() : nullptr; }
+
+  /// Makes room for `count` items. If that takes new memory, the items are lost.
+  void reserve(std::size_t count) {
+    if (count * sizeof(T) <= (buffer_ ? buffer_->bytes() : 0)) return;
+    // A list that has grown once is likely to grow again.
+    const std::size_t room = buffer_ ? count + count / 2 : count;
+    release();
+    buffer_.emplace(queue_->gpu, Memory::device, room * sizeof(T));
+  }
+
+  /// Sends `items` in the queue's order, unless they are what was last sent.
+  void assign(const std::vector<T>& items) {
+    if (items.empty() || items == sent_) return;
+    sent_.clear();
+    reserve(items.size());
+    queue_->gpu->copy({data(), items.data(), items.size() * sizeof(T)}, queue_->stream.get());
+    sent_ = items;
+  }
+
+ private:
+  void release() {
+    if (buffer_) queue_->stream.drain();
+    buffer_.reset();
+  }
+
+  std::shared_ptr<const WorkQueue> queue_;
+  std::optional<Buffer> buffer_;
+  std::vector<T> sent_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "lamina/detail/host_device.hpp"
+
+// The arithmetic of rays, in floats, for the host and the GPU.
+namespace lamina::ray {
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
+
+struct Float3 {
+  float x = 0;
+  float y = 0;
+  float z = 0;
+
+  bool operator==(const Float3&) const = default;
+};
+
+struct Int3 {
+  int x = 0;
+  int y = 0;
+  int z = 0;
+
+  bool operator==(const Int3&) const = default;
+};
+
+struct alignas(16) Rgba {
+  float r = 0;
+  float g = 0;
+  float b = 0;
+  float a = 0;
+
+  bool operator==(const Rgba&) const = default;
+};
+
+/// A closed range of values; empty by default.
+struct alignas(8) Range {
+  float low = infinity;
+  float high = -infinity;
+
+  bool operator==(const Range&) const = default;
+};
+
+LAMINA_HD Float3 operator+(Float3 a, Float3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+LAMINA_HD Float3 operator-(Float3 a, Float3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+LAMINA_HD Float3 operator*(Float3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
+LAMINA_HD float dot(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+
+// These return `a` if `b` is NaN. On the host, unlike fminf and fmaxf, they are one instruction.
+#ifdef __CUDA_ARCH__
+LAMINA_HD float lesser(float a, float b) { return fminf(a, b); }
+LAMINA_HD float greater(float a, float b) { return fmaxf(a, b); }
+LAMINA_HD float power(float base, float exponent) { return __powf(base, exponent); }
+LAMINA_HD float inverse_root(float x) { return rsqrtf(x); }
+LAMINA_HD float quotient(float a, float b) { return __fdividef(a, b); }
+#else
+LAMINA_HD float lesser(float a, float b) { return b < a ? b : a; }
+LAMINA_HD float greater(float a, float b) { return b > a ? b : a; }
+LAMINA_HD float power(float base, float exponent) { return std::pow(base, exponent); }
+LAMINA_HD float inverse_root(float x) { return 1 / std::sqrt(x); }
+LAMINA_HD float quotient(float a, float b) { return a / b; }
+#endif
+LAMINA_HD int lesser(int a, int b) { return b < a ? b : a; }
+LAMINA_HD int greater(int a, int b) { return b > a ? b : a; }
+
+/// NaN becomes `low`.
+template <class Number>
+LAMINA_HD Number clamp(Number x, Number low, Number high) {
+  return lesser(greater(low, x), high);
+}
+
+LAMINA_HD float mix(float a, float b, float share) { return a + (b - a) * share; }
+
+/// For numbers that fit an int. Baseline x86-64 has no instruction for floorf.
+LAMINA_HD int floor_to_int(float x) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rd(x);
+#else
+  const int truncated = static_cast<int>(x);
+  return truncated - (x < static_cast<float>(truncated) ? 1 : 0);
+#endif
+}
+
+LAMINA_HD int ceil_to_int(float x) { return -floor_to_int(-x); }
+
+/// How many of `count` items, sorted so that those come first, satisfy `is_before`.
+template <class Predicate>
+LAMINA_HD int count_leading(int count, const Predicate& is_before) {
+  int low = 0;
+  while (low < count) {
+    const int middle = (low + count) / 2;
+    if (is_before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace lamina::ray

@@ -1,0 +1,251 @@
+#include <nlohmann/json.hpp>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+#include "lamina/scene.hpp"
+
+namespace lamina {
+namespace {
+
+using detail::quoted_text;
+using detail::text;
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+
+// The JSON form of each struct, for reading and writing alike.
+template <class Visit>
+void fields(Camera& camera, Visit&& visit) {
+  visit("projection", camera.projection);
+  visit("direction", camera.direction);
+  visit("up", camera.up);
+  visit("target_mm", camera.target_mm);
+  visit("distance_mm", camera.distance_mm);
+  visit("field_of_view_deg", camera.field_of_view_deg);
+  visit("height_mm", camera.height_mm);
+  visit("zoom", camera.zoom);
+}
+
+template <class Visit>
+void fields(TransferFunction& function, Visit&& visit) {
+  visit("opacity", function.opacity);
+  visit("color", function.color);
+  visit("opacity_distance_mm", function.opacity_distance_mm);
+}
+
+template <class Visit>
+void fields(Window& window, Visit&& visit) {
+  visit("width", window.width);
+  visit("level", window.level);
+}
+
+template <class Visit>
+void fields(Lighting& lighting, Visit&& visit) {
+  visit("enabled", lighting.enabled);
+  visit("ambient", lighting.ambient);
+  visit("diffuse", lighting.diffuse);
+  visit("specular", lighting.specular);
+  visit("specular_power", lighting.specular_power);
+}
+
+template <class Visit>
+void fields(Scene& scene, Visit&& visit) {
+  visit("mode", scene.mode);
+  visit("size", scene.size);
+  visit("camera", scene.camera);
+  visit("transfer_function", scene.transfer_function);
+  visit("window", scene.window);
+  visit("lighting", scene.lighting);
+  visit("step_mm", scene.step_mm);
+  visit("background", scene.background);
+}
+
+struct Writer {
+  static Json write(double number) { return number; }
+  static Json write(bool flag) { return flag; }
+  static Json write(Mode mode) { return to_string(mode); }
+  static Json write(Projection projection) { return to_string(projection); }
+  static Json write(Size size) { return {size.width, size.height}; }
+  static Json write(Vec3 v) { return {v.x, v.y, v.z}; }
+  static Json write(Color color) { return {color.r, color.g, color.b}; }
+  static Json write(OpacityPoint point) { return {point.value, point.opacity}; }
+  static Json write(ColorPoint point) { return {point.value, write(point.color)}; }
+  static Json write(std::optional<Color> background) { return background ? write(*background) : "transparent"; }
+
+  template <class T>
+  static Json write(std::optional<T> value) {
+    return value ? write(*value) : nullptr;
+  }
+
+  template <class Point>
+  static Json write(const std::vector<Point>& points) {
+    Json list = Json::array();
+    for (const Point& point : points) list.push_back(write(point));
+    return list;
+  }
+
+  template <class Struct>
+  static Json write(Struct value) {
+    Json object = Json::object();
+    fields(value, [&](const char* key, const auto& field) { object[key] = write(field); });
+    return object;
+  }
+};
+
+// Reads from the map-based type, as finding a key in an ordered object takes linear time.
+struct Reader {
+  const nlohmann::json& json;
+  std::string key;
+
+  [[noreturn]] void refuse(std::string_view expected) const {
+    throw InvalidArgument(text(key.empty() ? "a scene" : key, " must be ", expected));
+  }
+
+  template <class... Items>
+  void read_list(std::string_view form, Items&... items) const {
+    if (!json.is_array() || json.size() != sizeof...(items)) refuse(form);
+    std::size_t i = 0;
+    ((Reader{json[i], text(key, "[", i, "]")}.read(items), ++i), ...);
+  }
+
+  template <class Parse>
+  auto parse_string(Parse parse) const {
+    if (!json.is_string()) refuse("a string");
+    try {
+      return parse(json.get_ref<const std::string&>());
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(text(key, ": ", error.what()));
+    }
+  }
+
+  void read(double& number) const {
+    if (!json.is_number()) refuse("a number");
+    number = json.get<double>();
+  }
+
+  void read(int& number) const {
+    const double value = json.is_number() ? json.get<double>() : 0.5;
+    if (value != std::floor(value) || std::abs(value) > 1e9) refuse("a whole number");
+    number = static_cast<int>(value);
+  }
+
+  void read(bool& flag) const {
+    if (!json.is_boolean()) refuse("true or false");
+    flag = json.get<bool>();
+  }
+
+  void read(Mode& mode) const { mode = parse_string(parse_mode); }
+  void read(Projection& projection) const { projection = parse_string(parse_projection); }
+  void read(Size& size) const { read_list("[width, height]", size.width, size.height); }
+  void read(Vec3& v) const { read_list("[x, y, z]", v.x, v.y, v.z); }
+  void read(OpacityPoint& point) const { read_list("[value, opacity]", point.value, point.opacity); }
+  void read(ColorPoint& point) const { read_list("[value, colour]", point.value, point.color); }
+
+  void read(Color& color) const {
+    if (json.is_string()) {
+      color = parse_string(parse_color);
+    } else {
+      read_list("\"#RRGGBB\" or [red, green, blue]", color.r, color.g, color.b);
+    }
+  }
+
+  template <class T>
+  void read(std::optional<T>& value) const {
+    if (json.is_null() || (std::is_same_v<T, Color> && json == "transparent")) {
+      value.reset();
+      return;
+    }
+    if (std::is_same_v<T, Window> && !value && !(json.contains("width") && json.contains("level"))) {
+      refuse(R"({"width": number, "level": number})");
+    }
+    read(value ? *value : value.emplace());
+  }
+
+  template <class Point>
+  void read(std::vector<Point>& points) const {
+    if (!json.is_array()) refuse("a list of points");
+    points.assign(json.size(), {});
+    for (std::size_t i = 0; i < points.size(); ++i) Reader{json[i], text(key, "[", i, "]")}.read(points[i]);
+  }
+
+  template <class Struct>
+  void read(Struct& value) const {
+    if (!json.is_object()) refuse("a JSON object");
+    const std::string prefix = key.empty() ? "" : key + ".";
+    for (const auto& item : json.items()) {
+      bool found = false;
+      std::string known;
+      fields(value, [&](const char* name, auto& field) {
+        known += text(known.empty() ? "" : ", ", name);
+        if (item.key() != name) return;
+        Reader{item.value(), prefix + name}.read(field);
+        found = true;
+      });
+      if (!found) throw InvalidArgument(text("there is no key ", quoted_text(prefix + item.key()), "; use ", known));
+    }
+  }
+};
+
+nlohmann::json parse_text(std::string_view json) {
+  if (json.size() > max_scene_bytes) {
+    throw Unsupported(text("the scene is longer than the limit of ", detail::bytes_text(max_scene_bytes)));
+  }
+  if (json.starts_with("\xFF\xFE") || json.starts_with("\xFE\xFF")) {
+    throw InvalidArgument("the scene is in UTF-16; save it as UTF-8");
+  }
+  try {
+    return nlohmann::json::parse(json, nullptr, true, true);
+  } catch (const nlohmann::json::exception& error) {
+    // Without the library's error number in front, and its quote of the input behind.
+    const std::string_view what = error.what();
+    const std::string_view cause = what.substr(what.find("] ") + 2, 200);
+    throw InvalidArgument(text("the scene is not valid JSON: ", cause.substr(0, cause.find("; last read"))));
+  }
+}
+
+// Puts each list of numbers, and each point, on one line.
+std::string lay_out(const Json& json, const std::string& indent) {
+  const bool is_list_of_lists = json.is_array() && !json.empty() && json.front().is_array();
+  if (!json.is_structured()) return json.dump();
+  std::string items;
+  for (const auto& item : json.items()) {
+    const bool own_line = json.is_object() || is_list_of_lists;
+    items += text(items.empty() ? ""
+                  : own_line    ? ","
+                                : ", ",
+                  own_line ? "\n  " + indent : "", json.is_object() ? "\"" + item.key() + "\": " : "",
+                  lay_out(item.value(), indent + "  "));
+  }
+  if (json.is_object()) return text("{", items, "\n", indent, "}");
+  return text("[", items, is_list_of_lists ? "\n" + indent : "", "]");
+}
+
+}  // namespace
+
+std::string to_json(const Scene& scene) {
+  validate(scene);
+  Json json = {{"format_version", format_version}};
+  json.update(Writer::write(scene));
+  return lay_out(json, "") + "\n";
+}
+
+Scene scene_from_json(std::string_view json, const Scene& base) {
+  nlohmann::json object = parse_text(json);
+  if (object.contains("format_version")) {
+    int version = 0;
+    const Reader reader{object["format_version"], "format_version"};
+    reader.read(version);
+    if (version < 1) reader.refuse("1 or more");
+    if (version > format_version) {
+      throw Unsupported(text("the scene has format_version ", version, ", and this Lamina reads up to ", format_version,
+                             "; use a later release"));
+    }
+    object.erase("format_version");
+  }
+  Scene scene = base;
+  Reader{object, ""}.read(scene);
+  validate(scene);
+  return scene;
+}
+
+}  // namespace lamina
