@@ -13,7 +13,7 @@ using std::numbers::pi;
 
 // A 48 mm cube round the origin, with voxel centres at whole millimetres.
 std::string description(const std::string& parts, const std::string& noise_hu = "0") {
-  return R"({"version": 1, "size": [49, 49, 49], "origin_mm": [-24, -24, -24], "spacing_mm": 1, "edge_mm": 2,
+  return R"({"format_version": 1, "size": [49, 49, 49], "origin_mm": [-24, -24, -24], "spacing_mm": 1, "edge_mm": 2,
              "noise_hu": )" +
          noise_hu + R"(, "parts": [)" + parts + "]}";
 }
@@ -114,8 +114,8 @@ TEST(PhantomDescription, SaysWhatIsWrongWithIt) {
   const auto expect_refusal = [](const std::string& text, const std::string& cause) {
     EXPECT_THAT([&] { return phantom::parse_description(text); }, throws<InvalidArgument>(cause));
   };
-  expect_refusal(R"({"version": 2})", "version 2");
-  expect_refusal(R"({"version": 1})", "'size' not found");
+  expect_refusal(R"({"format_version": 2})", "version 2");
+  expect_refusal(R"({"format_version": 1})", "'size' not found");
   expect_refusal(description(water(R"({"cube": 1})")), "no known shape");
   expect_refusal(description(water(R"({"tube": [[0, 0, 0, 1]]})")), "two or more knots");
   expect_refusal(description(water(R"({"tree": [0, 0, 0, 1], "fills": "gill"})")), "gill");

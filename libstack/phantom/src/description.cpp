@@ -133,7 +133,7 @@ Part to_part(const Json& json, std::span<const Part> earlier) {
 }
 
 Model to_model(const Json& json) {
-  const int version = json.at("version");
+  const int version = json.at("format_version");
   if (version != format_version) fail("its format is version ", version, ", but Lamina reads ", format_version);
   const Json& size = json.at("size");
   Model model{.grid = {{size.at(0), size.at(1), size.at(2)}, to_vec3(json.at("origin_mm")), json.at("spacing_mm")},
