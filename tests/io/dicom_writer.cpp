@@ -61,6 +61,20 @@ std::string file_meta(const std::string& storage_class, const std::string& trans
          encoder.element(0x00020000, "UL", stored_as<std::uint32_t>({static_cast<double>(meta.size())})) + meta;
 }
 
+// One segment for each byte of a pixel, in runs of one. GDCM's encoder aborts on an odd number of pixels.
+std::string run_lengths(const std::string& pixels, std::size_t pixel_count, bool colour) {
+  const std::size_t segments = pixels.size() / pixel_count;
+  std::vector<double> header(16);
+  header[0] = static_cast<double>(segments);
+  std::string runs;
+  for (std::size_t segment = 0; segment < segments; ++segment) {
+    header[segment + 1] = static_cast<double>(64 + runs.size());
+    const std::size_t byte = colour ? segment : segments - 1 - segment;
+    for (std::size_t i = 0; i < pixel_count; ++i) runs += {'\0', pixels[i * segments + byte]};
+  }
+  return stored_as<std::uint32_t>(header) + runs;
+}
+
 std::string codestream(const std::string& file, const std::string& transfer_syntax) {
   std::istringstream stream(file);
   gdcm::ImageReader reader;
@@ -135,7 +149,14 @@ std::string DicomWriter::bytes(const std::string& transfer_syntax) const {
     return uncompressed(transfer_syntax);
   }
   const Encoder encoder;
-  const std::string stream = codestream(uncompressed(syntax::explicit_little), transfer_syntax);
+  const auto number = [&](std::uint32_t tag) {
+    const std::string& bytes = values_.at(tag).bytes;
+    return static_cast<unsigned char>(bytes[0]) + 256U * static_cast<unsigned char>(bytes[1]);
+  };
+  const std::string stream =
+      transfer_syntax == syntax::rle
+          ? run_lengths(values_.at(pixels_tag).bytes, number(0x00280010) * number(0x00280011), number(0x00280002) == 3)
+          : codestream(uncompressed(syntax::explicit_little), transfer_syntax);
   // Two fragments where the standard allows it, as scanners write them.
   const std::size_t first = transfer_syntax == syntax::rle ? stream.size() : stream.size() / 4 * 2;
   std::string items = encoder.head(item_tag, "", 0) + encoder.element(item_tag, "", stream.substr(0, first));

@@ -39,7 +39,7 @@ class DicomWriter {
   DicomWriter& rgb(bool planar);
   DicomWriter& pixels(std::string little_endian_bytes);
 
-  /// The file. Only the compressing is GDCM's.
+  /// The file. Only the JPEG family's compressing is GDCM's.
   [[nodiscard]] std::string bytes(const std::string& transfer_syntax = syntax::explicit_little) const;
 
  private:

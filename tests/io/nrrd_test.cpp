@@ -91,13 +91,23 @@ TEST_F(Nrrd, RefusesAFileCutAtAnyByte) {
 TEST_F(Nrrd, HoldsTheStatedSizeAgainstTheFile) {
   const std::string huge = "60000 60000 60000";
   EXPECT_THAT(refusal<FileError>(replaced(file(), "4 3 2", huge)), HasSubstr("ends after 48 of"));
-  EXPECT_THAT(refusal<FileError>(replaced(with_encoding("ascii", "1 2"), "4 3 2", huge)), HasSubstr("too short"));
+  EXPECT_THAT(refusal<FileError>(replaced(with_encoding("ascii", "1 2"), "4 3 2", huge)), HasSubstr("has 2 values"));
   EXPECT_THAT(load_bytes(replaced(file(), "4 3 2", "4 3 1")).warnings, ElementsAre(HasSubstr("24 bytes more")));
+}
+
+TEST_F(Nrrd, RefusesTextThatItsTypeCannotHold) {
+  const auto two_voxels = [](const char* data) { return replaced(with_encoding("ascii", data), "4 3 2", "2 1 1"); };
+  EXPECT_THAT(values_of(load_bytes(two_voxels("-32768, 32767")).stack), ElementsAre(-32'768, 32'767));
+  EXPECT_THAT(refusal<FileError>(two_voxels("1 32768")), HasSubstr("\"32768\""));
+  EXPECT_THAT(refusal<FileError>(two_voxels("1 2.5")), HasSubstr("\"2.5\""));
+  EXPECT_THAT(refusal<FileError>(two_voxels("1,5 2,5")), HasSubstr("points for decimals"));
 }
 
 TEST_F(Nrrd, NamesWhatIsWrongWithAHeader) {
   EXPECT_THAT(refusal<FileError>(replaced(file(), "short", "shirt")), HasSubstr("shirt"));
   EXPECT_THAT(refusal<FileError>("\xEF\xBB\xBF" + file()), HasSubstr("byte order mark"));
+  EXPECT_THAT(refusal<FileError>("NRRD0004\rtype: short\r"), HasSubstr("CR alone"));
+  EXPECT_THAT(refusal<FileError>(header() + "data file: a.raw"), HasSubstr("no line break"));
   EXPECT_THAT(refusal<Unsupported>(with_encoding("bzip2", "")), HasSubstr("bzip2"));
   EXPECT_THAT(refusal<Unsupported>(header() + "data file: LIST\na\nb\n"), HasSubstr("several files"));
 }

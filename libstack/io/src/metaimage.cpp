@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <initializer_list>
-#include <limits>
-#include <utility>
 
 #include "formats.hpp"
 #include "itk.hpp"
@@ -38,8 +37,12 @@ std::string integer_line(const TextHeader& fields, const char* key, std::size_t 
 std::string number_line(const TextHeader& fields, std::initializer_list<const char*> spellings, std::size_t count) {
   for (const char* key : spellings) {
     if (!fields.find(key)) continue;
-    static_cast<void>(fields.numbers(key, count));
-    return text(*spellings.begin(), " = ", fields.get(key), "\n");
+    std::string line = text(*spellings.begin(), " =");
+    for (const double number : fields.numbers(key, count)) {
+      std::array<char, 32> digits{};
+      line.append(" ").append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    }
+    return line + "\n";
   }
   return "";
 }
@@ -48,9 +51,10 @@ std::string type_line(const TextHeader& fields) {
   std::string type = fields.get("ElementType").substr(0, 32);
   for (char& letter : type) {
     if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+    if (letter < 'A' || letter > 'Z') letter = '_';
   }
-  // ITK names the type of a pixel with several channels as an array.
-  return text("ElementType = ", type.substr(0, type.find("_ARRAY")), "\n");
+  // Some writers name the type of a pixel with several channels as an array.
+  return text("ElementType = ", type.substr(0, type.find("_ARRAY", 1)), "\n");
 }
 
 VolumeHeader read_volume(const TextHeader& fields) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <optional>
 
@@ -93,10 +94,33 @@ std::int64_t skip_count(const TextHeader& fields, const char* key) {
   return fields.find(key) ? fields.integers(key, 1).front() : 0;
 }
 
-// Text takes at least a character for each sample, which bounds what ITK will allocate.
-void check_text_size(const VoxelBlock& block, const VolumeHeader& header) {
-  const std::uint64_t voxels = header.total_bytes() / sample_bytes(header.type);
-  if (InputFile(block.file).size() < block.offset + voxels) throw_damaged("is too short to hold ", voxels, " voxels");
+bool fits(SampleType type, double number) {
+  if (type == SampleType::float32 || type == SampleType::float64) return true;
+  const bool is_signed =
+      type == SampleType::int8 || type == SampleType::int16 || type == SampleType::int32 || type == SampleType::int64;
+  const double span = type == SampleType::rgb8 ? 256 : std::ldexp(1, 8 * static_cast<int>(sample_bytes(type)));
+  const double least = is_signed ? -span / 2 : 0;
+  return number == std::floor(number) && number >= least && number < least + span;
+}
+
+// NrrdIO takes "1,5" for 1, and wraps a number that is too large for its type.
+void check_text_voxels(const VoxelBlock& block, const VolumeHeader& header) {
+  const InputFile file(block.file);
+  const std::string bytes = lower_case(file.head(file.size()));
+  const std::vector<std::string_view> words =
+      split(std::string_view(bytes).substr(std::min<std::uint64_t>(block.offset, bytes.size())), " \t\r\n,");
+  const std::uint64_t promised =
+      header.total_bytes() / (header.type == SampleType::rgb8 ? 1 : sample_bytes(header.type));
+  if (words.size() != promised) {
+    throw FileError(text("has ", counted(words.size(), "value"), " where its sizes call for ", promised,
+                         "; check that it is whole, and has points for decimals"));
+  }
+  for (const std::string_view word : words) {
+    const std::optional<std::vector<double>> number = parse_numbers(word, "");
+    if (number ? fits(header.type, number->front()) : is_among(word, "nan|inf|-inf") && fits(header.type, 0.5))
+      continue;
+    throw FileError(text("has the value ", excerpt(word), ", which is not of its stated type"));
+  }
 }
 
 LoadResult load_through_itk(const std::filesystem::path& path, const VolumeHeader& header, int frame) {
@@ -122,7 +146,7 @@ Series open_nrrd(const std::filesystem::path& path) {
   const TextHeader fields(path, TextHeader::Dialect::nrrd);
   check_numbers(fields);
   const std::string encoding = lower_case(fields.get("encoding"));
-  const bool as_text = is_among(encoding, "ascii|text|txt|hex");
+  const bool as_text = is_among(encoding, "ascii|text|txt");
   VoxelBlock block{.file = path,
                    .offset = fields.end(),
                    .compressed = is_among(encoding, "gzip|gz"),
@@ -142,7 +166,8 @@ Series open_nrrd(const std::filesystem::path& path) {
   header.apply_unit(unit_of(fields));
 
   const std::int64_t byte_skip = skip_count(fields, "byte skip");
-  const bool plain_block = !as_text && byte_skip >= 0 && skip_count(fields, "line skip") == 0;
+  const std::int64_t line_skip = skip_count(fields, "line skip");
+  const bool plain_block = !as_text && byte_skip >= 0 && line_skip == 0;
   if (plain_block && header.type != SampleType::rgb8) {
     (block.compressed ? block.unpacked_offset : block.offset) += static_cast<std::uint64_t>(byte_skip);
     return series_in_block(block, path, header);
@@ -150,7 +175,8 @@ Series open_nrrd(const std::filesystem::path& path) {
 
   // ITK parses text, finds the voxels behind skipped lines, and brings a colour axis to the front.
   if (as_text) {
-    check_text_size(block, header);
+    if (byte_skip != 0 || line_skip != 0) throw_unsupported("skips part of its text");
+    check_text_voxels(block, header);
   } else {
     VolumeHeader unwarned = header;
     check_block_size(block, path, unwarned);

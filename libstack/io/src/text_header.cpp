@@ -25,11 +25,12 @@ TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : pat
   const bool nrrd = dialect == Dialect::nrrd;
   const std::string bytes = InputFile(path).head(max_header_bytes);
   if (bytes.starts_with(byte_order_mark)) end_ = byte_order_mark.size();
-  while (end_ < bytes.size() && cut_short_) {
+  bool cut_short = true;
+  while (end_ < bytes.size() && cut_short) {
     const std::size_t line_end = std::min(bytes.find('\n', end_), bytes.size());
     const std::string_view line = std::string_view(bytes).substr(end_, line_end - end_);
     end_ = std::min(line_end + 1, bytes.size());
-    if (nrrd && (line.empty() || line == "\r")) cut_short_ = false;
+    if (nrrd && (line.empty() || line == "\r")) cut_short = false;
 
     const std::size_t separator = line.find_first_of(nrrd ? ":" : "=:");
     if (separator == std::string_view::npos || line.starts_with('#')) continue;
@@ -40,13 +41,18 @@ TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : pat
     if (!added && field->second != value && key != "comment") {
       throw FileError(text("gives two values for ", excerpt(trimmed(line.substr(0, separator))), "; remove one"));
     }
-    if (!nrrd && key == "elementdatafile") cut_short_ = false;
+    if (!nrrd && key == "elementdatafile") cut_short = false;
   }
-  if (cut_short_ && end_ == max_header_bytes) {
+  if (cut_short && end_ == max_header_bytes) {
     throw Unsupported(text("has a header longer than the limit of ", bytes_text(max_header_bytes)));
   }
+  if (!cut_short) return;
+  if (bytes.find('\n') == std::string::npos && std::count(bytes.begin(), bytes.end(), '\r') > 1) {
+    throw FileError("ends its lines with CR alone; save it with LF or CRLF");
+  }
   // A NRRD header that names its data file needs no empty line.
-  if (cut_short_ && !(nrrd && find("data file"))) throw_short_header(end_);
+  if (!nrrd || !find("data file")) throw_short_header(end_);
+  if (!bytes.ends_with('\n')) throw FileError("has no line break after its last field; add one");
 }
 
 std::optional<std::string> TextHeader::find(std::string_view key) const {

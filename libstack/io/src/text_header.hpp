@@ -41,7 +41,6 @@ class TextHeader {
   std::filesystem::path path_;
   std::map<std::string, std::string> fields_;
   std::uint64_t end_ = 0;
-  bool cut_short_ = true;
 };
 
 }  // namespace lamina::detail

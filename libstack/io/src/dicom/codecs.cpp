@@ -45,60 +45,63 @@ gdcm::DataElement pixel_element(const std::string& stream) {
   const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
   fragments->AddFragment(fragment);
   gdcm::DataElement element(gdcm::Tag(0x7FE0, 0x0010));
-  element.SetVR(gdcm::VR::OB);
   element.SetValue(*fragments);
   element.SetVLToUndefined();
   return element;
 }
 
-bool run_codec(gdcm::ImageCodec& codec, const std::string& stream, const PixelLayout& layout,
-               std::span<std::byte> samples) {
+// The pixel format comes last, because setting it hands the rest on to the JPEG codec's inner decoder.
+void configure(gdcm::ImageCodec& codec, const PixelLayout& layout) {
+  const bool colour = layout.type == SampleType::rgb8;
+  const auto bits = static_cast<unsigned short>(colour ? 8 : 8 * sample_bytes(layout.type));
   const std::array<unsigned, 3> dimensions{static_cast<unsigned>(layout.size.width),
                                            static_cast<unsigned>(layout.size.height), 1};
   codec.SetNumberOfDimensions(2);
   codec.SetDimensions(dimensions.data());
   codec.SetPlanarConfiguration(0);
-  codec.SetPhotometricInterpretation(layout.type == SampleType::rgb8 ? gdcm::PhotometricInterpretation::RGB
-                                                                     : gdcm::PhotometricInterpretation::MONOCHROME2);
+  codec.SetPhotometricInterpretation(colour ? gdcm::PhotometricInterpretation::RGB
+                                            : gdcm::PhotometricInterpretation::MONOCHROME2);
+  // All bits are asked for, since the caller masks them and extends the sign.
+  codec.SetPixelFormat(gdcm::PixelFormat(colour ? 3 : 1, bits, bits, bits - 1));
+}
+
+// Left to itself, GDCM first tries the decoder for the allocated bits, which prints a complaint about 12-bit streams.
+class JpegCodec : public gdcm::JPEGCodec {
+ public:
+  using gdcm::JPEGCodec::SetBitSample;
+};
+
+bool run_codec(const DicomFraming& framing, const PixelLayout& layout, gdcm::DataElement& decoded) {
+  const Codec codec = codec_of(framing);
+  const std::string stream = joined_fragments(framing);
+  const gdcm::DataElement element = pixel_element(stream);
+  if (codec == Codec::jpeg) {
+    JpegCodec decoder;
+    configure(decoder, layout);
+    decoder.SetBitSample(check_codestream(codec, stream, layout));
+    return decoder.Decode(element, decoded);
+  }
+  if (codec == Codec::rle) {
+    gdcm::RLECodec decoder;
+    configure(decoder, layout);
+    decoder.SetBufferLength(layout.bytes());
+    return decoder.Decode(element, decoded);
+  }
+  const auto run = [&](gdcm::ImageCodec&& decoder) {
+    configure(decoder, layout);
+    return decoder.Decode(element, decoded);
+  };
+  return codec == Codec::jpeg_ls ? run(gdcm::JPEGLSCodec()) : run(gdcm::JPEG2000Codec());
+}
+
+bool decode(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples) {
   gdcm::DataElement decoded;
-  if (!codec.Decode(pixel_element(stream), decoded)) return false;
+  if (!run_codec(framing, layout, decoded)) return false;
   const gdcm::ByteValue* bytes = decoded.GetByteValue();
   // GDCM pads a value to an even length.
   if (bytes == nullptr || bytes->GetLength() < samples.size() || bytes->GetLength() > samples.size() + 1) return false;
   std::memcpy(samples.data(), bytes->GetPointer(), samples.size());
   return true;
-}
-
-// Gives libjpeg the precision that the stream has. GDCM would try the wrong decoder first, which prints a complaint.
-class JpegOfPrecision : public gdcm::JPEGCodec {
- public:
-  JpegOfPrecision(const gdcm::PixelFormat& format, int precision) {
-    gdcm::JPEGCodec::SetPixelFormat(format);
-    SetBitSample(precision);
-  }
-};
-
-bool decode(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples) {
-  const Codec codec = codec_of(framing);
-  const std::string stream = joined_fragments(framing);
-  const unsigned short channels = layout.type == SampleType::rgb8 ? 3 : 1;
-  const auto bits = static_cast<unsigned short>(8 * sample_bytes(layout.type) / channels);
-  // All bits are asked for, since the caller masks them and extends the sign.
-  const gdcm::PixelFormat format(channels, bits, bits, bits - 1);
-  const auto run = [&](gdcm::ImageCodec&& decoder) {
-    decoder.SetPixelFormat(format);
-    return run_codec(decoder, stream, layout, samples);
-  };
-  if (codec == Codec::jpeg_ls) return run(gdcm::JPEGLSCodec());
-  if (codec == Codec::jpeg_2000) return run(gdcm::JPEG2000Codec());
-  if (codec == Codec::rle) {
-    gdcm::RLECodec decoder;
-    decoder.SetPixelFormat(format);
-    decoder.SetBufferLength(samples.size());
-    return run_codec(decoder, stream, layout, samples);
-  }
-  JpegOfPrecision decoder(format, check_codestream(codec, stream, layout));
-  return run_codec(decoder, stream, layout, samples);
 }
 
 }  // namespace
