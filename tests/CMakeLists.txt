@@ -14,6 +14,7 @@ function(lamina_add_tests name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(gpu_double)
 add_subdirectory(stack)
 add_subdirectory(upload)
 add_subdirectory(render)

@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+# What lamina and lamina-bench share.
+add_library(lamina_program STATIC input.cpp machine.cpp program.cpp)
+lamina_configure_target(lamina_program)
+target_include_directories(lamina_program PUBLIC .)
+target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::upload CLI11::CLI11 fmt::fmt)
+
+add_executable(lamina command_line.cpp doctor.cpp info.cpp render.cpp scene_flags.cpp)
+lamina_configure_target(lamina)
+target_link_libraries(lamina PRIVATE lamina_program lamina::render lamina::export nlohmann_json::nlohmann_json)

@@ -35,15 +35,16 @@ struct Registration::State {
     for (const void* begin : locked) gpu.unregister_host(begin);
   }
 
-  // CUDA refuses a range that shares a page with another, so slices that share pages are locked as one.
+  // CUDA refuses a range that shares a page with another, so slices that touch or share pages are locked as one.
   void lock_runs(std::vector<AddressSpan> spans) {
     const auto page_bytes = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
     std::sort(spans.begin(), spans.end(), [](const AddressSpan& a, const AddressSpan& b) { return a.begin < b.begin; });
     locked.reserve(spans.size());
     for (auto first = spans.begin(), last = first; first != spans.end(); first = last) {
-      for (std::uintptr_t end = first->end;
-           last != spans.end() && last->begin / page_bytes <= (end - 1) / page_bytes;) {
-        end = std::max(end, last++->end);
+      std::uintptr_t end = first->end;
+      for (; last != spans.end() && (last->begin == end || last->begin / page_bytes <= (end - 1) / page_bytes);
+           ++last) {
+        end = std::max(end, last->end);
       }
       lock_or_halve({first, last});
     }

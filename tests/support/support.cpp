@@ -4,6 +4,7 @@
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
 
 namespace lamina::test {
 namespace {
@@ -42,6 +43,11 @@ std::optional<std::filesystem::path> real_scans() {
   const char* folder = std::getenv("LAMINA_TEST_DATA");
   if (folder == nullptr || *folder == '\0') return std::nullopt;
   return folder;
+}
+
+bool eventually(const std::function<bool()>& holds) {
+  for (int ms = 0; ms < 10'000 && !holds(); ++ms) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return holds();
 }
 
 }  // namespace lamina::test

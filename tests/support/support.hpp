@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +32,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// The folder of real scans named by LAMINA_TEST_DATA, if it is set.
 [[nodiscard]] std::optional<std::filesystem::path> real_scans();
+
+/// Whether `holds` comes true within ten seconds, for what another thread finishes in its own time.
+[[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
 /// Matches a callable that throws `Exception` with `text` in its message.
 template <class Exception>

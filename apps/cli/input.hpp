@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lamina/io.hpp"
+
+namespace lamina::cli {
+
+/// The INPUT argument with --series and --frame.
+struct InputChoice {
+  std::string name;
+  std::optional<int> series;
+  int frame = 0;
+};
+
+/// A file, a folder, or the word "phantom".
+class Input {
+ public:
+  /// Throws as `Catalog::open` does, and `InvalidArgument` if there is no such series or frame.
+  explicit Input(InputChoice choice, int threads = 0);
+
+  [[nodiscard]] const std::vector<SeriesInfo>& series() const { return series_; }
+  [[nodiscard]] const std::vector<SkippedFile>& skipped() const { return skipped_; }
+
+  /// Warns on standard error of what arises in decoding.
+  [[nodiscard]] Stack load() const;
+  /// Says on standard error what was skipped, which series was taken, and what to know about it.
+  void print_notes() const;
+
+ private:
+  [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
+
+  InputChoice choice_;
+  int threads_;
+  std::optional<Catalog> catalog_;
+  std::optional<Stack> phantom_;
+  std::vector<SeriesInfo> series_;
+  std::vector<SkippedFile> skipped_;
+};
+
+}  // namespace lamina::cli

@@ -1,0 +1,114 @@
+#include "program.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/version.hpp"
+
+namespace lamina::cli {
+namespace {
+
+using detail::quoted_text;
+
+const char* program_name = "lamina";
+
+int fail(int code, std::string_view message) {
+  note(fmt::format("error: {}{}", message, code == 2 ? fmt::format(" (see {} --help)", program_name) : ""));
+  return code;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+}  // namespace
+
+int run_program(const char* name, int argc, char** argv, const std::function<void(CLI::App&)>& describe) {
+  program_name = name;
+  CLI::App app("", name);
+  try {
+    app.set_version_flag("--version", fmt::format("{} {}", name, version()));
+    app.require_subcommand(0, 1);
+    describe(app);
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      fmt::print(stderr, "{}", app.help());
+      return 2;
+    }
+    if (std::fflush(stdout) != 0)
+      return fail(1, fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+    return 0;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return fail(2, error.what());
+  } catch (const UsageError& error) {
+    return fail(2, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(1, "out of memory; close other programs, or ask for less");
+  } catch (const std::exception& error) {
+    return fail(1, error.what());
+  }
+}
+
+void note(std::string_view message) {
+  // Messages quote arguments and paths, which must not move the cursor.
+  std::string line = fmt::format("{}: {}", program_name, message);
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  std::fputs((line + "\n").c_str(), stderr);
+}
+
+void warn(std::string_view message) { note(fmt::format("warning: {}", message)); }
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
+    end = text.find(separator, begin);
+    parts.push_back(trimmed(text.substr(begin, end - begin)));
+  }
+  return parts;
+}
+
+double parse_number(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(number)) {
+    throw InvalidArgument(fmt::format("{} is not a number, such as -1.5", quoted_text(text)));
+  }
+  return number;
+}
+
+std::vector<double> parse_numbers(std::string_view text, std::string_view form) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() != split(form, ',').size()) {
+    throw InvalidArgument(fmt::format("{} is not of the form {}", quoted_text(text), form));
+  }
+  std::vector<double> numbers(parts.size());
+  std::transform(parts.begin(), parts.end(), numbers.begin(), parse_number);
+  return numbers;
+}
+
+Size parse_size(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, text.find('X') == std::string_view::npos ? 'x' : 'X');
+  const auto read = [](std::string_view digits, int& number) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return error == std::errc() && end == digits.data() + digits.size() && number > 0;
+  };
+  Size size;
+  if (parts.size() != 2 || !read(parts[0], size.width) || !read(parts[1], size.height)) {
+    throw InvalidArgument(fmt::format("{} is not a size, such as 1920x1080", quoted_text(text)));
+  }
+  return size;
+}
+
+}  // namespace lamina::cli

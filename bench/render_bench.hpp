@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lamina/backend.hpp"
+#include "lamina/stack.hpp"
+
+namespace lamina::bench {
+
+struct RenderSettings {
+  Backend backend = Backend::automatic;
+  /// Unset, 1920 x 1080 on the GPU and 512 x 512 on the CPU; and 36 frames or 6.
+  std::optional<Size> size;
+  std::optional<int> frames;
+  int slices = 500;
+  int threads = 0;
+  /// Where to save the first picture of each scene.
+  std::optional<std::string> picture_folder;
+  bool json = false;
+};
+
+/// Prints the results. Throws `Error` if a picture differs from the reference's.
+void run_render_bench(const Stack& scan, const RenderSettings& settings);
+
+}  // namespace lamina::bench

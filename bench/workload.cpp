@@ -1,0 +1,108 @@
+#include "workload.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <random>
+
+#include "lamina/detail/workers.hpp"
+
+namespace lamina::bench {
+namespace {
+
+constexpr int scan_slices = 160;
+
+// Which of `available` items stands at place `i` of `wanted`.
+int mirrored(int i, int wanted, int available) {
+  if (wanted <= available) return i + (available - wanted) / 2;
+  const int phase = i % (2 * available);
+  return phase < available ? phase : 2 * available - 1 - phase;
+}
+
+// Wide voxels become 8-bit ones through a window that suits CT and MR alike.
+template <class To, class From>
+To convert(From from) {
+  if constexpr (std::is_same_v<To, From>) {
+    return from;
+  } else if constexpr (std::is_same_v<From, Rgb8>) {
+    return convert<To>(from.g);
+  } else if constexpr (std::is_same_v<To, Rgb8>) {
+    const auto grey = convert<std::uint8_t>(from);
+    return {grey, grey, grey};
+  } else {
+    using Limits = std::numeric_limits<To>;
+    const double value = sizeof(To) == 1 && sizeof(From) > 1 ? from / 8.0 + Limits::lowest() : from;
+    return value >= Limits::lowest() ? static_cast<To>(std::min<double>(value, Limits::max())) : Limits::lowest();
+  }
+}
+
+template <class To, class From>
+void fill_from(const Slice& slice, Extent from, Extent to, std::byte* out) {
+  std::vector<int> columns(to.width);
+  for (int x = 0; x < to.width; ++x) columns[x] = mirrored(x, to.width, from.width);
+  for (int y = 0; y < to.height; ++y) {
+    const std::byte* row = slice.row(mirrored(y, to.height, from.height));
+    for (const int x : columns) {
+      From voxel;
+      std::memcpy(&voxel, row + x * sizeof(From), sizeof(From));
+      const To converted = convert<To>(voxel);
+      std::memcpy(out, &converted, sizeof(To));
+      out += sizeof(To);
+    }
+  }
+}
+
+void fill_with_noise(std::span<std::byte> bytes, std::size_t seed) {
+  std::mt19937_64 random(seed);
+  for (std::size_t i = 0; i < bytes.size(); i += 8) {
+    const std::uint64_t bits = random();
+    std::memcpy(&bytes[i], &bits, std::min<std::size_t>(8, bytes.size() - i));
+  }
+}
+
+Storage shuffled_heap(int count) {
+  auto blocks = std::make_shared<std::vector<std::shared_ptr<void>>>();
+  return {.allocator = [blocks, count](std::size_t bytes) {
+    if (blocks->empty()) {
+      for (int i = 0; i < count; ++i) blocks->emplace_back(std::malloc(bytes), std::free);
+      std::shuffle(blocks->begin(), blocks->end(), std::mt19937(count));
+    }
+    std::shared_ptr<void> block = std::move(blocks->back());
+    blocks->pop_back();
+    return block;
+  }};
+}
+
+}  // namespace
+
+Stack make_stack(const Stack& scan, const Workload& workload, const std::optional<Storage>& storage) {
+  const Snapshot source = scan.snapshot();
+  const Extent from = source.extent();
+  const Extent to = workload.extent;
+  const VoxelType type = workload.type.value_or(source.voxel_type());
+  Stack stack = Stack::allocate(type, to, {.spacing_mm = source.placement().spacing_mm()}, source.metadata(),
+                                storage.value_or(shuffled_heap(to.depth)));
+  Edit edit = stack.edit();
+  edit.set_rescale(source.slices()[from.depth / 2].rescale);
+  std::vector<std::span<std::byte>> slices(to.depth);
+  for (int z = 0; z < to.depth; ++z) slices[z] = edit.bytes(z);
+
+  const int used = std::min(from.depth, scan_slices);
+  detail::parallel_for(to.depth, [&](std::size_t z) {
+    if (workload.content == Content::noise) return fill_with_noise(slices[z], z);
+    const Slice& slice = source.slices()[(from.depth - used) / 2 + mirrored(static_cast<int>(z), to.depth, used)];
+    visit_voxel_type(type, [&]<class To>(To /*zero*/) {
+      visit_voxel_type(source.voxel_type(),
+                       [&]<class From>(From /*zero*/) { fill_from<To, From>(slice, from, to, slices[z].data()); });
+    });
+  });
+  return stack;
+}
+
+std::size_t slice_bytes(const Stack& stack) {
+  const Extent extent = stack.extent();
+  return voxel_bytes(stack.voxel_type()) * extent.width * extent.height;
+}
+
+}  // namespace lamina::bench

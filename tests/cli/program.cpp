@@ -1,0 +1,68 @@
+#include "cli/program.hpp"
+
+#include <fcntl.h>
+#include <png.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "io/dicom_writer.hpp"
+#include "io/fixture.hpp"
+
+namespace lamina::test {
+
+std::array<int, 4> Picture::at(int x, int y) const {
+  const std::size_t i = 4 * (y * size.width + x);
+  return {rgba.at(i), rgba.at(i + 1), rgba.at(i + 2), rgba.at(i + 3)};
+}
+
+Outcome ProgramTest::run(const std::string& program, Arguments arguments) const {
+  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename(program));
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+
+  const TempFolder streams;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (streams / "out").c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (streams / "err").c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.path().c_str());
+  pid_t child = 0;
+  const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::runtime_error("cannot start " + arguments[0]);
+  int status = 0;
+  waitpid(child, &status, 0);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err")};
+}
+
+void ProgramTest::expect_refusal(const Arguments& arguments, int exit_code, const std::string& text) const {
+  SCOPED_TRACE(testing::PrintToString(arguments));
+  const Outcome outcome = lamina(arguments);
+  EXPECT_EQ(outcome.exit_code, exit_code);
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, testing::HasSubstr(text));
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("lamina: error: [^\n]+\n"));
+}
+
+void ProgramTest::write_scan(const std::string& name) const {
+  for (int z = 0; z < 8; ++z) {
+    DicomWriter slice({0, 0, 4.0 * z}, 0, {8, 8});
+    slice.set(0x00280030, "DS", "4\\4").pixels(stored_as<std::int16_t>(std::vector<double>(64, 100 * z)));
+    write_file(folder / name / std::to_string(z * 3 % 8), slice.bytes());
+  }
+}
+
+Picture ProgramTest::read_picture(const std::string& name) const {
+  png_image image{.version = PNG_IMAGE_VERSION};
+  if (png_image_begin_read_from_file(&image, (folder / name).c_str()) == 0) throw std::runtime_error(image.message);
+  image.format = PNG_FORMAT_RGBA;
+  Picture picture{{static_cast<int>(image.width), static_cast<int>(image.height)},
+                  std::vector<unsigned char>(PNG_IMAGE_SIZE(image))};
+  if (png_image_finish_read(&image, nullptr, picture.rgba.data(), 0, nullptr) == 0)
+    throw std::runtime_error(image.message);
+  return picture;
+}
+
+}  // namespace lamina::test

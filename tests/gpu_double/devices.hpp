@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gpu_double/fake_gpu.hpp"
+#include "support/support.hpp"
+
+namespace lamina::test {
+
+/// Why the real GPU's tests cannot run here, if they cannot.
+inline std::optional<std::string> why_no_gpu() {
+  static const GpuSurvey survey = survey_gpus();
+  if (!survey.devices.empty()) return std::nullopt;
+  return "needs a GPU: " + survey.problem;
+}
+
+/// A suite that runs on the double and on the real GPU. Instantiate it with LAMINA_ON_EACH_DEVICE.
+class OnEachDevice : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "cuda" && why_no_gpu()) GTEST_SKIP() << *why_no_gpu();
+    device_ = GetParam() == "cuda" ? Device::open() : detail::make_device(FakeGpu::make());
+  }
+
+  [[nodiscard]] const Device& device() const { return device_.value(); }
+
+ private:
+  std::optional<Device> device_;
+};
+
+/// A suite that looks into the double, or makes it misbehave.
+class OnTheDouble : public testing::Test {
+ protected:
+  explicit OnTheDouble(const FakeGpu::Options& options = {}) : gpu(FakeGpu::make(options)) {}
+
+  void TearDown() override {
+    EXPECT_TRUE(eventually([&] { return gpu->usage().live_objects == 0; }))
+        << gpu->usage().live_objects << " objects leaked";
+  }
+
+  std::shared_ptr<FakeGpu> gpu;
+  Device device = detail::make_device(gpu);
+};
+
+inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
+
+}  // namespace lamina::test
+
+#define LAMINA_ON_EACH_DEVICE(Suite) \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("double", "cuda"), ::lamina::test::parameter_name)

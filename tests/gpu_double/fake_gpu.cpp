@@ -1,0 +1,320 @@
+#include "gpu_double/fake_gpu.hpp"
+
+#include <map>
+#include <new>
+#include <utility>
+
+#include "gpu_double/fake_array.hpp"
+#include "gpu_double/fake_kernels.hpp"
+#include "gpu_double/fake_stream.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::test {
+namespace {
+
+using detail::CudaEvent;
+using detail::Memory;
+using detail::MemoryRange;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::align_val_t alignment{256};
+constexpr std::uintptr_t page_bytes = 4096;
+constexpr int poison = 0xCD;
+
+struct FakeEvent {
+  std::shared_future<void> reached;
+  std::shared_ptr<Clock::time_point> time;
+
+  static FakeEvent& of(CudaEvent event) { return *reinterpret_cast<FakeEvent*>(event); }
+};
+
+FakeStream& fake(CudaStream stream) { return *reinterpret_cast<FakeStream*>(stream); }
+
+std::shared_ptr<void> gate(std::shared_future<void>& opened) {
+  auto* promise = new std::promise<void>;
+  opened = promise->get_future();
+  return {promise, [](std::promise<void>* closed) {
+            closed->set_value();
+            delete closed;
+          }};
+}
+
+// Calls `copy(texels, y, z, bytes)` for each row of the box, with y and z counted within it.
+template <class Copy>
+void for_rows(FakeArray& array, const Box& box, const Copy& copy) {
+  const std::size_t bytes = box.extent.width * array.texel_bytes();
+  for (int z = 0; z < box.extent.depth; ++z) {
+    for (int y = 0; y < box.extent.height; ++y) {
+      copy(array.at(box.first.x * array.texel_bytes(), box.first.y + y, box.first.z + z, bytes), y, z, bytes);
+    }
+  }
+}
+
+class ThreadGpu final : public FakeGpu {
+ public:
+  explicit ThreadGpu(const Options& options)
+      : options_(options), info_{options.index, "test double", 90, 132, options.memory_bytes, 16'384} {}
+
+  Usage usage() const override {
+    return locked([&] { return usage_; });
+  }
+
+  bool fail_after(int calls, Failure failure) override {
+    const std::lock_guard lock(mutex_);
+    failure_ = failure;
+    return std::exchange(calls_to_failure_, calls) >= 0;
+  }
+
+  std::shared_ptr<void> stall() override {
+    return locked([&] { return gate(resumed_); });
+  }
+
+  std::shared_ptr<void> stall(CudaStream stream) override {
+    std::shared_future<void> opened;
+    std::shared_ptr<void> holder = gate(opened);
+    fake(stream).enqueue([opened] { opened.wait(); });
+    return holder;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  bool is_inherited() const noexcept override { return false; }
+
+  void check_usable() override {
+    if (locked([&] { return lost_; })) throw DeviceLost("the double was lost earlier");
+  }
+
+  void* allocate(Memory kind, std::size_t bytes) override {
+    const auto lock = call();
+    take(kind, bytes);
+    void* memory = std::memset(operator new(bytes, alignment), poison, std::min<std::size_t>(bytes, 1 << 20));
+    const auto begin = reinterpret_cast<std::uintptr_t>(memory);
+    ranges_[begin] = {kind, begin, begin + bytes, begin};
+    return memory;
+  }
+
+  void release(Memory kind, void* memory) noexcept override {
+    const std::lock_guard lock(mutex_);
+    const MemoryRange range = ranges_.extract(reinterpret_cast<std::uintptr_t>(memory)).mapped();
+    give_back(kind, range.end - range.begin);
+    operator delete(memory, alignment);
+  }
+
+  detail::ArrayHandles create_array(VoxelType type, Extent extent) override {
+    const auto lock = call();
+    const std::size_t bytes = extent.voxel_count() * detail::texel_bytes(type);
+    take(Memory::device, bytes);
+    auto* array = new FakeArray{type, extent, std::vector(options_.hollow ? 0 : bytes, std::byte{poison})};
+    const auto handle = reinterpret_cast<std::uintptr_t>(array);
+    return {reinterpret_cast<cudaArray*>(array), handle, handle, handle};
+  }
+
+  void destroy(const detail::ArrayHandles& handles) noexcept override {
+    const std::unique_ptr<FakeArray> array(&FakeArray::of(handles.array));
+    locked([&] { give_back(Memory::device, array->extent.voxel_count() * array->texel_bytes()); });
+  }
+
+  // As in CUDA, ranges are known to the byte, but conflict by the page.
+  bool register_host(const void* address, std::size_t bytes) override {
+    const auto lock = call();
+    const auto begin = reinterpret_cast<std::uintptr_t>(address);
+    for (const auto& [ignored, range] : ranges_) {
+      if (range.begin / page_bytes <= (begin + bytes - 1) / page_bytes &&
+          begin / page_bytes <= (range.end - 1) / page_bytes) {
+        return false;
+      }
+    }
+    ranges_[begin] = {Memory::pinned, begin, begin + bytes, begin};
+    ++usage_.registrations;
+    ++usage_.live_objects;
+    return true;
+  }
+
+  void unregister_host(const void* begin) noexcept override {
+    const std::lock_guard lock(mutex_);
+    if (ranges_.erase(reinterpret_cast<std::uintptr_t>(begin)) != 1) std::abort();
+    --usage_.registrations;
+    --usage_.live_objects;
+  }
+
+  MemoryRange find_range(const void* address) override {
+    const auto lock = call();
+    return range_at(address);
+  }
+
+  CudaStream create_stream(detail::Priority /*priority*/) override {
+    const auto lock = call();
+    ++usage_.live_objects;
+    return reinterpret_cast<CudaStream>(new FakeStream);
+  }
+
+  void destroy(CudaStream stream) noexcept override {
+    delete &fake(stream);
+    locked([&] { --usage_.live_objects; });
+  }
+
+  void drain(CudaStream stream) noexcept override { fake(stream).mark().wait(); }
+
+  CudaEvent create_event(bool /*timed*/) override {
+    const auto lock = call();
+    ++usage_.live_objects;
+    return reinterpret_cast<CudaEvent>(new FakeEvent);
+  }
+
+  void destroy(CudaEvent event) noexcept override {
+    delete &FakeEvent::of(event);
+    locked([&] { --usage_.live_objects; });
+  }
+
+  void record(CudaEvent event, CudaStream stream) override {
+    const auto lock = call();
+    auto time = std::make_shared<Clock::time_point>();
+    fake(stream).enqueue([time] { *time = Clock::now(); });
+    FakeEvent::of(event) = {fake(stream).mark(), time};
+  }
+
+  void enqueue_wait(CudaStream stream, CudaEvent event) override {
+    const auto lock = call();
+    if (const auto reached = FakeEvent::of(event).reached; reached.valid())
+      fake(stream).enqueue([reached] { reached.wait(); });
+  }
+
+  bool is_done(CudaEvent event) override {
+    const auto lock = call();
+    const std::shared_future<void>& reached = FakeEvent::of(event).reached;
+    return !reached.valid() || reached.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  }
+
+  void wait(CudaEvent event) override {
+    call();
+    drain(event);
+  }
+
+  void drain(CudaEvent event) noexcept override {
+    if (const auto reached = locked([&] { return FakeEvent::of(event).reached; }); reached.valid()) reached.wait();
+  }
+
+  double elapsed_ms(CudaEvent from, CudaEvent to) override {
+    if (!is_done(from) || !is_done(to)) throw std::logic_error("a timer was read before its event");
+    return std::chrono::duration<double, std::milli>(*FakeEvent::of(to).time - *FakeEvent::of(from).time).count();
+  }
+
+  void copy(const detail::LinearCopy& copy, CudaStream stream) override {
+    auto lock = call();
+    const auto* from = static_cast<const std::byte*>(copy.from);
+    if (range_at(from).kind == Memory::pageable) {
+      run(stream, [to = copy.to, bytes = std::vector(from, from + copy.bytes)] {
+        std::memcpy(to, bytes.data(), bytes.size());
+      });
+      return;
+    }
+    run(stream, [copy] { std::memcpy(copy.to, copy.from, copy.bytes); });
+    if (range_at(copy.to).kind != Memory::pageable) return;
+    lock.unlock();
+    drain(stream);
+  }
+
+  void copy_to_array(std::span<const detail::ArrayCopy> copies, cudaArray* array, CudaStream stream) override {
+    const auto lock = call();
+    for (const detail::ArrayCopy& copy : copies) {
+      if (range_at(copy.from).kind != Memory::pinned) throw std::logic_error("a batch copy from pageable memory");
+      ++usage_.array_copies;
+      run(stream, [copy, &to = FakeArray::of(array)] {
+        for_rows(to, copy.box, [&](std::byte* texels, std::size_t y, std::size_t z, std::size_t bytes) {
+          const std::size_t row = (z * copy.box.extent.height + y) * copy.row_stride_texels * to.texel_bytes();
+          std::memcpy(texels, static_cast<const std::byte*>(copy.from) + row, bytes);
+        });
+      });
+    }
+  }
+
+  void copy_between_arrays(cudaArray* to, cudaArray* from, Extent extent, CudaStream stream) override {
+    const auto lock = call();
+    run(stream, [=] {
+      for_rows(FakeArray::of(to), {{}, extent}, [&](std::byte* texels, int y, int z, std::size_t bytes) {
+        std::memcpy(texels, FakeArray::of(from).at(0, y, z, bytes), bytes);
+      });
+    });
+  }
+
+  void copy_from_array(void* to, cudaArray* from, std::size_t row_bytes, const Box& box, CudaStream stream) override {
+    const auto lock = call();
+    run(stream, [=] {
+      for_rows(FakeArray::of(from), box, [&](const std::byte* texels, std::size_t y, std::size_t z, std::size_t bytes) {
+        std::memcpy(static_cast<std::byte*>(to) + (z * box.extent.height + y) * row_bytes, texels, bytes);
+      });
+    });
+  }
+
+  void launch(const detail::Launch& launch, CudaStream stream) override {
+    const auto lock = call();
+    ++usage_.launches;
+    run(stream, emulate(launch));
+  }
+
+ private:
+  template <class Action>
+  auto locked(const Action& action) const -> decltype(action()) {
+    const std::lock_guard lock(mutex_);
+    return action();
+  }
+
+  // Begins every call that can fail.
+  std::unique_lock<std::mutex> call() {
+    std::unique_lock lock(mutex_);
+    ++usage_.calls;
+    const bool fails = calls_to_failure_ >= 0 && calls_to_failure_-- == 0;
+    lost_ = lost_ || (fails && failure_ == Failure::fatal);
+    if (lost_) throw DeviceLost("the double is lost");
+    if (fails && failure_ == Failure::out_of_memory) throw OutOfDeviceMemory("the double was told to be full");
+    if (fails) throw DeviceError("the double was told to fail");
+    return lock;
+  }
+
+  // These need the lock.
+  void run(CudaStream stream, std::function<void()> work) {
+    if (options_.hollow) return;
+    fake(stream).enqueue([work = std::move(work), resumed = resumed_, delay = options_.delay] {
+      if (resumed.valid()) resumed.wait();
+      std::this_thread::sleep_for(delay);
+      work();
+    });
+  }
+
+  MemoryRange range_at(const void* pointer) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+    const auto after = ranges_.upper_bound(address);
+    return after != ranges_.begin() && address < std::prev(after)->second.end ? std::prev(after)->second
+                                                                              : MemoryRange{};
+  }
+
+  void take(Memory kind, std::size_t bytes) {
+    if (kind == Memory::device && bytes > options_.memory_bytes - usage_.device_bytes) {
+      throw OutOfDeviceMemory("the double is full");
+    }
+    (kind == Memory::device ? usage_.device_bytes : usage_.pinned_bytes) += bytes;
+    usage_.peak_pinned_bytes = std::max(usage_.peak_pinned_bytes, usage_.pinned_bytes);
+    ++usage_.allocations;
+    ++usage_.live_objects;
+  }
+
+  void give_back(Memory kind, std::size_t bytes) {
+    (kind == Memory::device ? usage_.device_bytes : usage_.pinned_bytes) -= bytes;
+    --usage_.live_objects;
+  }
+
+  const Options options_;
+  const DeviceInfo info_;
+  mutable std::mutex mutex_;
+  Usage usage_;
+  std::map<std::uintptr_t, MemoryRange> ranges_;
+  std::shared_future<void> resumed_;
+  int calls_to_failure_ = -1;
+  Failure failure_ = Failure::ordinary;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<FakeGpu> FakeGpu::make(const Options& options) { return std::make_shared<ThreadGpu>(options); }
+
+}  // namespace lamina::test

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+#include "lamina/detail/gpu.hpp"
+
+namespace lamina::test {
+
+enum class Failure : std::uint8_t { ordinary, out_of_memory, fatal };
+
+/// A GPU made of host threads: slow, asynchronous, and able to fail at any call.
+class FakeGpu : public detail::Gpu {
+ public:
+  struct Options {
+    int index = 0;
+    std::size_t memory_bytes = std::numeric_limits<std::size_t>::max();
+    /// Before each kernel and copy.
+    std::chrono::microseconds delay{50};
+    /// Arrays take no memory and no work is run, for stacks too large to emulate.
+    bool hollow = false;
+  };
+
+  struct Usage {
+    std::size_t pinned_bytes = 0;
+    std::size_t peak_pinned_bytes = 0;
+    std::size_t device_bytes = 0;
+    int allocations = 0;  // ever made
+    int registrations = 0;
+    int live_objects = 0;  // of every kind
+    int launches = 0;
+    int array_copies = 0;
+    int calls = 0;
+  };
+
+  [[nodiscard]] static std::shared_ptr<FakeGpu> make(const Options& options);
+  [[nodiscard]] static std::shared_ptr<FakeGpu> make() { return make({}); }
+
+  [[nodiscard]] virtual Usage usage() const = 0;
+  /// Fails the call that comes after `calls` more have passed. Returns whether the last such failure was still to come.
+  virtual bool fail_after(int calls, Failure failure) = 0;
+  bool stop_failing() { return fail_after(-1, Failure::ordinary); }
+
+  /// Holds up all kernels and copies until the result is dropped.
+  [[nodiscard]] virtual std::shared_ptr<void> stall() = 0;
+  /// Holds up one stream until the result is dropped.
+  [[nodiscard]] virtual std::shared_ptr<void> stall(CudaStream stream) = 0;
+};
+
+}  // namespace lamina::test

@@ -1,0 +1,139 @@
+#include <rapidcheck.h>
+
+#include "render/pictures.hpp"
+
+namespace lamina::test {
+namespace {
+
+auto reading(const std::string& json) {
+  return [json] { return scene_from_json(json); };
+}
+
+TEST(SceneJson, ReadsEveryKey) {
+  const Scene scene = scene_from_json(R"({
+    "format_version": 1, "mode": "mip", "size": [640, 480],
+    "camera": {"projection": "orthographic", "direction": [1, 0, 0], "up": [0, -1, 0], "target_mm": [1, 2, 3],
+               "distance_mm": 400, "field_of_view_deg": 45, "height_mm": 250, "zoom": 2},
+    "transfer_function": {"opacity": [[0, 0], [10, 0.5]], "color": [[0, "#FF0033"], [10, [0, 0.5, 1]]],
+                          "opacity_distance_mm": 0.25},
+    "window": {"width": 400, "level": 40},
+    "lighting": {"enabled": false, "ambient": 0.1, "diffuse": 0.3, "specular": 0.5, "specular_power": 7},
+    "step_mm": 0.125, "background": "transparent"})");
+  const Scene expected{Mode::mip,
+                       {640, 480},
+                       {Projection::orthographic, {1, 0, 0}, {0, -1, 0}, Vec3{1, 2, 3}, 400, 45, 250, 2},
+                       {{{0, 0}, {10, 0.5}}, {{0, {1, 0, 0.2}}, {10, {0, 0.5, 1}}}, 0.25},
+                       Window{400, 40},
+                       {false, 0.1, 0.3, 0.5, 7},
+                       0.125,
+                       std::nullopt};
+  EXPECT_EQ(scene, expected);
+}
+
+TEST(SceneJson, KeepsWhatTheTextLeavesOutAndToleratesWindowsEditors) {
+  Scene expected = preset("bone");
+  expected.camera.zoom = 3;
+  expected.window.reset();
+  EXPECT_EQ(
+      scene_from_json("\xEF\xBB\xBF{\r\n// closer\r\n\"camera\": {\"zoom\": 3}, \"window\": null}\r\n", preset("bone")),
+      expected);
+}
+
+TEST(SceneJson, GivesBackAnySceneExactly) {
+  EXPECT_EQ(scene_from_json(to_json({}), preset("lung")), Scene{});
+  EXPECT_THAT(to_json({}), testing::HasSubstr("\"format_version\": 1"));
+  EXPECT_TRUE(rc::check([] {
+    const auto share = [] { return *rc::gen::resize(100, rc::gen::inRange(1, 1'000'003)) / 1'000'003.0; };
+    Scene scene{.camera = {.direction = {share(), -share(), share()}, .zoom = share() + 1}, .step_mm = share()};
+    double value = -1e9 * share();
+    for (int points = *rc::gen::inRange(0, 6); points > 0; --points) {
+      scene.transfer_function.opacity.push_back({value += share(), share()});
+      scene.transfer_function.color.push_back({value += share(), {share(), share(), share()}});
+    }
+    if (share() < 0.5) scene.background.reset();
+    if (share() < 0.5) scene.window = Window{share(), value};
+    if (share() < 0.5) scene.camera.target_mm = Vec3{value, share(), 0};
+    RC_ASSERT(scene_from_json(to_json(scene)) == scene);
+  }));
+}
+
+TEST(SceneJson, NamesTheKeyThatIsWrong) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"camera": {"zom": 2}})", R"(no key "camera.zom"; use projection, direction)"},
+      {R"({"camera": {"zoom": "2"}})", "camera.zoom must be a number"},
+      {R"({"camera": {"up": [0, 1]}})", "camera.up must be [x, y, z]"},
+      {R"({"mode": "xray"})", R"(mode: there is no mode "xray")"},
+      {R"({"size": [1.5, 2]})", "size[0] must be a whole number"},
+      {R"({"step_mm": 0})", "step_mm is 0"},
+      {R"({"window": {"width": 5}})", "window must be"},
+      {R"({"background": "#12345G"})", "background: "},
+      {R"({"transfer_function": {"opacity": [[0, 2]]}})", "transfer_function.opacity is 2"},
+      {R"({"transfer_function": {"opacity": [[5, 0], [1, 1]]}})", "ascending"},
+      {R"({"transfer_function": {"color": [[0, [255, 0, 0]]]}})", "transfer_function.color is 255"},
+      {"{\n\"mode\": }", "line 2"},
+      {R"({"step_mm": 1e999})", "not valid JSON"},
+      {"", "not valid JSON"},
+      {"\xFF\xFE{", "UTF-16"},
+      {std::string(100'000, '[') + std::string(100'000, ']'), "a scene must be a JSON object"}};
+  for (const auto& [json, message] : cases) EXPECT_THAT(reading(json), throws<InvalidArgument>(message));
+  EXPECT_THAT(reading(R"({"format_version": 2, "novelty": 1})"), throws<Unsupported>("later release"));
+  EXPECT_THAT(reading(std::string(max_scene_bytes + 1, ' ')), throws<Unsupported>("4 MiB"));
+}
+
+TEST(Presets, EachCtPresetShowsItsTissueAndNotAir) {
+  const Renderer renderer({.backend = Backend::cpu});
+  const auto alpha = [&](std::string_view name, double hounsfield) {
+    Scene scene = preset(name);
+    scene.size = {1, 1};
+    scene.background.reset();
+    return middle_alpha(
+        renderer.render(constant_stack(VoxelType::int16, {1, 1, 1}, {.spacing_mm = {40, 40, 40}}, hounsfield), scene));
+  };
+  for (const auto& [name, tissue, other] :
+       {std::tuple{"bone", 700, 50}, {"soft-tissue", 50, -100}, {"vessels", 300, 50}, {"lung", -800, 50}}) {
+    EXPECT_GT(alpha(name, tissue), 0.2) << name;
+    EXPECT_EQ(alpha(name, other), 0) << name;
+    EXPECT_EQ(alpha(name, -1000), 0) << name;
+  }
+  EXPECT_EQ(preset("auto"), Scene{});
+  EXPECT_EQ(default_preset({.modality = "CT", .unit = "HU"}), "bone");
+  EXPECT_EQ(default_preset({.modality = "MR"}), "auto");
+  EXPECT_THAT([] { return preset("bones"); }, throws<InvalidArgument>("auto, bone, soft-tissue, vessels or lung"));
+}
+
+TEST(AutomaticScene, PartsTheSubjectFromItsBackgroundAndIgnoresPaddingAndOutliers) {
+  Stack stack = stack_of(VoxelType::float32, {20, 20, 20}, centred({20, 20, 20}), [](Vec3 p) {
+    if (p == Vec3{0.5, 0.5, 0.5}) return double{INFINITY};
+    return p.x < -7 ? -32'768 : length(p) < 6 ? 900 + 10 * p.y : 100 + p.z;
+  });
+  stack.edit().set_metadata({.padding_value = -32'768});
+  const Scene scene = resolved({}, stack);
+  const OpacityPoint foot = scene.transfer_function.opacity.front();
+  EXPECT_EQ(foot.opacity, 0);
+  EXPECT_GT(foot.value, 110);
+  EXPECT_LT(foot.value, 840);
+  EXPECT_NEAR(scene.window->level - scene.window->width / 2, 90.5, 1);
+  EXPECT_NEAR(scene.window->level + scene.window->width / 2, 955, 1);
+}
+
+TEST(AutomaticScene, FindsOneVoxelInAnEmptyVolume) {
+  Stack stack = Stack::allocate(VoxelType::uint8, {200, 200, 50});
+  stack.edit().voxels<std::uint8_t>(31)[12'345] = 7;
+  EXPECT_EQ(resolved({}, stack).window, (Window{7, 3.5}));
+}
+
+TEST(AutomaticScene, IsWhatTheRendererDrawsAlsoForAConstantVolume) {
+  const Renderer renderer({.backend = Backend::cpu});
+  for (const double slope : {0.0, 1e-6, 1e6}) {
+    const Stack stack = stack_of(VoxelType::float32, {12, 12, 12}, {}, [&](Vec3 p) { return slope * (p.x + p.z); });
+    for (const Mode mode : {Mode::composite, Mode::mip}) {
+      const Scene scene{.mode = mode, .size = {16, 16}};
+      const Frame frame = renderer.render(stack, scene);
+      EXPECT_GT(lit_pixels(frame), 50);
+      EXPECT_EQ(largest_difference(frame, renderer.render(stack, scene_from_json(to_json(resolved(scene, stack))))), 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lamina::test

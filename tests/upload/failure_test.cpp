@@ -1,0 +1,88 @@
+#include "gpu_double/devices.hpp"
+#include "upload/host_stack.hpp"
+
+namespace lamina::test {
+namespace {
+
+using Failures = OnTheDouble;
+
+TEST_F(Failures, AtAnyCallGiveATypedErrorAndTheNextUploadMendsTheVolume) {
+  const Uploader keeps_the_ring(device);
+  for (const Strategy strategy : all_strategies) {
+    HostStack host({.extent = {256, 256, 5}, .content = Content::smooth});
+    const auto registration = pin_for(strategy, device, host.stack);
+    const Uploader uploader(device, {strategy});
+    int errors = 0;
+    for (int calls = 0; calls < 100; ++calls) {
+      DeviceVolume volume;
+      gpu->fail_after(calls, calls % 2 == 0 ? Failure::ordinary : Failure::out_of_memory);
+      try {
+        const Ticket whole = uploader.upload(host.stack, volume);
+        host.stack.mark_changed(2);
+        uploader.upload(host.stack, volume).wait();
+        gpu->stop_failing();
+        ASSERT_TRUE(holds(volume, host.stack)) << "a success that built on a failure, after " << calls << " calls";
+      } catch (const DeviceError&) {
+        ++errors;
+      }
+      uploader.upload(host.stack, volume).wait();
+      ASSERT_TRUE(holds(volume, host.stack)) << to_string(strategy) << " after " << calls << " calls";
+    }
+    EXPECT_GE(errors, 10);
+  }
+}
+
+TEST_F(Failures, WhileStartingUpLeakNothing) {
+  const HostStack host({.guard = Layout::Guard::after});
+  for (int calls = 0;; ++calls) {
+    gpu->fail_after(calls, Failure::out_of_memory);
+    try {
+      const Registration registration(device, host.stack);
+      const Uploader uploader(device);
+      ASSERT_TRUE(gpu->stop_failing());
+      break;
+    } catch (const OutOfDeviceMemory&) {
+      ASSERT_EQ(gpu->usage().live_objects, 0) << "after " << calls << " calls";
+    }
+  }
+}
+
+TEST_F(Failures, AFatalErrorFreesTheSourceAndEveryLaterCallSaysSo) {
+  HostStack host({.extent = {512, 512, 40}, .content = Content::zeros});
+  const Uploader uploader(device, {Strategy::ring});
+  DeviceVolume volume;
+  gpu->fail_after(55, Failure::fatal);
+  const Ticket ticket = uploader.upload(host.stack, volume);
+  EXPECT_THROW(ticket.wait(), DeviceLost);
+  EXPECT_TRUE(ticket.is_ready());
+  static_cast<void>(host.stack.edit());
+  EXPECT_THROW(static_cast<void>(uploader.upload(host.stack, volume)), DeviceLost);
+  EXPECT_THROW(static_cast<void>(holds(volume, host.stack)), DeviceLost);
+  EXPECT_THROW(Uploader{device}, DeviceLost);
+}
+
+TEST(FullGpu, AVolumeKeepsItsVoxelsWhenItCannotGrowAndGrowsTightlyWhenItJustCan) {
+  constexpr std::size_t slice_bytes = 64 * 48 * 2;
+  const Uploader uploader(detail::make_device(FakeGpu::make({.memory_bytes = 13 * slice_bytes})));
+  HostStack host({});
+  const Slice first = host.stack.snapshot().slices()[0];
+  DeviceVolume volume;
+  uploader.upload(host.stack, volume).wait();
+  host.stack.edit().append(first);
+  uploader.upload(host.stack, volume).wait();
+  const std::vector<std::byte> seven = voxels_of(host.stack);
+  host.stack.edit().append(first);
+  EXPECT_THROW(static_cast<void>(uploader.upload(host.stack, volume)), OutOfDeviceMemory);
+  EXPECT_TRUE(holds(volume, seven));
+}
+
+TEST(Devices, SayWhatIsMissingAndWhatToDo) {
+  const GpuSurvey survey = survey_gpus();
+  EXPECT_EQ(survey.devices.empty(), !survey.problem.empty());
+  EXPECT_EQ(survey.devices.empty(), !survey.advice.empty());
+  EXPECT_THAT([] { return Device::open(999); },
+              throws<DeviceUnavailable>(survey.devices.empty() ? survey.problem : "no usable GPU 999"));
+}
+
+}  // namespace
+}  // namespace lamina::test
