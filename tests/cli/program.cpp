@@ -49,6 +49,7 @@ void ProgramTest::expect_refusal(const Arguments& arguments, int exit_code, cons
 void ProgramTest::write_scan(const std::string& name) const {
   for (int z = 0; z < 8; ++z) {
     DicomWriter slice({0, 0, 4.0 * z}, 0, {8, 8});
+    slice.set(0x00281052, "DS", "0").set(0x00281053, "DS", "1");
     slice.set(0x00280030, "DS", "4\\4").pixels(stored_as<std::int16_t>(std::vector<double>(64, 100 * z)));
     write_file(folder / name / std::to_string(z * 3 % 8), slice.bytes());
   }
