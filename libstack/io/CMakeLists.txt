@@ -19,6 +19,7 @@ lamina_add_library(io
   src/inflater.cpp
   src/input_file.cpp
   src/itk.cpp
+  src/memory_file.cpp
   src/metaimage.cpp
   src/nifti.cpp
   src/nrrd.cpp

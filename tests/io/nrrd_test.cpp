@@ -56,6 +56,25 @@ TEST_F(Nrrd, ReadsADetachedHeaderWithWindowsLineEnds) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(Nrrd, ReadsAHeaderWhateverAnEditorDidToItsWhiteSpace) {
+  const auto untidy = [](const std::string& lines) {
+    std::string typed = "\xEF\xBB\xBF";
+    for (const char letter : lines) typed += letter == '\n' ? " \t\r\n" : std::string{letter};
+    return replaced(replaced(typed, "type: ", "  type :\t"), "space origin: ", " \n\n# moved\nspace origin:");
+  };
+  // Lamina reads the first kind's voxels itself, and ITK the second's.
+  for (const auto& [skip, data] : {std::pair{"", voxels()}, {"line skip: 1\n", "title\n" + voxels()}}) {
+    write("voxels.raw", data);
+    write("scan.nhdr", untidy(header() + skip + "data file: voxels.raw"));
+    write("scan.nrrd", untidy(header() + skip + "\n") + data);
+    for (const char* name : {"scan.nhdr", "scan.nrrd"}) {
+      const Stack stack = load(folder() / name).stack;
+      EXPECT_EQ(values_of(stack), counting(24)) << name << skip;
+      EXPECT_THAT(center_of(stack, {3, 2, 1}), is_at(14, 21.5, 33));
+    }
+  }
+}
+
 TEST_F(Nrrd, TurnsItsUnitsIntoMillimetres) {
   const auto in = [](const std::string& units) { return header() + "space units: " + units + "\n\n" + voxels(); };
   EXPECT_THAT(center_of(load_bytes(in(R"("microns" "um" "um")")).stack, {0, 0, 1}), is_at(0.01, 0.02, 0.033));
@@ -105,9 +124,8 @@ TEST_F(Nrrd, RefusesTextThatItsTypeCannotHold) {
 
 TEST_F(Nrrd, NamesWhatIsWrongWithAHeader) {
   EXPECT_THAT(refusal<FileError>(replaced(file(), "short", "shirt")), HasSubstr("shirt"));
-  EXPECT_THAT(refusal<FileError>("\xEF\xBB\xBF" + file()), HasSubstr("byte order mark"));
   EXPECT_THAT(refusal<FileError>("NRRD0004\rtype: short\r"), HasSubstr("CR alone"));
-  EXPECT_THAT(refusal<FileError>(header() + "data file: a.raw"), HasSubstr("no line break"));
+  EXPECT_THAT(refusal<FileError>(replaced(file(), "origin:", "origin")), HasSubstr("space origin"));
   EXPECT_THAT(refusal<Unsupported>(with_encoding("bzip2", "")), HasSubstr("bzip2"));
   EXPECT_THAT(refusal<Unsupported>(header() + "data file: LIST\na\nb\n"), HasSubstr("several files"));
 }

@@ -6,6 +6,7 @@
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "itk.hpp"
+#include "memory_file.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 #include "text_header.hpp"
@@ -123,9 +124,23 @@ void check_text_voxels(const VoxelBlock& block, const VolumeHeader& header) {
   }
 }
 
-LoadResult load_through_itk(const std::filesystem::path& path, const VolumeHeader& header, int frame) {
-  std::vector<std::byte> samples(header.total_bytes());
-  itk_nrrd_samples(path, samples);
+// NrrdIO refuses a header for a stray space or a byte order mark, so ITK gets a tidy copy and never the file itself.
+VolumeHeader read_header(const TextHeader& fields) {
+  const MemoryFile copy;
+  copy.append(fields.tidy_nrrd({"data file", "line skip", "byte skip"}));
+  return itk_nrrd_header(copy.path());
+}
+
+std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelBlock& block, std::size_t bytes) {
+  const MemoryFile copy;
+  copy.append(tidy_header);
+  copy.append(InputFile(block.file), block.offset);
+  std::vector<std::byte> samples(bytes);
+  itk_nrrd_samples(copy.path(), samples);
+  return samples;
+}
+
+LoadResult load_frame(std::span<const std::byte> samples, const VolumeHeader& header, int frame) {
   const std::byte* next = samples.data() + header.frame_bytes() * frame;
   return fill_stack(header, [&](std::span<std::byte> slice) {
     std::memcpy(slice.data(), next, slice.size());
@@ -140,9 +155,6 @@ bool is_nrrd(std::string_view head) {
 }
 
 Series open_nrrd(const std::filesystem::path& path) {
-  if (InputFile(path).head(byte_order_mark.size()) == byte_order_mark) {
-    throw FileError("begins with a byte order mark, which NRRD forbids; save it as UTF-8 without one");
-  }
   const TextHeader fields(path, TextHeader::Dialect::nrrd);
   check_numbers(fields);
   const std::string encoding = lower_case(fields.get("encoding"));
@@ -155,12 +167,12 @@ Series open_nrrd(const std::filesystem::path& path) {
   if (fields.find("data file")) {
     block.file = fields.data_file(fields.get("data file"));
     block.offset = 0;
-    // ITK opens the data file along with the header, and would wait for ever on a pipe.
+    // Names a missing data file as such, whichever way its voxels are read.
     VolumeHeader no_voxels;
     check_block_size(block, path, no_voxels);
   }
 
-  VolumeHeader header = itk_nrrd_header(path);
+  VolumeHeader header = read_header(fields);
   place_in_patient(fields, header);
   warn_of_missing_spacing(fields, header);
   header.apply_unit(unit_of(fields));
@@ -182,7 +194,9 @@ Series open_nrrd(const std::filesystem::path& path) {
     check_block_size(block, path, unwarned);
   }
   Series series = describe_volume(header, path, block.file);
-  series.load = [path, header](int frame, int /*threads*/) { return load_through_itk(path, header, frame); };
+  series.load = [tidy = fields.tidy_nrrd({"data file"}), block, header](int frame, int /*threads*/) {
+    return load_frame(read_samples(tidy, block, header.total_bytes()), header, frame);
+  };
   return series;
 }
 

@@ -1,6 +1,7 @@
 #include "text_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "input_file.hpp"
@@ -19,10 +20,30 @@ std::string plain_key(std::string_view key) {
   return plain;
 }
 
+// Where the next field is, if only empty lines and comments come before it. Voxels never spell one of these keys, so an
+// empty line ahead of one is a slip, and not the header's end.
+std::optional<std::size_t> next_nrrd_field(std::string_view bytes, std::size_t begin) {
+  constexpr std::array keys{"type",     "dimension", "sizes",      "encoding",    "endian",          "kinds",
+                            "spacings", "units",     "datafile",   "byteskip",    "lineskip",        "content",
+                            "space",    "axismins",  "spaceunits", "spaceorigin", "spacedirections", "spacedimension"};
+  constexpr std::size_t longest_key = 64;
+  while (begin < bytes.size()) {
+    const std::size_t end = std::min(bytes.find('\n', begin), bytes.size());
+    const std::string_view line = trimmed(bytes.substr(begin, end - begin));
+    if (!line.empty() && !line.starts_with('#')) {
+      const std::size_t colon = line.find(':');
+      if (colon > longest_key) break;
+      if (std::find(keys.begin(), keys.end(), plain_key(line.substr(0, colon))) == keys.end()) break;
+      return begin;
+    }
+    begin = end + 1;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : path_(path) {
-  const bool nrrd = dialect == Dialect::nrrd;
   const std::string bytes = InputFile(path).head(max_header_bytes);
   if (bytes.starts_with(byte_order_mark)) end_ = byte_order_mark.size();
   bool cut_short = true;
@@ -30,18 +51,14 @@ TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : pat
     const std::size_t line_end = std::min(bytes.find('\n', end_), bytes.size());
     const std::string_view line = std::string_view(bytes).substr(end_, line_end - end_);
     end_ = std::min(line_end + 1, bytes.size());
-    if (nrrd && (line.empty() || line == "\r")) cut_short = false;
-
-    const std::size_t separator = line.find_first_of(nrrd ? ":" : "=:");
-    if (separator == std::string_view::npos || line.starts_with('#')) continue;
-    if (nrrd && line.substr(separator).starts_with(":=")) continue;
-    const std::string key = plain_key(line.substr(0, separator));
-    const std::string_view value = trimmed(line.substr(separator + 1));
-    const auto [field, added] = fields_.emplace(key, value);
-    if (!added && field->second != value && key != "comment") {
-      throw FileError(text("gives two values for ", excerpt(trimmed(line.substr(0, separator))), "; remove one"));
+    if (dialect == Dialect::metaimage || !trimmed(line).empty()) {
+      add_line(trimmed(line), dialect);
+      cut_short = dialect == Dialect::nrrd || !find("ElementDataFile");
+    } else if (const std::optional<std::size_t> field = next_nrrd_field(bytes, end_)) {
+      end_ = *field;
+    } else {
+      cut_short = false;
     }
-    if (!nrrd && key == "elementdatafile") cut_short = false;
   }
   if (cut_short && end_ == max_header_bytes) {
     throw Unsupported(text("has a header longer than the limit of ", bytes_text(max_header_bytes)));
@@ -51,8 +68,43 @@ TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : pat
     throw FileError("ends its lines with CR alone; save it with LF or CRLF");
   }
   // A NRRD header that names its data file needs no empty line.
-  if (!nrrd || !find("data file")) throw_short_header(end_);
-  if (!bytes.ends_with('\n')) throw FileError("has no line break after its last field; add one");
+  if (dialect != Dialect::nrrd || !find("data file")) throw_short_header(end_);
+}
+
+void TextHeader::add_line(std::string_view line, Dialect dialect) {
+  const bool nrrd = dialect == Dialect::nrrd;
+  if (line.empty() || line.starts_with('#')) return;
+  const std::size_t separator = line.find_first_of(nrrd ? ":" : "=:");
+  if (separator == std::string_view::npos) {
+    lines_.emplace_back(line);
+    return;
+  }
+  // The writer's own notes.
+  if (nrrd && line.substr(separator).starts_with(":=")) return;
+
+  const std::string_view name = trimmed(line.substr(0, separator));
+  const std::string_view value = trimmed(line.substr(separator + 1));
+  const std::string key = plain_key(name);
+  const auto [field, added] = fields_.emplace(key, value);
+  if (added) {
+    lines_.push_back(text(name, ": ", value));
+  } else if (field->second != value && key != "comment") {
+    throw FileError(text("gives two values for ", excerpt(name), "; remove one"));
+  }
+}
+
+std::string TextHeader::tidy_nrrd(std::initializer_list<std::string_view> left_out) const {
+  std::string header;
+  for (const std::string& line : lines_) {
+    const std::size_t colon = line.find(':');
+    if (colon == std::string::npos && !header.empty()) {
+      throw FileError(text("has the line ", excerpt(line), " in its header; write it as \"key: value\""));
+    }
+    const std::string key = plain_key(line.substr(0, colon));
+    const auto names_it = [&](std::string_view name) { return plain_key(name) == key; };
+    if (std::none_of(left_out.begin(), left_out.end(), names_it)) header += line + "\n";
+  }
+  return header + "\n";
 }
 
 std::optional<std::string> TextHeader::find(std::string_view key) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,7 +18,7 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 class TextHeader {
  public:
   enum class Dialect {
-    nrrd,       ///< "key: value", up to an empty line.
+    nrrd,       ///< "key: value", up to the empty line after the last.
     metaimage,  ///< "Key = value", up to and including ElementDataFile.
   };
 
@@ -32,13 +33,20 @@ class TextHeader {
   [[nodiscard]] std::vector<double> numbers(std::string_view key, std::size_t count) const;
   [[nodiscard]] std::vector<std::int64_t> integers(std::string_view key, std::size_t count) const;
 
+  /// A NRRD header as its standard wants it, whatever an editor did to the white space: the first line, each field that
+  /// is not `left_out`, and the empty line. Throws `FileError` for a line that is no field.
+  [[nodiscard]] std::string tidy_nrrd(std::initializer_list<std::string_view> left_out) const;
+
   /// Where attached data begins.
   [[nodiscard]] std::uint64_t end() const { return end_; }
   /// The file that a field's value names. Throws `Unsupported` for a list or a pattern of files.
   [[nodiscard]] std::filesystem::path data_file(const std::string& value) const;
 
  private:
+  void add_line(std::string_view line, Dialect dialect);
+
   std::filesystem::path path_;
+  std::vector<std::string> lines_;  // tidy and in order, without comments and repeats
   std::map<std::string, std::string> fields_;
   std::uint64_t end_ = 0;
 };
