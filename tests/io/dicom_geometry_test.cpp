@@ -99,9 +99,10 @@ TEST_F(DicomGeometry, DropsACopyOfAnInstance) {
   const std::string slice = DicomWriter({0, 0, 2}).bytes();
   write("a", slice);
   write("b", slice);
+  write("backup/a", slice);
   const auto [stack, warnings] = load_at({{0, 0, 0}, {0, 0, 1}});
   EXPECT_EQ(stack.extent().depth, 3);
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("b is a copy of a")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("b is a copy of a"), HasSubstr("backup/a is a copy of ../a")));
 }
 
 TEST(DicomSeries, PutsEveryPixelWhereItsFileSaysAtAnyOrientationAndFileOrder) {

@@ -44,7 +44,9 @@ std::size_t order_slices(Slices& slices, Findings& findings) {
   for (DicomFile& slice : slices) {
     if (!kept.empty() && height(slice) - height(kept.back()) <= tolerance_mm) {
       if (!slice.image.instance_uid.empty() && slice.image == kept.back().image) {
-        findings.refusals.push_back({slice.path, text("is a copy of ", kept.back().path.filename().string())});
+        // A copy in another folder mostly has the same name, so the name alone would say nothing.
+        const std::filesystem::path original = kept.back().path.lexically_relative(slice.path.parent_path());
+        findings.refusals.push_back({slice.path, text("is a copy of ", original.string())});
         continue;
       }
       ++repeats;
