@@ -3,6 +3,7 @@
 #include <gdcmImageChangeTransferSyntax.h>
 #include <gdcmImageReader.h>
 #include <gdcmSequenceOfFragments.h>
+#include <gdcmTrace.h>
 
 #include <sstream>
 #include <stdexcept>
@@ -83,7 +84,12 @@ std::string codestream(const std::string& file, const std::string& transfer_synt
   gdcm::ImageChangeTransferSyntax change;
   change.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str()));
   change.SetInput(reader.GetImage());
-  if (!change.Change()) throw std::logic_error("GDCM cannot compress the test's file");
+  // The encoder warns of colour in lossless JPEG. Warnings come back on, as tests check that Lamina turns them off.
+  const bool warned = gdcm::Trace::GetWarningFlag();
+  gdcm::Trace::WarningOff();
+  const bool changed = change.Change();
+  gdcm::Trace::SetWarning(warned);
+  if (!changed) throw std::logic_error("GDCM cannot compress the test's file");
   std::ostringstream fragments;
   change.GetOutput().GetDataElement().GetSequenceOfFragments()->WriteBuffer(fragments);
   return fragments.str();
