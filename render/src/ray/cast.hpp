@@ -26,7 +26,9 @@ struct Finish {
   [[nodiscard]] LAMINA_HD std::uint32_t pixel(Rgba premultiplied) const {
     const float clear = 1 - premultiplied.a;
     const float alpha = premultiplied.a + clear * background.a;
-    const auto byte = [](float share) { return static_cast<std::uint32_t>(clamp(share, 0.0F, 1.0F) * 255 + 0.5F); };
+    const auto byte = [](float share) {
+      return static_cast<std::uint32_t>(std::lround(clamp(share, 0.0F, 1.0F) * 255));
+    };
     if (byte(alpha) == 0) return 0;
     const auto channel = [&](float own, float behind) { return byte(quotient(own + clear * behind, alpha)); };
     return channel(premultiplied.r, background.r) | channel(premultiplied.g, background.g) << 8U |
