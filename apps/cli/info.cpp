@@ -92,6 +92,7 @@ void run_info(const InfoArguments& arguments) {
   std::string unit;
   if (!points.empty()) {
     const Snapshot snapshot = input.load().snapshot();
+    input.print_choice();
     json["values"] = values_at(points, snapshot);
     unit = snapshot.metadata().unit;
   }

@@ -50,12 +50,15 @@ void Input::print_notes() const {
   if (skipped_.size() > most_skipped_lines) {
     warn(fmt::format("skipped {} more files; lamina info lists them", skipped_.size() - most_skipped_lines));
   }
-  const SeriesInfo& info = series_[chosen()];
-  if (!choice_.series && series_.size() > 1) {
-    note(fmt::format("took the largest of {} series, \"{}\"; lamina info lists them, and --series picks one",
-                     series_.size(), info.description));
-  }
-  for (const std::string& warning : info.warnings) warn(warning);
+  print_choice();
+  for (const std::string& warning : series_[chosen()].warnings) warn(warning);
+}
+
+void Input::print_choice() const {
+  if (choice_.series || series_.size() == 1) return;
+  const std::string& description = series_[chosen()].description;
+  note(fmt::format("took the largest of {} series{}; lamina info lists them, and --series picks one", series_.size(),
+                   description.empty() ? "" : fmt::format(", \"{}\"", description)));
 }
 
 }  // namespace lamina::cli

@@ -28,6 +28,8 @@ class Input {
   [[nodiscard]] Stack load() const;
   /// Says on standard error what was skipped, which series was taken, and what to know about it.
   void print_notes() const;
+  /// Says there only which series was taken, if that was left open.
+  void print_choice() const;
 
  private:
   [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }

@@ -24,6 +24,13 @@ int fail(int code, std::string_view message) {
   return code;
 }
 
+// CLI11 would list every argument as unexpected, last first.
+std::string no_such_command(const CLI::App& app, std::string_view word) {
+  std::string known;
+  for (const CLI::App* command : app.get_subcommands({})) known += (known.empty() ? "" : ", ") + command->get_name();
+  return fmt::format("there is no command {}; use one of {}", quoted_text(word), known);
+}
+
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
   return text.substr(0, text.find_last_not_of(' ') + 1);
@@ -49,7 +56,8 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return fail(2, error.what());
+    const bool unknown_command = app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-';
+    return fail(2, unknown_command ? no_such_command(app, argv[1]) : error.what());
   } catch (const UsageError& error) {
     return fail(2, error.what());
   } catch (const std::bad_alloc&) {

@@ -72,14 +72,34 @@ void apply_flags(const SceneFlags& flags, Scene& scene) {
   if (flags.no_shade) scene.lighting.enabled = false;
 }
 
+void warn_of_misfits(const SceneFlags& flags, Mode mode, const Metadata& metadata) {
+  // A file that names no modality may well be CT.
+  if (flags.preset.value_or("auto") != "auto" && !metadata.modality.empty() && metadata.modality != "CT") {
+    warn(fmt::format("the preset {} is for CT, and this scan is {}; try --preset auto", *flags.preset,
+                     metadata.modality));
+  }
+  if (mode == Mode::composite && flags.window) {
+    warn("--window has no effect on a composite picture; use --opacity, or --mode mip");
+  }
+  if (mode == Mode::mip && (flags.opacity || flags.color)) {
+    warn("--opacity and --color have no effect with --mode mip; use --window");
+  }
+}
+
 }  // namespace
 
 SceneBuilder::SceneBuilder(SceneFlags flags) : flags_(std::move(flags)) {
   if (flags_.scene_file) file_text_ = read_scene_file(*flags_.scene_file);
-  static_cast<void>(scene_for({}));
+  static_cast<void>(layered({}));
 }
 
 Scene SceneBuilder::scene_for(const Metadata& metadata) const {
+  Scene scene = layered(metadata);
+  warn_of_misfits(flags_, scene.mode, metadata);
+  return scene;
+}
+
+Scene SceneBuilder::layered(const Metadata& metadata) const {
   Scene scene = preset(default_preset(metadata));
   try {
     if (flags_.scene_file) scene = scene_from_json(file_text_, scene);

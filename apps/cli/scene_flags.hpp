@@ -31,9 +31,12 @@ class SceneBuilder {
   /// Throws `UsageError` for a flag, and `Error` for the file.
   explicit SceneBuilder(SceneFlags flags);
 
+  /// Warns on standard error of flags that cannot do what they seem to ask.
   [[nodiscard]] Scene scene_for(const Metadata& metadata) const;
 
  private:
+  [[nodiscard]] Scene layered(const Metadata& metadata) const;
+
   SceneFlags flags_;
   std::string file_text_;
 };

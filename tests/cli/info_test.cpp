@@ -32,13 +32,22 @@ TEST_F(Info, PrintsATableForPeople) {
   EXPECT_EQ(outcome.err, "");
 }
 
+TEST_F(Info, SaysWhichSeriesItsValuesAreFrom) {
+  write_scan("scan");
+  write_file(folder / "scan/small.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 1 1 1\nencoding: text\n\n7\n");
+  EXPECT_THAT(lamina({"info", "scan", "--at", "0,0,0"}).err, HasSubstr("took the largest of 2 series"));
+  const Outcome chosen = lamina({"info", "scan", "--at", "0,0,0", "--series", "1"});
+  EXPECT_THAT(chosen.out, HasSubstr("at 0, 0, 0 mm: 7\n"));
+  EXPECT_EQ(chosen.err, "");
+}
+
 TEST_F(Info, TellsBadInputFromWrongUsage) {
   write_scan("scan");
   expect_refusal({"info", "scan", "--series", "1"}, 1, "no series 1");
   expect_refusal({"info", "scan", "--frame", "1"}, 1, "no frame 1");
   expect_refusal({"info", "scan", "--at", "1,5,2,5,3,5"}, 2, "--at");
   expect_refusal({"info"}, 2, "INPUT");
-  expect_refusal({"inform"}, 2, "inform");
+  expect_refusal({"inform", "scan"}, 2, "no command \"inform\"; use one of info, render");
   EXPECT_EQ(lamina({}).exit_code, 2);
   EXPECT_THAT(lamina({"--help"}).out, HasSubstr("doctor"));
 }

@@ -70,6 +70,20 @@ TEST_F(Render, SkipsATruncatedFileWithAWarning) {
   EXPECT_THAT(outcome.err, HasSubstr("warning: skipped scan/5 ends after 100 of 128 pixel bytes"));
 }
 
+TEST_F(Render, WarnsOfFlagsThatCannotDoWhatTheyAsk) {
+  write_file(folder / "mr.mha",
+             "NDims = 3\nDimSize = 1 1 1\nModality = MET_MOD_MR\nElementType = MET_UCHAR\nElementDataFile = LOCAL\nx");
+  const auto warnings = [&](Arguments flags, const std::string& input = "scan") {
+    flags.insert(flags.end(), {"--size", "4x4", "--backend", "cpu"});
+    draw(flags, input);
+    return outcome.err;
+  };
+  EXPECT_THAT(warnings({"--preset", "bone"}, "mr.mha"), HasSubstr("bone is for CT, and this scan is MR"));
+  EXPECT_THAT(warnings({"--window", "400,40"}), HasSubstr("--window has no effect"));
+  EXPECT_THAT(warnings({"--mode", "mip", "--opacity", "0:1"}), HasSubstr("no effect with --mode mip"));
+  EXPECT_EQ(warnings({"--preset", "lung", "--mode", "mip", "--window", "400,40"}), "");
+}
+
 TEST_F(Render, GivesOneLineAndExit1ForBadInputAndLeavesAnEarlierPicture) {
   write_file(folder / "out.png", "earlier");
   std::filesystem::create_directory(folder / "empty");
