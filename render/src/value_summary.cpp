@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -35,22 +36,31 @@ class ValueReader {
   double padding_;
 };
 
+struct Sample {
+  std::vector<double> sorted;
+  // Those that equal their diagonal neighbour in the slice.
+  std::vector<double> flat;
+};
+
 // One voxel from each of equal stretches, at random within it so that no period of the data lines up with them.
 template <class Read>
-std::vector<double> sorted_sample(const Read& read, Extent extent) {
+Sample take_sample(const Read& read, Extent extent) {
   const std::int64_t voxels = extent.voxel_count();
   const std::int64_t stretch = voxels / sample_size + 1;
   std::mt19937_64 random(stretch);
-  std::vector<double> values;
+  Sample sample;
   for (std::int64_t start = 0; start < voxels; start += stretch) {
     const std::int64_t i = std::min(voxels - 1, start + static_cast<std::int64_t>(random() % stretch));
-    const std::int64_t row = i / extent.width;
-    const double value = read(static_cast<int>(i % extent.width), static_cast<int>(row % extent.height),
-                              static_cast<int>(row / extent.height));
-    if (!std::isnan(value)) values.push_back(value);
+    const auto x = static_cast<int>(i % extent.width);
+    const auto y = static_cast<int>(i / extent.width % extent.height);
+    const auto z = static_cast<int>(i / extent.width / extent.height);
+    const double value = read(x, y, z);
+    if (std::isnan(value)) continue;
+    sample.sorted.push_back(value);
+    if (x + 1 < extent.width && y + 1 < extent.height && read(x + 1, y + 1, z) == value) sample.flat.push_back(value);
   }
-  std::sort(values.begin(), values.end());
-  return values;
+  std::sort(sample.sorted.begin(), sample.sorted.end());
+  return sample;
 }
 
 // The least and the greatest of all voxels, or nothing if none counts.
@@ -79,7 +89,48 @@ std::vector<double> extremes(const Read& read, Extent extent, int threads) {
   return {low, high};
 }
 
-ValueSummary summarize_sorted(std::vector<double> values) {
+// The lowest label, if the sample is of a label map: one background value, and flat regions above it.
+std::optional<double> lowest_label(const Sample& sample) {
+  const std::vector<double>& values = sample.sorted;
+  const auto first = std::upper_bound(values.begin(), values.end(), values.front());
+  const std::ptrdiff_t labelled = values.end() - first;
+  const std::ptrdiff_t flat =
+      std::count_if(sample.flat.begin(), sample.flat.end(), [&](double value) { return value > values.front(); });
+  if (4 * labelled > 3 * std::ssize(values) || 2 * flat <= labelled) return std::nullopt;
+  return *first;
+}
+
+struct Split {
+  double mean_below = 0;
+  double mean_above = 0;
+  double share_above = 0;
+  // The share of the variance that lies between the two parts: 1 for two values, and 2 / pi for normal noise.
+  double clarity = 0;
+};
+
+// Otsu's method, on sorted values that are held between `low` and `high`.
+Split best_split(std::vector<double> values, double low, double high) {
+  for (double& value : values) value = std::clamp(value, low, high) - low;
+  const auto count = static_cast<double>(values.size());
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  const double spread = count * std::inner_product(values.begin(), values.end(), values.begin(), 0.0) - total * total;
+  Split best{low, high};
+  double sum_below = 0;
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    sum_below += values[i - 1];
+    if (values[i] == values[i - 1]) continue;
+    const auto below = static_cast<double>(i);
+    const double above = count - below;
+    const double mean_below = sum_below / below;
+    const double mean_above = (total - sum_below) / above;
+    const double clarity = below * above * (mean_above - mean_below) * (mean_above - mean_below) / spread;
+    if (clarity > best.clarity) best = {low + mean_below, std::min(high, low + mean_above), above / count, clarity};
+  }
+  return best;
+}
+
+ValueSummary summarize(const Sample& sample) {
+  const std::vector<double>& values = sample.sorted;
   if (values.empty()) return {};
   const auto quantile = [&](double share) {
     return values[std::lround(share * static_cast<double>(values.size() - 1))];
@@ -92,27 +143,16 @@ ValueSummary summarize_sorted(std::vector<double> values) {
     low = values.front();
     peak = high = values.back();
   }
-  ValueSummary summary{low, low, low, high, high, peak};
-
-  for (double& value : values) value = std::clamp(value, low, high) - low;
-  const double total = std::accumulate(values.begin(), values.end(), 0.0);
-  double sum_below = 0;
-  double best = 0;
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    sum_below += values[i - 1];
-    if (values[i] == values[i - 1]) continue;
-    const auto below = static_cast<double>(i);
-    const auto above = static_cast<double>(values.size() - i);
-    const double mean_below = sum_below / below;
-    const double mean_above = (total - sum_below) / above;
-    const double separation = below * above * (mean_above - mean_below) * (mean_above - mean_below);
-    if (separation <= best) continue;
-    best = separation;
-    summary.background = low + mean_below;
-    summary.threshold = low + (mean_below + mean_above) / 2;
-    summary.foreground = std::min(high, low + mean_above);
+  // A label's number says nothing of its importance, so all of them are the subject.
+  if (const std::optional<double> label = lowest_label(sample)) {
+    return {low, low, std::midpoint(low, *label), *label, high, peak};
   }
-  return summary;
+  const Split split = best_split(values, low, high);
+  // Where the best split only halves the noise, the subject is the far outliers, such as beads or cells.
+  if (split.clarity < 0.7 && split.share_above > 0.25 && peak - high > high - low) {
+    return {low, quantile(0.5), std::midpoint(high, peak), peak, peak, peak};
+  }
+  return {low, split.mean_below, std::midpoint(split.mean_below, split.mean_above), split.mean_above, high, peak};
 }
 
 }  // namespace
@@ -121,9 +161,9 @@ ValueSummary summarize_values(const Snapshot& snapshot, int threads) {
   return visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) -> ValueSummary {
     if constexpr (std::is_arithmetic_v<T>) {
       const ValueReader<T> read(snapshot);
-      const ValueSummary summary = summarize_sorted(sorted_sample(read, snapshot.extent()));
+      const ValueSummary summary = summarize(take_sample(read, snapshot.extent()));
       // A sample can miss a small object in an empty volume.
-      return summary.is_constant() ? summarize_sorted(extremes(read, snapshot.extent(), threads)) : summary;
+      return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads)}) : summary;
     } else {
       return {};
     }

@@ -8,7 +8,7 @@ namespace lamina::detail {
 struct ValueSummary {
   double low = 0;         // all but a few outliers are above this
   double background = 0;  // the mean below the threshold
-  double threshold = 0;   // parts the values best in two (Otsu's method)
+  double threshold = 0;   // parts the subject from its background
   double foreground = 0;  // the mean above it
   double high = 0;        // all but a few outliers are below this
   double peak = 0;        // what a projection, which favours outliers, reaches

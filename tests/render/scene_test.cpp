@@ -1,5 +1,7 @@
 #include <rapidcheck.h>
 
+#include <random>
+
 #include "render/pictures.hpp"
 
 namespace lamina::test {
@@ -120,6 +122,30 @@ TEST(AutomaticScene, FindsOneVoxelInAnEmptyVolume) {
   Stack stack = Stack::allocate(VoxelType::uint8, {200, 200, 50});
   stack.edit().voxels<std::uint8_t>(31)[12'345] = 7;
   EXPECT_EQ(resolved({}, stack).window, (Window{7, 3.5}));
+}
+
+TEST(AutomaticScene, ShowsEveryLabelOfALabelMap) {
+  const Stack stack = stack_of(VoxelType::uint8, {32, 32, 32}, centred({32, 32, 32}), [](Vec3 p) {
+    return length(p - Vec3{8, 0, 0}) < 7 ? 90 : length(p + Vec3{8, 0, 0}) < 7 ? 1 : 0;
+  });
+  const Scene scene{.size = {32, 32},
+                    .camera = {.projection = Projection::orthographic, .height_mm = 32},
+                    .background = std::nullopt};
+  const Frame frame = Renderer({.backend = Backend::cpu}).render(stack, scene);
+  EXPECT_GT(pixel(frame, 8, 16)[3], 250);
+  EXPECT_GT(pixel(frame, 24, 16)[3], 250);
+  EXPECT_EQ(pixel(frame, 16, 2)[3], 0);
+}
+
+TEST(AutomaticScene, ShowsASmallBrightObjectAndNotTheNoiseAroundIt) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(100, 10);
+  // The bead is 0.05% of the volume.
+  const Stack stack = stack_of(VoxelType::uint16, {40, 40, 40}, centred({40, 40, 40}),
+                               [&](Vec3 p) { return noise(random) + (length(p) < 2 ? 200 : 0); });
+  const OpacityPoint foot = resolved({}, stack).transfer_function.opacity.front();
+  EXPECT_GT(foot.value, 100 + 5 * 10);
+  EXPECT_LT(foot.value, 300 - 5 * 10);
 }
 
 TEST(AutomaticScene, IsWhatTheRendererDrawsAlsoForAConstantVolume) {
