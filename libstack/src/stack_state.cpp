@@ -1,5 +1,7 @@
 #include "stack_state.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 
@@ -8,6 +10,12 @@
 
 namespace lamina::detail {
 namespace {
+
+int fork_count() {
+  static int forks = 0;
+  [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
+}
 
 StackId new_id() {
   static std::atomic<StackId> last = 0;
@@ -70,7 +78,8 @@ void StackState::mark_appended() { own_logs().emplace_back(next_version()); }
 void StackState::mark_layout() { content.layout_version = next_version(); }
 
 bool StackState::is_read_by_this_thread() const {
-  return std::find(readers_.begin(), readers_.end(), std::this_thread::get_id()) != readers_.end();
+  return std::any_of(readers_.begin(), readers_.end(),
+                     [](const Holder& holder) { return holder.thread == std::this_thread::get_id(); });
 }
 
 void StackState::begin_edit(std::unique_lock<std::mutex>& lock) {
@@ -78,7 +87,11 @@ void StackState::begin_edit(std::unique_lock<std::mutex>& lock) {
     throw InvalidArgument("this thread already holds a snapshot or an edit of the stack; end it before calling edit()");
   }
   ++waiting_editors_;
-  turn_.wait(lock, [&] { return !editor_ && readers_.empty() && admitted_readers_ == 0; });
+  // A forked child has none of the threads that would end its parent's reads.
+  const auto is_ours = [](const Holder& holder) { return holder.forks == fork_count(); };
+  turn_.wait(lock, [&] {
+    return !editor_ && std::none_of(readers_.begin(), readers_.end(), is_ours) && admitted_readers_ == 0;
+  });
   --waiting_editors_;
   editor_ = std::this_thread::get_id();
 }
@@ -105,7 +118,8 @@ void StackState::begin_read(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-ReadLease::ReadLease(std::shared_ptr<StackState> stack) : state(std::move(stack)), holder_(std::this_thread::get_id()) {
+ReadLease::ReadLease(std::shared_ptr<StackState> stack)
+    : state(std::move(stack)), holder_{std::this_thread::get_id(), fork_count()} {
   std::unique_lock lock(state->mutex);
   state->begin_read(lock);
   static_cast<void>(state->placement());
@@ -115,16 +129,17 @@ ReadLease::ReadLease(std::shared_ptr<StackState> stack) : state(std::move(stack)
   state->logs_lent_ = true;
 }
 
-ReadLease::ReadLease(const ReadLease& other) : state(other.state), version(other.version), logs(other.logs) {
+ReadLease::ReadLease(const ReadLease& other)
+    : state(other.state), version(other.version), logs(other.logs), holder_{{}, fork_count()} {
   const std::lock_guard lock(state->mutex);
   state->readers_.push_back(holder_);
 }
 
 ReadLease::~ReadLease() {
   const std::lock_guard lock(state->mutex);
-  std::vector<std::thread::id>& readers = state->readers_;
+  std::vector<Holder>& readers = state->readers_;
   readers.erase(std::find(readers.begin(), readers.end(), holder_));
-  if (readers.empty()) state->turn_.notify_all();
+  if (state->waiting_editors_ > 0) state->turn_.notify_all();
 }
 
 }  // namespace lamina::detail

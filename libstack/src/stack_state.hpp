@@ -13,6 +13,14 @@
 
 namespace lamina::detail {
 
+/// Who holds a lease.
+struct Holder {
+  std::thread::id thread;  // of no thread for a detached lease
+  int forks = 0;           // that had led to this process when it was taken
+
+  bool operator==(const Holder&) const = default;
+};
+
 /// What the handles of one stack share.
 ///
 /// `mutex` guards all that is not const. `content` changes only during an edit, when there is no reader, so readers
@@ -64,7 +72,7 @@ class StackState {
   // Readers and writers take turns, so that neither starves. A std::shared_mutex would not do: an upload ends its
   // reading on another thread than it began on.
   std::condition_variable turn_;
-  std::vector<std::thread::id> readers_;
+  std::vector<Holder> readers_;
   std::optional<std::thread::id> editor_;
   bool edit_changed_ = false;
   int waiting_editors_ = 0;
@@ -88,7 +96,7 @@ class ReadLease {
   std::shared_ptr<const std::vector<ChangeLog>> logs;
 
  private:
-  std::thread::id holder_;
+  Holder holder_;
 };
 
 }  // namespace lamina::detail
