@@ -1,5 +1,9 @@
 #include "batch.hpp"
 
+#include <limits>
+
+#include "lamina/detail/text.hpp"
+
 namespace lamina::detail {
 namespace {
 
@@ -10,6 +14,26 @@ bool continues(const Source& last, const Source& next) {
 }
 
 }  // namespace
+
+std::string batch_obstacle(std::span<const Source> sources, VoxelType type) {
+  const auto size = static_cast<std::ptrdiff_t>(voxel_bytes(type));
+  for (const Source& source : sources) {
+    if (type == VoxelType::rgb8) return "colour voxels gain a fourth byte on the GPU";
+    if (source.stride < 0 || source.stride % size != 0 || source.stride > std::numeric_limits<int>::max()) {
+      return text("slice ", source.region.z, " has a row stride of ", source.stride, " bytes");
+    }
+    if (reinterpret_cast<std::uintptr_t>(source.first) % size != 0) {
+      return text("slice ", source.region.z, " is not aligned to its ", size, "-byte voxels");
+    }
+  }
+  return {};
+}
+
+std::size_t count_batch_copies(std::span<const Source> sources) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) count += i > 0 && continues(sources[i - 1], sources[i]) ? 0 : 1;
+  return count;
+}
 
 std::vector<ArrayCopy> batch_copies(std::span<const Source> sources, VoxelType type) {
   std::vector<ArrayCopy> copies;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
+
+#include "packed/packer.hpp"
+#include "packed/prefetch.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -26,26 +30,53 @@ struct StagedRow {
   std::size_t stride;
 };
 
+// The rows or strips of one source, and the most room that each takes in a slot.
+struct Units {
+  int count = 0;
+  std::size_t bytes = 0;
+};
+
+// Remembers its last answer, as most sources have the same rectangle.
+class UnitCounter {
+ public:
+  UnitCounter(Strategy strategy, VoxelType type) : strategy_(strategy), type_(type) {}
+
+  Units operator()(const Source& source) {
+    if (source.region.rect == rect_) return units_;
+    rect_ = source.region.rect;
+    if (strategy_ == Strategy::ring) return units_ = {rect_.height, StagedRow(rect_, type_).stride};
+    const packed::StripGrid strips(source, type_);
+    const auto record_bytes = round_up<std::size_t>(packed::most_record_bytes(strips.cells()), line_bytes);
+    return units_ = {strips.count(), sizeof(packed::StripOrder) + record_bytes};
+  }
+
+ private:
+  Strategy strategy_;
+  VoxelType type_;
+  Rect rect_;
+  Units units_;
+};
+
 CopyOrder order_in_place(const Piece& piece) {
   const Source& source = *piece.source;
   const Rect& rect = source.region.rect;
-  return {source.on_device + piece.first_row * source.stride,
+  return {source.on_device + piece.first * source.stride,
           source.stride,
           source.region.z,
           static_cast<std::uint16_t>(rect.x),
-          static_cast<std::uint16_t>(rect.y + piece.first_row),
+          static_cast<std::uint16_t>(rect.y + piece.first),
           static_cast<std::uint16_t>(rect.width),
-          static_cast<std::uint16_t>(piece.rows)};
+          static_cast<std::uint16_t>(piece.count)};
 }
 
 void copy_rows(const Piece& piece, const StagedRow& row, std::byte* to) {
   const std::ptrdiff_t stride = piece.source->stride;
-  const std::byte* from = piece.source->first + piece.first_row * stride;
+  const std::byte* from = piece.source->first + piece.first * stride;
   if (row.bytes == row.stride && stride == static_cast<std::ptrdiff_t>(row.stride)) {
-    std::memcpy(to, from, row.bytes * piece.rows);
+    std::memcpy(to, from, row.bytes * piece.count);
     return;
   }
-  for (int y = 0; y < piece.rows; ++y) std::memcpy(to + y * row.stride, from + y * stride, row.bytes);
+  for (int y = 0; y < piece.count; ++y) std::memcpy(to + y * row.stride, from + y * stride, row.bytes);
 }
 
 }  // namespace
@@ -54,7 +85,7 @@ void ChunkList::add(Strategy strategy, std::span<const Source> sources) {
   if (strategy == Strategy::gather) {
     add_gathered(sources);
   } else {
-    add_staged(sources);
+    add_staged(strategy, sources);
   }
 }
 
@@ -76,45 +107,93 @@ void ChunkList::add_gathered(std::span<const Source> sources) {
   }
 }
 
-void ChunkList::add_staged(std::span<const Source> sources) {
+void ChunkList::add_staged(Strategy strategy, std::span<const Source> sources) {
+  UnitCounter units_of(strategy, type_);
   std::size_t left = 0;
-  for (const Source& source : sources) left += StagedRow(source.region.rect, type_).stride * source.region.rect.height;
+  for (const Source& source : sources) {
+    const Units units = units_of(source);
+    left += units.count * units.bytes;
+  }
+  const std::size_t about_as_many_chunks = left / slot_bytes_ + 8 * threads_;
+  chunks_.reserve(chunks_.size() + about_as_many_chunks);
+  pieces_.reserve(pieces_.size() + about_as_many_chunks + sources.size());
   std::size_t done = 0;
   std::size_t room = 0;
+  // For one thread, a launch costs about what it would hide.
+  const std::size_t smallest = threads_ == 1 ? slot_bytes_ : smallest_chunk;
   for (const Source& source : sources) {
-    const std::size_t stride = StagedRow(source.region.rect, type_).stride;
-    for (int row = 0, rows = 0; row < source.region.rect.height; row += rows) {
-      const bool new_chunk = room < piece_overhead + stride;
-      if (new_chunk)
-        room = std::min(slot_bytes_, piece_overhead + smallest_chunk + std::min(done, left / 2) / threads_);
-      rows = static_cast<int>(std::min<std::size_t>((room - piece_overhead) / stride, source.region.rect.height - row));
-      append(Strategy::ring, new_chunk, {&source, row, rows});
-      room -= piece_overhead + rows * stride;
-      done += rows * stride;
-      left -= rows * stride;
+    const auto [count, bytes] = units_of(source);
+    for (int first = 0, taken = 0; first < count; first += taken) {
+      const bool new_chunk = room < piece_overhead + bytes;
+      if (new_chunk) room = std::min(slot_bytes_, piece_overhead + smallest + std::min(done, left / 2) / threads_);
+      taken = static_cast<int>(std::min<std::size_t>((room - piece_overhead) / bytes, count - first));
+      append(strategy, new_chunk, {&source, first, taken});
+      room -= piece_overhead + taken * bytes;
+      done += taken * bytes;
+      left -= taken * bytes;
     }
   }
 }
 
-OrderTable ChunkList::fill(std::size_t chunk, std::byte* slot) const {
+FilledSlot ChunkList::fill(std::size_t chunk, std::byte* slot) const {
   const auto& [strategy, first_piece, piece_count] = chunks_[chunk];
-  OrderTable table{slot, piece_count, 0};
-  std::size_t used = piece_count * sizeof(CopyOrder);
-  for (std::uint32_t i = 0; i < piece_count; ++i) {
-    const Piece& piece = pieces_[first_piece + i];
+  const auto pieces = std::span(pieces_).subspan(first_piece, piece_count);
+  return strategy == Strategy::packed ? fill_packed(pieces, slot) : fill_raw(pieces, strategy == Strategy::ring, slot);
+}
+
+FilledSlot ChunkList::fill_raw(std::span<const Piece> pieces, bool staged, std::byte* slot) const {
+  std::size_t used = pieces.size() * sizeof(CopyOrder);
+  FilledSlot filled{.table = {slot, static_cast<std::uint32_t>(pieces.size()), 0}, .bytes_on_wire = used};
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const Piece& piece = pieces[i];
+    const StagedRow row(piece.source->region.rect, type_);
     CopyOrder order = order_in_place(piece);
-    if (strategy == Strategy::ring) {
-      const StagedRow row(piece.source->region.rect, type_);
+    if (staged) {
       used = round_up(used, line_bytes);
       copy_rows(piece, row, slot + used + row.lead);
       order.first = reinterpret_cast<std::uintptr_t>(slot + used + row.lead);
       order.stride = static_cast<std::int64_t>(row.stride);
-      used += row.stride * piece.rows;
+      used += row.stride * piece.count;
     }
     std::memcpy(slot + i * sizeof order, &order, sizeof order);
-    table.parts = std::max(table.parts, CopyKernel::parts_of(order, static_cast<int>(texel_bytes(type_))));
+    filled.table.parts =
+        std::max(filled.table.parts, CopyKernel::parts_of(order, static_cast<int>(texel_bytes(type_))));
+    filled.bytes_on_wire += row.bytes * piece.count;
   }
-  return table;
+  return filled;
+}
+
+FilledSlot ChunkList::fill_packed(std::span<const Piece> pieces, std::byte* slot) const {
+  FilledSlot filled{.table = {slot, 0, 1}, .is_packed = true};
+  for (const Piece& piece : pieces) filled.table.count += piece.count;
+  std::size_t used = filled.table.count * sizeof(packed::StripOrder);
+  std::byte* next_order = slot;
+
+  // Each strip is packed when the one after it is known, so that this can be prefetched.
+  packed::Strip waiting;
+  const auto push = [&](const packed::Strip& next) {
+    const packed::Strip strip = std::exchange(waiting, next);
+    if (strip.first == nullptr) return packed::Prefetcher(next, voxel_bytes(type_)).finish();
+    used = round_up(used, line_bytes);
+    const auto narrow = [](int number) { return static_cast<std::uint16_t>(number); };
+    const packed::StripOrder order{reinterpret_cast<std::uintptr_t>(slot + used),
+                                   static_cast<std::uint32_t>(packed::pack(type_, strip, next, slot + used)),
+                                   strip.z,
+                                   narrow(strip.rect.x),
+                                   narrow(strip.rect.y),
+                                   narrow(strip.rect.width),
+                                   narrow(strip.rect.height)};
+    std::memcpy(next_order, &order, sizeof order);
+    next_order += sizeof order;
+    used += order.bytes;
+    filled.bytes_on_wire += sizeof order + order.bytes;
+  };
+  for (const Piece& piece : pieces) {
+    const packed::StripGrid strips(*piece.source, type_);
+    for (int i = 0; i < piece.count; ++i) push(strips[piece.first + i]);
+  }
+  push({});
+  return filled;
 }
 
 }  // namespace lamina::detail

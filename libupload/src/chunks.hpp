@@ -11,11 +11,11 @@
 
 namespace lamina::detail {
 
-/// Some rows of one source.
+/// Some rows of one source, or for `packed` some of its strips.
 struct Piece {
   const Source* source = nullptr;
-  int first_row = 0;
-  int rows = 0;
+  int first = 0;
+  int count = 0;
 };
 
 /// What one slot of the ring carries: many small slices, or a band of a large one.
@@ -25,24 +25,33 @@ struct Chunk {
   std::uint32_t piece_count = 0;
 };
 
+/// A slot that is ready for its kernel.
+struct FilledSlot {
+  OrderTable table;
+  bool is_packed = false;
+  std::size_t bytes_on_wire = 0;
+};
+
 /// An upload cut into chunks. It points into the sources that it was given.
 class ChunkList {
  public:
-  /// `slot_bytes` holds at least one row of any slice, with its order.
+  /// `slot_bytes` holds at least one row or strip of any slice, with its order.
   ChunkList(VoxelType type, std::size_t slot_bytes, int threads)
       : type_(type), slot_bytes_(slot_bytes), threads_(threads) {}
 
-  /// Adds sources that `strategy`, which is `ring` or `gather`, carries.
+  /// Adds sources that `strategy`, which is `ring`, `packed` or `gather`, carries.
   void add(Strategy strategy, std::span<const Source> sources);
 
   [[nodiscard]] std::size_t size() const { return chunks_.size(); }
   /// Writes a chunk's orders, and its voxels if it stages them, to a slot.
-  [[nodiscard]] OrderTable fill(std::size_t chunk, std::byte* slot) const;
+  [[nodiscard]] FilledSlot fill(std::size_t chunk, std::byte* slot) const;
 
  private:
   void add_gathered(std::span<const Source> sources);
-  void add_staged(std::span<const Source> sources);
+  void add_staged(Strategy strategy, std::span<const Source> sources);
   void append(Strategy strategy, bool new_chunk, const Piece& piece);
+  [[nodiscard]] FilledSlot fill_raw(std::span<const Piece> pieces, bool staged, std::byte* slot) const;
+  [[nodiscard]] FilledSlot fill_packed(std::span<const Piece> pieces, std::byte* slot) const;
 
   VoxelType type_;
   std::size_t slot_bytes_;

@@ -18,14 +18,14 @@ struct alignas(16) CopyOrder {
   std::uint16_t height = 0;
 };
 
-/// The orders in one slot of the ring. Each is cut into `parts`, and a block takes one part at a time.
+/// The orders in one slot of the ring. A block takes one of their `parts` at a time.
 struct OrderTable {
   const void* orders = nullptr;
   std::uint32_t count = 0;
   std::uint32_t parts = 0;
 };
 
-inline constexpr int most_tables = 16;
+inline constexpr int most_tables = 32;
 
 /// Reads `Count` bytes that are aligned to `Unit` into the low bytes of a vector.
 template <int Count, class Unit>
@@ -39,14 +39,19 @@ LAMINA_HD Vector16 load_in_units(std::uint64_t address) {
   return bits;
 }
 
-/// The same with the widest loads that the address allows.
+/// Reads 16 aligned bytes.
+LAMINA_HD Vector16 load_vector(std::uint64_t address) {
+#ifdef __CUDA_ARCH__
+  return *reinterpret_cast<const Vector16*>(address);
+#else
+  return load_in_units<16, std::uint32_t>(address);
+#endif
+}
+
+/// Reads `Count` bytes with the widest loads that the address allows.
 template <int Count>
 LAMINA_HD Vector16 load_bytes(std::uint64_t address) {
-  if (Count == 16 && address % 16 == 0) {
-#ifdef __CUDA_ARCH__
-    return *reinterpret_cast<const Vector16*>(address);
-#endif
-  }
+  if (Count == 16 && address % 16 == 0) return load_vector(address);
   if (address % 4 == 0) return load_in_units<Count, std::uint32_t>(address);
   if (address % 2 == 0) return load_in_units<Count, std::uint16_t>(address);
   return load_in_units<Count, std::uint8_t>(address);

@@ -5,6 +5,7 @@
 
 #include "job_queue.hpp"
 #include "lamina/detail/gpu.hpp"
+#include "ranges.hpp"
 
 namespace lamina::detail {
 
@@ -23,6 +24,7 @@ class DeviceState {
 
   const std::shared_ptr<Gpu> gpu;
   const std::shared_ptr<JobQueue> queue = std::make_shared<JobQueue>();
+  RegisteredRanges registered;
 
  private:
   std::mutex mutex_;

@@ -32,18 +32,18 @@ DeviceVolume::DeviceVolume(const VolumeOptions& options) : state_(std::make_shar
 }
 
 Extent DeviceVolume::extent() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->extent();
 }
 
 std::size_t DeviceVolume::device_bytes() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->device_bytes();
 }
 
 void DeviceVolume::download(int first_z, int count, std::span<std::byte> out) const {
   // Held throughout, so that no upload starts to write what is being read.
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   const Extent extent = state_->extent();
   if (first_z < 0 || count < 0 || count > extent.depth - first_z) {
     throw InvalidArgument(

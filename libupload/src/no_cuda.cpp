@@ -11,6 +11,9 @@ GpuSurvey survey_gpus() {
               "again"};
 }
 
-std::shared_ptr<detail::Gpu> detail::open_cuda_gpu(int /*index*/) { throw DeviceUnavailable(survey_gpus().problem); }
+std::shared_ptr<detail::Gpu> detail::open_cuda_gpu(int /*index*/) {
+  const GpuSurvey survey = survey_gpus();
+  throw DeviceUnavailable(survey.problem + "; " + survey.advice);
+}
 
 }  // namespace lamina

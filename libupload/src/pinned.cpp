@@ -31,7 +31,9 @@ struct Registration::State {
 
   ~State() {
     if (gpu.is_inherited()) return;
-    detail::DeviceState::of(device).queue->wait_all_sources_free();
+    detail::DeviceState& shared = detail::DeviceState::of(device);
+    shared.registered.remove(ranges);
+    shared.queue->wait_all_sources_free();
     for (const void* begin : locked) gpu.unregister_host(begin);
   }
 
@@ -48,6 +50,10 @@ struct Registration::State {
       }
       lock_or_halve({first, last});
     }
+    for (const void* begin : locked) {
+      if (const auto range = gpu.find_range(begin); range.kind == detail::Memory::pinned) ranges.push_back(range);
+    }
+    detail::DeviceState::of(device).registered.add(ranges);
   }
 
   // Halving narrows a refusal down to the slices that cause it.
@@ -64,7 +70,7 @@ struct Registration::State {
   }
 
   [[nodiscard]] std::vector<AddressSpan> pageable_spans(const Snapshot& snapshot) const {
-    detail::RangeFinder finder(gpu);
+    detail::RangeFinder finder(gpu, detail::DeviceState::of(device).registered, detail::Lookup::exact);
     std::vector<AddressSpan> spans;
     for (const Slice& slice : snapshot.slices()) {
       const AddressSpan span = detail::span_of(slice, snapshot.voxel_type(), snapshot.extent());
@@ -77,6 +83,7 @@ struct Registration::State {
   detail::Gpu& gpu;
   std::vector<Slice> slices;  // for their owners
   std::vector<const void*> locked;
+  std::vector<detail::MemoryRange> ranges;  // of `locked`
   int pageable = 0;
 };
 

@@ -7,16 +7,21 @@
 #include <thread>
 
 #include "lamina/detail/workers.hpp"
+#include "packed/unpack_kernel.hpp"
 
 namespace lamina::detail {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// A slot this size stays in its core's cache until the GPU reads it.
+// Smaller slots need more launches, and larger ones leave the cache before the GPU reads them.
 constexpr std::size_t largest_slot = 1 << 20;
 // Several times what it takes to fill the bus, and little enough to leave the GPU to a render.
 constexpr unsigned blocks_per_launch = 128;
+// A launch costs its thread some 15 microseconds and the bus 2, so slots wait for company: always for a few, and for
+// many while the GPU has enough to do.
+constexpr int slots_worth_a_launch = 6;
+constexpr std::size_t launches_to_fill_the_bus = 2;
 
 // Spins while a slot is about to come free, and sleeps when the GPU is held up by other work.
 void pause_since(Clock::time_point start) {
@@ -33,8 +38,9 @@ void pause_since(Clock::time_point start) {
 // everyone's full slots in one kernel, and the others go straight back to staging.
 class Ring::Transfer {
  public:
-  Transfer(Ring& ring, const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes)
-      : ring_(ring), chunks_(chunks), shape_(shape), target_(target), lanes_(lanes) {}
+  Transfer(Ring& ring, const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes,
+           Timeline& timeline)
+      : ring_(ring), chunks_(chunks), shape_(shape), target_(target), lanes_(lanes), timeline_(timeline) {}
 
   void run() {
     run_team(static_cast<int>(std::min<std::size_t>(shape_.threads, chunks_.size())), [this](int member) {
@@ -52,61 +58,85 @@ class Ring::Transfer {
 
   struct alignas(64) Slot {
     std::atomic<State> state = State::free;
-    OrderTable table;
+    FilledSlot content;
     std::size_t launch = 0;
   };
 
   void stage(int member) {
-    for (int turn = 0;; ++turn) {
-      const int index = member * shape_.slots_per_thread + turn % shape_.slots_per_thread;
-      Slot& slot = slots_[index];
-      for (const auto start = Clock::now(); slot.state != State::free; pause_since(start)) {
-        if (next_chunk_ >= chunks_.size()) return;
-        attend();
-      }
+    Timeline::Track& track = timeline_.track(member);
+    track.begin();
+    for (int index = 0; (index = await_slot(member, track)) >= 0;) {
       const std::size_t chunk = next_chunk_++;
-      if (chunk >= chunks_.size()) return;
-      slot.table = chunks_.fill(chunk, ring_.memory_.data() + index * shape_.slot_bytes);
+      if (chunk >= chunks_.size()) break;
+      Slot& slot = slots_[index];
+
+      slot.content = chunks_.fill(chunk, ring_.memory_.data() + index * shape_.slot_bytes);
+      track.bytes_on_wire += slot.content.bytes_on_wire;
       slot.state = State::full;
       ++full_slots_;
-      attend();
+      track.end(Activity::stage);
+      if (chunk == 0 || is_ending() || full_slots_ >= std::clamp(shape_.threads, 2, slots_worth_a_launch)) attend();
+      track.end(Activity::launch);
     }
+    if (full_slots_ > 0) attend();
   }
 
-  // A thread that finds the place taken can leave: its holder looks at the count again after giving the place up.
+  // The thread's first free slot, as the others need not then take room in its cache; or -1 if no chunk is left.
+  int await_slot(int member, Timeline::Track& track) {
+    const auto find = [&] {
+      for (int i = member * shape_.slots_per_thread; i < (member + 1) * shape_.slots_per_thread; ++i) {
+        if (slots_[i].state == State::free) return i;
+      }
+      return -1;
+    };
+    int index = find();
+    if (index >= 0) return index;
+    for (const auto start = Clock::now(); next_chunk_ < chunks_.size(); pause_since(start)) {
+      attend();
+      if ((index = find()) >= 0) break;
+    }
+    track.end(Activity::wait);
+    return index;
+  }
+
+  // A thread that finds the place taken can leave: its slot goes with a later launch, and at the end the holder
+  // looks at the count again after giving the place up.
   // After an exception the place stays taken, so that nothing more is launched.
   void attend() {
     do {
       if (attended_ || attended_.exchange(true)) return;
-      launch_full_slots();
       free_finished_slots();
+      if (is_ending() || launched_ - finished_ < launches_to_fill_the_bus || full_slots_ >= most_tables / 2) {
+        launch_full_slots(copy_kernel_, false);
+        launch_full_slots(unpack_kernel_, true);
+      }
       attended_ = false;
-    } while (full_slots_ > 0);
+    } while (is_ending() && full_slots_ > 0);
   }
 
+  [[nodiscard]] bool is_ending() const { return next_chunk_ >= chunks_.size(); }
   [[nodiscard]] int slot_count() const { return shape_.threads * shape_.slots_per_thread; }
   [[nodiscard]] const Event& event_of(std::size_t launch) const { return ring_.events_[launch % most_slots]; }
 
-  void launch_full_slots() {
-    CopyKernel kernel{.surface = target_.surface,
-                      .voxel_bytes = static_cast<int>(voxel_bytes(target_.type)),
-                      .texel_bytes = static_cast<int>(texel_bytes(target_.type))};
+  template <class Kernel>
+  void launch_full_slots(Kernel& kernel, bool is_packed) {
     unsigned tables = 0;
     unsigned most_jobs = 0;
-    for (int i = 0; i < slot_count() && tables < most_tables; ++i) {
+    for (int i = 0; i < slot_count() && tables < most_tables && full_slots_ > 0; ++i) {
       Slot& slot = slots_[i];
-      if (slot.state != State::full) continue;
+      if (slot.state != State::full || slot.content.is_packed != is_packed) continue;
       slot.state = State::in_flight;
       slot.launch = launched_;
-      kernel.tables[tables++] = slot.table;
-      most_jobs = std::max(most_jobs, slot.table.count * slot.table.parts);
+      const OrderTable& table = kernel.tables[tables++] = slot.content.table;
+      most_jobs = std::max(most_jobs, table.count * table.parts);
     }
     if (tables == 0) return;
     full_slots_ -= static_cast<int>(tables);
-    CudaStream stream = lanes_.next();
-    launch(ring_.gpu_, kernel, std::min(most_jobs, blocks_per_launch / tables), tables, stream);
-    // Once every chunk is claimed no slot is needed again.
-    if (next_chunk_ < chunks_.size()) event_of(launched_++).record(stream);
+    timeline_.copy_on(lanes_, [&](CudaStream stream) {
+      launch(ring_.gpu_, kernel, std::min(most_jobs, blocks_per_launch / tables), tables, stream);
+      // Once every chunk is claimed no slot is needed again.
+      if (next_chunk_ < chunks_.size()) event_of(launched_++).record(stream);
+    });
   }
 
   void free_finished_slots() {
@@ -122,11 +152,16 @@ class Ring::Transfer {
   const RingShape shape_;
   const Target target_;
   Lanes& lanes_;
+  Timeline& timeline_;
   std::array<Slot, most_slots> slots_;
   alignas(64) std::atomic<std::size_t> next_chunk_ = 0;
   alignas(64) std::atomic<bool> attended_ = false;
   std::atomic<int> full_slots_ = 0;
   // Only the attending thread uses these, and the lanes.
+  CopyKernel copy_kernel_{.surface = target_.surface,
+                          .voxel_bytes = static_cast<int>(voxel_bytes(target_.type)),
+                          .texel_bytes = static_cast<int>(texel_bytes(target_.type))};
+  packed::UnpackKernel unpack_kernel_{.surface = target_.surface, .cut = packed::cut_of(target_.type)};
   std::size_t launched_ = 0;
   std::size_t finished_ = 0;
 };
@@ -137,13 +172,14 @@ Ring::Ring(const std::shared_ptr<Gpu>& gpu) : gpu_(*gpu), memory_(gpu, Memory::p
 
 RingShape Ring::shape_for(int threads) {
   threads = std::min(threads, most_threads);
-  constexpr int slots_per_thread = 3;
+  constexpr int slots_per_thread = most_slots / most_threads;
   const std::size_t share = capacity_bytes / (threads * slots_per_thread) / 4096 * 4096;
   return {threads, slots_per_thread, std::min(largest_slot, share)};
 }
 
-void Ring::send(const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes) {
-  if (chunks.size() > 0) Transfer(*this, chunks, shape, target, lanes).run();
+void Ring::send(const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes,
+                Timeline& timeline) {
+  if (chunks.size() > 0) Transfer(*this, chunks, shape, target, lanes, timeline).run();
 }
 
 }  // namespace lamina::detail

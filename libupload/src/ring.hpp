@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "chunks.hpp"
-#include "lanes.hpp"
+#include "timeline.hpp"
 
 namespace lamina::detail {
 
@@ -34,7 +34,7 @@ class Ring {
 
   /// Returns when every chunk is staged and its kernel queued. The ring must be idle, and stays in use until that work
   /// is done, also if this throws.
-  void send(const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes);
+  void send(const ChunkList& chunks, const RingShape& shape, const Target& target, Lanes& lanes, Timeline& timeline);
 
  private:
   class Transfer;

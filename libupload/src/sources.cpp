@@ -4,6 +4,7 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
+#include "ranges.hpp"
 
 namespace lamina::detail {
 
@@ -13,18 +14,10 @@ AddressSpan span_of(const Slice& slice, VoxelType type, Extent extent) {
   return {std::min(first, last), std::max(first, last) + extent.width * voxel_bytes(type)};
 }
 
-MemoryRange RangeFinder::find(AddressSpan span) {
-  if (span.begin < last_.begin || span.begin >= last_.end) {
-    last_ = gpu_.find_range(reinterpret_cast<const void*>(span.begin));
-  }
-  return last_.kind == Memory::pinned && span.end > last_.end ? MemoryRange{} : last_;
-}
-
-std::vector<Source> locate(Gpu& gpu, const Snapshot& snapshot, std::span<const Region> regions) {
+std::vector<Source> locate(RangeFinder& finder, const Snapshot& snapshot, std::span<const Region> regions) {
   const VoxelType type = snapshot.voxel_type();
   const Extent extent = snapshot.extent();
   const std::span<const Slice> slices = snapshot.slices();
-  RangeFinder finder(gpu);
   std::vector<Source> sources;
   sources.reserve(regions.size());
   for (const Region& region : regions) {

@@ -4,10 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "lamina/detail/gpu.hpp"
 #include "lamina/snapshot.hpp"
 
 namespace lamina::detail {
+
+class RangeFinder;
 
 /// The addresses from a slice's lowest byte to past its highest.
 struct AddressSpan {
@@ -16,20 +17,6 @@ struct AddressSpan {
 };
 
 [[nodiscard]] AddressSpan span_of(const Slice& slice, VoxelType type, Extent extent);
-
-/// Tells which pinned range holds a slice, asking the driver once for a run of slices in the same range.
-/// Use one for one call only: the same address may be other memory the next time.
-class RangeFinder {
- public:
-  explicit RangeFinder(Gpu& gpu) : gpu_(gpu) {}
-
-  /// A slice that is only partly pinned counts as pageable.
-  [[nodiscard]] MemoryRange find(AddressSpan span);
-
- private:
-  Gpu& gpu_;
-  MemoryRange last_;
-};
 
 /// A changed rectangle, and where its voxels are.
 struct Source {
@@ -43,6 +30,7 @@ struct Source {
 };
 
 /// Throws `InvalidArgument` for a slice in GPU memory.
-[[nodiscard]] std::vector<Source> locate(Gpu& gpu, const Snapshot& snapshot, std::span<const Region> regions);
+[[nodiscard]] std::vector<Source> locate(RangeFinder& finder, const Snapshot& snapshot,
+                                         std::span<const Region> regions);
 
 }  // namespace lamina::detail

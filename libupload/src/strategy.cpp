@@ -5,7 +5,7 @@
 namespace lamina {
 namespace {
 
-constexpr detail::Names<Strategy, 4> names{"strategy", {"auto", "ring", "gather", "batch"}};
+constexpr detail::Names<Strategy, 5> names{"strategy", {"auto", "ring", "packed", "gather", "batch"}};
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "batch.hpp"
+#include "device_state.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -21,16 +22,15 @@ int count_slices(const std::vector<Region>& regions) {
 
 }  // namespace
 
-std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<Engine> engine, const Device& device,
-                                            const UploadOptions& options, const Snapshot& snapshot,
+std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<UploaderState> uploader, const Snapshot& snapshot,
                                             std::shared_ptr<VolumeState> volume, const SharedEvent& after) {
-  engine->gpu->check_usable();
-  std::unique_ptr<UploadJob> job(new UploadJob(std::move(engine), std::move(volume)));
-  JobQueue& queue = *job->engine_->queue;
+  uploader->engine->gpu->check_usable();
+  std::unique_ptr<UploadJob> job(new UploadJob(std::move(uploader), std::move(volume)));
+  JobQueue& queue = *job->engine_.queue;
   {
     // Held until the job has its place, so that a volume's uploads run in the order in which they were planned.
-    const std::lock_guard lock(job->volume_->mutex);
-    job->plan(device, options, snapshot);
+    const auto lock = job->volume_->lock();
+    job->prepare(snapshot);
     if (after) job->fences_.push_back(after);
     queue.push(*job, snapshot.detached());
     job->queued_ = true;
@@ -38,29 +38,45 @@ std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<Engine> engine, cons
     if (job->update_.array) ++job->update_.array->live_tickets;
   }
   if (job->report_.bytes_in <= largest_inline_upload && queue.is_next(*job) &&
-      (job->update_.is_empty() || job->engine_->is_idle())) {
+      (job->update_.is_empty() || job->engine_.is_idle())) {
     queue.wait_submitted(*job);
   }
   queue.start();
   return job;
 }
 
-void UploadJob::plan(const Device& device, const UploadOptions& options, const Snapshot& snapshot) {
+void UploadJob::choose_strategy(const Snapshot& snapshot) {
+  const Strategy asked = uploader_->options.strategy;
+  RangeFinder finder(*engine_.gpu, DeviceState::of(uploader_->device).registered,
+                     asked == Strategy::gather || asked == Strategy::batch ? Lookup::exact : Lookup::quick);
+  sources_ = locate(finder, snapshot, update_.regions);
+  const auto is_in_place = std::mem_fn(&Source::is_pinned);
+  if (!std::is_partitioned(sources_.begin(), sources_.end(), is_in_place)) {
+    std::stable_partition(sources_.begin(), sources_.end(), is_in_place);
+  }
+  pinned_count_ = std::partition_point(sources_.begin(), sources_.end(), is_in_place) - sources_.begin();
+  Facts facts = gather_facts(pageable(), pinned(), snapshot.voxel_type(), uploader_->options);
+  const std::uint64_t bytes = facts.pinned.bytes + facts.pageable.bytes;
+  // The time of a mixed upload says nothing about either of its strategies.
+  const bool is_pinned = facts.pinned.bytes > facts.pageable.bytes;
+  if (Part& part = is_pinned ? facts.pinned : facts.pageable; part.packed_ratio && part.bytes == bytes) {
+    lesson_ = Experience::kind_of(part, is_pinned);
+    part.history = uploader_->experience.recall(*lesson_);
+  }
+  plan_ = make_plan(facts);
+  report_ = {.strategy = is_pinned ? plan_.for_pinned : plan_.for_pageable,
+             .reason = plan_.reason,
+             .slices = count_slices(update_.regions),
+             .bytes_in = bytes,
+             .threads = plan_.threads};
+}
+
+void UploadJob::prepare(const Snapshot& snapshot) {
+  const Device& device = uploader_->device;
   const VoxelType type = snapshot.voxel_type();
   update_ = volume_->plan(device, snapshot);
   report_.reason = "nothing changed";
-  if (!update_.regions.empty()) {
-    sources_ = locate(*engine_->gpu, snapshot, update_.regions);
-    const Facts facts = gather_facts(sources_, type, options);
-    plan_ = make_plan(facts);
-    pinned_count_ =
-        std::stable_partition(sources_.begin(), sources_.end(), std::mem_fn(&Source::is_pinned)) - sources_.begin();
-    report_ = {.strategy = facts.pinned_bytes > facts.pageable_bytes ? plan_.for_pinned : plan_.for_pageable,
-               .reason = plan_.reason,
-               .slices = count_slices(update_.regions),
-               .bytes_in = facts.pinned_bytes + facts.pageable_bytes,
-               .threads = plan_.threads};
-  }
+  if (!update_.regions.empty()) choose_strategy(snapshot);
   volume_->allocate(update_, device, snapshot);
   texture_ = update_.array ? update_.array->texture(snapshot.extent().depth)
                            : VolumeTexture{.voxel_type = type, .extent = snapshot.extent()};
@@ -68,34 +84,37 @@ void UploadJob::plan(const Device& device, const UploadOptions& options, const S
 }
 
 void UploadJob::send() {
-  Gpu& gpu = *engine_->gpu;
-  Lanes& lanes = engine_->lanes;
+  Gpu& gpu = *engine_.gpu;
+  Lanes& lanes = engine_.lanes;
   VolumeArray& array = *update_.array;
-  engine_->wait_until_idle();
-  began_ = std::make_shared<Event>(engine_->gpu, Event::timed);
+  engine_.wait_until_idle();
+  const RingShape shape = Ring::shape_for(plan_.threads);
+  timeline_ = std::make_shared<Timeline>(engine_.gpu, shape.threads, uploader_->options.trace);
   for (const SharedEvent& fence : fences_) fence->hold_back(lanes.main());
   if (update_.outgrown) {
     gpu.copy_between_arrays(array.handles.array, update_.outgrown->handles.array,
                             {array.capacity.width, array.capacity.height, update_.outgrown_depth}, lanes.main());
   }
-  lanes.fork(*began_);
+  lanes.fork(timeline_->began);
 
-  const std::span<const Source> pinned = std::span(sources_).first(pinned_count_);
-  const RingShape shape = Ring::shape_for(plan_.threads);
   ChunkList chunks(array.type, shape.slot_bytes, shape.threads);
   if (plan_.for_pinned != Strategy::batch) {
-    chunks.add(plan_.for_pinned, pinned);
-  } else if (!pinned.empty()) {
-    gpu.copy_to_array(batch_copies(pinned, array.type), array.handles.array, lanes.next());
+    chunks.add(plan_.for_pinned, pinned());
+  } else if (pinned_count_ > 0) {
+    const std::vector<ArrayCopy> copies = batch_copies(pinned(), array.type);
+    timeline_->copy_on(lanes, [&](CudaStream stream) { gpu.copy_to_array(copies, array.handles.array, stream); });
+    for (const ArrayCopy& copy : copies) {
+      timeline_->track(0).bytes_on_wire += copy.box.extent.voxel_count() * voxel_bytes(array.type);
+    }
   }
-  chunks.add(plan_.for_pageable, std::span(sources_).subspan(pinned_count_));
-  engine_->ring.send(chunks, shape, {array.handles.surface, array.type}, lanes);
-
+  chunks.add(plan_.for_pageable, pageable());
+  engine_.ring.send(chunks, shape, {array.handles.surface, array.type}, lanes, *timeline_);
   lanes.join();
-  auto ready = std::make_shared<Event>(engine_->gpu, Event::timed);
-  ready->record(lanes.main());
+  timeline_->ready.record(lanes.main());
+  if (lesson_) uploader_->experience.learn_later(*lesson_, report_.strategy, report_.bytes_in, timeline_);
+  SharedEvent ready(timeline_, &timeline_->ready);
   array.set_written(ready);
-  engine_->set_busy_until(ready);
+  engine_.set_busy_until(ready);
   if (update_.outgrown) update_.outgrown->add_reader(ready);
   ready_ = std::move(ready);
 }
@@ -110,10 +129,10 @@ bool UploadJob::submit() noexcept {
     } else if (update_.array) {
       ready_ = update_.array->written();
     }
-    return pinned_count_ > 0 && (plan_.for_pinned == Strategy::gather || plan_.for_pinned == Strategy::batch);
+    return pinned_count_ > 0 && !is_staged(plan_.for_pinned);
   } catch (...) {
     // What was queued still uses the ring, the arrays and the caller's slices.
-    engine_->lanes.drain();
+    engine_.lanes.drain();
     if (volume_->failures == update_.failures) ++volume_->failures;
     failure_ = std::current_exception();
     return false;
@@ -132,14 +151,14 @@ bool UploadJob::has_ended() noexcept {
 void UploadJob::wait_until_ended() noexcept { ready_->drain(); }
 
 UploadJob::~UploadJob() {
-  if (!queued_ || engine_->gpu->is_inherited()) return;
-  engine_->queue->wait_source_free(*this);
+  if (!queued_ || engine_.gpu->is_inherited()) return;
+  engine_.queue->wait_source_free(*this);
   if (update_.array) --update_.array->live_tickets;
 }
 
 void UploadJob::wait_source_free() {
-  if (!engine_->gpu->is_inherited()) engine_->queue->wait_source_free(*this);
-  engine_->gpu->check_usable();
+  if (!engine_.gpu->is_inherited()) engine_.queue->wait_source_free(*this);
+  engine_.gpu->check_usable();
   if (failure_) std::rethrow_exception(failure_);
 }
 
@@ -149,29 +168,29 @@ void UploadJob::wait() {
 }
 
 bool UploadJob::is_ready() {
-  return engine_->gpu->is_inherited() || (engine_->queue->is_submitted(*this) && has_ended());
+  return engine_.gpu->is_inherited() || (engine_.queue->is_submitted(*this) && has_ended());
 }
 
 void UploadJob::enqueue_wait(CudaStream stream) {
-  if (engine_->gpu->is_inherited()) engine_->gpu->check_usable();
-  engine_->queue->wait_submitted(*this);
+  if (engine_.gpu->is_inherited()) engine_.gpu->check_usable();
+  engine_.queue->wait_submitted(*this);
   if (failure_) std::rethrow_exception(failure_);
   if (ready_) ready_->hold_back(stream);
 }
 
 void UploadJob::protect_until_done(CudaStream stream) const {
   if (!update_.array) return;
-  auto done = std::make_shared<Event>(engine_->gpu);
+  auto done = std::make_shared<Event>(engine_.gpu);
   done->record(stream);
   update_.array->add_reader(std::move(done));
 }
 
 std::function<UploadReport()> UploadJob::deferred_report() {
   wait_source_free();
-  return [planned = report_, began = began_, ready = ready_] {
+  return [planned = report_, timeline = timeline_, ready = ready_] {
     UploadReport report = planned;
     if (ready) ready->wait();
-    if (began) report.total_ms = ready->ms_since(*began);
+    if (timeline) timeline->complete(report);
     return report;
   };
 }

@@ -6,19 +6,31 @@
 #include <vector>
 
 #include "engine.hpp"
+#include "experience.hpp"
 #include "lamina/upload_report.hpp"
 #include "planner.hpp"
 #include "volume_state.hpp"
 
 namespace lamina::detail {
 
+/// What the copies of one `Uploader` share.
+struct UploaderState {
+  UploaderState(const Device& target, const UploadOptions& chosen, std::shared_ptr<Engine> shared_engine)
+      : device(target), options(chosen), engine(std::move(shared_engine)) {}
+
+  const Device device;
+  const UploadOptions options;
+  const std::shared_ptr<Engine> engine;
+  Experience experience;
+};
+
 /// One upload, from its plan to its end. A `Ticket` owns it.
 class UploadJob final : JobQueue::Job {
  public:
   /// Plans the upload and queues it. It writes only after `after`, if that is given.
-  [[nodiscard]] static std::unique_ptr<UploadJob> start(std::shared_ptr<Engine> engine, const Device& device,
-                                                        const UploadOptions& options, const Snapshot& snapshot,
-                                                        std::shared_ptr<VolumeState> volume, const SharedEvent& after);
+  [[nodiscard]] static std::unique_ptr<UploadJob> start(std::shared_ptr<UploaderState> uploader,
+                                                        const Snapshot& snapshot, std::shared_ptr<VolumeState> volume,
+                                                        const SharedEvent& after);
   UploadJob(const UploadJob&) = delete;
   UploadJob& operator=(const UploadJob&) = delete;
   ~UploadJob();
@@ -33,16 +45,21 @@ class UploadJob final : JobQueue::Job {
   [[nodiscard]] std::function<UploadReport()> deferred_report();
 
  private:
-  UploadJob(std::shared_ptr<Engine> engine, std::shared_ptr<VolumeState> volume)
-      : engine_(std::move(engine)), volume_(std::move(volume)) {}
+  UploadJob(std::shared_ptr<UploaderState> uploader, std::shared_ptr<VolumeState> volume)
+      : uploader_(std::move(uploader)), engine_(*uploader_->engine), volume_(std::move(volume)) {}
 
-  void plan(const Device& device, const UploadOptions& options, const Snapshot& snapshot);
+  [[nodiscard]] std::span<const Source> pinned() const { return std::span(sources_).first(pinned_count_); }
+  [[nodiscard]] std::span<const Source> pageable() const { return std::span(sources_).subspan(pinned_count_); }
+
+  void prepare(const Snapshot& snapshot);
+  void choose_strategy(const Snapshot& snapshot);
   void send();
   bool submit() noexcept override;
   [[nodiscard]] bool has_ended() noexcept override;
   void wait_until_ended() noexcept override;
 
-  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<UploaderState> uploader_;
+  Engine& engine_;
   std::shared_ptr<VolumeState> volume_;
   VolumeUpdate update_;
   VolumeTexture texture_;
@@ -51,10 +68,11 @@ class UploadJob final : JobQueue::Job {
   std::size_t pinned_count_ = 0;
   std::vector<SharedEvent> fences_;
   UploadReport report_;
+  std::optional<Experience::Kind> lesson_;  // what its time would teach
   bool queued_ = false;
 
   // Written by `submit`, and read only after it.
-  SharedEvent began_;
+  std::shared_ptr<Timeline> timeline_;
   SharedEvent ready_;
   std::exception_ptr failure_;
 };

@@ -20,21 +20,24 @@ const UploadOptions& checked(const UploadOptions& options) {
 Uploader::Uploader(const UploadOptions& options) : Uploader(Device::open(), options) {}
 
 Uploader::Uploader(const Device& device, const UploadOptions& options)
-    : device_(device), options_(checked(options)), engine_(detail::DeviceState::of(device).engine()) {}
+    : state_(std::make_shared<detail::UploaderState>(device, checked(options),
+                                                     detail::DeviceState::of(device).engine())) {}
+
+const Device& Uploader::device() const { return state_->device; }
 
 Ticket Uploader::upload(const Stack& stack, DeviceVolume& volume) const {
-  engine_->gpu->check_usable();
+  state_->engine->gpu->check_usable();
   return upload(stack.snapshot(), volume);
 }
 
 Ticket Uploader::upload(const Snapshot& snapshot, DeviceVolume& volume) const {
-  return Ticket(detail::UploadJob::start(engine_, device_, options_, snapshot, volume.state_, nullptr));
+  return Ticket(detail::UploadJob::start(state_, snapshot, volume.state_, nullptr));
 }
 
 Ticket Uploader::upload(const Stack& stack, DeviceVolume& volume, CudaStream stream) const {
-  auto queued_work = std::make_shared<detail::Event>(engine_->gpu);
+  auto queued_work = std::make_shared<detail::Event>(state_->engine->gpu);
   queued_work->record(stream);
-  Ticket ticket(detail::UploadJob::start(engine_, device_, options_, stack.snapshot(), volume.state_, queued_work));
+  Ticket ticket(detail::UploadJob::start(state_, stack.snapshot(), volume.state_, queued_work));
   ticket.enqueue_wait(stream);
   return ticket;
 }

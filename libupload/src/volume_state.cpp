@@ -7,6 +7,11 @@
 
 namespace lamina::detail {
 
+std::unique_lock<std::mutex> VolumeState::lock() {
+  if (Gpu* gpu = gpu_; gpu != nullptr && gpu->is_inherited()) gpu->check_usable();
+  return std::unique_lock(mutex_);
+}
+
 VolumeUpdate VolumeState::plan(const Device& target, const Snapshot& snapshot) {
   if (device_ && *device_ != target) {
     throw InvalidArgument(text("this volume is on GPU ", device_->info().index, ", and the uploader on GPU ",
@@ -45,6 +50,7 @@ bool VolumeState::should_switch_sides(const VolumeUpdate& update, const Snapshot
 
 void VolumeState::allocate(VolumeUpdate& update, const Device& target, const Snapshot& snapshot) {
   device_ = target;
+  gpu_ = gpu_of(target).get();
   const Extent extent = snapshot.extent();
   if (extent.depth == 0) return;
   Side& side = sides_[update.side];

@@ -28,7 +28,7 @@ struct VolumeUpdate {
 };
 
 /// What the handles of one `DeviceVolume` share: its arrays, and the version that each holds once all queued uploads
-/// have run. `mutex` guards all but `failures`.
+/// have run. `lock()` guards all but `failures`.
 class VolumeState {
  public:
   explicit VolumeState(const VolumeOptions& options) : options_(options) {}
@@ -46,7 +46,9 @@ class VolumeState {
   [[nodiscard]] const std::shared_ptr<VolumeArray>& current_array() const { return sides_[current_].array; }
   [[nodiscard]] bool is_damaged() const { return sides_[current_].failures != failures; }
 
-  std::mutex mutex;
+  /// Throws in a forked child, where the lock may be held for ever.
+  [[nodiscard]] std::unique_lock<std::mutex> lock();
+
   /// A failed upload leaves unknown voxels behind, so each count makes every array start afresh.
   std::atomic<int> failures = 0;
 
@@ -63,6 +65,8 @@ class VolumeState {
   [[nodiscard]] bool holds(const VolumeUpdate& update, const Snapshot& snapshot) const;
   [[nodiscard]] bool should_switch_sides(const VolumeUpdate& update, const Snapshot& snapshot) const;
 
+  std::mutex mutex_;
+  std::atomic<Gpu*> gpu_ = nullptr;  // of `device_`
   VolumeOptions options_;
   std::optional<Device> device_;
   Extent extent_;

@@ -1,5 +1,8 @@
 #include "gpu_double/fake_gpu.hpp"
 
+#include <sanitizer/asan_interface.h>
+#include <unistd.h>
+
 #include <map>
 #include <new>
 #include <utility>
@@ -17,7 +20,9 @@ using detail::Memory;
 using detail::MemoryRange;
 using Clock = std::chrono::steady_clock;
 
-constexpr std::align_val_t alignment{256};
+// As in CUDA, an allocation shares no 2 MiB of addresses with pageable memory.
+constexpr std::size_t granule_bytes = 2 << 20;
+constexpr std::align_val_t alignment{granule_bytes};
 constexpr std::uintptr_t page_bytes = 4096;
 constexpr int poison = 0xCD;
 
@@ -77,22 +82,27 @@ class ThreadGpu final : public FakeGpu {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  bool is_inherited() const noexcept override { return false; }
+  bool is_inherited() const noexcept override { return getpid() != process_; }
 
   void check_usable() override {
+    if (is_inherited()) throw DeviceUnavailable("this process was forked from the double's");
     if (locked([&] { return lost_; })) throw DeviceLost("the double was lost earlier");
   }
 
   void* allocate(Memory kind, std::size_t bytes) override {
     const auto lock = call();
     take(kind, bytes);
-    void* memory = std::memset(operator new(bytes, alignment), poison, std::min<std::size_t>(bytes, 1 << 20));
+    const std::size_t reserved = detail::round_up(bytes, granule_bytes);
+    void* memory = std::memset(operator new(reserved, alignment), poison, std::min<std::size_t>(bytes, 1 << 20));
+    ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(memory) + bytes, reserved - bytes);
     const auto begin = reinterpret_cast<std::uintptr_t>(memory);
     ranges_[begin] = {kind, begin, begin + bytes, begin};
     return memory;
   }
 
   void release(Memory kind, void* memory) noexcept override {
+    if (is_inherited()) return;
+
     const std::lock_guard lock(mutex_);
     const MemoryRange range = ranges_.extract(reinterpret_cast<std::uintptr_t>(memory)).mapped();
     give_back(kind, range.end - range.begin);
@@ -109,6 +119,8 @@ class ThreadGpu final : public FakeGpu {
   }
 
   void destroy(const detail::ArrayHandles& handles) noexcept override {
+    if (is_inherited()) return;
+
     const std::unique_ptr<FakeArray> array(&FakeArray::of(handles.array));
     locked([&] { give_back(Memory::device, array->extent.voxel_count() * array->texel_bytes()); });
   }
@@ -130,6 +142,8 @@ class ThreadGpu final : public FakeGpu {
   }
 
   void unregister_host(const void* begin) noexcept override {
+    if (is_inherited()) return;
+
     const std::lock_guard lock(mutex_);
     if (ranges_.erase(reinterpret_cast<std::uintptr_t>(begin)) != 1) std::abort();
     --usage_.registrations;
@@ -148,11 +162,16 @@ class ThreadGpu final : public FakeGpu {
   }
 
   void destroy(CudaStream stream) noexcept override {
+    if (is_inherited()) return;
+
     delete &fake(stream);
     locked([&] { --usage_.live_objects; });
   }
 
-  void drain(CudaStream stream) noexcept override { fake(stream).mark().wait(); }
+  void drain(CudaStream stream) noexcept override {
+    if (is_inherited()) return;
+    fake(stream).mark().wait();
+  }
 
   CudaEvent create_event(bool /*timed*/) override {
     const auto lock = call();
@@ -161,6 +180,8 @@ class ThreadGpu final : public FakeGpu {
   }
 
   void destroy(CudaEvent event) noexcept override {
+    if (is_inherited()) return;
+
     delete &FakeEvent::of(event);
     locked([&] { --usage_.live_objects; });
   }
@@ -190,6 +211,8 @@ class ThreadGpu final : public FakeGpu {
   }
 
   void drain(CudaEvent event) noexcept override {
+    if (is_inherited()) return;
+
     if (const auto reached = locked([&] { return FakeEvent::of(event).reached; }); reached.valid()) reached.wait();
   }
 
@@ -260,6 +283,7 @@ class ThreadGpu final : public FakeGpu {
 
   // Begins every call that can fail.
   std::unique_lock<std::mutex> call() {
+    if (is_inherited()) check_usable();
     std::unique_lock lock(mutex_);
     ++usage_.calls;
     const bool fails = calls_to_failure_ >= 0 && calls_to_failure_-- == 0;
@@ -302,6 +326,7 @@ class ThreadGpu final : public FakeGpu {
     --usage_.live_objects;
   }
 
+  const pid_t process_ = getpid();
   const Options options_;
   const DeviceInfo info_;
   mutable std::mutex mutex_;

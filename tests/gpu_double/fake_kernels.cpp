@@ -7,6 +7,7 @@
 #include "copy_kernel.hpp"
 #include "cuda/kernels.hpp"
 #include "gpu_double/fake_array.hpp"
+#include "packed/unpack_kernel.hpp"
 
 namespace lamina::test {
 namespace {
@@ -14,16 +15,30 @@ namespace {
 using namespace detail;  // NOLINT(google-build-using-namespace)
 
 template <class Kernel>
+void run_block(const Kernel& kernel, ThreadPlace place) {
+  for (; place.thread < Kernel::threads; ++place.thread) kernel.template run<FakeAccess>(place);
+}
+
+// Threads go in the opposite order in every other block, so that one that needs another's work of the same step fails.
+template <RunsInSteps Kernel>
+void run_block(const Kernel& kernel, ThreadPlace place) {
+  typename Kernel::Shared shared;
+  std::memset(&shared, 0xCD, sizeof shared);
+  for (unsigned step = 0; step < kernel.steps(place); ++step) {
+    for (unsigned i = 0; i < Kernel::threads; ++i) {
+      place.thread = place.block_x % 2 == 0 ? i : Kernel::threads - 1 - i;
+      kernel.template run<FakeAccess>(place, step, shared);
+    }
+  }
+}
+
+template <class Kernel>
 std::function<void()> bind(const Launch& launch) {
   Kernel kernel;
   std::memcpy(&kernel, launch.argument.data(), sizeof kernel);
   return [kernel, grid = launch.grid] {
     for (unsigned y = 0; y < grid.blocks_y; ++y) {
-      for (unsigned x = 0; x < grid.blocks_x; ++x) {
-        for (unsigned thread = 0; thread < grid.threads; ++thread) {
-          kernel.template run<FakeAccess>({x, y, grid.blocks_x, thread});
-        }
-      }
+      for (unsigned x = 0; x < grid.blocks_x; ++x) run_block(kernel, {x, y, grid.blocks_x, 0});
     }
   };
 }
@@ -37,8 +52,8 @@ auto by_name() {
 
 std::function<void()> emulate(const Launch& launch) {
   static const auto kernels =
-      by_name<CopyKernel, CastKernel<false, false>, CastKernel<false, true>, CastKernel<true, false>,
-              CastKernel<true, true>, RangeKernel, MarkKernel, SpreadKernel>();
+      by_name<CopyKernel, packed::UnpackKernel, CastKernel<false, false>, CastKernel<false, true>,
+              CastKernel<true, false>, CastKernel<true, true>, RangeKernel, MarkKernel, SpreadKernel>();
   const Grid& grid = launch.grid;
   if (grid.blocks_x == 0 || grid.blocks_y == 0 || grid.blocks_y > 65'535 || launch.argument.size() > 4096) {
     throw std::logic_error(std::string(launch.name) + " has a launch shape that CUDA refuses");

@@ -69,7 +69,8 @@ class HostStack {
   return holds(volume, voxels_of(stack));
 }
 
-inline constexpr std::array all_strategies{Strategy::automatic, Strategy::ring, Strategy::gather, Strategy::batch};
+inline constexpr std::array all_strategies{Strategy::automatic, Strategy::ring, Strategy::packed, Strategy::gather,
+                                           Strategy::batch};
 inline constexpr std::array all_types{VoxelType::uint8, VoxelType::int8,    VoxelType::uint16,
                                       VoxelType::int16, VoxelType::float32, VoxelType::rgb8};
 

@@ -1,5 +1,8 @@
 #include "planner.hpp"
 
+#include <map>
+
+#include "experience.hpp"
 #include "support/support.hpp"
 
 namespace lamina::detail {
@@ -9,22 +12,41 @@ using test::throws;
 using testing::HasSubstr;
 
 constexpr std::uint64_t mebibyte = 1 << 20;
+constexpr Part scan{.bytes = 250 * mebibyte, .runs = 500, .packed_ratio = 0.5};
+constexpr Part noise{.bytes = 250 * mebibyte, .runs = 500, .packed_ratio = 1.02};
 
 TEST(Planner, StagesPageableMemoryOnNoMoreThreadsThanPay) {
-  EXPECT_EQ(make_plan({.cores = 2, .pageable_bytes = 250 * mebibyte}).threads, 2);
-  EXPECT_EQ(make_plan({.cores = 16, .pageable_bytes = 4096}).threads, 1);
-  EXPECT_EQ(make_plan({.cores = 16, .pageable_bytes = 4096}).for_pageable, Strategy::ring);
+  EXPECT_EQ(make_plan({.cores = 2, .pageable = scan}).threads, 2);
+  EXPECT_LE(make_plan({.cores = 128, .vector_bytes = 64, .pageable = scan}).threads, 32);
+  EXPECT_EQ(make_plan({.cores = 16, .pageable = {4096}}).threads, 1);
+  EXPECT_EQ(make_plan({.cores = 16, .pageable = {4096}}).for_pageable, Strategy::ring);
 }
 
-TEST(Planner, ReadsPinnedMemoryInPlaceOnOneThread) {
-  const Plan plan = make_plan({.cores = 16, .pinned_bytes = 250 * mebibyte});
+TEST(Planner, PacksOnlyWhatShrinksAndOnlyWithSimd) {
+  const Plan plan = make_plan({.cores = 16, .vector_bytes = 32, .pageable = scan});
+  EXPECT_EQ(plan.for_pageable, Strategy::packed);
+  EXPECT_THAT(plan.reason, HasSubstr("250 MiB of pageable memory, which would pack to 50%"));
+  EXPECT_EQ(make_plan({.cores = 16, .vector_bytes = 32, .pageable = noise}).for_pageable, Strategy::ring);
+  EXPECT_EQ(make_plan({.cores = 16, .vector_bytes = 0, .pageable = scan}).for_pageable, Strategy::ring);
+}
+
+TEST(Planner, ReadsPinnedMemoryInPlaceUnlessCoresCanPackItFaster) {
+  for (const Facts& facts : {Facts{.cores = 16, .vector_bytes = 64, .pinned = noise},
+                             Facts{.cores = 2, .vector_bytes = 64, .pinned = scan}}) {
+    EXPECT_EQ(make_plan(facts).for_pinned, Strategy::gather);
+    EXPECT_EQ(make_plan(facts).threads, 1);
+  }
+  EXPECT_EQ(make_plan({.cores = 16, .vector_bytes = 64, .pinned = scan}).for_pinned, Strategy::packed);
+}
+
+TEST(Planner, ChoosesForEachPartOfAMixedStack) {
+  const Plan plan = make_plan({.cores = 16, .vector_bytes = 64, .pageable = scan, .pinned = noise});
+  EXPECT_EQ(plan.for_pageable, Strategy::packed);
   EXPECT_EQ(plan.for_pinned, Strategy::gather);
-  EXPECT_EQ(plan.threads, 1);
-  EXPECT_THAT(plan.reason, HasSubstr("250 MiB of pinned memory"));
 }
 
 TEST(Planner, LeavesABusyGpuToTheCopyEnginesIfTheyCanCarryTheStack) {
-  Facts facts{.options = {.gpu_is_busy = true}, .pinned_bytes = mebibyte};
+  Facts facts{.options = {.gpu_is_busy = true}, .pinned = {mebibyte}};
   EXPECT_EQ(make_plan(facts).for_pinned, Strategy::batch);
   facts.batch_obstacle = "it is upside down";
   EXPECT_EQ(make_plan(facts).for_pinned, Strategy::gather);
@@ -32,15 +54,75 @@ TEST(Planner, LeavesABusyGpuToTheCopyEnginesIfTheyCanCarryTheStack) {
 }
 
 TEST(Planner, RefusesAForcedStrategyThatCannotCarryTheStack) {
-  EXPECT_THAT([] { return make_plan({.options = {Strategy::gather}, .pageable_bytes = 1, .first_pageable_slice = 7}); },
+  EXPECT_THAT([] { return make_plan({.options = {Strategy::gather}, .pageable = {1}, .first_pageable_slice = 7}); },
               throws<Unsupported>("slice 7 is pageable"));
-  EXPECT_THAT(
-      [] { return make_plan({.options = {Strategy::batch}, .pinned_bytes = 1, .batch_obstacle = "it is odd"}); },
-      throws<Unsupported>("it is odd"));
+  EXPECT_THAT([] { return make_plan({.options = {Strategy::batch}, .pinned = {1}, .batch_obstacle = "it is odd"}); },
+              throws<Unsupported>("it is odd"));
+}
+
+// Plans uploads on an imagined machine, and tells the planner what they took there.
+class Learning : public testing::Test {
+ protected:
+  // Returns how often each strategy was chosen.
+  std::map<Strategy, int> upload(int times, const std::map<Strategy, double>& true_ms) {
+    const bool is_pinned = facts.pinned.bytes > 0;
+    Part& part = is_pinned ? facts.pinned : facts.pageable;
+    const Experience::Kind kind = Experience::kind_of(part, is_pinned);
+    std::map<Strategy, int> chosen;
+    for (int i = 0; i < times; ++i) {
+      part.history = experience.recall(kind);
+      const Plan plan = make_plan(facts);
+      const Strategy strategy = is_pinned ? plan.for_pinned : plan.for_pageable;
+      experience.learn(kind, strategy, true_ms.at(strategy) / static_cast<double>(part.bytes));
+      ++chosen[strategy];
+    }
+    return chosen;
+  }
+
+  Facts facts{.cores = 16, .vector_bytes = 64, .pageable = scan};
+  Experience experience;
+};
+
+TEST_F(Learning, LeavesAStrategyThatIsSlowOnThisMachine) {
+  EXPECT_EQ(upload(50, {{Strategy::packed, 12}, {Strategy::ring, 7}})[Strategy::packed], 2);
+  EXPECT_LE(upload(500, {{Strategy::packed, 12}, {Strategy::ring, 7}})[Strategy::packed], 10);
+  EXPECT_THAT(make_plan(facts).reason, HasSubstr("ring has taken 7 ms, and packed 12 ms"));
+}
+
+TEST_F(Learning, NeverTriesARivalThatCannotWin) {
+  EXPECT_EQ(upload(200, {{Strategy::packed, 2.9}})[Strategy::packed], 200);
+}
+
+TEST_F(Learning, FindsTheCopyEnginesWhereKernelsReadTheBusBadly) {
+  facts = {.cores = 16, .vector_bytes = 64, .pinned = noise};
+  EXPECT_GE(upload(100, {{Strategy::gather, 7.2}, {Strategy::batch, 6}})[Strategy::batch], 96);
+}
+
+TEST_F(Learning, IgnoresAHiccupButFollowsALastingChange) {
+  upload(10, {{Strategy::packed, 5}, {Strategy::ring, 6}});
+  upload(2, {{Strategy::packed, 50}});
+  EXPECT_EQ(upload(5, {{Strategy::packed, 5}, {Strategy::ring, 6}})[Strategy::packed], 5);
+  EXPECT_GE(upload(20, {{Strategy::packed, 50}, {Strategy::ring, 6}})[Strategy::ring], 17);
+}
+
+TEST_F(Learning, ReturnsToAStrategyWhoseBadSpellIsOver) {
+  upload(20, {{Strategy::packed, 50}, {Strategy::ring, 6}});
+  upload(1000, {{Strategy::packed, 3}, {Strategy::ring, 6}});
+  EXPECT_GE(upload(100, {{Strategy::packed, 3}, {Strategy::ring, 6}})[Strategy::packed], 99);
+}
+
+TEST(Experience, KeepsUnlikeUploadsApart) {
+  const auto kind = Experience::kind_of(scan, false);
+  EXPECT_NE(kind, Experience::kind_of(scan, true));
+  EXPECT_NE(kind, Experience::kind_of(noise, false));
+  EXPECT_NE(kind, Experience::kind_of({scan.bytes / 10, 50, 0.5}, false));
+  EXPECT_NE(kind, Experience::kind_of({scan.bytes, 30'000, 0.5}, false));
+  EXPECT_EQ(kind, Experience::kind_of({scan.bytes - 4096, 499, 0.51}, false));
 }
 
 TEST(Strategy, NamesGoBothWays) {
   EXPECT_EQ(parse_strategy("auto"), Strategy::automatic);
+  EXPECT_EQ(parse_strategy("packed"), Strategy::packed);
   EXPECT_EQ(to_string(Strategy::gather), "gather");
   EXPECT_THAT([] { return parse_strategy("fast"); }, throws<InvalidArgument>("no strategy \"fast\"; use auto, ring"));
 }

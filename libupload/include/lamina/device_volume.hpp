@@ -24,7 +24,7 @@ struct VolumeOptions {
 /// type, and the ticket gives its texture. It remembers which version of which stack it holds, and is never evicted.
 ///
 /// A shared handle; safe to use from any thread. When the last handle and ticket go, they wait for the GPU work that
-/// Lamina knows to use the volume, and free it.
+/// Lamina knows to use the volume, and free it. In a forked child, a volume that was in use throws `DeviceUnavailable`.
 class DeviceVolume {
  public:
   /// Throws `InvalidArgument` for a negative capacity.

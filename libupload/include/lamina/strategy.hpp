@@ -11,6 +11,8 @@ enum class Strategy : std::uint8_t {
   automatic,
   /// Threads copy slices into a small pinned ring while earlier slots are in flight. Carries any memory.
   ring,
+  /// As `ring`, but the threads pack the voxels without loss and a kernel unpacks them, so fewer bytes cross the bus.
+  packed,
   /// A kernel reads the slices where they are. Needs pinned or registered memory.
   gather,
   /// One batched call to the copy engines, which leaves the GPU's cores free. Needs pinned or registered memory, and

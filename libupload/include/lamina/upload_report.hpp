@@ -2,12 +2,24 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "lamina/strategy.hpp"
 
 namespace lamina {
 
-/// What one upload did.
+/// A stretch of one upload's time on a host thread or a GPU stream.
+struct TraceSpan {
+  /// Such as "thread 3" or "GPU stream 0".
+  std::string track;
+  /// "stage", "wait" or "launch" on a thread; "copy" on a stream.
+  std::string name;
+  /// From the upload's turn.
+  double begin_ms = 0;
+  double end_ms = 0;
+};
+
+/// What one upload did, and why it took as long as it did.
 struct UploadReport {
   /// The strategy that carried the most bytes; `automatic` only if there was nothing to send.
   Strategy strategy = Strategy::automatic;
@@ -17,10 +29,25 @@ struct UploadReport {
   int slices = 0;
   /// The bytes of the voxels that were sent.
   std::uint64_t bytes_in = 0;
+  /// The bytes that crossed the bus for them, with Lamina's own headers.
+  std::uint64_t bytes_on_wire = 0;
   /// The host threads that it was planned for.
   int threads = 0;
   /// From its turn until the volume could be sampled. Waiting for earlier uploads and readers is not counted.
   double total_ms = 0;
+  /// The next three overlap. This is the time that a thread spent, on average, copying or packing into the ring.
+  double staging_ms = 0;
+  /// The time that a thread spent, on average, waiting for the GPU to empty a slot of the ring.
+  double waiting_ms = 0;
+  /// From when the GPU was first given something to copy until it had copied the last.
+  double copying_ms = 0;
+  /// What held it back, and what would help, in plain words. Empty if there was nothing to send.
+  std::string bottleneck;
+  /// Empty without `UploadOptions::trace`.
+  std::vector<TraceSpan> trace;
 };
+
+/// The report's trace in the Trace Event JSON format, which Perfetto opens.
+[[nodiscard]] std::string to_trace_json(const UploadReport& report);
 
 }  // namespace lamina

@@ -9,7 +9,7 @@
 
 namespace lamina {
 namespace detail {
-class Engine;
+struct UploaderState;
 }
 
 struct UploadOptions {
@@ -18,12 +18,15 @@ struct UploadOptions {
   int threads = 0;
   /// Tells `automatic` that other work needs the GPU's cores, so that it prefers the copy engines.
   bool gpu_is_busy = false;
+  /// Fills `UploadReport::trace`, which slows an upload a little.
+  bool trace = false;
 };
 
 /// Sends stacks to one GPU. Cheap to copy, and safe to use from any thread.
 ///
 /// All uploaders of a device share one ring of pinned memory, under 48 MiB whatever the stack, and their uploads run in
-/// the order of the calls.
+/// the order of the calls. With `Strategy::automatic`, an uploader and its copies learn from their own timings, so keep
+/// one; to learn, a few of the first uploads of each size, and one in fifty later on, may try a close rival.
 class Uploader {
  public:
   /// On the first usable GPU. Throws `DeviceUnavailable`, `OutOfDeviceMemory`, or `InvalidArgument` for bad options.
@@ -35,7 +38,7 @@ class Uploader {
   Uploader& operator=(const Uploader&) = default;
   ~Uploader() = default;
 
-  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Device& device() const;
 
   /// Starts sending the parts of `stack` that `volume` does not have yet, and returns without waiting for them.
   ///
@@ -51,9 +54,7 @@ class Uploader {
   [[nodiscard]] Ticket upload(const Stack& stack, DeviceVolume& volume, CudaStream stream) const;
 
  private:
-  Device device_;
-  UploadOptions options_;
-  std::shared_ptr<detail::Engine> engine_;
+  std::shared_ptr<detail::UploaderState> state_;
 };
 
 }  // namespace lamina

@@ -68,7 +68,14 @@ void Context::fail(const std::string& what, cudaError_t status) const {
 }
 
 MemoryRange Context::find_range(const void* address) {
+  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
   unsigned type = 0;
+  // That CUDA does not know an address can be learned without the context, in a third of the time.
+  CUpointer_attribute type_name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  void* type_answer = &type;
+  check_usable();
+  if (pointer_attributes_(1, &type_name, &type_answer, pointer) == CUDA_SUCCESS && type == 0) return {};
+
   CUdeviceptr begin = 0;
   std::size_t bytes = 0;
   CUdeviceptr on_device = 0;
@@ -77,7 +84,6 @@ MemoryRange Context::find_range(const void* address) {
                    CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
   std::array<void*, names.size()> answers{&type, &begin, &bytes, &on_device, &managed};
-  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
   require("looking up a slice's memory", [&] {
     return static_cast<cudaError_t>(pointer_attributes_(names.size(), names.data(), answers.data(), pointer));
   });

@@ -29,7 +29,16 @@ struct CudaAccess {
 
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::threads) run_kernel(const __grid_constant__ Kernel kernel) {
-  kernel.template run<CudaAccess>({blockIdx.x, blockIdx.y, gridDim.x, threadIdx.x});
+  const ThreadPlace place{blockIdx.x, blockIdx.y, gridDim.x, threadIdx.x};
+  if constexpr (RunsInSteps<Kernel>) {
+    __shared__ typename Kernel::Shared shared;
+    for (unsigned step = 0, steps = kernel.steps(place); step < steps; ++step) {
+      kernel.template run<CudaAccess>(place, step, shared);
+      __syncthreads();
+    }
+  } else {
+    kernel.template run<CudaAccess>(place);
+  }
 }
 
 template <class Kernel>

@@ -5,6 +5,12 @@
 #include "lamina/detail/gpu.hpp"
 #include "lamina/detail/host_device.hpp"
 
+#ifdef __CUDA_ARCH__
+#define LAMINA_UNROLL _Pragma("unroll")
+#else
+#define LAMINA_UNROLL
+#endif
+
 // A kernel is a struct that is its own argument:
 //
 //   static constexpr const char* name;
@@ -13,6 +19,12 @@
 //
 // `Access` reads textures and writes surfaces: `CudaAccess` on the GPU, an emulation in the tests. Threads do not talk
 // to each other, so the host can run them one by one. A .cu file names the struct in LAMINA_DEFINE_KERNEL.
+//
+// A kernel whose threads must share data runs in steps instead, with a barrier after each:
+//
+//   struct Shared;
+//   LAMINA_HD unsigned steps(const ThreadPlace&) const;  // the same throughout a block
+//   template <class Access> LAMINA_HD void run(const ThreadPlace&, unsigned step, Shared&) const;
 namespace lamina::detail {
 
 struct ThreadPlace {
@@ -20,6 +32,11 @@ struct ThreadPlace {
   unsigned block_y = 0;
   unsigned blocks_x = 0;
   unsigned thread = 0;
+};
+
+template <class Kernel>
+concept RunsInSteps = requires {
+  typename Kernel::Shared;
 };
 
 /// The 16 bytes that one thread can load or store at once.

@@ -1,0 +1,78 @@
+#include "timeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lamina/detail/names.hpp"
+#include "planner.hpp"
+
+namespace lamina::detail {
+namespace {
+
+constexpr Names<Activity, 3> activity_names{"activity", {"stage", "wait", "launch"}};
+
+std::string rate_text(std::uint64_t bytes, double ms) {
+  return text(std::round(static_cast<double>(bytes) / std::max(ms, 1e-6) / 1e5) / 10, " GB/s");
+}
+
+}  // namespace
+
+void Timeline::Track::end(Activity activity) {
+  const double now_ms = owner_->clock_.ms();
+  spent_ms_[static_cast<int>(activity)] += now_ms - since_ms_;
+  if (owner_->traced_) spans_.push_back({activity, since_ms_, now_ms});
+  since_ms_ = now_ms;
+}
+
+Timeline::Timeline(const std::shared_ptr<Gpu>& gpu, int threads, bool traced)
+    : began(gpu, Event::timed), ready(gpu, Event::timed), gpu_(gpu), traced_(traced), tracks_(threads) {
+  for (Track& track : tracks_) track.owner_ = this;
+}
+
+void Timeline::complete(UploadReport& report) const {
+  report.total_ms = total_ms();
+  report.copying_ms = first_copy_ms_ < 0 ? 0 : std::max(0.0, report.total_ms - first_copy_ms_);
+  double host_ms = 0;
+  const auto threads = static_cast<double>(tracks_.size());
+  for (const Track& track : tracks_) {
+    report.bytes_on_wire += track.bytes_on_wire;
+    report.staging_ms += track.spent_ms_[static_cast<int>(Activity::stage)] / threads;
+    report.waiting_ms += track.spent_ms_[static_cast<int>(Activity::wait)] / threads;
+    host_ms = std::max(host_ms, track.since_ms_);
+  }
+  if (report.bytes_in > 0) report.bottleneck = name_bottleneck(report, host_ms);
+  report.trace = trace();
+}
+
+std::vector<TraceSpan> Timeline::trace() const {
+  std::vector<TraceSpan> spans;
+  for (std::size_t i = 0; i < copies_.size(); ++i) {
+    spans.push_back({text("GPU stream ", i % Lanes::count), "copy", copies_[i].began.ms_since(began),
+                     copies_[i].ended.ms_since(began)});
+  }
+  for (std::size_t i = 0; i < tracks_.size(); ++i) {
+    for (const auto& [activity, begin_ms, end_ms] : tracks_[i].spans_) {
+      spans.push_back({text("thread ", i), std::string(activity_names.of(activity)), begin_ms, end_ms});
+    }
+  }
+  return spans;
+}
+
+std::string name_bottleneck(const UploadReport& report, double host_ms) {
+  // At this size the bus needs less time than a launch and a wait do.
+  constexpr std::uint64_t small_bytes = 1 << 20;
+  if (report.bytes_in < small_bytes) {
+    return text("the fixed cost of an upload, as ", bytes_text(report.bytes_in),
+                " is too little to fill the bus; send more changes at once");
+  }
+  const bool staged = is_staged(report.strategy);
+  const double behind_gpu_ms = report.waiting_ms + std::max(0.0, report.total_ms - host_ms);
+  if (staged && behind_gpu_ms < 0.1 * report.total_ms) {
+    return text("the host, where ", report.threads, report.threads == 1 ? " thread" : " threads", " staged ",
+                rate_text(report.bytes_in, host_ms), "; more cores would help, and with only a few, registered slices");
+  }
+  return text("the bus, which carried ", rate_text(report.bytes_on_wire, report.copying_ms),
+              "; if that is low for its PCIe link, see what else uses the GPU");
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,10 @@
+// A plug-in that leaves its objects to be destroyed when it is unloaded.
+#include "upload/guest.hpp"
+
+namespace {
+std::optional<lamina::test::Guest> guest;
+}
+
+extern "C" [[gnu::visibility("default")]] int start_uploads(const char* device) {
+  return static_cast<int>(guest.emplace(device).tickets.size());
+}
