@@ -57,7 +57,8 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   command.add_option("--backend", arguments.backend, "auto (the default), cuda, cpu or reference")
       ->type_name("NAME")
       ->group("Speed");
-  command.add_option("--strategy", arguments.strategy, "Of the upload: auto (the default), ring, gather or batch")
+  command
+      .add_option("--strategy", arguments.strategy, "Of the upload: auto (the default), ring, packed, gather or batch")
       ->type_name("NAME")
       ->group("Speed");
   command.add_option("--threads", arguments.threads, "The most threads to use; all cores if not given")

@@ -18,13 +18,24 @@ namespace {
 
 using detail::Stopwatch;
 
+// Insisting on the ending keeps a slip from overwriting a scan, whose files often have none.
 void check_output(const std::filesystem::path& path) {
   check_writable(path);
+  if (std::error_code ignored; is_other(status(path, ignored)) || path == "/dev/stdout") return;
   std::string extension = path.extension().string();
   std::transform(extension.begin(), extension.end(), extension.begin(),
                  [](unsigned char c) { return std::tolower(c); });
-  if (!extension.empty() && extension != ".png") {
-    throw UsageError(fmt::format("-o: pictures are written as PNG, not {}; end the name in .png", extension));
+  if (extension != ".png") {
+    throw UsageError(fmt::format("-o: pictures are written as PNG{}; end the name in .png, or use /dev/stdout",
+                                 extension.empty() ? "" : ", not " + extension));
+  }
+}
+
+void check_scene_output(const std::filesystem::path& path) {
+  check_writable(path);
+  if (std::error_code ignored; is_regular_file(path, ignored) || !exists(path, ignored)) {
+    if (path.extension() != ".json")
+      throw UsageError("--save-scene: scenes are written as JSON; end the name in .json");
   }
 }
 
@@ -67,7 +78,7 @@ void run_render(const RenderArguments& arguments) {
   const RendererOptions options = renderer_options(arguments);
   const SceneBuilder builder(arguments.scene);
   check_output(arguments.output);
-  if (arguments.save_scene) check_writable(*arguments.save_scene);
+  if (arguments.save_scene) check_scene_output(*arguments.save_scene);
 
   std::future<Renderer> opening = open_renderer(options);
   const Input input(arguments.input, arguments.threads);
@@ -103,7 +114,9 @@ void run_render(const RenderArguments& arguments) {
              fmt::format("{} x {} x {} {}", extent.width, extent.height, extent.depth, to_string(stack.voxel_type())));
   if (report.upload) {
     print_time("open GPU", opened_ms - loaded_ms, "beyond the load; once for a process");
-    print_time("upload", report.upload->total_ms, detail::bytes_text(report.upload->bytes_in));
+    print_time("upload", report.upload->total_ms,
+               fmt::format("{} as {} on the bus; held back by {}", detail::bytes_text(report.upload->bytes_in),
+                           detail::bytes_text(report.upload->bytes_on_wire), report.upload->bottleneck));
   }
   print_time("prepare", report.prepare_ms, "the map of empty space");
   print_time("render", report.cast_ms,
