@@ -2,15 +2,17 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(lamina-bench
-  command_line.cpp
-  render_bench.cpp
-  timing.cpp
-  upload_bench.cpp
-  upload_output.cpp
-  workload.cpp)
+# Apart from the program, so that tests can give it figures.
+add_library(lamina_bench_output STATIC upload_advice.cpp upload_chart.cpp upload_output.cpp workload.cpp)
+lamina_configure_target(lamina_bench_output)
+target_include_directories(lamina_bench_output PUBLIC .)
+target_link_libraries(lamina_bench_output PUBLIC lamina_program lamina::upload PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(lamina-bench command_line.cpp host_stages.cpp render_bench.cpp timing.cpp upload_bench.cpp)
 lamina_configure_target(lamina-bench)
-target_link_libraries(lamina-bench PRIVATE lamina_program lamina::render lamina::export nlohmann_json::nlohmann_json)
+# Without a GPU it times the engine's own staging.
+target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
+target_link_libraries(lamina-bench PRIVATE lamina_bench_output lamina::render lamina::export nlohmann_json::nlohmann_json)
 lamina_add_kernels(lamina-bench cuda_peers.cpp)
 if(NOT LAMINA_HAS_CUDA)
   target_sources(lamina-bench PRIVATE no_peers.cpp)

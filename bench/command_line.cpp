@@ -5,9 +5,11 @@
 #include "input.hpp"
 #include "lamina/detail/names.hpp"
 #include "lamina/device.hpp"
+#include "lamina/output_file.hpp"
+#include "machine.hpp"
 #include "program.hpp"
 #include "render_bench.hpp"
-#include "upload_bench.hpp"
+#include "upload_output.hpp"
 
 namespace lamina::bench {
 namespace {
@@ -16,6 +18,9 @@ using cli::from_flag;
 using Words = std::vector<std::string>;
 
 constexpr detail::Names<VoxelType, 6> type_names{"voxel type", {"uint8", "int8", "uint16", "int16", "float32", "rgb8"}};
+
+constexpr std::uint64_t sweep_bytes = 2ULL << 30;
+constexpr std::uint64_t most_bytes = 8ULL << 30;
 
 struct UploadArguments {
   std::string input = "phantom";
@@ -26,7 +31,10 @@ struct UploadArguments {
   Words memory{"pageable", "registered"};
   UploadSettings settings;
   bool no_peers = false;
+  bool sweep = false;
   bool json = false;
+  std::optional<std::string> svg;
+  std::optional<std::string> trace;
 };
 
 struct RenderArguments {
@@ -58,17 +66,59 @@ std::vector<Workload> workloads(const UploadArguments& arguments) {
   return all;
 }
 
+// A sweep cuts its stacks to fit; another stack that is too large is refused.
+std::vector<Workload> within_limit(const std::vector<Workload>& wanted, VoxelType scan_type, bool cut) {
+  std::vector<Workload> all;
+  for (Workload workload : wanted) {
+    workload.type = workload.type.value_or(scan_type);
+    Extent& extent = workload.extent;
+    const auto most = static_cast<int>(std::min<std::uint64_t>(
+        extent.depth, (cut ? sweep_bytes : most_bytes) / (voxel_bytes(*workload.type) * extent.width * extent.height)));
+    if (!cut && most < extent.depth) {
+      throw cli::UsageError(fmt::format("{} slices of {} x {} are past the limit of {}; ask for fewer", extent.depth,
+                                        extent.width, extent.height, detail::bytes_text(most_bytes)));
+    }
+    extent.depth = most;
+    if (all.empty() || all.back() != workload) all.push_back(workload);
+  }
+  return all;
+}
+
+void write_text(const std::string& path, const std::string& content) {
+  OutputFile file(path);
+  file.write(std::as_bytes(std::span(content)));
+  file.commit();
+}
+
 void run_upload(UploadArguments arguments) {
+  if (arguments.sweep) {
+    arguments.sizes = {"64x64", "512x512", "2048x2048"};
+    arguments.slices = {10, 100, 500, 5000};
+  }
+  const std::vector<Workload> wanted = workloads(arguments);
   UploadSettings& settings = arguments.settings;
   settings.memory = parse_all("--memory", arguments.memory, parse_memory_kind);
-  settings.peers = !arguments.no_peers;
-  const std::vector<Workload> all = workloads(arguments);
-  static_cast<void>(Device::open());
+  settings.peers = !arguments.no_peers && !arguments.sweep;
+  settings.loops = wanted.size() == 1;
+  settings.trace = arguments.trace.has_value();
+  if (arguments.svg) check_writable(*arguments.svg);
+  if (arguments.trace) check_writable(*arguments.trace);
+
+  const GpuSurvey survey = survey_gpus();
+  const bool has_gpu = !survey.devices.empty();
+  if (!has_gpu && arguments.trace) throw DeviceUnavailable(fmt::format("--trace needs a GPU, and {}", survey.problem));
   const Stack scan = cli::Input({arguments.input}).load();
+  const std::vector<Workload> all = within_limit(wanted, scan.voxel_type(), arguments.sweep);
+  if (!has_gpu) cli::note(fmt::format("{}, so only the host's stages are measured", survey.problem));
   std::vector<UploadCase> cases;
-  cases.reserve(all.size());
-  for (const Workload& workload : all) cases.push_back(measure_upload(scan, workload, settings));
+  for (const Workload& workload : all) {
+    if (all.size() > 1) cli::note(fmt::format("measuring stack {} of {}", cases.size() + 1, all.size()));
+    cases.push_back((has_gpu ? measure_upload : measure_host_stages)(scan, workload, settings));
+    settings.trace = false;
+  }
   fmt::print("{}", arguments.json ? upload_json(cases) : upload_table(cases));
+  if (arguments.svg) write_text(*arguments.svg, upload_svg(cases, cli::machine_summary()));
+  if (arguments.trace) write_text(*arguments.trace, to_trace_json(cases.front().traced.value()));
 }
 
 void run_render(RenderArguments arguments) {
@@ -96,6 +146,11 @@ void add_upload(CLI::App& app, UploadArguments& arguments) {
       ->option_text("N")
       ->check(CLI::Range(1, 100'000));
   command.add_flag("--no-peers", arguments.no_peers, "Leave out the plain CUDA ways, which take most of the time");
+  command
+      .add_flag("--sweep", arguments.sweep, "Sides of 64, 512 and 2048, by 10 to 5000 slices, up to 2 GiB; no peers")
+      ->excludes("--size", "--slices");
+  command.add_option("--svg", arguments.svg, "Also write a chart")->type_name("FILE");
+  command.add_option("--trace", arguments.trace, "Also write a trace of one upload, for Perfetto")->type_name("FILE");
   command.add_flag("--json", arguments.json, "Print JSON instead of a table");
   command.callback([&] { run_upload(arguments); });
 }

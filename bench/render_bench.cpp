@@ -20,18 +20,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr double least_psnr_db = 40;
 
-// From 1/1.5 of the distance that fits the bounding sphere.
-Scene make_scene(std::string_view name, const Stack& stack, Size size) {
-  Scene scene = preset("bone");
-  if (name == "haze") scene.transfer_function.opacity = {{-500, 0}, {-100, 0.004}, {150, 0.008}, {500, 0.3}};
-  if (name == "mip") scene.mode = Mode::mip;
-  scene.size = size;
-  const auto corners = stack.placement().corners_mm();
-  const double radius = length(corners.back() - corners.front()) / 2;
-  scene.camera.distance_mm = radius / std::sin(scene.camera.field_of_view_deg * std::numbers::pi / 360) / 1.5;
-  return scene;
-}
-
 // Times each frame of one turn about the long axis. `before` changes something first.
 Timing orbit(const Renderer& renderer, const Stack& stack, Scene scene, int frames,
              const std::function<void(Scene&)>& before = nullptr) {
@@ -59,7 +47,7 @@ double psnr_to_reference(const Renderer& renderer, const Stack& stack, Scene sce
 }
 
 Json measure_scene(std::string_view name, Stack& stack, const Renderer& renderer, const RenderSettings& settings) {
-  const Scene scene = make_scene(name, stack, settings.size.value());
+  const Scene scene = reference_scene(name, stack, settings.size.value());
   const int frames = settings.frames.value();
   const double psnr = psnr_to_reference(renderer, stack, scene);
   if (psnr < least_psnr_db)
@@ -101,6 +89,17 @@ void print_table(const Json& json) {
 }
 
 }  // namespace
+
+Scene reference_scene(std::string_view name, const Stack& stack, Size size) {
+  Scene scene = preset("bone");
+  if (name == "haze") scene.transfer_function.opacity = {{-500, 0}, {-100, 0.004}, {150, 0.008}, {500, 0.3}};
+  if (name == "mip") scene.mode = Mode::mip;
+  scene.size = size;
+  const auto corners = stack.placement().corners_mm();
+  const double radius = length(corners.back() - corners.front()) / 2;
+  scene.camera.distance_mm = radius / std::sin(scene.camera.field_of_view_deg * std::numbers::pi / 360) / 1.5;
+  return scene;
+}
 
 void run_render_bench(const Stack& scan, const RenderSettings& chosen) {
   const Renderer renderer({.backend = chosen.backend, .threads = chosen.threads});

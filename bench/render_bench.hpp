@@ -4,9 +4,13 @@
 #include <string>
 
 #include "lamina/backend.hpp"
+#include "lamina/scene.hpp"
 #include "lamina/stack.hpp"
 
 namespace lamina::bench {
+
+/// "bone", "haze" or "mip", seen from 1/1.5 of the distance that fits the bounding sphere.
+[[nodiscard]] Scene reference_scene(std::string_view name, const Stack& stack, Size size);
 
 struct RenderSettings {
   Backend backend = Backend::automatic;

@@ -11,7 +11,8 @@
 namespace lamina::bench {
 namespace {
 
-constexpr int warm_up_rounds = 3;
+// Enough for `auto` to have timed its rivals.
+constexpr int warm_up_rounds = 6;
 constexpr int fewest_rounds = 9;
 constexpr int most_rounds = 301;
 constexpr double budget_ms = 3000;

@@ -10,29 +10,25 @@
 
 namespace lamina::bench {
 
-enum class MemoryKind : std::uint8_t { pageable, registered, pinned };
-
-[[nodiscard]] std::string_view to_string(MemoryKind kind);
-[[nodiscard]] std::string_view to_string(Content content);
-[[nodiscard]] MemoryKind parse_memory_kind(std::string_view name);
-[[nodiscard]] Content parse_content(std::string_view name);
-
 struct UploadSettings {
   std::vector<MemoryKind> memory{MemoryKind::pageable, MemoryKind::registered};
   /// 0 for all cores.
   std::vector<int> threads{0};
   /// Whether to run the usual ways, which take most of the time.
   bool peers = true;
+  /// Whether to time one changed slice, and a new volume for every frame.
+  bool loops = true;
+  /// Whether to trace one more upload by `auto`.
+  bool trace = false;
   int rounds = 0;
 };
 
-/// One way to send the stack, and how it did. Every one was read back and compared.
+/// One way to send the stack, and how it did.
 struct UploadRow {
   std::string method;
   MemoryKind memory = MemoryKind::pageable;
   /// The limit that it was given; 0 for what is not Lamina.
-  int threads = 0;
-  std::uint64_t bytes = 0;
+  int thread_limit = 0;
   Timing timing;
   /// Of a typical run of Lamina.
   std::optional<UploadReport> report;
@@ -40,14 +36,22 @@ struct UploadRow {
 
 struct UploadCase {
   Workload workload;
-  /// The wire comes first.
+  std::uint64_t bytes = 0;
+  /// Unset if there is no GPU, and the rows are the host's stages alone.
+  std::optional<double> wire_ms;
   std::vector<UploadRow> rows;
+  std::optional<double> registering_ms;
+  std::optional<Timing> one_slice;
+  /// A whole new volume and a picture of it, for each of many frames.
+  std::optional<Timing> per_frame;
+  std::optional<UploadReport> traced;
 };
 
-/// Throws `Error` if a method leaves a wrong voxel.
-[[nodiscard]] UploadCase measure_upload(const Stack& scan, Workload workload, const UploadSettings& settings);
+/// Reads every method's volume back, and throws `Error` if it has a wrong voxel.
+[[nodiscard]] UploadCase measure_upload(const Stack& scan, const Workload& workload, const UploadSettings& settings);
 
-[[nodiscard]] std::string upload_table(const std::vector<UploadCase>& cases);
-[[nodiscard]] std::string upload_json(const std::vector<UploadCase>& cases);
+/// What can be measured without a GPU: the host's share of `ring` and `packed`.
+[[nodiscard]] UploadCase measure_host_stages(const Stack& scan, const Workload& workload,
+                                             const UploadSettings& settings);
 
 }  // namespace lamina::bench

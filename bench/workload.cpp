@@ -6,10 +6,14 @@
 #include <numeric>
 #include <random>
 
+#include "lamina/detail/names.hpp"
 #include "lamina/detail/workers.hpp"
 
 namespace lamina::bench {
 namespace {
+
+constexpr detail::Names<MemoryKind, 3> memory_names{"kind of memory", {"pageable", "registered", "pinned"}};
+constexpr detail::Names<Content, 2> content_names{"content", {"scan", "noise"}};
 
 constexpr int scan_slices = 160;
 
@@ -75,6 +79,11 @@ Storage shuffled_heap(int count) {
 }
 
 }  // namespace
+
+std::string_view to_string(MemoryKind kind) { return memory_names.of(kind); }
+std::string_view to_string(Content content) { return content_names.of(content); }
+MemoryKind parse_memory_kind(std::string_view name) { return memory_names.parse(name); }
+Content parse_content(std::string_view name) { return content_names.parse(name); }
 
 Stack make_stack(const Stack& scan, const Workload& workload, const std::optional<Storage>& storage) {
   const Snapshot source = scan.snapshot();

@@ -8,6 +8,12 @@
 namespace lamina::bench {
 
 enum class Content : std::uint8_t { scan, noise };
+enum class MemoryKind : std::uint8_t { pageable, registered, pinned };
+
+[[nodiscard]] std::string_view to_string(MemoryKind kind);
+[[nodiscard]] std::string_view to_string(Content content);
+[[nodiscard]] MemoryKind parse_memory_kind(std::string_view name);
+[[nodiscard]] Content parse_content(std::string_view name);
 
 /// A stack to measure with. The default is the reference stack, if the scan has 512 x 512 slices.
 struct Workload {
@@ -15,6 +21,8 @@ struct Workload {
   /// Unset, the scan's.
   std::optional<VoxelType> type;
   Content content = Content::scan;
+
+  bool operator==(const Workload&) const = default;
 };
 
 /// The middle 160 slices of `scan`, mirrored back and forth along each axis or cropped about their middle to fill the

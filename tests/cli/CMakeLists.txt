@@ -9,6 +9,7 @@ target_link_libraries(cli_tests PRIVATE
   lamina::io lamina_gpu_double gdcmMSFF nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 add_dependencies(cli_tests lamina)
 if(TARGET lamina-bench)
-  target_sources(cli_tests PRIVATE bench_test.cpp)
+  target_sources(cli_tests PRIVATE bench_output_test.cpp bench_test.cpp)
+  target_link_libraries(cli_tests PRIVATE lamina_bench_output)
   add_dependencies(cli_tests lamina-bench)
 endif()

@@ -29,14 +29,36 @@ TEST_F(Bench, RenderTimesEachSceneAndChecksItsPicture) {
 
 TEST_F(Bench, UploadRunsEveryStrategyBesideTheWire) {
   if (why_no_gpu()) GTEST_SKIP() << *why_no_gpu();
-  const Outcome outcome =
-      run("lamina-bench", {"upload", "--input", "scan", "--size", "33x20", "--slices", "5", "--rounds", "2", "--json"});
+  const Outcome outcome = run("lamina-bench", {"upload", "--input", "scan", "--size", "33x20", "--slices", "5",
+                                               "--rounds", "2", "--json", "--trace", "trace.json"});
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_GT(json::parse(read_file(folder / "trace.json"))["traceEvents"].size(), 4U);
   std::vector<std::string> methods;
   const json results = json::parse(outcome.out);
   for (const json& row : results["cases"][0]["methods"]) methods.push_back(row["method"]);
-  EXPECT_THAT(methods, testing::IsSupersetOf(
-                           {"wire", "copy-per-slice", "cuda-batch-call", "repack", "ring", "gather", "batch", "auto"}));
+  EXPECT_THAT(methods, testing::IsSupersetOf({"wire", "copy-per-slice", "cuda-batch-call", "repack", "ring", "packed",
+                                              "gather", "batch", "auto"}));
+}
+
+TEST_F(Bench, UploadMeasuresTheHostStagesWithoutAGpuAndSaysSo) {
+  const Outcome outcome = run("lamina-bench",
+                              {"upload", "--input", "scan", "--size", "64x64", "--slices", "4", "--content",
+                               "scan,noise", "--rounds", "2", "--json", "--svg", "chart.svg"},
+                              {"CUDA_VISIBLE_DEVICES="});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, testing::HasSubstr("only the host's stages"));
+  EXPECT_THAT(read_file(folder / "chart.svg"), testing::HasSubstr("no GPU"));
+  const json results = json::parse(outcome.out);
+  EXPECT_EQ(results["gpu"], false);
+  // A slice is 64 cells and one order; a cell packs to 3 bytes if it is constant, and to 131 if it is noise.
+  EXPECT_EQ(results["cases"][0]["methods"][2]["bytes_on_wire"], 4 * (64 * 3 + 32));
+  EXPECT_EQ(results["cases"][1]["methods"][2]["bytes_on_wire"], 4 * (64 * 131 + 32));
+}
+
+TEST_F(Bench, UploadRefusesAStackPastItsLimit) {
+  const Outcome outcome = run("lamina-bench", {"upload", "--input", "scan", "--size", "8192x8192", "--slices", "9000"});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("past the limit of 8 GiB"));
 }
 
 }  // namespace

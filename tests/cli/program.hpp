@@ -29,8 +29,8 @@ struct Picture {
 /// Runs the built programs in a folder of its own.
 class ProgramTest : public testing::Test {
  protected:
-  /// Runs a program that lies beside the test's own.
-  [[nodiscard]] Outcome run(const std::string& program, Arguments arguments) const;
+  /// Runs a program that lies beside the test's own. `environment` has NAME=VALUE pairs that override this process's.
+  [[nodiscard]] Outcome run(const std::string& program, Arguments arguments, Arguments environment = {}) const;
   [[nodiscard]] Outcome lamina(Arguments arguments) const { return run("lamina", std::move(arguments)); }
   /// Expects the exit code, nothing on standard output, and one line with `text` on standard error.
   void expect_refusal(const Arguments& arguments, int exit_code, const std::string& text) const;
