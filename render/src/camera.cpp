@@ -18,14 +18,6 @@ constexpr double margin = 1.04;
 
 namespace detail {
 
-CameraAxes axes_of(const Camera& camera) {
-  const Vec3 forward = normalized(camera.direction);
-  Vec3 right = cross(forward, normalized(camera.up));
-  if (length(right) < 1e-6) right = cross(forward, std::abs(forward.z) > 0.9 ? -to_back : to_head);
-  right = normalized(right);
-  return {forward, right, cross(right, forward)};
-}
-
 double half_view_tangent(const Camera& camera) { return std::tan(camera.field_of_view_deg * std::numbers::pi / 360); }
 
 Vec3 center_mm(const Placement& placement) {
@@ -42,6 +34,28 @@ double diagonal_mm(const Placement& placement) {
 
 }  // namespace detail
 
+CameraAxes axes_of(const Camera& camera) {
+  const Vec3 forward = normalized(camera.direction);
+  Vec3 right = cross(forward, normalized(camera.up));
+  if (length(right) < 1e-6) right = cross(forward, std::abs(forward.z) > 0.9 ? -to_back : to_head);
+  right = normalized(right);
+  return {forward, right, cross(right, forward)};
+}
+
+void Camera::orbit(double azimuth_deg, double elevation_deg, double roll_deg) {
+  validate({.camera = *this});
+  const auto turned = [](const Vec3& v, const Vec3& axis, double degrees) {
+    const double angle = degrees * std::numbers::pi / 180;
+    return v * std::cos(angle) + cross(axis, v) * std::sin(angle) + axis * (dot(axis, v) * (1 - std::cos(angle)));
+  };
+  if (length(cross(normalized(direction), normalized(up))) < 1e-6) up = axes_of(*this).up;
+  direction = turned(direction, normalized(up), azimuth_deg);
+  if (elevation_deg == 0 && roll_deg == 0) return;
+  const CameraAxes axes = axes_of(*this);
+  direction = turned(axes.forward, axes.right, -elevation_deg);
+  up = turned(turned(axes.up, axes.right, -elevation_deg), direction, -roll_deg);
+}
+
 void Camera::look_from(View view) {
   up = view == View::superior || view == View::inferior ? -to_back : to_head;
   switch (view) {
@@ -56,7 +70,7 @@ void Camera::look_from(View view) {
 
 Camera fitted(const Camera& camera, const Placement& placement, Size size) {
   validate({.size = size, .camera = camera});
-  const detail::CameraAxes axes = detail::axes_of(camera);
+  const CameraAxes axes = axes_of(camera);
   const Vec3 target = camera.target_mm.value_or(detail::center_mm(placement));
   const double aspect = static_cast<double>(size.width) / size.height;
   double half_height = 0;

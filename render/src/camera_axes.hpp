@@ -4,14 +4,6 @@
 
 namespace lamina::detail {
 
-/// Unit vectors at right angles.
-struct CameraAxes {
-  Vec3 forward;
-  Vec3 right;
-  Vec3 up;
-};
-
-[[nodiscard]] CameraAxes axes_of(const Camera& camera);
 /// The tangent of half the vertical field of view, before any zoom.
 [[nodiscard]] double half_view_tangent(const Camera& camera);
 [[nodiscard]] Vec3 center_mm(const Placement& placement);

@@ -29,6 +29,12 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// The caller asked for the work to stop. Nothing was harmed, and the call may be made again.
+class Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A call to the GPU failed. Unless it is a `DeviceLost`, the next call may work.
 class DeviceError : public Error {
  public:

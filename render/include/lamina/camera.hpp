@@ -34,8 +34,22 @@ struct Camera {
   /// Turns the camera to one of the six standard views.
   void look_from(View view);
 
+  /// Moves the eye about the target: by `azimuth_deg` about `up`, to the picture's right; then by `elevation_deg`, to
+  /// its top; then turns the picture clockwise by `roll_deg`. Throws `InvalidArgument` for a camera that is not valid.
+  void orbit(double azimuth_deg, double elevation_deg = 0, double roll_deg = 0);
+
   bool operator==(const Camera&) const = default;
 };
+
+/// Unit vectors at right angles, in patient space.
+struct CameraAxes {
+  Vec3 forward;
+  Vec3 right;
+  Vec3 up;
+};
+
+/// For a valid camera.
+[[nodiscard]] CameraAxes axes_of(const Camera& camera);
 
 /// `camera` with its target, distance and height filled in for a picture of `size`. A fit depends on the direction, so
 /// fit once before turning a camera from frame to frame. Throws `InvalidArgument` for a camera that is not valid.

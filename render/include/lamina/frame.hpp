@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "lamina/backend.hpp"
 #include "lamina/extent.hpp"
@@ -26,7 +27,12 @@ struct FrameReport {
   /// Bringing the map of empty space up to date.
   double prepare_ms = 0;
   double cast_ms = 0;
+  /// What may make the picture mislead, such as a layer from another frame of reference.
+  std::vector<std::string> warnings;
 };
+
+/// A larger picture is drawn in bands, and put together in host memory.
+inline constexpr std::int64_t max_device_pixels = 1 << 25;
 
 /// A picture, which a GPU may still be drawing. A shared handle to pixels that never change; safe to use from any
 /// thread, and independent of its renderer and stack. Members that wait throw `DeviceError` if the GPU failed.
@@ -45,6 +51,16 @@ class Frame {
   /// Waits, and returns 8-bit red, green, blue and straight alpha in host memory: top row first, with no padding.
   /// Valid while any handle of this frame lives.
   [[nodiscard]] std::span<const std::uint8_t> pixels() const;
+
+  /// Waits, and returns for each pixel the millimetres along its ray from the eye, or from the eye's plane if rays are
+  /// parallel, to what it shows; infinity for the background. That is the step that stops the most light, the largest or
+  /// least sample, or the middle of a mean or a slice. Throws `InvalidArgument` without `FrameOptions::depth`.
+  [[nodiscard]] std::span<const float> depth() const;
+
+  /// Wait, and return the same two in the GPU's memory; null if the frame is not there, as when the CPU drew it or it
+  /// has over `max_device_pixels`. Valid while any handle of this frame lives.
+  [[nodiscard]] const std::uint8_t* device_pixels() const;
+  [[nodiscard]] const float* device_depth() const;
 
   /// Waits, as the times are known only then.
   [[nodiscard]] FrameReport report() const;

@@ -17,9 +17,9 @@ namespace lamina {
 /// The preset that suits a stack: "bone" for CT, else "auto".
 [[nodiscard]] std::string_view default_preset(const Metadata& metadata);
 
-/// `scene` with all that it leaves open chosen as a `Renderer` would for the stack as it is now: transfer function,
-/// window, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
-/// Throws as `validate` does, and `Unsupported` for colour voxels.
-[[nodiscard]] Scene resolved(const Scene& scene, const Stack& stack);
+/// `scene` with all that it leaves open chosen as a `Renderer` would for the stacks as they are now: transfer function,
+/// windows, isovalue, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
+/// Throws as `Renderer::render` does.
+[[nodiscard]] Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers = {});
 
 }  // namespace lamina

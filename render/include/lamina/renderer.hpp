@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "lamina/frame.hpp"
@@ -21,6 +22,18 @@ struct RendererOptions {
   int threads = 0;
   /// Skipping never changes the picture. Turn it off to measure what it gains.
   bool skip_empty_space = true;
+};
+
+/// For one frame.
+struct FrameOptions {
+  Layers layers;
+  /// Whether the frame has `depth()`.
+  bool depth = false;
+  /// A request makes `render` throw `Cancelled` soon. With a token, `render` waits for all but the last of a GPU's passes.
+  std::stop_token stop;
+  /// For `cinematic`: an earlier frame of this renderer. If it shows the same stacks and scene with fewer samples, only
+  /// the missing ones are traced, and the picture is the same; otherwise it is ignored.
+  std::optional<Frame> refine;
 };
 
 /// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with
@@ -44,9 +57,9 @@ class Renderer {
 
   /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
   ///
-  /// Throws as `validate` does; `Unsupported` for colour voxels or a step that gives over `max_ray_samples`; and for
+  /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`; and for
   /// `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the report.
-  [[nodiscard]] Frame render(const Stack& stack, const Scene& scene) const;
+  [[nodiscard]] Frame render(const Stack& stack, const Scene& scene, const FrameOptions& options = {}) const;
 
  private:
   struct State;

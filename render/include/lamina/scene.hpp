@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lamina/camera.hpp"
+#include "lamina/layers.hpp"
 #include "lamina/metadata.hpp"
 #include "lamina/transfer_function.hpp"
 
@@ -15,8 +17,74 @@ namespace lamina {
 enum class Mode : std::uint8_t {
   /// Coloured, translucent material, by the transfer function.
   composite,
-  /// The largest value along each ray, in grey, by the window.
+  /// The largest value along each ray, through the window and the colour map.
   mip,
+  /// The same for the least value. It leaves out the stack's padding value.
+  minip,
+  /// The same for the mean, as on a radiograph. It leaves out the stack's padding value.
+  mean,
+  /// The lit surface of all that is at or above one value.
+  iso,
+  /// The plane through the camera's target that faces the camera, always orthographic; or a slab about it.
+  slice,
+  /// As `composite`, but path traced, with the soft shadows and scattered light of a studio.
+  cinematic,
+};
+
+/// Whether the mode shows values through the window, and not as material.
+[[nodiscard]] constexpr bool uses_window(Mode mode) {
+  return mode == Mode::mip || mode == Mode::minip || mode == Mode::mean || mode == Mode::slice;
+}
+
+/// For `slice`.
+struct Slab {
+  /// 0 for a plane.
+  double thickness_mm = 0;
+  /// `mip`, `minip` or `mean`.
+  Mode mode = Mode::mean;
+
+  bool operator==(const Slab&) const = default;
+};
+
+/// For `iso`.
+struct Isosurface {
+  /// Unset, where the transfer function first reaches half of its greatest opacity.
+  std::optional<double> value;
+  Color color{0.93, 0.87, 0.76};
+
+  bool operator==(const Isosurface&) const = default;
+};
+
+/// For `cinematic`. The lights turn with the camera, and `Lighting` does not apply.
+struct Cinematic {
+  /// Paths for each pixel, from 1 to `max_cinematic_samples`. The noise halves with four times as many.
+  int samples = 128;
+  /// The same seed gives the same picture on the same back end.
+  int seed = 0;
+  /// How often light may scatter, from 1 to 16.
+  int bounces = 4;
+  /// Multiplies the light before tone mapping.
+  double exposure = 1;
+  /// Of surfaces: from 0, matt, to 1, wet.
+  double gloss = 0.5;
+
+  bool operator==(const Cinematic&) const = default;
+};
+
+/// A box along the patient's axes. What is outside it is cut away.
+struct CropBox {
+  Vec3 low_mm;
+  Vec3 high_mm;
+
+  bool operator==(const CropBox&) const = default;
+};
+
+/// Keeps the side that its normal points to.
+struct ClipPlane {
+  Vec3 point_mm;
+  Vec3 normal{0, 0, 1};
+
+  bool operator==(const ClipPlane&) const = default;
 };
 
 /// A light at the camera. Where the data has no gradient there is no surface, and the colour is lit in full.
@@ -34,20 +102,37 @@ struct Lighting {
 inline constexpr int max_picture_side = 16'384;
 /// The most samples that a step may put along the volume's diagonal.
 inline constexpr int max_ray_samples = 262'144;
+inline constexpr std::size_t max_clip_planes = 6;
+inline constexpr int max_supersampling = 4;
+inline constexpr int max_cinematic_samples = 65'536;
 /// The longest JSON text that is read as a scene.
 inline constexpr std::size_t max_scene_bytes = 4 << 20;
 
-/// All that decides a picture, apart from the stack. A plain value; the default shows any stack.
+/// All that decides a picture, apart from the stack and its layers. A plain value; the default shows any stack.
 struct Scene {
   Mode mode = Mode::composite;
   Size size{1024, 1024};
   Camera camera;
   TransferFunction transfer_function;
-  /// For `mip`. Unset, it is chosen from the stack's values.
+  /// These three are for the modes that `uses_window` names. Unset, it is chosen from the stack's values; a slice takes
+  /// the stack's own window first. Colour voxels pass through it channel by channel.
   std::optional<Window> window;
+  ColorMap color_map = ColorMap::gray;
+  /// Runs the colour map backwards. Unset, as the stack's metadata says.
+  std::optional<bool> inverted;
+  Slab slab;
+  Isosurface isosurface;
   Lighting lighting;
+  Cinematic cinematic;
+  /// These two cut the layers as well.
+  std::optional<CropBox> crop;
+  std::vector<ClipPlane> clip_planes;
+  Labels labels;
+  Fusion fusion;
   /// Between samples along a ray. Unset, half the smallest spacing.
   std::optional<double> step_mm;
+  /// Rays for each pixel along each side, for smooth edges. `cinematic` has them anyway.
+  int supersampling = 1;
   /// Unset, the picture is transparent.
   std::optional<Color> background = Color{};
 

@@ -32,11 +32,12 @@ struct ColorPoint {
   bool operator==(const ColorPoint&) const = default;
 };
 
-/// The most points in either list of a transfer function.
+/// The most points in any list of a transfer function.
 inline constexpr std::size_t max_transfer_points = 4096;
 
 /// Gives each rescaled value a colour and an opacity. Both are linear between their points and constant past the ends.
-/// Values ascend, within ±1e30; two points at one value make a step. NaN voxels are transparent.
+/// Values ascend, within ±1e30; two points at one value make a step. NaN voxels are transparent. Colour voxels keep
+/// their own colour, and take their opacity from their brightness, from 0 to 255.
 struct TransferFunction {
   /// Empty, it is chosen from the stack's values, together with `opacity_distance_mm`.
   std::vector<OpacityPoint> opacity;
@@ -44,6 +45,9 @@ struct TransferFunction {
   std::vector<ColorPoint> color;
   /// An opacity is the share of light that this much material stops, whatever the step or the voxel size.
   double opacity_distance_mm = 1;
+  /// Scales the material's density by the length of the gradient, in values for each millimetre, so that edges can show
+  /// and even regions fade. Empty for none.
+  std::vector<OpacityPoint> gradient_opacity;
 
   bool operator==(const TransferFunction&) const = default;
 };

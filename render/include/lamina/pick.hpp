@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lamina/layers.hpp"
+#include "lamina/scene.hpp"
+
+// What lies under one pixel. These calls follow its ray on the host with the reference's maths, whichever back end drew
+// the picture. They are safe to call from any thread, and throw as `Renderer::render` does, and `InvalidArgument` for a
+// pixel outside the picture. Give them a `resolved` scene if you call them often.
+namespace lamina {
+
+struct Pick {
+  /// The point that `Frame::depth` gives for the pixel.
+  Vec3 position_mm;
+  /// The main stack's rescaled value there, interpolated; for colour voxels their brightness. NaN outside that stack.
+  double value = 0;
+  /// 0 for none.
+  int label = 0;
+  std::optional<double> fused_value;
+};
+
+/// Nothing if the pixel shows only the background. Pixels count from the top left.
+[[nodiscard]] std::optional<Pick> pick(const Stack& stack, const Scene& scene, int x, int y, const Layers& layers = {});
+
+/// One step of a ray.
+struct RaySample {
+  double depth_mm = 0;
+  Vec3 position_mm;
+  /// As in `Pick`.
+  double value = 0;
+  /// In a gap between slices, or hidden by the mask.
+  bool hidden = false;
+  /// For the modes that draw material: the share of the pixel that this step gives, and its lit colour.
+  double weight = 0;
+  Color color;
+};
+
+/// The steps of the pixel's ray within the volume and its cuts, from front to back; none if it misses them. `cinematic`
+/// is explained as `composite`.
+[[nodiscard]] std::vector<RaySample> explain_pixel(const Stack& stack, const Scene& scene, int x, int y,
+                                                   const Layers& layers = {});
+
+}  // namespace lamina
