@@ -1,15 +1,20 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 lamina_add_library(render
+  src/brick_grid.cpp
   src/camera.cpp
+  src/cast_geometry.cpp
   src/cast_plan.cpp
+  src/color_map.cpp
   src/cpu/cpu_caster.cpp
   src/cpu/host_bricks.cpp
+  src/cpu/host_volumes.cpp
   src/cuda/device_bricks.cpp
   src/cuda/device_frame.cpp
   src/cuda/gpu_caster.cpp
   src/frame.cpp
   src/names.cpp
+  src/pick.cpp
   src/presets.cpp
   src/renderer.cpp
   src/resolve.cpp

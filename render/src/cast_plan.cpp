@@ -2,44 +2,28 @@
 
 #include <algorithm>
 
-#include "camera_axes.hpp"
+#include "brick_grid.hpp"
+#include "cast_geometry.hpp"
+#include "color_stops.hpp"
+#include "lamina/detail/text.hpp"
+#include "narrow.hpp"
 
 namespace lamina::detail {
 namespace {
 
+using ray::Method;
+using Ranges = std::vector<ray::Range>;
+
 // A change of less than this share of the transfer function's span, across two voxels, is shaded as no surface.
 constexpr double faintest_surface = 0.01;
+// Skipping takes two nodes in a row to lie in bricks that touch.
+constexpr double longest_skipping_step = smallest_brick_side - 0.1;
 
-float narrow(double x) { return static_cast<float>(std::clamp(x, -1e38, 1e38)); }
-
-ray::Float3 narrow(const Vec3& v) { return {narrow(v.x), narrow(v.y), narrow(v.z)}; }
-
-ray::Lens make_lens(const Scene& scene, const Placement& placement) {
-  const Camera& camera = scene.camera;
-  const double step_mm = scene.step_mm.value();
-  const CameraAxes axes = axes_of(camera);
-  const Vec3 target = camera.target_mm.value();
-  const double target_to_plane = dot(center_mm(placement) - target, axes.forward);
-  const double eye_distance = (camera.distance_mm.value() + target_to_plane) / step_mm;
-  const double pixels = scene.size.height * camera.zoom;
-  const bool perspective = camera.projection == Projection::perspective;
-  const double lean = perspective ? 2 * half_view_tangent(camera) / pixels : 0;
-  const auto step_along = [&](const Vec3& axis) { return narrow(placement.to_grid_direction(axis * step_mm)); };
-  return {.axis_x = narrow(scene.size.width / 2.0),
-          .axis_y = narrow(scene.size.height / 2.0),
-          .anchor = narrow(placement.to_grid(target + axes.forward * target_to_plane)),
-          .forward = step_along(axes.forward),
-          .right = step_along(axes.right),
-          .down = step_along(-axes.up),
-          .lean = narrow(lean),
-          .shift = narrow(perspective ? lean * eye_distance : camera.height_mm.value() / pixels / step_mm),
-          .eye_distance = narrow(eye_distance)};
-}
+constexpr std::array<std::string_view, ray::role_count> role_names{"the stack", "the mask", "the label map", "the fused stack"};
 
 // How wide a range of values the picture is about: the opacity's, but no more than a few of its ramps, as points far
 // out that only close the function off say nothing of the data.
-double value_span(const Scene& scene, const TransferTable& table) {
-  const std::vector<OpacityPoint>& points = scene.transfer_function.opacity;
+double value_span(const std::vector<OpacityPoint>& points, const TransferTable& table) {
   double span = points.back().value - points.front().value;
   if (table.steepest_ramp > 0) span = std::min(span, 4 * table.steepest_ramp);
   if (table.steepest_ramp == 0) span /= 16;
@@ -47,10 +31,10 @@ double value_span(const Scene& scene, const TransferTable& table) {
   return span > 1e-30 ? span : 1e-3;
 }
 
-ray::Shading make_shading(const Scene& scene, const Placement& placement, const TransferTable& table) {
+ray::Shading make_shading(const Scene& scene, const Placement& placement, double span) {
   const Lighting& light = scene.lighting;
   const Vec3 spacing = placement.spacing_mm();
-  const double scale = std::min({spacing.x, spacing.y, spacing.z}) / (faintest_surface * value_span(scene, table));
+  const double scale = std::min({spacing.x, spacing.y, spacing.z}) / (faintest_surface * span);
   // A gradient goes to patient space by the transpose of the matrix that takes directions to the grid.
   const Vec3 a = placement.to_grid_direction({scale, 0, 0});
   const Vec3 b = placement.to_grid_direction({0, scale, 0});
@@ -61,86 +45,178 @@ ray::Shading make_shading(const Scene& scene, const Placement& placement, const 
           .specular = narrow(light.specular),
           .specular_power = narrow(light.specular_power),
           .to_patient = {narrow({a.x, b.x, c.x}), narrow({a.y, b.y, c.y}), narrow({a.z, b.z, c.z})},
-          .along_scale = narrow(scale / scene.step_mm.value())};
+          .along_scale = narrow(scale / scene.step_mm.value()),
+.to_per_mm = narrow(0.5 / scale),
+.label_scale = narrow(span)};
 }
 
-void add_layout(CastPlan& plan, const Snapshot& snapshot) {
-  const Placement& placement = snapshot.placement();
-  const Extent extent = snapshot.extent();
-  const std::span<const Slice> slices = snapshot.slices();
-  const Rescale first = slices.empty() ? Rescale{} : slices.front().rescale;
-  bool uniform = placement.is_regular();
-  plan.slices.reserve(slices.size());
-  for (int z = 0; z < extent.depth; ++z) {
-    const Placement::SlicePlace& place = placement.slice(z);
-    const Rescale& rescale = slices[z].rescale;
-    uniform = uniform && rescale == first;
-    plan.slices.push_back({narrow(place.origin), narrow(place.z_begin), narrow(place.z_end), narrow(rescale.slope),
-                           narrow(rescale.intercept), place.gap_after});
+Method method_of(const Scene& scene) {
+  switch (scene.mode == Mode::slice ? scene.slab.mode : scene.mode) {
+    case Mode::mip: return Method::maximum;
+    case Mode::minip: return Method::minimum;
+    case Mode::mean: return Method::mean;
+    case Mode::cinematic: return Method::paths;
+    default: return Method::composite;
   }
-  plan.cast.layout = {.size = {extent.width, extent.height, extent.depth},
-                      .low = narrow(placement.grid_bounds().low),
-                      .high = narrow(placement.grid_bounds().high),
-                      .regular = placement.is_regular(),
-                      .uniform = uniform,
-                      .slope = narrow(first.slope),
-                      .intercept = narrow(first.intercept)};
+}
+
+ray::Palette make_palette(const Window& window, ColorMap map, bool inverted) {
+  const std::span<const Color> stops = stops_of(map);
+  const float low = narrow(window.level - window.width / 2);
+  const float high = std::max(narrow(window.level + window.width / 2), std::nextafter(low, ray::infinity));
+  ray::Palette palette{{low, high}, inverted, static_cast<int>(stops.size())};
+  std::transform(stops.begin(), stops.end(), palette.stops, [](const Color& c) { return narrow(Vec3{c.r, c.g, c.b}); });
+  return palette;
+}
+
+Ranges above(float value) { return {{std::nextafter(value, ray::infinity), ray::infinity}}; }
+
+void plan_window(CastPlan& plan, const Scene& scene, const Snapshot& snapshot) {
+  ray::Cast& cast = plan.cast;
+  const Metadata& metadata = snapshot.metadata();
+  cast.palette = make_palette(scene.window.value(), scene.color_map, scene.inverted.value_or(metadata.inverted));
+  plan.transfer.steepest_ramp = scene.window->width;
+  // A plane shows its padding, and a thin slab is done before a map of empty space would be.
+  const bool is_thin = scene.mode == Mode::slice && cast.lens.slab.high < 4 * smallest_brick_side;
+  if (scene.mode == Mode::slice && scene.slab.thickness_mm == 0) cast.method = Method::maximum;
+  if (cast.method != Method::maximum && metadata.padding_value && !cast.has_color_voxels) {
+    cast.volumes[ray::main_role].layout.left_out = narrow(*metadata.padding_value);
+  }
+  if (is_thin || cast.method == Method::mean) return;
+  const auto [low, high] = cast.palette.window;
+  plan.volumes[ray::main_role].shown =
+      cast.method == Method::maximum ? above(low) : Ranges{{-ray::infinity, std::nextafter(high, low)}};
+}
+
+void plan_material(CastPlan& plan, const Scene& scene, const Placement& placement) {
+  ray::Cast& cast = plan.cast;
+  TransferFunction function = scene.transfer_function;
+  if (scene.mode == Mode::iso) {
+    const double value = scene.isosurface.value.value();
+    function = {{{value, 0}, {value, 1}}, {{value, scene.isosurface.color}}, function.opacity_distance_mm};
+    cast.has_caps = true;
+  }
+  plan.transfer = make_transfer_table(function);
+  cast.transfer = plan.transfer.for_rays(narrow(scene.step_mm.value() / function.opacity_distance_mm));
+  // On an isosurface the faintest gradient counts.
+  const double span = value_span(function.opacity, plan.transfer) * (scene.mode == Mode::iso ? 0.01 : 1);
+  cast.shading = make_shading(scene, placement, span);
+  if (!function.gradient_opacity.empty()) {
+    plan.gradient_opacity = make_transfer_table({function.gradient_opacity, {{}}});
+    cast.gradient_opacity = plan.gradient_opacity.for_rays(1);
+  }
+  const double voxels = step_in_voxels(cast.lens);
+  if (voxels <= longest_skipping_step) plan.volumes[ray::main_role].shown = plan.transfer.shown;
+
+  const Cinematic& cinematic = scene.cinematic;
+  plan.samples = scene.mode == Mode::cinematic ? cinematic.samples : 0;
+  cast.paths = {static_cast<std::uint32_t>(cinematic.seed), cinematic.bounces, narrow(cinematic.exposure),
+                narrow(cinematic.gloss), narrow(std::clamp(1.5 / voxels, 1.0, 3.0)), narrow(1.2 / voxels)};
+}
+
+void plan_labels(CastPlan& plan, const Scene& scene) {
+  const Labels& labels = scene.labels;
+  ray::LabelTable& table = plan.cast.labels;
+  table.outline = labels.outline && scene.mode == Mode::slice;
+  const double opacity = table.outline ? 1 : labels.opacity;
+  for (int i = 0; i < table.cycle; ++i) table.others[i] = narrow(default_label_color(i + 1), labels.others_visible ? opacity : 0);
+  int count = 0;
+  for (const LabelStyle& style : labels.styles) count = std::max(count, style.label + 1);
+  for (int label = 0; label < count; ++label) plan.label_styles.push_back(table.at(label));
+  for (const LabelStyle& style : labels.styles) {
+    plan.label_styles[style.label] =
+        narrow(style.color.value_or(default_label_color(style.label)), style.visible ? opacity * style.opacity : 0);
+  }
+  table.styled = plan.label_styles.data();
+  table.count = count;
+  if (scene.mode != Mode::slice) plan.volumes[ray::labels_role].shown = above(0.5F);
+}
+
+void plan_fusion(CastPlan& plan, const Scene& scene) {
+  const Fusion& fusion = scene.fusion;
+  plan.cast.fused_palette = make_palette(fusion.window.value(), fusion.color_map, false);
+  plan.cast.fused_opacity = narrow(fusion.opacity);
+  if (!uses_window(scene.mode)) plan.volumes[ray::fused_role].shown = above(plan.cast.fused_palette.window.low);
+}
+
+// Whether the boxes of two stacks lie apart along an axis of the first.
+bool lies_beside(const Placement& own, const Placement& other) {
+  const auto [low, high] = own.grid_bounds();
+  const auto corners = other.corners_mm();
+  const std::array axes{&Vec3::x, &Vec3::y, &Vec3::z};
+  return std::any_of(axes.begin(), axes.end(), [&](double Vec3::*axis) {
+    const auto is_below = [&](const Vec3& corner) { return own.to_grid(corner).*axis <= low.*axis; };
+    const auto is_above = [&](const Vec3& corner) { return own.to_grid(corner).*axis >= high.*axis; };
+    return std::all_of(corners.begin(), corners.end(), is_below) || std::all_of(corners.begin(), corners.end(), is_above);
+  });
 }
 
 }  // namespace
 
-CastPlan make_cast_plan(const Scene& scene, const Snapshot& snapshot) {
-  CastPlan plan{.mode = scene.mode, .transfer = make_transfer_table(scene)};
-  ray::Cast& cast = plan.cast;
-  cast.width = scene.size.width;
-  cast.height = scene.size.height;
-  cast.lens = make_lens(scene, snapshot.placement());
-  add_layout(plan, snapshot);
-  if (const auto& color = scene.background)
-    cast.finish.background = {narrow(color->r), narrow(color->g), narrow(color->b), 1};
-  if (scene.mode == Mode::mip) {
-    const auto [width, level] = scene.window.value();
-    cast.finish.window = {narrow(level - width / 2), narrow(level + width / 2)};
-    cast.finish.inverted = snapshot.metadata().inverted;
-    return plan;
+Subjects take_snapshots(const Stack& stack, const Layers& layers) {
+  const std::array<std::optional<Stack>, ray::role_count> stacks{stack, layers.mask, layers.labels, layers.fused};
+  Subjects subjects;
+  for (int role = 0; role < ray::role_count; ++role) {
+    if (!stacks[role]) continue;
+    if (role != ray::main_role && stacks[role]->voxel_type() == VoxelType::rgb8) {
+      throw Unsupported(text(role_names[role], " has colour voxels; a layer needs one number for each voxel"));
+    }
+    subjects[role] = {*stacks[role], stacks[role]->snapshot()};
   }
-  const std::vector<ray::Range>& shown = plan.transfer.shown;
-  cast.transfer = {.count = static_cast<int>(plan.transfer.segments.size()),
-                   .shown = shown.empty() ? ray::Range{} : ray::Range{shown.front().low, shown.back().high},
-                   .step_length = narrow(scene.step_mm.value() / scene.transfer_function.opacity_distance_mm)};
-  cast.shading = make_shading(scene, snapshot.placement(), plan.transfer);
+  if (layers.mask && subjects[ray::mask_role]->snapshot.extent().depth == 0) {
+    throw InvalidArgument("the mask has no slices, and would hide everything");
+  }
+  return subjects;
+}
+
+CastPlan make_cast_plan(const Scene& scene, const Subjects& subjects) {
+  const Snapshot& snapshot = subjects[ray::main_role]->snapshot;
+  const Placement& placement = snapshot.placement();
+  CastPlan plan;
+  ray::Cast& cast = plan.cast;
+  cast = {.method = method_of(scene),
+          .width = scene.size.width,
+          .height = scene.size.height,
+          .supersampling = scene.supersampling,
+          .step_mm = narrow(scene.step_mm.value()),
+          .lens = make_lens(scene, placement),
+          .cuts = make_cuts(scene, placement),
+          .has_color_voxels = snapshot.voxel_type() == VoxelType::rgb8,
+          .background = scene.background ? narrow(*scene.background, 1) : ray::Rgba{}};
+  for (int role = 0; role < ray::role_count; ++role) {
+    if (!subjects[role]) continue;
+    cast.volumes[role] = {.layout = make_layout(subjects[role]->snapshot, plan.volumes[role].slices),
+                          .from_main = map_between(placement, subjects[role]->snapshot.placement())};
+  }
+  if (uses_window(scene.mode)) {
+    plan_window(plan, scene, snapshot);
+  } else {
+    plan_material(plan, scene, placement);
+  }
+  if (subjects[ray::labels_role]) plan_labels(plan, scene);
+  if (subjects[ray::fused_role]) plan_fusion(plan, scene);
+  for (VolumePlan& volume : plan.volumes) {
+    if (volume.slices.empty()) volume.shown.reset();
+  }
   return plan;
 }
 
-ray::BrickGrid make_brick_grid(const ray::VolumeLayout& layout, int side) {
-  // Bricks that begin at a voxel's centre read one voxel less along each axis.
-  const ray::Float3 origin = layout.low + ray::Float3{0.5F, 0.5F, 0.5F};
-  const ray::Float3 span = layout.high - origin;
-  // Slices strewn far to the sides of each other span a grid much larger than their voxels.
-  const double most_bricks = 4096 + static_cast<double>(layout.size.x) * layout.size.y * layout.size.z / 2;
-  const auto along = [&](float length) { return std::floor(std::max(0.0, static_cast<double>(length)) / side) + 1; };
-  while (along(span.x) * along(span.y) * along(span.z) > most_bricks && side < 1 << 28) side *= 2;
-  return {origin,
-          {static_cast<int>(along(span.x)), static_cast<int>(along(span.y)), static_cast<int>(along(span.z))},
-          side};
-}
-
-std::vector<int> stale_layers(const CastPlan& plan, const ray::BrickGrid& grid, const Snapshot& snapshot,
-                              Version seen) {
-  const bool all = snapshot.layout_version() > seen;
-  std::vector<bool> changed(plan.slices.size(), all);
-  if (!all) {
-    for (const Region& region : snapshot.changes_since(seen)) changed[region.z] = true;
+std::vector<std::string> find_warnings(const Subjects& subjects) {
+  const Snapshot& main = subjects[ray::main_role]->snapshot;
+  std::vector<std::string> warnings;
+  for (int role = ray::mask_role; role < ray::role_count; ++role) {
+    if (!subjects[role]) continue;
+    const Snapshot& layer = subjects[role]->snapshot;
+    const std::string& own = main.metadata().frame_of_reference;
+    const std::string& other = layer.metadata().frame_of_reference;
+    if (!own.empty() && !other.empty() && own != other) {
+      warnings.push_back(text(role_names[role], " has another frame of reference than the stack, so they may not line up; register them first"));
+    }
+    if (lies_beside(main.placement(), layer.placement()) || lies_beside(layer.placement(), main.placement())) {
+      warnings.push_back(text(role_names[role], " lies wholly outside the stack; check its origin and orientation"));
+    }
   }
-  ray::VolumeLayout layout = plan.cast.layout;
-  layout.slices = plan.slices.data();
-  std::vector<int> layers;
-  for (int layer = 0; layer < grid.count.z; ++layer) {
-    const auto [first, last] = ray::slices_under(layer, grid, layout);
-    const auto end = changed.begin() + last + 1;
-    if (std::find(changed.begin() + first, end, true) != end) layers.push_back(layer);
-  }
-  return layers;
+  return warnings;
 }
 
 }  // namespace lamina::detail

@@ -1,41 +1,53 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <vector>
 
+#include "lamina/layers.hpp"
 #include "lamina/scene.hpp"
-#include "lamina/snapshot.hpp"
 #include "ray/cast.hpp"
+#include "transfer_table.hpp"
 
 namespace lamina::detail {
 
-/// A transfer function in the form that rays read.
-struct TransferTable {
-  std::vector<ray::Segment> segments;
-  /// The values that can change the picture, ascending and disjoint.
-  std::vector<ray::Range> shown;
-  /// The least change of value that takes the opacity or a colour through its whole range; 0 for a step.
-  double steepest_ramp = INFINITY;
+/// One stack of a frame, at the version that the frame shows.
+struct Subject {
+  Stack stack;
+  Snapshot snapshot;
 };
 
-/// For a resolved scene.
-[[nodiscard]] TransferTable make_transfer_table(const Scene& scene);
+/// By role. The main stack is always there.
+using Subjects = std::array<std::optional<Subject>, ray::role_count>;
 
-/// A frame worked out for any back end, which points `cast` at its own copies of the tables and adds its bricks.
-struct CastPlan {
-  Mode mode = Mode::composite;
-  ray::Cast cast;
-  TransferTable transfer;
+/// Throws `Unsupported` for a layer of colour voxels.
+[[nodiscard]] Subjects take_snapshots(const Stack& stack, const Layers& layers);
+
+struct VolumePlan {
   std::vector<ray::SliceLayout> slices;
+  /// The values that can change the picture, ascending and disjoint. Unset, nothing is skipped.
+  std::optional<std::vector<ray::Range>> shown;
+};
+
+/// A frame worked out for any back end. `cast` points into it; a back end points its copy at its own memory, and adds
+/// its bricks.
+struct CastPlan {
+  CastPlan() = default;
+  CastPlan(CastPlan&&) = default;
+
+  ray::Cast cast;
+  std::array<VolumePlan, ray::role_count> volumes;
+  TransferTable transfer;
+  TransferTable gradient_opacity;
+  std::vector<ray::Rgba> label_styles;
+  int samples = 0;  // of `cinematic`
 };
 
 /// For a resolved scene.
-[[nodiscard]] CastPlan make_cast_plan(const Scene& scene, const Snapshot& snapshot);
+[[nodiscard]] CastPlan make_cast_plan(const Scene& scene, const Subjects& subjects);
 
-[[nodiscard]] ray::BrickGrid make_brick_grid(const ray::VolumeLayout& layout, int side);
-
-/// The layers of bricks that read a slice which changed after version `seen`, in ascending order.
-[[nodiscard]] std::vector<int> stale_layers(const CastPlan& plan, const ray::BrickGrid& grid, const Snapshot& snapshot,
-                                            Version seen);
+/// What may make the picture mislead.
+[[nodiscard]] std::vector<std::string> find_warnings(const Subjects& subjects);
 
 /// What is left of the light is then under half of the last bit of a pixel.
 inline constexpr float early_termination = 1.0F / 512;

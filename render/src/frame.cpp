@@ -5,11 +5,17 @@
 #include "frame_source.hpp"
 
 namespace lamina {
+namespace {
+
+void require_depth(const detail::FrameSource& source) {
+  if (!source.has_depth) throw InvalidArgument("this frame has no depth; render it with FrameOptions::depth");
+}
+
+}  // namespace
 
 static_assert(std::endian::native == std::endian::little, "pixels are packed with red in the lowest byte");
 
-Frame::Frame(Size size, std::shared_ptr<detail::FrameSource> source, Backend backend, std::string reason)
-    : size_(size), source_(std::move(source)), backend_(backend), reason_(std::move(reason)) {}
+Frame::Frame(Size size, std::shared_ptr<detail::FrameSource> source) : size_(size), source_(std::move(source)) {}
 
 void Frame::wait() const { source_->wait(); }
 
@@ -18,10 +24,27 @@ std::span<const std::uint8_t> Frame::pixels() const {
   return {reinterpret_cast<const std::uint8_t*>(packed.data()), packed.size_bytes()};
 }
 
+std::span<const float> Frame::depth() const {
+  require_depth(*source_);
+  return source_->depths();
+}
+
+const std::uint8_t* Frame::device_pixels() const {
+  wait();
+  return reinterpret_cast<const std::uint8_t*>(source_->on_device().pixels);
+}
+
+const float* Frame::device_depth() const {
+  require_depth(*source_);
+  wait();
+  return source_->on_device().depths_mm;
+}
+
 FrameReport Frame::report() const {
   FrameReport report = source_->report();
-  report.backend = backend_;
-  report.reason = reason_;
+  report.backend = source_->facts.backend;
+  report.reason = source_->facts.reason;
+  report.warnings = source_->facts.warnings;
   return report;
 }
 

@@ -2,10 +2,21 @@
 
 #include <cstdint>
 #include <span>
+#include <stop_token>
 
+#include "cast_plan.hpp"
 #include "lamina/frame.hpp"
 
 namespace lamina::detail {
+
+/// What a cinematic frame's paths were traced for.
+struct PathHistory {
+  Scene scene;  // with 1 sample
+  std::array<std::pair<StackId, Version>, ray::role_count> stacks;
+  std::shared_ptr<const void> renderer;
+
+  bool operator==(const PathHistory&) const = default;
+};
 
 /// A back end's side of a `Frame`. Safe to use from any thread.
 class FrameSource {
@@ -13,10 +24,47 @@ class FrameSource {
   virtual ~FrameSource() = default;
 
   virtual void wait() = 0;
-  /// Waits, and returns pixels as `ray::Finish` packs them.
+  /// These wait. Pixels are as `ray::pack_pixel` makes them; a frame without depth has no depths.
   [[nodiscard]] virtual std::span<const std::uint32_t> pixels() = 0;
-  /// Waits, and returns all but the back end and its reason.
+  [[nodiscard]] virtual std::span<const float> depths() = 0;
+  /// Waits, and returns the upload and the times.
   [[nodiscard]] virtual FrameReport report() = 0;
+  /// All null for a frame in host memory.
+  [[nodiscard]] virtual ray::Output on_device() const = 0;
+
+  // The renderer sets these before it hands the frame out.
+  FrameReport facts;
+  bool has_depth = false;
+  std::optional<PathHistory> history;
+  int samples = 0;
+};
+
+class HostFrame final : public FrameSource {
+ public:
+  void wait() override {}
+  std::span<const std::uint32_t> pixels() override { return packed; }
+  std::span<const float> depths() override { return depths_mm; }
+  FrameReport report() override { return times; }
+  [[nodiscard]] ray::Output on_device() const override { return {}; }
+
+  std::vector<std::uint32_t> packed;
+  std::vector<float> depths_mm;
+  std::vector<ray::Rgba> sums;
+  FrameReport times;
+};
+
+/// What a back end is asked to draw.
+struct CastOrder {
+  const Subjects& subjects;
+  const CastPlan& plan;
+  bool depth = false;
+  std::stop_token stop;
+  /// A frame with the first paths of this one, from either back end.
+  const FrameSource* earlier = nullptr;
+
+  void check_not_cancelled() const {
+    if (stop.stop_requested()) throw Cancelled("the render was cancelled");
+  }
 };
 
 }  // namespace lamina::detail

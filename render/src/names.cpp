@@ -9,7 +9,8 @@ namespace lamina {
 namespace {
 
 constexpr detail::Names<Backend, 4> backends{"back end", {"auto", "cuda", "cpu", "reference"}};
-constexpr detail::Names<Mode, 2> modes{"mode", {"composite", "mip"}};
+constexpr detail::Names<Mode, 7> modes{"mode", {"composite", "mip", "minip", "mean", "iso", "slice", "cinematic"}};
+constexpr detail::Names<ColorMap, 5> color_maps{"colour map", {"gray", "hot", "viridis", "rainbow", "diverging"}};
 constexpr detail::Names<Projection, 2> projections{"projection", {"perspective", "orthographic"}};
 constexpr detail::Names<View, 6> views{"view", {"anterior", "posterior", "left", "right", "superior", "inferior"}};
 
@@ -17,11 +18,13 @@ constexpr detail::Names<View, 6> views{"view", {"anterior", "posterior", "left",
 
 std::string_view to_string(Backend backend) { return backends.of(backend); }
 std::string_view to_string(Mode mode) { return modes.of(mode); }
+std::string_view to_string(ColorMap map) { return color_maps.of(map); }
 std::string_view to_string(Projection projection) { return projections.of(projection); }
 std::string_view to_string(View view) { return views.of(view); }
 
 Backend parse_backend(std::string_view name) { return backends.parse(name); }
 Mode parse_mode(std::string_view name) { return modes.parse(name); }
+ColorMap parse_color_map(std::string_view name) { return color_maps.parse(name); }
 Projection parse_projection(std::string_view name) { return projections.parse(name); }
 View parse_view(std::string_view name) { return views.parse(name); }
 

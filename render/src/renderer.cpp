@@ -17,6 +17,30 @@ struct KnownSummary {
   detail::ValueSummary summary;
 };
 
+// Draws a picture that is too large for one piece of GPU memory in bands, and joins them in host memory.
+template <class Caster>
+std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastPlan& plan, const detail::CastOrder& order, Size size) {
+  const auto count = static_cast<std::size_t>(size.width) * size.height;
+  const int rows = count <= max_device_pixels ? size.height : static_cast<int>(max_device_pixels / 4 / size.width);
+  plan.cast.top = 0;
+  plan.cast.height = rows;
+  if (rows == size.height) return caster.cast(order);
+  auto whole = std::make_shared<detail::HostFrame>();
+  whole->packed.reserve(count);
+  whole->depths_mm.reserve(order.depth ? count : 0);
+  for (; plan.cast.top < size.height; plan.cast.top += rows) {
+    plan.cast.height = std::min(rows, size.height - plan.cast.top);
+    const std::shared_ptr<detail::FrameSource> band = caster.cast(order);
+    whole->packed.insert(whole->packed.end(), band->pixels().begin(), band->pixels().end());
+    whole->depths_mm.insert(whole->depths_mm.end(), band->depths().begin(), band->depths().end());
+    const FrameReport times = band->report();
+    if (plan.cast.top == 0) whole->times.upload = times.upload;
+    whole->times.prepare_ms += times.prepare_ms;
+    whole->times.cast_ms += times.cast_ms;
+  }
+  return whole;
+}
+
 }  // namespace
 
 struct Renderer::State {
@@ -37,7 +61,8 @@ struct Renderer::State {
     }
   }
 
-  detail::ValueSummary summary(const Stack& stack, const Snapshot& snapshot) {
+  detail::ValueSummary summary(const detail::Subject& subject) {
+    const auto& [stack, snapshot] = subject;
     const std::shared_ptr<KnownSummary> known = summaries.of(stack);
     const std::lock_guard lock(known->mutex);
     if (known->version != snapshot.version()) known->summary = detail::summarize_values(snapshot, options.threads);
@@ -45,6 +70,37 @@ struct Renderer::State {
     return known->summary;
   }
 
+  std::shared_ptr<detail::FrameSource> cast(detail::CastPlan& plan, const detail::CastOrder& order, Size size) {
+    const auto on = [&](auto& caster, Backend taken, std::string why) {
+      std::shared_ptr<detail::FrameSource> source = cast_in_bands(caster, plan, order, size);
+      source->facts = {.backend = taken, .reason = std::move(why)};
+      return source;
+    };
+    if (!gpu) return on(cpu, backend, reason);
+    try {
+      return on(*gpu, Backend::cuda, reason);
+    } catch (const InvalidArgument&) {
+      throw;
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      if (options.backend == Backend::cuda) throw;
+      return on(cpu, Backend::cpu, error.what());
+    }
+  }
+
+  // Unset for a frame that keeps no paths.
+  [[nodiscard]] std::optional<detail::PathHistory> history_of(const Scene& scene, const detail::Subjects& subjects) const {
+    if (scene.mode != Mode::cinematic || std::int64_t{scene.size.width} * scene.size.height > max_device_pixels) return std::nullopt;
+    detail::PathHistory history{.scene = scene, .renderer = identity};
+    history.scene.cinematic.samples = 1;
+    for (int role = 0; role < ray::role_count; ++role) {
+      if (subjects[role]) history.stacks[role] = {subjects[role]->snapshot.id(), subjects[role]->snapshot.version()};
+    }
+    return history;
+  }
+
+  const std::shared_ptr<const void> identity = std::make_shared<char>();
   RendererOptions options;
   Backend backend;
   std::string reason = "as asked";
@@ -65,20 +121,23 @@ Backend Renderer::backend() const { return state_->backend; }
 
 const std::string& Renderer::reason() const { return state_->reason; }
 
-Frame Renderer::render(const Stack& stack, const Scene& scene) const {
+Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOptions& options) const {
   State& state = *state_;
-  const Snapshot snapshot = stack.snapshot();
-  const detail::CastPlan plan = detail::make_cast_plan(
-      detail::resolve(scene, snapshot, [&] { return state.summary(stack, snapshot); }), snapshot);
-  if (!state.gpu) return {scene.size, state.cpu.cast(stack, snapshot, plan), state.backend, state.reason};
-  try {
-    return {scene.size, state.gpu->cast(stack, snapshot, plan), Backend::cuda, state.reason};
-  } catch (const InvalidArgument&) {
-    throw;
-  } catch (const Error& error) {
-    if (state.options.backend == Backend::cuda) throw;
-    return {scene.size, state.cpu.cast(stack, snapshot, plan), Backend::cpu, error.what()};
-  }
+  const detail::Subjects subjects = detail::take_snapshots(stack, options.layers);
+  const Scene full = detail::resolve(scene, subjects, [&](const detail::Subject& subject) { return state.summary(subject); });
+  detail::CastPlan plan = detail::make_cast_plan(full, subjects);
+  std::optional<detail::PathHistory> history = state.history_of(full, subjects);
+  const detail::FrameSource* earlier = options.refine ? options.refine->source_.get() : nullptr;
+  const bool refines = earlier != nullptr && history && earlier->history == history && earlier->samples < plan.samples;
+  const detail::CastOrder order{subjects, plan, options.depth, options.stop, refines ? earlier : nullptr};
+  order.check_not_cancelled();
+
+  const std::shared_ptr<detail::FrameSource> source = state.cast(plan, order, scene.size);
+  source->facts.warnings = detail::find_warnings(subjects);
+  source->has_depth = options.depth;
+  source->history = std::move(history);
+  source->samples = plan.samples;
+  return {scene.size, source};
 }
 
 }  // namespace lamina

@@ -1,6 +1,7 @@
 #include "resolve.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "camera_axes.hpp"
 #include "lamina/detail/text.hpp"
@@ -30,12 +31,6 @@ std::vector<ColorPoint> automatic_color(const std::vector<OpacityPoint>& opacity
   return {{low, flesh}, {std::lerp(low, high, 0.35), skin}, {high, ivory}};
 }
 
-Window automatic_window(const ValueSummary& values) {
-  // A constant volume shows mid-grey.
-  if (values.is_constant()) return {std::max(1.0, std::abs(values.low)), values.low};
-  return {values.peak - values.low, (values.low + values.peak) / 2};
-}
-
 double default_step_mm(const Placement& placement) {
   const Vec3 spacing = placement.spacing_mm();
   const Extent extent = placement.extent();
@@ -44,14 +39,53 @@ double default_step_mm(const Placement& placement) {
   return std::max(std::min({spacing.x, spacing.y, spacing.z}) / 2, diagonal_mm(placement) / most_samples);
 }
 
+// Where the opacity first reaches half of its greatest.
+double automatic_isovalue(const std::vector<OpacityPoint>& points) {
+  const auto by_opacity = [](const OpacityPoint& a, const OpacityPoint& b) { return a.opacity < b.opacity; };
+  const double half = std::max_element(points.begin(), points.end(), by_opacity)->opacity / 2;
+  const auto next = std::find_if(points.begin(), points.end(), [&](const OpacityPoint& point) { return point.opacity >= half; });
+  if (next == points.begin()) return next->value;
+  const OpacityPoint& last = *std::prev(next);
+  return std::lerp(last.value, next->value, (half - last.opacity) / (next->opacity - last.opacity));
+}
+
+Window choose_window(Mode mode, const Subject& subject, const Summarize& summarize) {
+  const Snapshot& snapshot = subject.snapshot;
+  if (snapshot.voxel_type() == VoxelType::rgb8) return {255, 127.5};
+  if (mode == Mode::slice && snapshot.metadata().window) return *snapshot.metadata().window;
+  const ValueSummary values = summarize(subject);
+  // A constant volume shows mid-grey.
+  if (values.is_constant()) return {std::max(1.0, std::abs(values.low)), values.low};
+  // A maximum reaches the outliers, a slice shows the bulk, and a mean or a minimum stays below that.
+  const double high = mode == Mode::mip ? values.peak : mode == Mode::slice ? values.high : values.foreground;
+  const double top = high > values.low ? high : values.peak;
+  return {top - values.low, (values.low + top) / 2};
+}
+
+void choose_material(Scene& scene, const Subject& subject, const Summarize& summarize) {
+  if (scene.mode == Mode::iso && scene.isosurface.value) return;
+  TransferFunction& function = scene.transfer_function;
+  if (function.opacity.empty()) {
+    function.opacity = automatic_opacity(summarize(subject));
+    function.opacity_distance_mm = diagonal_mm(subject.snapshot.placement()) / diagonals_per_opacity_distance;
+  }
+  if (function.color.empty()) function.color = automatic_color(function.opacity);
+  if (scene.mode == Mode::iso) scene.isosurface.value = automatic_isovalue(function.opacity);
+}
+
+Summarize summarize_once() {
+  return [known = std::map<StackId, ValueSummary>()](const Subject& subject) mutable {
+    const auto [place, is_new] = known.try_emplace(subject.stack.id());
+    return is_new ? place->second = summarize_values(subject.snapshot, 0) : place->second;
+  };
+}
+
 }  // namespace
 
-Scene resolve(const Scene& scene, const Snapshot& snapshot, const std::function<ValueSummary()>& summary) {
+Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize) {
   validate(scene);
-  if (snapshot.voxel_type() == VoxelType::rgb8) {
-    throw Unsupported("colour voxels cannot be rendered; convert the stack to grey values");
-  }
-  const Placement& placement = snapshot.placement();
+  const Subject& main = subjects[ray::main_role].value();
+  const Placement& placement = main.snapshot.placement();
   const double diagonal = diagonal_mm(placement);
   const double step_mm = scene.step_mm ? *scene.step_mm : default_step_mm(placement);
   if (diagonal / step_mm > max_ray_samples) {
@@ -62,30 +96,30 @@ Scene resolve(const Scene& scene, const Snapshot& snapshot, const std::function<
   Scene result = scene;
   result.step_mm = step_mm;
   result.camera = fitted(scene.camera, placement, scene.size);
-  TransferFunction& function = result.transfer_function;
-  if (scene.mode == Mode::mip) {
-    if (!scene.window) result.window = automatic_window(summary());
-    return result;
+  if (!uses_window(scene.mode)) {
+    choose_material(result, main, summarize);
+  } else if (!scene.window) {
+    result.window = choose_window(scene.mode, main, summarize);
   }
-  if (function.opacity.empty()) {
-    function.opacity = automatic_opacity(summary());
-    function.opacity_distance_mm = diagonal / diagonals_per_opacity_distance;
+  if (const auto& fused = subjects[ray::fused_role]; fused && !scene.fusion.window) {
+    const std::optional<Window>& own = fused->snapshot.metadata().window;
+    result.fusion.window = own ? *own : choose_window(Mode::mip, *fused, summarize);
   }
-  if (function.color.empty()) function.color = automatic_color(function.opacity);
   return result;
 }
 
+Scene resolve(const Scene& scene, const Subjects& subjects) { return resolve(scene, subjects, summarize_once()); }
+
 }  // namespace detail
 
-Scene resolved(const Scene& scene, const Stack& stack) {
-  const Snapshot snapshot = stack.snapshot();
-  std::optional<detail::ValueSummary> known;
-  const auto summary = [&] { return known ? *known : known.emplace(detail::summarize_values(snapshot, 0)); };
-  validate(scene);
+Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers) {
+  const detail::Subjects subjects = detail::take_snapshots(stack, layers);
+  const detail::Summarize summarize = detail::summarize_once();
   Scene result = scene;
-  for (const Mode mode : {Mode::composite, Mode::mip}) {
+  // Its own mode comes first, so that the window is that mode's.
+  for (const Mode mode : {scene.mode, Mode::composite, Mode::iso, Mode::mip}) {
     result.mode = mode;
-    result = detail::resolve(result, snapshot, summary);
+    result = detail::resolve(result, subjects, summarize);
   }
   result.mode = scene.mode;
   return result;

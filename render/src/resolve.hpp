@@ -2,13 +2,18 @@
 
 #include <functional>
 
-#include "lamina/scene.hpp"
+#include "cast_plan.hpp"
 #include "value_summary.hpp"
 
 namespace lamina::detail {
 
-/// Checks `scene`, and fills in its camera, its step, and what its mode needs of the transfer function and the window.
-/// Calls `summary` only if that depends on the voxels.
-[[nodiscard]] Scene resolve(const Scene& scene, const Snapshot& snapshot, const std::function<ValueSummary()>& summary);
+using Summarize = std::function<ValueSummary(const Subject&)>;
+
+/// Checks `scene`, and fills in its camera, its step, and what else its mode and its layers need. Calls `summarize` only
+/// if that depends on the voxels.
+[[nodiscard]] Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize);
+
+/// The same, remembering no summary for later.
+[[nodiscard]] Scene resolve(const Scene& scene, const Subjects& subjects);
 
 }  // namespace lamina::detail

@@ -2,66 +2,22 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
-#include "lamina/scene.hpp"
+#include "scene_fields.hpp"
 
 namespace lamina {
 namespace {
 
+using detail::fields;
 using detail::quoted_text;
 using detail::text;
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 
-// The JSON form of each struct, for reading and writing alike.
-template <class Visit>
-void fields(Camera& camera, Visit&& visit) {
-  visit("projection", camera.projection);
-  visit("direction", camera.direction);
-  visit("up", camera.up);
-  visit("target_mm", camera.target_mm);
-  visit("distance_mm", camera.distance_mm);
-  visit("field_of_view_deg", camera.field_of_view_deg);
-  visit("height_mm", camera.height_mm);
-  visit("zoom", camera.zoom);
-}
-
-template <class Visit>
-void fields(TransferFunction& function, Visit&& visit) {
-  visit("opacity", function.opacity);
-  visit("color", function.color);
-  visit("opacity_distance_mm", function.opacity_distance_mm);
-}
-
-template <class Visit>
-void fields(Window& window, Visit&& visit) {
-  visit("width", window.width);
-  visit("level", window.level);
-}
-
-template <class Visit>
-void fields(Lighting& lighting, Visit&& visit) {
-  visit("enabled", lighting.enabled);
-  visit("ambient", lighting.ambient);
-  visit("diffuse", lighting.diffuse);
-  visit("specular", lighting.specular);
-  visit("specular_power", lighting.specular_power);
-}
-
-template <class Visit>
-void fields(Scene& scene, Visit&& visit) {
-  visit("mode", scene.mode);
-  visit("size", scene.size);
-  visit("camera", scene.camera);
-  visit("transfer_function", scene.transfer_function);
-  visit("window", scene.window);
-  visit("lighting", scene.lighting);
-  visit("step_mm", scene.step_mm);
-  visit("background", scene.background);
-}
-
 struct Writer {
   static Json write(double number) { return number; }
+  static Json write(int number) { return number; }
+  static Json write(ColorMap map) { return to_string(map); }
   static Json write(bool flag) { return flag; }
   static Json write(Mode mode) { return to_string(mode); }
   static Json write(Projection projection) { return to_string(projection); }
@@ -70,7 +26,6 @@ struct Writer {
   static Json write(Color color) { return {color.r, color.g, color.b}; }
   static Json write(OpacityPoint point) { return {point.value, point.opacity}; }
   static Json write(ColorPoint point) { return {point.value, write(point.color)}; }
-  static Json write(std::optional<Color> background) { return background ? write(*background) : "transparent"; }
 
   template <class T>
   static Json write(std::optional<T> value) {
@@ -135,6 +90,7 @@ struct Reader {
   }
 
   void read(Mode& mode) const { mode = parse_string(parse_mode); }
+  void read(ColorMap& map) const { map = parse_string(parse_color_map); }
   void read(Projection& projection) const { projection = parse_string(parse_projection); }
   void read(Size& size) const { read_list("[width, height]", size.width, size.height); }
   void read(Vec3& v) const { read_list("[x, y, z]", v.x, v.y, v.z); }
@@ -149,23 +105,35 @@ struct Reader {
     }
   }
 
+  // These have no defaults worth keeping.
+  template <class T>
+  void require_keys() const {
+    const auto lacks = [&](auto... keys) { return !(json.contains(keys) && ...); };
+    if (std::is_same_v<T, Window> && lacks("width", "level")) refuse(R"({"width": number, "level": number})");
+    if (std::is_same_v<T, CropBox> && lacks("low_mm", "high_mm")) refuse(R"({"low_mm": [x, y, z], "high_mm": [x, y, z]})");
+    if (std::is_same_v<T, ClipPlane> && lacks("point_mm", "normal")) refuse(R"({"point_mm": [x, y, z], "normal": [x, y, z]})");
+    if (std::is_same_v<T, LabelStyle> && lacks("label")) refuse(R"(an object with a "label")");
+  }
+
   template <class T>
   void read(std::optional<T>& value) const {
-    if (json.is_null() || (std::is_same_v<T, Color> && json == "transparent")) {
+    if (json.is_null() || (key == "background" && json == "transparent")) {
       value.reset();
       return;
     }
-    if (std::is_same_v<T, Window> && !value && !(json.contains("width") && json.contains("level"))) {
-      refuse(R"({"width": number, "level": number})");
-    }
+    if (!value) require_keys<T>();
     read(value ? *value : value.emplace());
   }
 
-  template <class Point>
-  void read(std::vector<Point>& points) const {
-    if (!json.is_array()) refuse("a list of points");
-    points.assign(json.size(), {});
-    for (std::size_t i = 0; i < points.size(); ++i) Reader{json[i], text(key, "[", i, "]")}.read(points[i]);
+  template <class Item>
+  void read(std::vector<Item>& items) const {
+    if (!json.is_array()) refuse(std::is_same_v<Item, OpacityPoint> || std::is_same_v<Item, ColorPoint> ? "a list of points" : "a list");
+    items.assign(json.size(), {});
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const Reader reader{json[i], text(key, "[", i, "]")};
+      reader.require_keys<Item>();
+      reader.read(items[i]);
+    }
   }
 
   template <class Struct>
@@ -205,7 +173,7 @@ nlohmann::json parse_text(std::string_view json) {
 
 // Puts each list of numbers, and each point, on one line.
 std::string lay_out(const Json& json, const std::string& indent) {
-  const bool is_list_of_lists = json.is_array() && !json.empty() && json.front().is_array();
+  const bool is_list_of_lists = json.is_array() && !json.empty() && json.front().is_structured();
   if (!json.is_structured()) return json.dump();
   std::string items;
   for (const auto& item : json.items()) {
@@ -226,6 +194,7 @@ std::string to_json(const Scene& scene) {
   validate(scene);
   Json json = {{"format_version", format_version}};
   json.update(Writer::write(scene));
+  if (!scene.background) json["background"] = "transparent";
   return lay_out(json, "") + "\n";
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "lamina/stack.hpp"
 
@@ -24,12 +25,12 @@ class StackCache {
     return item.entry = std::make_shared<Entry>(arguments...);
   }
 
-  /// Drops all entries but one. Returns whether there were any.
-  bool keep_only(StackId id) {
+  /// Drops the entries of all other stacks. Returns whether there were any.
+  bool keep_only(const std::vector<StackId>& ids) {
     Items dropped;
     const std::lock_guard lock(shared_->mutex);
     dropped.swap(shared_->items);
-    shared_->items.insert(dropped.extract(id));
+    for (const StackId id : ids) shared_->items.insert(dropped.extract(id));
     return !dropped.empty();
   }
 

@@ -1,8 +1,10 @@
+#include "transfer_table.hpp"
+
 #include <algorithm>
 #include <array>
 #include <tuple>
 
-#include "cast_plan.hpp"
+#include "narrow.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -35,10 +37,7 @@ Channels channels_at(const TransferFunction& function, float value, Side side) {
           std::lerp(opacity_a.opacity, opacity_b.opacity, opacity_share)};
 }
 
-ray::Rgba to_rgba(const Channels& c) {
-  const auto narrow = [](double x) { return static_cast<float>(std::clamp(x, -1e38, 1e38)); };
-  return {narrow(c[0]), narrow(c[1]), narrow(c[2]), narrow(c[3])};
-}
+ray::Rgba to_rgba(const Channels& c) { return narrow({c[0], c[1], c[2]}, c[3]); }
 
 class TableBuilder {
  public:
@@ -51,7 +50,7 @@ class TableBuilder {
     const double width = static_cast<double>(end) - begin;
     Channels slope{};
     for (std::size_t i = 0; i < slope.size() && first != last; ++i) slope[i] = (last[i] - first[i]) / width;
-    table_.segments.push_back({to_rgba(first), to_rgba(slope), std::isinf(begin) ? end : begin});
+    table_.segments.push_back({to_rgba(first), to_rgba(slope), std::isinf(begin) ? end : begin, begin, end});
     note_change(first, last, width);
     if (first[3] <= 0 && last[3] <= 0) return;
 
@@ -82,14 +81,7 @@ class TableBuilder {
 
 }  // namespace
 
-TransferTable make_transfer_table(const Scene& scene) {
-  if (scene.mode == Mode::mip) {
-    const Window window = scene.window.value();
-    const auto black = static_cast<float>(window.level - window.width / 2);
-    return {.shown = {{std::nextafter(black, ray::infinity), ray::infinity}}, .steepest_ramp = window.width};
-  }
-
-  const TransferFunction& function = scene.transfer_function;
+TransferTable make_transfer_table(const TransferFunction& function) {
   std::vector<float> knots;
   for (const OpacityPoint& point : function.opacity) knots.push_back(static_cast<float>(point.value));
   for (const ColorPoint& point : function.color) knots.push_back(static_cast<float>(point.value));

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
@@ -72,8 +73,64 @@ void check_transfer_function(const TransferFunction& function) {
   for (const OpacityPoint& point : function.opacity) {
     check_between("an opacity in transfer_function.opacity", point.opacity, 0, 1);
   }
+  check_values("transfer_function.gradient_opacity", function.gradient_opacity);
+  for (const OpacityPoint& point : function.gradient_opacity) {
+    check_between("an opacity in transfer_function.gradient_opacity", point.opacity, 0, 1);
+  }
   for (const ColorPoint& point : function.color) check_color("a channel in transfer_function.color", point.color);
   check_positive("transfer_function.opacity_distance_mm", function.opacity_distance_mm);
+}
+
+void check_window(std::string_view key, const std::optional<Window>& window) {
+  if (!window) return;
+  check_positive(text(key, ".width"), window->width);
+  check_finite(text(key, ".level"), window->level);
+}
+
+void check_modes(const Scene& scene) {
+  check_between("slab.thickness_mm", scene.slab.thickness_mm, 0, largest);
+  if (!uses_window(scene.slab.mode) || scene.slab.mode == Mode::slice) {
+    throw InvalidArgument(text("slab.mode is ", to_string(scene.slab.mode), "; it must be mip, minip or mean"));
+  }
+  if (scene.isosurface.value) check_finite("isosurface.value", *scene.isosurface.value);
+  check_color("a channel in isosurface.color", scene.isosurface.color);
+  check_between("cinematic.samples", scene.cinematic.samples, 1, max_cinematic_samples);
+  check_between("cinematic.seed", scene.cinematic.seed, 0, 1e9);
+  check_between("cinematic.bounces", scene.cinematic.bounces, 1, 16);
+  check_between("cinematic.exposure", scene.cinematic.exposure, 0.001, 1000);
+  check_between("cinematic.gloss", scene.cinematic.gloss, 0, 1);
+}
+
+void check_cuts(const Scene& scene) {
+  if (scene.crop) {
+    check_point("crop.low_mm", scene.crop->low_mm);
+    check_point("crop.high_mm", scene.crop->high_mm);
+    const Vec3 sides = scene.crop->high_mm - scene.crop->low_mm;
+    if (sides.x <= 0 || sides.y <= 0 || sides.z <= 0) {
+      throw InvalidArgument("crop.high_mm must be above crop.low_mm along every axis");
+    }
+  }
+  if (scene.clip_planes.size() > max_clip_planes) {
+    throw Unsupported(text("clip_planes has ", scene.clip_planes.size(), " planes; the limit is ", max_clip_planes));
+  }
+  for (const ClipPlane& plane : scene.clip_planes) {
+    check_point("a point_mm in clip_planes", plane.point_mm);
+    check_direction("a normal in clip_planes", plane.normal);
+  }
+}
+
+void check_layers(const Scene& scene) {
+  check_between("labels.opacity", scene.labels.opacity, 0, 1);
+  std::set<int> seen;
+  for (const LabelStyle& style : scene.labels.styles) {
+    check_between("a label in labels.styles", style.label, 1, max_label);
+    if (!seen.insert(style.label).second) throw InvalidArgument(text("labels.styles has the label ", style.label, " twice"));
+    if (style.color) check_color("a channel in labels.styles", *style.color);
+    check_between("an opacity in labels.styles", style.opacity, 0, 1);
+  }
+  check_window("fusion.window", scene.fusion.window);
+  static_cast<void>(parse_color_map(to_string(scene.fusion.color_map)));
+  check_between("fusion.opacity", scene.fusion.opacity, 0, 1);
 }
 
 }  // namespace
@@ -88,10 +145,12 @@ void validate(const Scene& scene) {
   }
   check_camera(scene.camera);
   check_transfer_function(scene.transfer_function);
-  if (scene.window) {
-    check_positive("window.width", scene.window->width);
-    check_finite("window.level", scene.window->level);
-  }
+  check_window("window", scene.window);
+  static_cast<void>(parse_color_map(to_string(scene.color_map)));
+  check_modes(scene);
+  check_cuts(scene);
+  check_layers(scene);
+  check_between("supersampling", scene.supersampling, 1, max_supersampling);
   check_between("lighting.ambient", scene.lighting.ambient, 0, 10);
   check_between("lighting.diffuse", scene.lighting.diffuse, 0, 10);
   check_between("lighting.specular", scene.lighting.specular, 0, 10);

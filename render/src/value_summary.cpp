@@ -1,13 +1,13 @@
 #include "value_summary.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <optional>
 #include <random>
 #include <vector>
 
+#include "cpu/host_voxels.hpp"
 #include "lamina/detail/workers.hpp"
 
 namespace lamina::detail {
@@ -25,8 +25,8 @@ class ValueReader {
       : slices_(snapshot.slices()), padding_(snapshot.metadata().padding_value.value_or(NAN)) {}
 
   double operator()(int x, int y, int z) const {
-    T stored;
-    std::memcpy(&stored, slices_[z].row(y) + x * sizeof(T), sizeof(T));
+    const float stored = HostVoxels<T>{slices_.data()}.at(x, y, z);
+    if (std::is_same_v<T, Rgb8>) return stored;
     const double value = slices_[z].rescale.apply(stored);
     return stored == padding_ || !(std::abs(value) <= largest_value) ? NAN : value;
   }
@@ -159,14 +159,10 @@ ValueSummary summarize(const Sample& sample) {
 
 ValueSummary summarize_values(const Snapshot& snapshot, int threads) {
   return visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) -> ValueSummary {
-    if constexpr (std::is_arithmetic_v<T>) {
       const ValueReader<T> read(snapshot);
       const ValueSummary summary = summarize(take_sample(read, snapshot.extent()));
       // A sample can miss a small object in an empty volume.
       return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads)}) : summary;
-    } else {
-      return {};
-    }
   });
 }
 

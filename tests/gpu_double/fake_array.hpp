@@ -42,34 +42,8 @@ struct FakeArray {
   }
 };
 
-/// The texture unit and the surface stores, with the limits that were measured on an H100.
-struct FakeAccess {
   template <class T>
-  static void store(unsigned long long surface, const T& bits, int x_bytes, int y, int z) {
-    if (x_bytes < 0 || x_bytes % sizeof(T) != 0) std::abort();
-    std::memcpy(FakeArray::of(surface).at(x_bytes, y, z, sizeof(T)), &bits, sizeof(T));
-  }
-
-  template <class Result>
-  static Result fetch(unsigned long long nearest, int x, int y, int z) {
-    FakeArray& array = FakeArray::of(nearest);
-    return visit_voxel_type(array.type, [&]<class T>(T /*zero*/) -> Result {
-      if constexpr (std::is_arithmetic_v<T>) return static_cast<Result>(array.clamped<T>(x, y, z));
-      std::abort();
-    });
-  }
-
-  static float sample(unsigned long long linear, float x, float y, float z) {
-    FakeArray& array = FakeArray::of(linear);
-    return visit_voxel_type(array.type, [&]<class T>(T /*zero*/) -> float {
-      if constexpr (std::is_arithmetic_v<T>) return static_cast<float>(filter<T>(array, x, y, z));
-      std::abort();
-    });
-  }
-
- private:
-  template <class T>
-  static double filter(FakeArray& array, float x, float y, float z) {
+  double filter(FakeArray& array, float x, float y, float z) {
     const auto in_256ths = [](float coordinate) {
       return static_cast<int>(std::lrint(std::clamp(coordinate - 0.5F, -1.0F, 2e4F) * 256));
     };
@@ -88,6 +62,36 @@ struct FakeAccess {
     if (!std::is_integral_v<T>) return sum;
     constexpr double levels = std::is_signed_v<T> ? 32'767 : 65'535;
     return std::round(sum / most * levels) / levels;
+  }
+
+/// The texture unit and the surface stores, with the limits that were measured on an H100.
+struct FakeAccess {
+  template <class T>
+  static void store(unsigned long long surface, const T& bits, int x_bytes, int y, int z) {
+    if (x_bytes < 0 || x_bytes % sizeof(T) != 0) std::abort();
+    std::memcpy(FakeArray::of(surface).at(x_bytes, y, z, sizeof(T)), &bits, sizeof(T));
+  }
+
+  template <class Result>
+  static Result fetch(unsigned long long nearest, int x, int y, int z) {
+    FakeArray& array = FakeArray::of(nearest);
+    return visit_voxel_type(array.type, [&]<class T>(T /*zero*/) -> Result {
+      if constexpr (std::is_arithmetic_v<T>) return static_cast<Result>(array.clamped<T>(x, y, z));
+      std::abort();
+    });
+  }
+
+  static detail::Vector16 fetch_color(unsigned long long nearest, int x, int y, int z) {
+    const auto texel = FakeArray::of(nearest).clamped<std::uint32_t>(x, y, z);
+    return {{texel & 0xFFU, texel >> 8U & 0xFFU, texel >> 16U & 0xFFU, texel >> 24U}};
+  }
+
+  static float sample(unsigned long long linear, float x, float y, float z) {
+    FakeArray& array = FakeArray::of(linear);
+    return visit_voxel_type(array.type, [&]<class T>(T /*zero*/) -> float {
+      if constexpr (std::is_arithmetic_v<T>) return static_cast<float>(filter<T>(array, x, y, z));
+      std::abort();
+    });
   }
 };
 

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "copy_kernel.hpp"
-#include "cuda/kernels.hpp"
+#include "cuda/brick_kernels.hpp"
+#include "cuda/cast_kernels.hpp"
 #include "gpu_double/fake_array.hpp"
 #include "packed/unpack_kernel.hpp"
 
@@ -52,8 +53,7 @@ auto by_name() {
 
 std::function<void()> emulate(const Launch& launch) {
   static const auto kernels =
-      by_name<CopyKernel, packed::UnpackKernel, CastKernel<false, false>, CastKernel<false, true>,
-              CastKernel<true, false>, CastKernel<true, true>, RangeKernel, MarkKernel, SpreadKernel>();
+      by_name<CopyKernel, packed::UnpackKernel, PlainKernel<false>, PlainKernel<true>, GeneralKernel<false>, GeneralKernel<true>, PathKernel<false>, PathKernel<true>, RangeKernel, MarkKernel, SpreadKernel>();
   const Grid& grid = launch.grid;
   if (grid.blocks_x == 0 || grid.blocks_y == 0 || grid.blocks_y > 65'535 || launch.argument.size() > 4096) {
     throw std::logic_error(std::string(launch.name) + " has a launch shape that CUDA refuses");

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "cpu/host_bricks.hpp"
-#include "cuda/kernels.hpp"
+#include "cuda/brick_kernels.hpp"
 #include "support/support.hpp"
 
 namespace lamina::detail {
@@ -59,7 +59,7 @@ TEST(Bricks, DistancesAreExactlyChebyshev) {
 
 TEST(Bricks, ABackgroundAtTheFootOfARampAndTheValleyBetweenTwoPeaksCountAsEmpty) {
   const Scene scene{.transfer_function = {{{0, 0}, {10, 1}, {20, 0}, {50, 0}, {60, 1}}, {{0, {}}}}};
-  const std::vector<ray::Range> shown = make_transfer_table(scene).shown;
+  const std::vector<ray::Range> shown = make_transfer_table(scene.transfer_function).shown;
   const auto may_show = [&](float low, float high) {
     return ray::meets_any({low, high}, shown.data(), static_cast<int>(shown.size()));
   };

@@ -67,12 +67,10 @@ class Frame {
 
  private:
   friend class Renderer;
-  Frame(Size size, std::shared_ptr<detail::FrameSource> source, Backend backend, std::string reason);
+  Frame(Size size, std::shared_ptr<detail::FrameSource> source);
 
   Size size_;
   std::shared_ptr<detail::FrameSource> source_;
-  Backend backend_;
-  std::string reason_;
 };
 
 }  // namespace lamina

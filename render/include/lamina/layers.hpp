@@ -9,6 +9,8 @@
 namespace lamina {
 
 /// Stacks that are drawn with the main one. Each lies where its own geometry puts it, and none is of colour voxels.
+/// They show within the main stack's box. A frame reads the main stack and then these in order, so a writer that holds
+/// edits of several must take them in that order too.
 struct Layers {
   /// Hides the main stack where its nearest voxel is 0, and outside itself. Labels and the fused stack stay.
   std::optional<Stack> mask;

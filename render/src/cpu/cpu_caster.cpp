@@ -2,73 +2,82 @@
 
 #include <algorithm>
 
-#include "cpu/host_voxels.hpp"
+#include "cpu/host_volumes.hpp"
 #include "lamina/detail/kernel.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/workers.hpp"
+#include "ray/path.hpp"
+#include "ray/pixel.hpp"
 
 namespace lamina::detail {
 namespace {
 
 // Neighbouring rays read the same voxels, so a thread takes a square of them.
 constexpr int tile_side = 16;
+// Few enough that a request to stop is soon seen.
+constexpr int paths_at_once = 16;
 
-class HostFrame final : public FrameSource {
- public:
-  void wait() override {}
-  std::span<const std::uint32_t> pixels() override { return packed; }
-  FrameReport report() override { return times; }
+void cast_tile(const HostVolumes& volumes, const Rect& tile, const ray::Output& output) {
+  const ray::Cast& cast = volumes.cast;
+  for (int y = tile.y; y < tile.y + tile.height; ++y) {
+    for (int x = tile.x; x < tile.x + tile.width; ++x) {
+      ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) { return ray::shoot_any(cast, volumes, ray); });
+    }
+  }
+}
 
-  std::vector<std::uint32_t> packed;
-  FrameReport times;
-};
-
-template <class Field>
-void cast_tiles(const ray::Cast& cast, Mode mode, const Field& field, std::uint32_t* pixels, int threads) {
-  const int across = divide_up(cast.width, tile_side);
-  const auto cast_tile = [&](std::size_t tile) {
-    const int left = static_cast<int>(tile) % across * tile_side;
-    const int top = static_cast<int>(tile) / across * tile_side;
-    for (int y = top; y < std::min(top + tile_side, cast.height); ++y) {
-      for (int x = left; x < std::min(left + tile_side, cast.width); ++x) {
-        pixels[static_cast<std::size_t>(y) * cast.width + x] =
-            mode == Mode::mip ? ray::cast_pixel<true>(cast, field, x, y) : ray::cast_pixel<false>(cast, field, x, y);
+void trace_tile(const HostVolumes& volumes, const Rect& tile, const CastOrder& order, int first_path, const ray::Output& output) {
+  if (output.depths_mm != nullptr) cast_tile(volumes, tile, {.depths_mm = output.depths_mm});
+  const int samples = order.plan.samples;
+  for (int first = first_path; first < samples; first += paths_at_once) {
+    order.check_not_cancelled();
+    for (int y = tile.y; y < tile.y + tile.height; ++y) {
+      for (int x = tile.x; x < tile.x + tile.width; ++x) {
+        ray::trace_pixel(volumes.cast, volumes, x, y, first, std::min(samples, first + paths_at_once), output);
       }
     }
-  };
-  parallel_for(across * divide_up(cast.height, tile_side), cast_tile, threads);
+  }
 }
 
 }  // namespace
 
-std::shared_ptr<FrameSource> CpuCaster::cast(const Stack& stack, const Snapshot& snapshot, const CastPlan& plan) {
+std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
   auto frame = std::make_shared<HostFrame>();
-  ray::Cast cast = plan.cast;
-  cast.layout.slices = plan.slices.data();
-  cast.transfer.segments = plan.transfer.segments.data();
+  ray::Cast cast = order.plan.cast;
   cast.least_transmittance = reference_ ? 0 : early_termination;
 
-  std::shared_ptr<Entry> entry;
-  std::unique_lock<std::mutex> lock;
-  if (skip_ && !reference_ && !plan.slices.empty()) {
-    entry = cache_.of(stack);
-    lock = std::unique_lock(entry->mutex);
-    const Stopwatch preparing;
-    cast.bricks = entry->bricks.update(snapshot, plan, threads_);
-    frame->times.prepare_ms = preparing.ms();
+  const Stopwatch preparing;
+  std::array<std::shared_ptr<Entry>, ray::role_count> entries;
+  std::array<std::unique_lock<std::mutex>, ray::role_count> locks;
+  for (int role = 0; role < ray::role_count && skip_ && !reference_; ++role) {
+    const auto& shown = order.plan.volumes[role].shown;
+    if (!shown) continue;
+    entries[role] = caches_[role].of(order.subjects[role]->stack);
+    locks[role] = std::unique_lock(entries[role]->mutex);
+    ray::Volume& volume = cast.volumes[role];
+    volume.bricks = entries[role]->bricks.update(order.subjects[role]->snapshot, volume.layout, *shown, threads_);
   }
+  frame->times.prepare_ms = preparing.ms();
 
   const Stopwatch casting;
-  frame->packed.resize(static_cast<std::size_t>(cast.width) * cast.height);
-  const Slice* slices = snapshot.slices().data();
-  const auto cast_with = [&](const auto& field) { cast_tiles(cast, plan.mode, field, frame->packed.data(), threads_); };
-  if (cast.layout.uniform && !reference_) {
-    visit_scalar_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
-      cast_with(ray::UniformField<HostVoxels<T>>{{slices}, cast.layout});
-    });
-  } else {
-    cast_with(ray::SlicedField<AnyHostVoxels>{{slices, snapshot.voxel_type()}, cast.layout});
-  }
+  const std::size_t count = static_cast<std::size_t>(cast.width) * cast.height;
+  const auto* earlier = dynamic_cast<const HostFrame*>(order.earlier);
+  if (earlier != nullptr) frame->sums = earlier->sums;
+  frame->packed.resize(count);
+  frame->depths_mm.resize(order.depth ? count : 0);
+  frame->sums.resize(cast.method == ray::Method::paths ? count : 0);
+  const ray::Output output{frame->packed.data(), order.depth ? frame->depths_mm.data() : nullptr, frame->sums.data()};
+  const HostVolumes volumes = host_volumes(cast, order.subjects, reference_);
+  const int across = divide_up(cast.width, tile_side);
+  const auto draw = [&](std::size_t index) {
+    order.check_not_cancelled();
+    const int x = static_cast<int>(index) % across * tile_side;
+    const int y = static_cast<int>(index) / across * tile_side;
+    const Rect tile{x, y, std::min(tile_side, cast.width - x), std::min(tile_side, cast.height - y)};
+    if (cast.method == ray::Method::paths) return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
+    cast_tile(volumes, tile, output);
+  };
+  parallel_for(across * divide_up(cast.height, tile_side), draw, threads_);
   frame->times.cast_ms = casting.ms();
   return frame;
 }

@@ -16,7 +16,7 @@ class CpuCaster {
   explicit CpuCaster(const RendererOptions& options)
       : reference_(options.backend == Backend::reference), skip_(options.skip_empty_space), threads_(options.threads) {}
 
-  [[nodiscard]] std::shared_ptr<FrameSource> cast(const Stack& stack, const Snapshot& snapshot, const CastPlan& plan);
+  [[nodiscard]] std::shared_ptr<FrameSource> cast(const CastOrder& order);
 
  private:
   struct Entry {
@@ -27,7 +27,8 @@ class CpuCaster {
   bool reference_;
   bool skip_;
   int threads_;
-  StackCache<Entry> cache_;
+  // By role: a stack may have two in one frame, and taking their locks in this order cannot deadlock.
+  std::array<StackCache<Entry>, ray::role_count> caches_;
 };
 
 }  // namespace lamina::detail

@@ -59,16 +59,16 @@ class RowFolder {
 void measure_layer(const Snapshot& snapshot, const ray::VolumeLayout& layout, const ray::BrickGrid& grid, int z,
                    ray::Range* ranges) {
   const Slice* slices = snapshot.slices().data();
-  visit_scalar_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
-    RowFolder<T> folder(slices, layout, grid);
-    for (int y = 0; y < grid.count.y; ++y) {
-      ray::Range* row = ranges + grid.index({0, y, z});
+  visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
+    if constexpr (std::is_arithmetic_v<T>) {
       if (layout.uniform) {
-        folder.fold(ray::slices_under(z, grid, layout), y, row);
-      } else {
-        for (int x = 0; x < grid.count.x; ++x)
-          row[x] = ray::brick_range(HostVoxels<T>{slices}, layout, grid, {x, y, z});
+        RowFolder<T> folder(slices, layout, grid);
+        for (int y = 0; y < grid.count.y; ++y) folder.fold(ray::slices_under(z, grid, layout), y, ranges + grid.index({0, y, z}));
+        return;
       }
+    }
+    for (int y = 0; y < grid.count.y; ++y) {
+      for (int x = 0; x < grid.count.x; ++x) ranges[grid.index({x, y, z})] = ray::brick_range(HostVoxels<T>{slices}, layout, grid, {x, y, z});
     }
   });
 }
@@ -110,13 +110,11 @@ void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count) {
   sweep(distances.data(), count, -1);
 }
 
-void HostBricks::update_ranges(const Snapshot& snapshot, const CastPlan& plan, int threads) {
-  ray::VolumeLayout layout = plan.cast.layout;
-  layout.slices = plan.slices.data();
+void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout& layout, int threads) {
   // A brick takes 9 bytes, which these sides keep under a tenth of its voxels'.
-  grid_ = make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 8 : 4);
+  grid_ = make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 2 * smallest_brick_side : smallest_brick_side);
   ranges_.resize(grid_.total());
-  const std::vector<int> layers = stale_layers(plan, grid_, snapshot, version_);
+  const std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
   shown_.reset();
   parallel_for(
       layers.size(), [&](std::size_t i) { measure_layer(snapshot, layout, grid_, layers[i], ranges_.data()); },
@@ -124,9 +122,8 @@ void HostBricks::update_ranges(const Snapshot& snapshot, const CastPlan& plan, i
   version_ = snapshot.version();
 }
 
-ray::BrickMap HostBricks::update(const Snapshot& snapshot, const CastPlan& plan, int threads) {
-  if (version_ < snapshot.version()) update_ranges(snapshot, plan, threads);
-  const std::vector<ray::Range>& shown = plan.transfer.shown;
+ray::BrickMap HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout, const std::vector<ray::Range>& shown, int threads) {
+  if (version_ < snapshot.version()) update_ranges(snapshot, layout, threads);
   if (shown_ != shown) {
     shown_.reset();
     distances_.resize(ranges_.size());

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "cast_plan.hpp"
+#include "brick_grid.hpp"
 
 namespace lamina::detail {
 
@@ -11,10 +12,10 @@ namespace lamina::detail {
 class HostBricks {
  public:
   /// Catches up with the stack and the transfer function. The map is valid until the next call.
-  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const CastPlan& plan, int threads);
+  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const ray::VolumeLayout& layout, const std::vector<ray::Range>& shown, int threads);
 
  private:
-  void update_ranges(const Snapshot& snapshot, const CastPlan& plan, int threads);
+  void update_ranges(const Snapshot& snapshot, const ray::VolumeLayout& layout, int threads);
 
   Version version_ = 0;
   ray::BrickGrid grid_;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "lamina/slice.hpp"
+#include "ray/color.hpp"
 
 namespace lamina::detail {
 
@@ -12,28 +13,35 @@ template <class T>
 struct HostVoxels {
   const Slice* slices = nullptr;
 
+  [[nodiscard]] T stored(int x, int y, int z) const {
+    T voxel;
+    std::memcpy(&voxel, slices[z].row(y) + x * sizeof(T), sizeof(T));
+    return voxel;
+  }
+
+  [[nodiscard]] ray::Float3 color(int x, int y, int z) const {
+    const Rgb8 rgb = stored(x, y, z);
+    return {static_cast<float>(rgb.r), static_cast<float>(rgb.g), static_cast<float>(rgb.b)};
+  }
+
   [[nodiscard]] float at(int x, int y, int z) const {
-    T stored;
-    std::memcpy(&stored, slices[z].row(y) + x * sizeof(T), sizeof(T));
-    return stored;
+    if constexpr (std::is_arithmetic_v<T>) {
+      return stored(x, y, z);
+    } else {
+      return ray::brightness(color(x, y, z));
+    }
   }
 };
-
-/// Calls `visitor` with a zero voxel of a type that is not colour, which renderers refuse before they get here.
-template <class Visitor>
-decltype(auto) visit_scalar_type(VoxelType type, const Visitor& visitor) {
-  return visit_voxel_type(type, [&]<class T>(T /*zero*/) {
-    return visitor(std::conditional_t<std::is_arithmetic_v<T>, T, std::uint8_t>{});
-  });
-}
 
 /// The same for a type that is known only at run time, which keeps the rarer paths to one copy of the code.
 struct AnyHostVoxels {
   const Slice* slices = nullptr;
   VoxelType type = VoxelType::uint8;
 
+  [[nodiscard]] ray::Float3 color(int x, int y, int z) const { return HostVoxels<Rgb8>{slices}.color(x, y, z); }
+
   [[nodiscard]] float at(int x, int y, int z) const {
-    return visit_scalar_type(type, [&]<class T>(T /*zero*/) { return HostVoxels<T>{slices}.at(x, y, z); });
+    return visit_voxel_type(type, [&]<class T>(T /*zero*/) { return HostVoxels<T>{slices}.at(x, y, z); });
   }
 };
 

@@ -1,6 +1,6 @@
 #include "cuda/device_bricks.hpp"
 
-#include "cuda/kernels.hpp"
+#include "cuda/brick_kernels.hpp"
 
 namespace lamina::detail {
 
@@ -26,13 +26,13 @@ void DeviceBricks::update_distances(const std::vector<ray::Range>& shown) {
   shown_ = shown;
 }
 
-ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, const CastPlan& plan, const ray::VolumeLayout& layout,
-                                   const VolumeTexture& texture) {
+ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, ray::VolumeLayout layout, const ray::SliceLayout* device_slices, const VolumeTexture& texture, const std::vector<ray::Range>& shown) {
   if (version_ < snapshot.version()) {
     shown_.reset();
-    grid_ = make_brick_grid(layout, 4);
+    grid_ = make_brick_grid(layout, smallest_brick_side);
     ranges_.reserve(grid_.total());
-    const std::vector<int> layers = stale_layers(plan, grid_, snapshot, version_);
+    const std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
+    layout.slices = device_slices;
     // One launch for each run of layers; a short break in a run costs less than another launch.
     constexpr int longest_break = 4;
     for (std::size_t first = 0, last = 0; first < layers.size(); first = ++last) {
@@ -42,7 +42,7 @@ ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, const CastPlan& pla
     }
     version_ = snapshot.version();
   }
-  if (shown_ != plan.transfer.shown) update_distances(plan.transfer.shown);
+  if (shown_ != shown) update_distances(shown);
   return {grid_, ranges_.data(), distances_.data()};
 }
 

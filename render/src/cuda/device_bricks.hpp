@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cast_plan.hpp"
+#include "brick_grid.hpp"
 #include "cuda/device_list.hpp"
 #include "lamina/volume_texture.hpp"
 
@@ -12,9 +12,10 @@ class DeviceBricks {
   explicit DeviceBricks(const std::shared_ptr<const WorkQueue>& queue)
       : queue_(queue), ranges_(queue), shown_list_(queue), marks_(queue), distances_(queue) {}
 
-  /// Queues what it takes to catch up with the stack and the transfer function. `layout` points into GPU memory.
-  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const CastPlan& plan, const ray::VolumeLayout& layout,
-                                     const VolumeTexture& texture);
+  /// Queues what it takes to catch up with the stack and the values that show. `layout` points into host memory, and
+  /// `device_slices` is the same list on the GPU.
+  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, ray::VolumeLayout layout, const ray::SliceLayout* device_slices,
+                                     const VolumeTexture& texture, const std::vector<ray::Range>& shown);
 
  private:
   template <class Kernel>

@@ -43,16 +43,16 @@ class FrameMemory {
 /// A frame in GPU memory, fetched when its pixels are first asked for.
 class DeviceFrame final : public FrameSource {
  public:
-  DeviceFrame(std::shared_ptr<FrameMemory> memory, Size size);
+  DeviceFrame(std::shared_ptr<FrameMemory> memory, Size size, bool with_depths, bool with_sums);
   DeviceFrame(const DeviceFrame&) = delete;
   DeviceFrame& operator=(const DeviceFrame&) = delete;
   ~DeviceFrame() override;
 
   void wait() override { drawn->wait(); }
   std::span<const std::uint32_t> pixels() override;
+  std::span<const float> depths() override;
   FrameReport report() override;
-
-  [[nodiscard]] std::uint32_t* device_pixels() const { return buffer_->data<std::uint32_t>(); }
+  [[nodiscard]] ray::Output on_device() const override { return output_; }
 
   // The caster records these in turn.
   const Event began;
@@ -61,10 +61,16 @@ class DeviceFrame final : public FrameSource {
   std::function<UploadReport()> upload_report;
 
  private:
+  template <class T>
+  std::span<const T> fetch(const T* from, std::vector<T>& fetched);
+
   std::shared_ptr<FrameMemory> memory_;
+  std::size_t count_;
   std::unique_ptr<Buffer> buffer_;
+  ray::Output output_;
   std::mutex mutex_;
-  std::vector<std::uint32_t> fetched_;
+  std::vector<std::uint32_t> pixels_;
+  std::vector<float> depths_;
 };
 
 }  // namespace lamina::detail

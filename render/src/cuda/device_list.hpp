@@ -36,13 +36,14 @@ class DeviceList {
     buffer_.emplace(queue_->gpu, Memory::device, room * sizeof(T));
   }
 
-  /// Sends `items` in the queue's order, unless they are what was last sent.
-  void assign(const std::vector<T>& items) {
-    if (items.empty() || items == sent_) return;
+  /// Sends `items` in the queue's order, unless they are what was last sent. Returns `data()`.
+  T* assign(const std::vector<T>& items) {
+    if (items.empty() || items == sent_) return data();
     sent_.clear();
     reserve(items.size());
     queue_->gpu->copy({data(), items.data(), items.size() * sizeof(T)}, queue_->stream.get());
     sent_ = items;
+    return data();
   }
 
  private:

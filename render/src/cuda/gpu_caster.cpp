@@ -1,31 +1,59 @@
 #include "cuda/gpu_caster.hpp"
 
-#include "cuda/kernels.hpp"
+#include "cuda/cast_kernels.hpp"
 
 namespace lamina::detail {
 namespace {
 
+// Paths in one launch: a tenth of a second or so, after which a display can refresh and a render can be cancelled.
+constexpr std::int64_t paths_per_pass = 1 << 25;
+
 // The texture unit interpolates to 16 bits: whole numbers for 16-bit voxels, which would show as steps in a mask of
 // zeros and ones. It serves where that is too little to move the transfer function or the window by a 64th.
 bool can_filter(const CastPlan& plan, VoxelType type) {
-  const ray::VolumeLayout& layout = plan.cast.layout;
+  const ray::VolumeLayout& layout = plan.cast.volumes[ray::main_role].layout;
   // It reads -128 as -127.
-  if (!layout.uniform || type == VoxelType::int8) return false;
+  if (!layout.uniform || !std::isnan(layout.left_out) || type == VoxelType::int8 || type == VoxelType::rgb8) return false;
   const double quantum = type == VoxelType::float32 ? 0 : type == VoxelType::uint8 ? 1.0 / 257 : 1;
-  return plan.transfer.steepest_ramp >= 64 * quantum * std::abs(layout.slope);
+  return std::min(plan.transfer.steepest_ramp, plan.gradient_opacity.steepest_ramp) >= 64 * quantum * std::abs(layout.slope);
 }
 
-template <bool Mip, bool Filtered>
-void launch_cast(const WorkQueue& queue, const ray::Cast& cast, const VolumeTexture& texture, std::uint32_t* pixels) {
-  using Kernel = CastKernel<Mip, Filtered>;
-  launch(*queue.gpu, Kernel{cast, texture, pixels}, divide_up<unsigned>(cast.width, Kernel::side),
-         divide_up<unsigned>(cast.height, Kernel::side), queue.stream.get());
+template <class Kernel>
+void launch_as(const WorkQueue& queue, const PixelKernel& arguments) {
+  launch(*queue.gpu, Kernel{arguments}, divide_up<unsigned>(arguments.cast.width, Kernel::side),
+         divide_up<unsigned>(arguments.cast.height, Kernel::side), queue.stream.get());
 }
 
-auto choose_launch(const CastPlan& plan, VoxelType type) {
-  const bool filtered = can_filter(plan, type);
-  if (plan.mode == Mode::mip) return filtered ? launch_cast<true, true> : launch_cast<true, false>;
-  return filtered ? launch_cast<false, true> : launch_cast<false, false>;
+void launch_rays(const WorkQueue& queue, const PixelKernel& arguments, bool filtered) {
+  const ray::Method method = arguments.cast.method;
+  const bool plain = filtered && arguments.cast.is_plain();
+  if (plain && ray::is_material(method)) return launch_as<PlainKernel<false>>(queue, arguments);
+  if (plain && method == ray::Method::maximum) return launch_as<PlainKernel<true>>(queue, arguments);
+  (filtered ? launch_as<GeneralKernel<true>> : launch_as<GeneralKernel<false>>)(queue, arguments);
+}
+
+void launch_paths(const WorkQueue& queue, const CastOrder& order, PixelKernel arguments, bool filtered) {
+  const std::int64_t pixels = std::int64_t{arguments.cast.width} * arguments.cast.height;
+  if (arguments.output.depths_mm != nullptr) {
+    PixelKernel for_depth = arguments;
+    for_depth.output = {.depths_mm = arguments.output.depths_mm};
+    launch_rays(queue, for_depth, filtered);
+  }
+  if (const auto* earlier = dynamic_cast<const DeviceFrame*>(order.earlier)) {
+    queue.gpu->copy({arguments.output.sums, earlier->on_device().sums, pixels * sizeof(ray::Rgba)}, queue.stream.get());
+    queue.stream.drain();  // the caller may drop that frame at once
+    arguments.first_path = earlier->samples;
+  }
+  const bool plain = filtered && arguments.cast.is_plain();
+  // A small picture does not fill the GPU, so its passes are no quicker for being smaller.
+  const auto per_pass = static_cast<int>(std::clamp<std::int64_t>(paths_per_pass / pixels / (plain ? 1 : 8), 1, 64));
+  for (;; arguments.first_path = arguments.end_path) {
+    arguments.end_path = std::min(order.plan.samples, arguments.first_path + per_pass);
+    (plain ? launch_as<PathKernel<true>> : launch_as<PathKernel<false>>)(queue, arguments);
+    if (arguments.end_path == order.plan.samples) return;
+    if (order.stop.stop_possible()) queue.stream.drain();
+    order.check_not_cancelled();
+  }
 }
 
 }  // namespace
@@ -35,46 +63,73 @@ GpuCaster::GpuCaster(const Device& device, const RendererOptions& options)
       uploader_(device, {.strategy = options.strategy, .threads = options.threads}),
       queue_(std::make_shared<WorkQueue>(gpu_of(device))),
       frame_memory_(std::make_shared<FrameMemory>(gpu_of(device))),
-      segments_(queue_) {}
+      segments_(queue_),
+      gradient_segments_(queue_),
+      label_styles_(queue_) {}
 
-std::shared_ptr<FrameSource> GpuCaster::cast(const Stack& stack, const Snapshot& snapshot, const CastPlan& plan) {
+std::shared_ptr<FrameSource> GpuCaster::cast(const CastOrder& order) {
   queue_->gpu->check_usable();
   const std::lock_guard lock(mutex_);
-  const std::shared_ptr<Resident> resident = cache_.of(stack, queue_);
   try {
-    return cast(*resident, snapshot, plan);
+    return try_cast(order);
   } catch (const OutOfDeviceMemory&) {
-    if (!cache_.keep_only(stack.id())) throw;
-    return cast(*resident, snapshot, plan);
+    std::vector<StackId> needed;
+    for (const std::optional<Subject>& subject : order.subjects) {
+      if (subject) needed.push_back(subject->stack.id());
+    }
+    if (!cache_.keep_only(needed)) throw;
+    return try_cast(order);
   }
 }
 
-std::shared_ptr<FrameSource> GpuCaster::cast(Resident& resident, const Snapshot& snapshot, const CastPlan& plan) {
+std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
+  const CastPlan& plan = order.plan;
   CudaStream stream = queue_->stream.get();
-  const Ticket ticket = uploader_.upload(snapshot, resident.volume);
-  const VolumeTexture texture = ticket.texture();
-  auto frame = std::make_shared<DeviceFrame>(frame_memory_, Size{plan.cast.width, plan.cast.height});
+  std::array<std::shared_ptr<Resident>, ray::role_count> residents;
+  std::array<std::optional<Ticket>, ray::role_count> tickets;
+  PixelKernel arguments{.cast = plan.cast};
+  ray::Cast& cast = arguments.cast;
+  for (int role = 0; role < ray::role_count; ++role) {
+    if (!order.subjects[role]) continue;
+    residents[role] = cache_.of(order.subjects[role]->stack, queue_);
+    tickets[role] = uploader_.upload(order.subjects[role]->snapshot, residents[role]->volume);
+    arguments.textures[role] = tickets[role]->texture();
+  }
+  auto frame = std::make_shared<DeviceFrame>(frame_memory_, Size{cast.width, cast.height}, order.depth, plan.samples > 0);
+  arguments.output = frame->on_device();
   try {
-    resident.slices.assign(plan.slices);
-    segments_.assign(plan.transfer.segments);
-    ray::Cast cast = plan.cast;
-    cast.layout.slices = resident.slices.data();
-    cast.transfer.segments = segments_.data();
+    cast.transfer.segments = segments_.assign(plan.transfer.segments);
+    cast.gradient_opacity.segments = gradient_segments_.assign(plan.gradient_opacity.segments);
+    cast.labels.styled = label_styles_.assign(plan.label_styles);
     cast.least_transmittance = early_termination;
+    for (int role = 0; role < ray::role_count; ++role) {
+      if (!tickets[role]) continue;
+      cast.volumes[role].layout.slices = residents[role]->slices.assign(plan.volumes[role].slices);
+      tickets[role]->enqueue_wait(stream);
+    }
+    order.check_not_cancelled();
 
-    ticket.enqueue_wait(stream);
     frame->began.record(stream);
-    if (skip_ && !plan.slices.empty()) cast.bricks = resident.bricks.update(snapshot, plan, cast.layout, texture);
+    for (int role = 0; role < ray::role_count && skip_; ++role) {
+      if (!plan.volumes[role].shown) continue;
+      std::optional<DeviceBricks>& bricks = residents[role]->bricks[role];
+      if (!bricks) bricks.emplace(queue_);
+      cast.volumes[role].bricks = bricks->update(order.subjects[role]->snapshot, plan.cast.volumes[role].layout,
+                         cast.volumes[role].layout.slices, arguments.textures[role], *plan.volumes[role].shown);
+    }
     frame->prepared.record(stream);
-    choose_launch(plan, texture.voxel_type)(*queue_, cast, texture, frame->device_pixels());
+    const bool filtered = can_filter(plan, arguments.textures[ray::main_role].voxel_type);
+    plan.samples > 0 ? launch_paths(*queue_, order, arguments, filtered) : launch_rays(*queue_, arguments, filtered);
     frame->drawn->record(stream);
-    ticket.protect_until_done(stream);
+    for (const std::optional<Ticket>& ticket : tickets) {
+      if (ticket) ticket->protect_until_done(stream);
+    }
   } catch (...) {
-    // No event guards the array and the frame against what was queued so far.
+    // No event guards the arrays and the frame against what was queued so far.
     queue_->stream.drain();
     throw;
   }
-  frame->upload_report = deferred_report(ticket);
+  frame->upload_report = deferred_report(*tickets[ray::main_role]);
   return frame;
 }
 

@@ -16,18 +16,18 @@ class GpuCaster {
   GpuCaster(const Device& device, const RendererOptions& options);
 
   /// Returns once the slices are read and the frame's kernels are queued.
-  [[nodiscard]] std::shared_ptr<FrameSource> cast(const Stack& stack, const Snapshot& snapshot, const CastPlan& plan);
+  [[nodiscard]] std::shared_ptr<FrameSource> cast(const CastOrder& order);
 
  private:
   struct Resident {
-    explicit Resident(const std::shared_ptr<const WorkQueue>& queue) : slices(queue), bricks(queue) {}
+    explicit Resident(const std::shared_ptr<const WorkQueue>& queue) : slices(queue) {}
 
     DeviceVolume volume{{.double_buffered = true}};
     DeviceList<ray::SliceLayout> slices;
-    DeviceBricks bricks;
+    std::array<std::optional<DeviceBricks>, ray::role_count> bricks;  // other values show in each role
   };
 
-  [[nodiscard]] std::shared_ptr<FrameSource> cast(Resident& resident, const Snapshot& snapshot, const CastPlan& plan);
+  [[nodiscard]] std::shared_ptr<FrameSource> try_cast(const CastOrder& order);
 
   bool skip_;
   Uploader uploader_;
@@ -35,6 +35,8 @@ class GpuCaster {
   std::shared_ptr<FrameMemory> frame_memory_;
   std::mutex mutex_;  // keeps each frame's work together on the queue
   DeviceList<ray::Segment> segments_;
+  DeviceList<ray::Segment> gradient_segments_;
+  DeviceList<ray::Rgba> label_styles_;
   StackCache<Resident> cache_;
 };
 

@@ -1,10 +1,13 @@
-#include "cuda/kernels.hpp"
+#include "cuda/brick_kernels.hpp"
+#include "cuda/cast_kernels.hpp"
 #include "lamina/detail/kernel.cuh"
 
-LAMINA_DEFINE_KERNEL(lamina::detail::CastKernel<false, false>);
-LAMINA_DEFINE_KERNEL(lamina::detail::CastKernel<false, true>);
-LAMINA_DEFINE_KERNEL(lamina::detail::CastKernel<true, false>);
-LAMINA_DEFINE_KERNEL(lamina::detail::CastKernel<true, true>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PlainKernel<false>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PlainKernel<true>);
+LAMINA_DEFINE_KERNEL(lamina::detail::GeneralKernel<false>);
+LAMINA_DEFINE_KERNEL(lamina::detail::GeneralKernel<true>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<false>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<true>);
 LAMINA_DEFINE_KERNEL(lamina::detail::RangeKernel);
 LAMINA_DEFINE_KERNEL(lamina::detail::MarkKernel);
 LAMINA_DEFINE_KERNEL(lamina::detail::SpreadKernel);

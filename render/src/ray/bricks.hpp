@@ -85,6 +85,8 @@ struct BrickMap {
   const Range* ranges = nullptr;
   /// Null turns skipping off.
   const std::uint8_t* distances = nullptr;
+
+  [[nodiscard]] LAMINA_HD int distance_at(Int3 brick) const { return distances[grid.index(brick)]; }
 };
 
 /// Follows one ray through a `BrickMap`.
@@ -94,7 +96,7 @@ class BrickWalker {
       : count_(grid.count),
         origin_((ray.origin - grid.origin) * (1.0F / static_cast<float>(grid.side))),
         step_(ray.step * (1.0F / static_cast<float>(grid.side))),
-        steps_per_brick_{1 / std::fabs(step_.x), 1 / std::fabs(step_.y), 1 / std::fabs(step_.z)},
+        steps_per_brick_{quotient(1, std::fabs(step_.x)), quotient(1, std::fabs(step_.y)), quotient(1, std::fabs(step_.z))},
         end_(ray.end) {}
 
   /// Moves to the ray's parameter `time`, and returns the brick there.
@@ -106,8 +108,15 @@ class BrickWalker {
     return brick_;
   }
 
-  /// The first sample after `k` that may lie `distance` or more bricks from here.
-  [[nodiscard]] LAMINA_HD int sample_beyond(int distance, int k) const {
+  /// The first node after `k` that may lie `distance` or more bricks from here.
+  [[nodiscard]] LAMINA_HD int node_beyond(int distance, int k) const { return greater(k + 1, ceil_to_int(time_beyond(distance))); }
+  /// The same for the middles of steps.
+  [[nodiscard]] LAMINA_HD int middle_beyond(int distance, int k) const {
+    return greater(k + 1, ceil_to_int(time_beyond(distance) - 0.5F));
+  }
+
+ private:
+  [[nodiscard]] LAMINA_HD float time_beyond(int distance) const {
     const auto steps_out = [&](int brick, float point, float step, float steps_per_brick) {
       const float within = point - static_cast<float>(brick);
       return (static_cast<float>(distance - 1) + (step >= 0 ? 1 - within : within)) * steps_per_brick;
@@ -116,11 +125,10 @@ class BrickWalker {
         lesser(lesser(lesser(end_ + 1 - time_, steps_out(brick_.x, point_.x, step_.x, steps_per_brick_.x)),
                       steps_out(brick_.y, point_.y, step_.y, steps_per_brick_.y)),
                steps_out(brick_.z, point_.z, step_.z, steps_per_brick_.z));
-    // A sample lies half a step into its stretch; the rest is a margin for rounding.
-    return greater(k + 1, ceil_to_int(time_ + greater(0.0F, steps) - 0.52F));
+    constexpr float rounding_margin = 0.02F;
+    return time_ + greater(0.0F, steps) - rounding_margin;
   }
 
- private:
   Int3 count_;
   Float3 origin_;
   Float3 step_;

@@ -3,119 +3,127 @@
 #include <cstdint>
 
 #include "ray/bricks.hpp"
+#include "ray/color.hpp"
 #include "ray/material.hpp"
 
-// From a pixel to its colour. Every back end runs this, with its own field.
 namespace lamina::ray {
 
-/// Turns what a ray found into a pixel.
-struct Finish {
-  Range window;
-  bool inverted = false;
-  Rgba background;  // premultiplied
+/// The stacks of a frame.
+enum Role : std::uint8_t { main_role, mask_role, labels_role, fused_role };
+inline constexpr int role_count = 4;
 
-  /// Premultiplied grey for a projected value, or nothing if the ray met no voxel.
-  [[nodiscard]] LAMINA_HD Rgba windowed(float value) const {
-    if (value == -infinity) return {};
-    const float share = clamp((value - window.low) / (window.high - window.low), 0.0F, 1.0F);
-    const float grey = inverted ? 1 - share : share;
-    return {grey, grey, grey, 1};
-  }
+/// What a ray does. An isosurface is a composite with a step for its transfer function, and a slice a short projection.
+enum class Method : std::uint8_t { composite, maximum, minimum, mean, paths };
 
-  /// Bytes of red, green, blue and straight alpha, from the lowest up.
-  [[nodiscard]] LAMINA_HD std::uint32_t pixel(Rgba premultiplied) const {
-    const float clear = 1 - premultiplied.a;
-    const float alpha = premultiplied.a + clear * background.a;
-    const auto byte = [](float share) {
-      return static_cast<std::uint32_t>(std::lround(clamp(share, 0.0F, 1.0F) * 255));
-    };
-    if (byte(alpha) == 0) return 0;
-    const auto channel = [&](float own, float behind) { return byte(quotient(own + clear * behind, alpha)); };
-    return channel(premultiplied.r, background.r) | channel(premultiplied.g, background.g) << 8U |
-           channel(premultiplied.b, background.b) << 16U | byte(alpha) << 24U;
+/// Takes the main stack's grid to another's.
+struct Affine {
+  Float3 columns[3];
+  Float3 origin;
+
+  [[nodiscard]] LAMINA_HD Float3 direction(Float3 d) const {
+    return columns[0] * d.x + columns[1] * d.y + columns[2] * d.z;
   }
+  [[nodiscard]] LAMINA_HD Float3 point(Float3 p) const { return origin + direction(p); }
+  [[nodiscard]] LAMINA_HD Ray ray(const Ray& r) const { return {point(r.origin), direction(r.step), r.begin, r.end, r.eye}; }
+  /// The other way, for a gradient.
+  [[nodiscard]] LAMINA_HD Float3 gradient_back(Float3 g) const {
+    return {dot(columns[0], g), dot(columns[1], g), dot(columns[2], g)};
+  }
+};
+
+/// One stack, apart from its voxels. A layer that is not there has no slices.
+struct Volume {
+  VolumeLayout layout;
+  BrickMap bricks;
+  Affine from_main;
+
+  [[nodiscard]] LAMINA_HD bool is_there() const { return layout.size.z > 0; }
+};
+
+/// Each label's colour and opacity.
+struct LabelTable {
+  static constexpr int cycle = 12;
+
+  /// For the labels below `count`.
+  const Rgba* styled = nullptr;
+  int count = 0;
+  Rgba others[cycle];
+  bool outline = false;
+
+  [[nodiscard]] LAMINA_HD Rgba at(int label) const {
+    if (label == 0) return {};
+    return label < count ? styled[label] : others[(label - 1) % cycle];
+  }
+};
+
+struct PathSettings {
+  std::uint32_t seed = 0;
+  int bounces = 1;
+  float exposure = 1;
+  float gloss = 0;
+  /// Rays after the first take steps this many times as long.
+  float pace = 1;
+  /// And start this many steps above a surface.
+  float lift = 1;
 };
 
 /// All that the rays of one frame share. Its pointers are into the memory of whoever casts them.
 struct Cast {
+  Method method = Method::composite;
+  /// The rows of the picture that are drawn.
   int width = 0;
+  int top = 0;
   int height = 0;
+  int supersampling = 1;
+  float step_mm = 1;
   Lens lens;
-  VolumeLayout layout;
+  Cuts cuts;
+  Volume volumes[role_count];
+  bool has_color_voxels = false;
+  Rgba background;  // premultiplied
+
   Transfer transfer;
+  /// In its alpha. It has no segments if there is none.
+  Transfer gradient_opacity;
   Shading shading;
-  BrickMap bricks;
+  /// Lights flat what a ray meets at its very start, which is the face of a cut through a solid.
+  bool has_caps = false;
   /// A ray ends once it lets less light through than this.
   float least_transmittance = 0;
-  Finish finish;
+  PathSettings paths;
+
+  Palette palette;
+  LabelTable labels;
+  Palette fused_palette;
+  float fused_opacity = 0;
+
+  [[nodiscard]] LAMINA_HD Ray clipped(Ray ray) const {
+    cuts.apply(ray);
+    ray.keep_inside(volumes[main_role].layout.low, volumes[main_role].layout.high);
+    if (!volumes[main_role].is_there()) ray.end = ray.begin;
+    return ray;
+  }
+
+  /// Whether it needs no more than the main stack's field.
+  [[nodiscard]] LAMINA_HD bool is_plain() const {
+    return !volumes[mask_role].is_there() && !volumes[labels_role].is_there() && !volumes[fused_role].is_there() &&
+           !has_color_voxels && gradient_opacity.count == 0 && !has_caps;
+  }
 };
 
-/// Premultiplied colour, front to back.
-template <class Field>
-LAMINA_HD Rgba composite(const Cast& cast, const Field& field, const Ray& ray) {
-  Rgba sum;
-  float clear = 1;
-  BrickWalker walker(cast.bricks.grid, ray);
-  const int end = ray.end_sample();
-  for (int k = ray.first_sample(); k < end && clear > cast.least_transmittance;) {
-    if (cast.bricks.distances != nullptr) {
-      const int distance = cast.bricks.distances[cast.bricks.grid.index(walker.move_to(ray.time_of(k)))];
-      if (distance > 0) {
-        k = walker.sample_beyond(distance, k);
-        continue;
-      }
-    }
-    float values[Field::batch];
-    for (int i = 0; i < Field::batch; ++i) values[i] = field.at(ray.point_of(k + i));
-    for (int i = 0; i < Field::batch; ++i, ++k) {
-      if (!cast.transfer.may_show(values[i]) || k >= end || clear <= cast.least_transmittance) continue;
-      const Float3 point = ray.point_of(k);
-      Rgba color = cast.transfer.at(values[i]);
-      if (color.a <= 0 || !field.contains(point)) continue;
-      if (cast.shading.enabled) color = cast.shading.lit(color, gradient(field, point), ray.step);
-      const float stopped = clear * (1 - cast.transfer.transmittance(color.a, ray.length_of(k)));
-      sum = {sum.r + color.r * stopped, sum.g + color.g * stopped, sum.b + color.b * stopped};
-      clear -= stopped;
-    }
-  }
-  sum.a = 1 - clear;
-  return sum;
-}
+/// What a ray brings back.
+struct Shot {
+  Rgba color;  // premultiplied
+  /// The ray's parameter at what it shows.
+  float time = infinity;
+};
 
-/// The largest sample, exact as far as the window tells values apart; minus infinity if there is none.
-template <class Field>
-LAMINA_HD float maximum(const Cast& cast, const Field& field, const Ray& ray) {
-  float best = -infinity;
-  BrickWalker walker(cast.bricks.grid, ray);
-  const int end = ray.end_sample();
-  for (int k = ray.first_sample(); k < end;) {
-    // Until it has one sample, a ray cannot tell black from the background.
-    if (cast.bricks.distances != nullptr && best > -infinity) {
-      if (best > cast.finish.window.high) break;
-      const std::size_t brick = cast.bricks.grid.index(walker.move_to(ray.time_of(k)));
-      const int distance = cast.bricks.distances[brick];
-      if (distance > 0 || cast.bricks.ranges[brick].high <= best) {
-        k = walker.sample_beyond(greater(distance, 1), k);
-        continue;
-      }
-    }
-    for (int i = 0; i < Field::batch; ++i, ++k) {
-      const Float3 point = ray.point_of(lesser(k, end - 1));
-      if (field.contains(point)) best = greater(best, field.at(point));
-    }
-  }
-  return best;
-}
-
-template <bool Mip, class Field>
-LAMINA_HD std::uint32_t cast_pixel(const Cast& cast, const Field& field, int x, int y) {
-  const Ray ray = cast.lens.ray(x, y, cast.layout.low, cast.layout.high);
-  if (!ray.hits() || cast.layout.size.z == 0) return cast.finish.pixel({});
-  if constexpr (Mip) {
-    return cast.finish.pixel(cast.finish.windowed(maximum(cast, field, ray)));
-  } else {
-    return cast.finish.pixel(composite(cast, field, ray));
-  }
-}
+/// Where the rows that are drawn go. Any may be null.
+struct Output {
+  std::uint32_t* pixels = nullptr;
+  float* depths_mm = nullptr;
+  /// For `Method::paths`: the light and the coverage of the paths so far.
+  Rgba* sums = nullptr;
+};
 
 }  // namespace lamina::ray

@@ -8,7 +8,8 @@
 //   bool contains(Float3) const;    // for a point within the grid's bounds
 //   static constexpr int batch;     // how many samples are worth reading before the first is used
 //
-// It reads `Voxels`, whose `float at(int x, int y, int z)` is a stored number.
+// It reads `Voxels`, whose `float at(int x, int y, int z)` is a stored number, or a colour's brightness, and whose
+// `Float3 color(int x, int y, int z)` is a colour.
 namespace lamina::ray {
 
 /// Where one slice lies on the grid, and its rescale.
@@ -33,6 +34,8 @@ struct VolumeLayout {
   bool uniform = true;
   float slope = 1;
   float intercept = 0;
+  /// A stored number that a `SlicedField` reads as NaN.
+  float left_out = not_a_number;
   const SliceLayout* slices = nullptr;
 
   /// The last slice at or below `z`, or else the first.
@@ -56,29 +59,46 @@ struct Straddle {
   float share;
 };
 
-template <class Voxels>
-LAMINA_HD float bilinear(const Voxels& voxels, const Straddle& x, const Straddle& y, int z) {
-  return mix(mix(voxels.at(x.first, y.first, z), voxels.at(x.second, y.first, z), x.share),
-             mix(voxels.at(x.first, y.second, z), voxels.at(x.second, y.second, z), x.share), y.share);
+template <class Read>
+LAMINA_HD auto bilinear(const Straddle& x, const Straddle& y, const Read& read) {
+  return mix(mix(read(x.first, y.first), read(x.second, y.first), x.share),
+             mix(read(x.first, y.second), read(x.second, y.second), x.share), y.share);
+}
+
+/// Blends `in_slice(z, x, y)` of the two slices around a point, each sampled in its own plane.
+template <class InSlice>
+LAMINA_HD auto between_slices(const VolumeLayout& layout, Float3 p, const InSlice& in_slice) {
+  int z = layout.slice_below(p.z);
+  float share = 0;
+  if (z + 1 < layout.size.z) {
+    const SliceLayout& below = layout.slices[z];
+    share = clamp((p.z - below.origin.z) / (layout.slices[z + 1].origin.z - below.origin.z), 0.0F, 1.0F);
+    if (below.gap_after) {
+      z += share < 0.5F ? 0 : 1;
+      share = 0;
+    }
+  }
+  const auto sample = [&](int slice) {
+    const Float3 in_plane = p - layout.slices[slice].origin;
+    return in_slice(slice, Straddle(in_plane.x, layout.size.x), Straddle(in_plane.y, layout.size.y));
+  };
+  const auto first = sample(z);
+  return share > 0 ? mix(first, sample(z + 1), share) : first;
 }
 
 /// Trilinear interpolation of a uniform stack.
 template <class Voxels>
 struct UniformField {
-  static constexpr int batch = 2;
-
   Voxels voxels;
-  VolumeLayout layout;
+  const VolumeLayout& layout;
 
   [[nodiscard]] LAMINA_HD float at(Float3 p) const {
     const Straddle x(p.x, layout.size.x);
     const Straddle y(p.y, layout.size.y);
     const Straddle z(p.z, layout.size.z);
-    return mix(bilinear(voxels, x, y, z.first), bilinear(voxels, x, y, z.second), z.share) * layout.slope +
-           layout.intercept;
+    const auto in_slice = [&](int slice) { return bilinear(x, y, [&](int i, int j) { return voxels.at(i, j, slice); }); };
+    return mix(in_slice(z.first), in_slice(z.second), z.share) * layout.slope + layout.intercept;
   }
-
-  [[nodiscard]] static LAMINA_HD bool contains(Float3 /*p*/) { return true; }
 };
 
 /// Any stack: each of two neighbouring slices is sampled in its own plane and rescaled, and then they are blended.
@@ -87,16 +107,16 @@ struct SlicedField {
   static constexpr int batch = 1;
 
   Voxels voxels;
-  VolumeLayout layout;
+  const VolumeLayout& layout;
 
-  [[nodiscard]] LAMINA_HD float at(Float3 p) const {
-    const int z = layout.slice_below(p.z);
-    if (z + 1 == layout.size.z) return in_slice(p, z);
-    const SliceLayout& below = layout.slices[z];
-    const SliceLayout& above = layout.slices[z + 1];
-    const float share = clamp((p.z - below.origin.z) / (above.origin.z - below.origin.z), 0.0F, 1.0F);
-    if (below.gap_after) return in_slice(p, share < 0.5F ? z : z + 1);
-    return mix(in_slice(p, z), in_slice(p, z + 1), share);
+  [[nodiscard]] LAMINA_HD_ONCE float at(Float3 p) const {
+    return between_slices(layout, p, [&](int z, const Straddle& x, const Straddle& y) {
+      const float stored = bilinear(x, y, [&](int i, int j) {
+        const float number = voxels.at(i, j, z);
+        return number == layout.left_out ? not_a_number : number;
+      });
+      return stored * layout.slices[z].slope + layout.slices[z].intercept;
+    });
   }
 
   [[nodiscard]] LAMINA_HD bool contains(Float3 p) const {
@@ -108,22 +128,41 @@ struct SlicedField {
     return in_plane.x >= -reach && in_plane.x <= static_cast<float>(layout.size.x - 1) + reach &&
            in_plane.y >= -reach && in_plane.y <= static_cast<float>(layout.size.y - 1) + reach;
   }
-
- private:
-  [[nodiscard]] LAMINA_HD float in_slice(Float3 p, int z) const {
-    const SliceLayout& slice = layout.slices[z];
-    const Straddle x(p.x - slice.origin.x, layout.size.x);
-    const Straddle y(p.y - slice.origin.y, layout.size.y);
-    return bilinear(voxels, x, y, z) * slice.slope + slice.intercept;
-  }
 };
 
-/// Central differences a voxel to either side, along the grid's axes.
+template <class Voxels>
+LAMINA_HD_ONCE Float3 color_at(Voxels voxels, const VolumeLayout& layout, Float3 p) {
+  return between_slices(layout, p, [&](int z, const Straddle& x, const Straddle& y) {
+    return bilinear(x, y, [&](int i, int j) { return voxels.color(i, j, z); });
+  });
+}
+
+/// The rescaled value of the voxel that holds a point; NaN outside the stack and in its gaps.
+template <class Voxels>
+LAMINA_HD_ONCE float nearest_value(Voxels voxels, const VolumeLayout& layout, Float3 p) {
+  if (!is_within(p, layout.low, layout.high)) return not_a_number;
+  int z = layout.slice_below(p.z);
+  if (z + 1 < layout.size.z && p.z >= layout.slices[z].z_end) ++z;
+  const SliceLayout& slice = layout.slices[z];
+  const int x = floor_to_int(p.x - slice.origin.x + 0.5F);
+  const int y = floor_to_int(p.y - slice.origin.y + 0.5F);
+  if (p.z < slice.z_begin || x < 0 || x >= layout.size.x || y < 0 || y >= layout.size.y) return not_a_number;
+  return voxels.at(x, y, z) * slice.slope + slice.intercept;
+}
+
+/// How far the four samples of a gradient lie from its point, along each axis.
+inline constexpr float gradient_reach = 0.5F;
+
+/// Twice the gradient along the grid's axes, from the corners of a tetrahedron: four samples where central differences
+/// take six, and as exact for a linear field.
 template <class Field>
 LAMINA_HD Float3 gradient(const Field& field, Float3 p) {
-  return {field.at({p.x + 1, p.y, p.z}) - field.at({p.x - 1, p.y, p.z}),
-          field.at({p.x, p.y + 1, p.z}) - field.at({p.x, p.y - 1, p.z}),
-          field.at({p.x, p.y, p.z + 1}) - field.at({p.x, p.y, p.z - 1})};
+  constexpr float h = gradient_reach;
+  const float a = field.at({p.x + h, p.y - h, p.z - h});
+  const float b = field.at({p.x - h, p.y + h, p.z - h});
+  const float c = field.at({p.x - h, p.y - h, p.z + h});
+  const float d = field.at({p.x + h, p.y + h, p.z + h});
+  return Float3{(a - b) + (d - c), (b - a) + (d - c), (c - a) + (d - b)} * (0.5F / h);
 }
 
 }  // namespace lamina::ray

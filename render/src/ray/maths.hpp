@@ -5,6 +5,13 @@
 
 #include "lamina/detail/host_device.hpp"
 
+// Keeps a loop with a large body from being copied out on the GPU.
+#ifdef __CUDA_ARCH__
+#define LAMINA_KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define LAMINA_KEEP_ROLLED
+#endif
+
 // The arithmetic of rays, in floats, for the host and the GPU.
 namespace lamina::ray {
 
@@ -47,6 +54,8 @@ struct alignas(8) Range {
 LAMINA_HD Float3 operator+(Float3 a, Float3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
 LAMINA_HD Float3 operator-(Float3 a, Float3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 LAMINA_HD Float3 operator*(Float3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
+LAMINA_HD Float3 operator*(Float3 a, Float3 b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
+LAMINA_HD Rgba operator+(Rgba a, Rgba b) { return {a.r + b.r, a.g + b.g, a.b + b.b, a.a + b.a}; }
 LAMINA_HD float dot(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
 // These return `a` if `b` is NaN. On the host, unlike fminf and fmaxf, they are one instruction.
@@ -56,12 +65,16 @@ LAMINA_HD float greater(float a, float b) { return fmaxf(a, b); }
 LAMINA_HD float power(float base, float exponent) { return __powf(base, exponent); }
 LAMINA_HD float inverse_root(float x) { return rsqrtf(x); }
 LAMINA_HD float quotient(float a, float b) { return __fdividef(a, b); }
+LAMINA_HD float sine(float x) { return __sinf(x); }
+LAMINA_HD float cosine(float x) { return __cosf(x); }
 #else
 LAMINA_HD float lesser(float a, float b) { return b < a ? b : a; }
 LAMINA_HD float greater(float a, float b) { return b > a ? b : a; }
 LAMINA_HD float power(float base, float exponent) { return std::pow(base, exponent); }
 LAMINA_HD float inverse_root(float x) { return 1 / std::sqrt(x); }
 LAMINA_HD float quotient(float a, float b) { return a / b; }
+LAMINA_HD float sine(float x) { return std::sin(x); }
+LAMINA_HD float cosine(float x) { return std::cos(x); }
 #endif
 LAMINA_HD int lesser(int a, int b) { return b < a ? b : a; }
 LAMINA_HD int greater(int a, int b) { return b > a ? b : a; }
@@ -73,6 +86,12 @@ LAMINA_HD Number clamp(Number x, Number low, Number high) {
 }
 
 LAMINA_HD float mix(float a, float b, float share) { return a + (b - a) * share; }
+LAMINA_HD Float3 mix(Float3 a, Float3 b, float share) { return a + (b - a) * share; }
+LAMINA_HD Float3 normalized(Float3 a) { return a * inverse_root(dot(a, a)); }
+
+LAMINA_HD bool is_within(Float3 p, Float3 low, Float3 high) {
+  return p.x >= low.x && p.x <= high.x && p.y >= low.y && p.y <= high.y && p.z >= low.z && p.z <= high.z;
+}
 
 /// For numbers that fit an int. Baseline x86-64 has no instruction for floorf.
 LAMINA_HD int floor_to_int(float x) {

@@ -4,34 +4,86 @@
 
 namespace lamina::ray {
 
-/// A ray on the stack's grid. Its parameter t counts steps, and sample k stands for the stretch from k to k + 1.
+/// A ray on a stack's grid. Its parameter t counts steps. Step k runs from node k to node k + 1.
 struct Ray {
   Float3 origin;
   Float3 step;
-  /// The part that is inside the volume and ahead of the eye.
+  /// The part that is inside the volume and its cuts, and ahead of the eye.
   float begin = 0;
   float end = 0;
+  /// The eye's parameter.
+  float eye = 0;
 
   [[nodiscard]] LAMINA_HD bool hits() const { return begin < end; }
-  [[nodiscard]] LAMINA_HD int first_sample() const { return floor_to_int(begin); }
-  [[nodiscard]] LAMINA_HD int end_sample() const { return ceil_to_int(end); }
+  [[nodiscard]] LAMINA_HD int first_step() const { return floor_to_int(begin); }
+  [[nodiscard]] LAMINA_HD int end_step() const { return ceil_to_int(end); }
+  [[nodiscard]] LAMINA_HD Float3 at(float time) const { return origin + step * time; }
 
-  // The first and the last stretch count by their true length, and are sampled in their true middle.
-  [[nodiscard]] LAMINA_HD float length_of(int k) const { return stretch_end(k) - stretch_begin(k); }
-  [[nodiscard]] LAMINA_HD float time_of(int k) const { return 0.5F * (stretch_begin(k) + stretch_end(k)); }
-  [[nodiscard]] LAMINA_HD Float3 point_of(int k) const { return origin + step * time_of(k); }
+  // The outer nodes lie on the ray's ends, so the first and the last step count by their true length.
+  [[nodiscard]] LAMINA_HD float node(int k) const { return clamp(static_cast<float>(k), begin, end); }
+  [[nodiscard]] LAMINA_HD float length_of(int k) const { return node(k + 1) - node(k); }
+  [[nodiscard]] LAMINA_HD float middle_of(int k) const { return 0.5F * (node(k) + node(k + 1)); }
+
+  /// Moves the nodes along the ray by a share of a step.
+  LAMINA_HD void jitter(float share) { *this = {at(share), step, begin - share, end - share, eye - share}; }
+
+  /// Keeps the part where `value + rate * t` is not negative.
+  LAMINA_HD void keep(float value, float rate) {
+    if (rate > 0) {
+      begin = greater(begin, -value / rate);
+    } else if (rate < 0) {
+      end = lesser(end, -value / rate);
+    } else if (!(value >= 0)) {
+      end = -infinity;
+    }
+  }
+
+  LAMINA_HD void keep_inside(Float3 low, Float3 high) {
+    keep_between(origin.x, step.x, low.x, high.x);
+    keep_between(origin.y, step.y, low.y, high.y);
+    keep_between(origin.z, step.z, low.z, high.z);
+    // Only a ray that all but lies in the lens's plane meets the volume further out, where floats no longer count steps.
+    constexpr float farthest = 4e6F;
+    if (!(begin > -farthest && end < farthest)) end = begin;
+  }
 
  private:
-  [[nodiscard]] LAMINA_HD float stretch_begin(int k) const { return greater(static_cast<float>(k), begin); }
-  [[nodiscard]] LAMINA_HD float stretch_end(int k) const { return lesser(static_cast<float>(k + 1), end); }
+  LAMINA_HD void keep_between(float start, float rate, float low, float high) {
+    if (rate == 0) {
+      if (!(start >= low && start < high)) end = -infinity;
+      return;
+    }
+    const float a = (low - start) / rate;
+    const float b = (high - start) / rate;
+    begin = greater(begin, lesser(a, b));
+    end = lesser(end, greater(a, b));
+  }
 };
 
-/// Makes the ray of each pixel.
+/// The clip planes and the crop box's faces, on the grid.
+struct Cuts {
+  /// Keeps the points whose product with `normal` is at least `offset`.
+  struct Plane {
+    Float3 normal;
+    float offset = 0;
+  };
+
+  Plane planes[12];
+  int count = 0;
+
+  LAMINA_HD void apply(Ray& ray) const {
+    for (int i = 0; i < count; ++i) {
+      ray.keep(dot(planes[i].normal, ray.origin) - planes[i].offset, dot(planes[i].normal, ray.step));
+    }
+  }
+};
+
+/// Makes the ray through each point of the picture.
 ///
-/// t is 0 on the plane that faces the camera through the volume's centre, not at the eye: floats then stay exact to a
-/// thousandth of a voxel however far away the eye and the patient's origin are.
+/// t is 0 on a plane that faces the camera, through the volume's centre or the slice, and not at the eye: floats then
+/// stay exact to a thousandth of a voxel however far away the eye and the patient's origin are.
 struct Lens {
-  /// The pixel, not rounded, that the camera's axis passes through. Off the picture's middle, it draws a tile.
+  /// Where the camera's axis passes through the picture, in pixels from its top left corner.
   float axis_x = 0;
   float axis_y = 0;
   /// On the grid: where the axis meets that plane, and the camera's axes, each one step long.
@@ -44,32 +96,25 @@ struct Lens {
   float shift = 0;
   /// From the eye to the plane, in steps; negative if the plane is behind it.
   float eye_distance = 0;
+  /// A slice's rays run over these parameters, wherever the eye is.
+  Range slab;
 
-  [[nodiscard]] LAMINA_HD Ray ray(int x, int y, Float3 low, Float3 high) const {
-    const float u = static_cast<float>(x) + 0.5F - axis_x;
-    const float v = static_cast<float>(y) + 0.5F - axis_y;
-    const Float3 aside = right * u + down * v;
-    const float stretch = std::sqrt(1 + (u * u + v * v) * lean * lean);
-    Ray ray{anchor + aside * shift, (forward + aside * lean) * (1 / stretch), -eye_distance * stretch, infinity};
-    clip(ray, ray.origin.x, ray.step.x, low.x, high.x);
-    clip(ray, ray.origin.y, ray.step.y, low.y, high.y);
-    clip(ray, ray.origin.z, ray.step.z, low.z, high.z);
-    // Only a ray that all but lies in the plane meets the volume further out, where floats no longer count steps.
-    constexpr float farthest = 4e6F;
-    if (!(ray.begin > -farthest && ray.end < farthest)) ray.end = ray.begin;
-    return ray;
+  /// The unit direction of a ray along right, down and forward.
+  [[nodiscard]] LAMINA_HD Float3 heading(float x, float y) const {
+    const Float3 leaning{(x - axis_x) * lean, (y - axis_y) * lean, 1};
+    return leaning * (1 / std::sqrt(dot(leaning, leaning)));
   }
 
- private:
-  static LAMINA_HD void clip(Ray& ray, float origin, float step, float low, float high) {
-    if (step == 0) {
-      if (!(origin >= low && origin < high)) ray.end = -infinity;
-      return;
-    }
-    const float a = (low - origin) / step;
-    const float b = (high - origin) / step;
-    ray.begin = greater(ray.begin, lesser(a, b));
-    ray.end = lesser(ray.end, greater(a, b));
+  [[nodiscard]] LAMINA_HD Float3 step_towards(Float3 heading) const {
+    return right * heading.x + down * heading.y + forward * heading.z;
+  }
+
+  [[nodiscard]] LAMINA_HD Ray ray(float x, float y) const {
+    const Float3 towards = heading(x, y);
+    const float eye = -eye_distance / towards.z;
+    const bool is_slice = slab.low < slab.high;
+    return {anchor + (right * (x - axis_x) + down * (y - axis_y)) * shift, step_towards(towards),
+            is_slice ? slab.low : eye, is_slice ? slab.high : infinity, eye};
   }
 };
 

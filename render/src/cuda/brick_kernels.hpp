@@ -1,74 +1,10 @@
 #pragma once
 
-#include "lamina/detail/kernel.hpp"
-#include "lamina/volume_texture.hpp"
-#include "ray/cast.hpp"
+#include "cuda/textures.hpp"
+#include "ray/bricks.hpp"
 
-// The bodies of the renderer's kernels. See lamina/detail/kernel.hpp.
+// The bodies of the kernels that map empty space. See lamina/detail/kernel.hpp.
 namespace lamina::detail {
-
-/// Exact texels.
-template <class Access>
-struct TextureVoxels {
-  unsigned long long nearest = 0;
-  VoxelType type = VoxelType::uint8;
-
-  [[nodiscard]] LAMINA_HD float at(int x, int y, int z) const {
-    // The texture unit widens integers to 32 bits.
-    if (type == VoxelType::float32) return Access::template fetch<float>(nearest, x, y, z);
-    return static_cast<float>(Access::template fetch<int>(nearest, x, y, z));
-  }
-};
-
-/// A uniform stack, interpolated by the texture unit.
-template <class Access>
-struct FilteredField {
-  static constexpr int batch = 4;
-
-  unsigned long long linear = 0;
-  float slope = 1;
-  float intercept = 0;
-  float last_z = 0;  // the array may have more slices than the stack
-
-  [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
-    return Access::sample(linear, p.x + 0.5F, p.y + 0.5F, ray::lesser(last_z, p.z) + 0.5F) * slope + intercept;
-  }
-
-  [[nodiscard]] static LAMINA_HD bool contains(ray::Float3 /*p*/) { return true; }
-};
-
-/// Casts one ray a thread. A block is a square of pixels, so that its rays share texels and end together.
-template <bool Mip, bool Filtered>
-struct CastKernel {
-  static constexpr const char* name = Mip ? (Filtered ? "the MIP kernel" : "the exact MIP kernel")
-                                          : (Filtered ? "the composite kernel" : "the exact composite kernel");
-  static constexpr unsigned side = 8;
-  static constexpr unsigned threads = side * side;
-
-  ray::Cast cast;
-  VolumeTexture texture;
-  std::uint32_t* pixels = nullptr;
-
-  template <class Access>
-  LAMINA_HD void run(const ThreadPlace& place) const {
-    const auto x = static_cast<int>(place.block_x * side + place.thread % side);
-    const auto y = static_cast<int>(place.block_y * side + place.thread / side);
-    if (x >= cast.width || y >= cast.height) return;
-    pixels[static_cast<std::size_t>(y) * cast.width + x] = ray::cast_pixel<Mip>(cast, field<Access>(), x, y);
-  }
-
- private:
-  template <class Access>
-  [[nodiscard]] LAMINA_HD auto field() const {
-    const ray::VolumeLayout& layout = cast.layout;
-    if constexpr (Filtered) {
-      return FilteredField<Access>{texture.linear, texture.linear_scale * layout.slope, layout.intercept,
-                                   static_cast<float>(layout.size.z - 1)};
-    } else {
-      return ray::SlicedField<TextureVoxels<Access>>{{texture.nearest, texture.voxel_type}, layout};
-    }
-  }
-};
 
 /// One thread a brick: `blocks_x` covers a layer, and `blocks_y` counts layers from `first_layer`.
 struct BrickKernel {

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "cuda/textures.hpp"
+#include "ray/path.hpp"
+#include "ray/pixel.hpp"
+
+// The bodies of the kernels that draw. See lamina/detail/kernel.hpp.
+namespace lamina::detail {
+
+/// One pixel a thread. A block is a square of pixels, so that its rays share texels and end together.
+struct PixelKernel {
+  static constexpr unsigned side = 8;
+  static constexpr unsigned threads = side * side;
+
+  ray::Cast cast;
+  VolumeTexture textures[ray::role_count];
+  ray::Output output;
+  /// The paths that a `PathKernel` traces.
+  int first_path = 0;
+  int end_path = 0;
+
+ protected:
+  /// False for the threads past the picture's edge.
+  [[nodiscard]] LAMINA_HD bool find_pixel(const ThreadPlace& place, int& x, int& y) const {
+    x = static_cast<int>(place.block_x * side + place.thread % side);
+    y = static_cast<int>(place.block_y * side + place.thread / side);
+    return x < cast.width && y < cast.height;
+  }
+
+  template <class Access>
+  [[nodiscard]] LAMINA_HD TextureVoxels<Access> voxels(ray::Role role) const {
+    return {textures[role].nearest, textures[role].voxel_type};
+  }
+
+  template <class Access, bool Filtered>
+  [[nodiscard]] LAMINA_HD auto field() const {
+    const ray::VolumeLayout& layout = cast.volumes[ray::main_role].layout;
+    const VolumeTexture& texture = textures[ray::main_role];
+    if constexpr (Filtered) {
+      return FilteredField<Access>{texture.linear, texture.linear_scale * layout.slope, layout.intercept,
+                                   static_cast<float>(layout.size.z - 1)};
+    } else {
+      return ray::SlicedField<TextureVoxels<Access>>{voxels<Access>(ray::main_role), layout};
+    }
+  }
+
+  template <class Access>
+  [[nodiscard]] LAMINA_HD ray::PlainVolumes<FilteredField<Access>> plain_volumes() const {
+    return {field<Access, true>()};
+  }
+
+  template <class Access, bool Filtered>
+  [[nodiscard]] LAMINA_HD auto all_volumes() const {
+    return ray::AllVolumes<decltype(field<Access, Filtered>()), TextureVoxels<Access>>{
+        field<Access, Filtered>(),
+        cast,
+        {voxels<Access>(ray::main_role), voxels<Access>(ray::mask_role), voxels<Access>(ray::labels_role),
+         voxels<Access>(ray::fused_role)}};
+  }
+};
+
+/// For a plain cast whose stack the texture unit can filter.
+template <bool Maximum>
+struct PlainKernel : PixelKernel {
+  static constexpr const char* name = Maximum ? "the MIP kernel" : "the composite kernel";
+
+  template <class Access>
+  LAMINA_HD void run(const ThreadPlace& place) const {
+    int x = 0;
+    int y = 0;
+    if (!find_pixel(place, x, y)) return;
+    const auto volumes = plain_volumes<Access>();
+    ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) {
+      return Maximum ? ray::shoot_maximum(cast, volumes, ray) : ray::shoot_composite(cast, volumes, ray);
+    });
+  }
+};
+
+/// For any cast. Of `Method::paths` it gives the depth.
+template <bool Filtered>
+struct GeneralKernel : PixelKernel {
+  static constexpr const char* name = Filtered ? "the general kernel" : "the exact general kernel";
+
+  template <class Access>
+  LAMINA_HD void run(const ThreadPlace& place) const {
+    int x = 0;
+    int y = 0;
+    if (!find_pixel(place, x, y)) return;
+    const auto volumes = all_volumes<Access, Filtered>();
+    ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) { return ray::shoot_any(cast, volumes, ray); });
+  }
+};
+
+/// `Plain` is for a plain cast whose stack the texture unit can filter.
+template <bool Plain>
+struct PathKernel : PixelKernel {
+  static constexpr const char* name = Plain ? "the path tracing kernel" : "the general path tracing kernel";
+
+  template <class Access>
+  LAMINA_HD void run(const ThreadPlace& place) const {
+    int x = 0;
+    int y = 0;
+    if (!find_pixel(place, x, y)) return;
+    if constexpr (Plain) {
+      ray::trace_pixel(cast, plain_volumes<Access>(), x, y, first_path, end_path, output);
+    } else {
+      ray::trace_pixel(cast, all_volumes<Access, false>(), x, y, first_path, end_path, output);
+    }
+  }
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "lamina/detail/kernel.hpp"
+#include "lamina/volume_texture.hpp"
+#include "ray/color.hpp"
+
+namespace lamina::detail {
+
+/// Exact texels.
+template <class Access>
+struct TextureVoxels {
+  unsigned long long nearest = 0;
+  VoxelType type = VoxelType::uint8;
+
+  [[nodiscard]] LAMINA_HD ray::Float3 color(int x, int y, int z) const {
+    const Vector16 texel = Access::fetch_color(nearest, x, y, z);
+    return {static_cast<float>(texel.words[0]), static_cast<float>(texel.words[1]), static_cast<float>(texel.words[2])};
+  }
+
+  [[nodiscard]] LAMINA_HD float at(int x, int y, int z) const {
+    if (type == VoxelType::rgb8) return ray::brightness(color(x, y, z));
+    // The texture unit widens integers to 32 bits.
+    if (type == VoxelType::float32) return Access::template fetch<float>(nearest, x, y, z);
+    return static_cast<float>(Access::template fetch<int>(nearest, x, y, z));
+  }
+};
+
+/// A uniform stack, interpolated by the texture unit.
+template <class Access>
+struct FilteredField {
+  static constexpr int batch = 4;
+
+  unsigned long long linear = 0;
+  float slope = 1;
+  float intercept = 0;
+  float last_z = 0;  // the array may have more slices than the stack
+
+  [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
+    return Access::sample(linear, p.x + 0.5F, p.y + 0.5F, ray::lesser(last_z, p.z) + 0.5F) * slope + intercept;
+  }
+
+  [[nodiscard]] static LAMINA_HD bool contains(ray::Float3 /*p*/) { return true; }
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "lamina/transfer_function.hpp"
+#include "ray/material.hpp"
+
+namespace lamina::detail {
+
+/// A transfer function in the form that rays read.
+struct TransferTable {
+  std::vector<ray::Segment> segments;
+  /// The values that are not transparent, ascending and disjoint.
+  std::vector<ray::Range> shown;
+  /// The least change of value that takes the opacity or a colour through its whole range; 0 for a step.
+  double steepest_ramp = INFINITY;
+
+  /// Points into the table.
+  [[nodiscard]] ray::Transfer for_rays(float step_length) const {
+    return {segments.data(), static_cast<int>(segments.size()),
+            shown.empty() ? ray::Range{} : ray::Range{shown.front().low, shown.back().high}, step_length};
+  }
+};
+
+/// For a function with at least one opacity and one colour.
+[[nodiscard]] TransferTable make_transfer_table(const TransferFunction& function);
+
+}  // namespace lamina::detail
