@@ -11,6 +11,7 @@ lamina_add_tests(upload
   planner_test.cpp
   process_test.cpp
   report_test.cpp
+  ring_test.cpp
   ticket_test.cpp)
 target_link_libraries(upload_tests PRIVATE lamina_gpu_double hwy::hwy nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # It fills and compares whole volumes.
