@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace lamina::detail {
 
 Experience::Kind Experience::kind_of(const Part& part, bool is_pinned) {
   return {is_pinned ? 1 : 0, static_cast<int>(std::bit_width(part.bytes)),
           static_cast<int>(std::bit_width(part.bytes / part.runs)) / 2,
-          static_cast<int>(4 * std::min(part.packed_ratio.value_or(1), 1.0) + 0.5)};
+          static_cast<int>(std::lround(4 * std::min(part.packed_ratio.value_or(1), 1.0)))};
 }
 
 History Experience::recall(const Kind& kind) {

@@ -20,14 +20,13 @@ class JobQueue : public std::enable_shared_from_this<JobQueue> {
   /// Must stay alive from `push` until `wait_source_free` has returned.
   class Job {
    public:
+    virtual ~Job() = default;
+
     /// Queues all of the job's GPU work. Returns whether that work reads the source.
     virtual bool submit() noexcept = 0;
     /// Whether the GPU work has ended, for better or worse.
     [[nodiscard]] virtual bool has_ended() noexcept = 0;
     virtual void wait_until_ended() noexcept = 0;
-
-   protected:
-    ~Job() = default;
 
    private:
     friend class JobQueue;

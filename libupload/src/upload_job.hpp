@@ -33,7 +33,7 @@ class UploadJob final : JobQueue::Job {
                                                         const SharedEvent& after);
   UploadJob(const UploadJob&) = delete;
   UploadJob& operator=(const UploadJob&) = delete;
-  ~UploadJob();
+  ~UploadJob() override;
 
   // These are `Ticket`'s members.
   void wait_source_free();

@@ -15,8 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace lamina::detail::packed::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 constexpr int vector_bytes = 0;
@@ -53,6 +51,8 @@ void write_planes(const Residuals<Lane>& group, RecordWriter& record) {
 }
 
 #else
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 using Bytes = hn::CappedTag<std::uint8_t, group_cells * cell_row_bytes>;
 using Words = hn::Repartition<std::uint16_t, Bytes>;
