@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <set>
 
 #include "input.hpp"
 #include "lamina/detail/names.hpp"
+#include "lamina/detail/workers.hpp"
 #include "lamina/device.hpp"
 #include "lamina/output_file.hpp"
 #include "machine.hpp"
@@ -21,6 +23,7 @@ constexpr detail::Names<VoxelType, 6> type_names{"voxel type", {"uint8", "int8",
 
 constexpr std::uint64_t sweep_bytes = 2ULL << 30;
 constexpr std::uint64_t most_bytes = 8ULL << 30;
+constexpr int longest_side = 16'384;
 
 struct UploadArguments {
   std::string input = "phantom";
@@ -51,6 +54,21 @@ auto parse_all(std::string_view flag, const Words& words, Parse parse) {
   return values;
 }
 
+Size parse_slice_size(std::string_view words) {
+  const Size size = cli::parse_size(words);
+  if (std::max(size.width, size.height) > longest_side) {
+    throw InvalidArgument(
+        fmt::format("{} x {} is past a GPU's limit of {} along an axis", size.width, size.height, longest_side));
+  }
+  return size;
+}
+
+// Limits past the count of cores all come to the same.
+void drop_repeats(std::vector<int>& thread_limits) {
+  std::set<int> seen;
+  std::erase_if(thread_limits, [&](int limit) { return !seen.insert(detail::thread_count(limit)).second; });
+}
+
 std::vector<Workload> workloads(const UploadArguments& arguments) {
   auto types =
       parse_all("--type", arguments.types, [](std::string_view name) { return std::optional(type_names.parse(name)); });
@@ -58,7 +76,7 @@ std::vector<Workload> workloads(const UploadArguments& arguments) {
   std::vector<Workload> all;
   for (const Content content : parse_all("--content", arguments.contents, parse_content)) {
     for (const std::optional<VoxelType> type : types) {
-      for (const Size size : parse_all("--size", arguments.sizes, cli::parse_size)) {
+      for (const Size size : parse_all("--size", arguments.sizes, parse_slice_size)) {
         for (const int slices : arguments.slices) all.push_back({{size.width, size.height, slices}, type, content});
       }
     }
@@ -98,6 +116,7 @@ void run_upload(UploadArguments arguments) {
   const std::vector<Workload> wanted = workloads(arguments);
   UploadSettings& settings = arguments.settings;
   settings.memory = parse_all("--memory", arguments.memory, parse_memory_kind);
+  drop_repeats(settings.threads);
   settings.peers = !arguments.no_peers && !arguments.sweep;
   settings.loops = wanted.size() == 1;
   settings.trace = arguments.trace.has_value();
@@ -136,7 +155,7 @@ void add_upload(CLI::App& app, UploadArguments& arguments) {
   };
   command.add_option("--input", arguments.input, input_help)->type_name("INPUT");
   add_list("--size", arguments.sizes, "WxH,...", "Of a slice; 512x512");
-  add_list("--slices", arguments.slices, "N,...", "How many; 500")->check(CLI::Range(1, 16'384));
+  add_list("--slices", arguments.slices, "N,...", "How many; 500")->check(CLI::Range(1, longest_side));
   add_list("--type", arguments.types, "TYPE,...", "uint8, int8, uint16, int16, float32 or rgb8; the scan's");
   add_list("--content", arguments.contents, "KIND,...", "scan or noise; scan");
   add_list("--memory", arguments.memory, "KIND,...", "pageable, registered or pinned; the first two");

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "lamina/detail/workers.hpp"
+#include "planner.hpp"
 #include "ring.hpp"
 #include "upload_bench.hpp"
 
@@ -49,12 +50,14 @@ UploadCase measure_host_stages(const Stack& scan, const Workload& workload, cons
   if (!ring) throw std::bad_alloc();
   for (const int limit : settings.threads) {
     for (const Strategy strategy : {Strategy::ring, Strategy::packed}) {
-      const detail::RingShape shape = detail::Ring::shape_for(detail::thread_count(limit));
+      const int cores = detail::thread_count(limit);
+      const detail::RingShape shape = detail::Ring::shape_for(
+          detail::make_plan({.options = {strategy}, .cores = cores, .pageable = {trial.bytes}}).threads);
       actions.emplace_back([&, strategy, shape, row = trial.rows.size()] {
         trial.rows[row].report->bytes_on_wire = stage(snapshot, strategy, shape, static_cast<std::byte*>(ring.get()));
       });
       trial.rows.push_back({.method = std::string(to_string(strategy)),
-                            .thread_limit = shape.threads,
+                            .thread_limit = cores,
                             .report = UploadReport{.strategy = strategy, .threads = shape.threads}});
     }
   }

@@ -26,9 +26,9 @@ bool is_slower(const UploadRow& row, const UploadRow& other) {
 
 std::string recommend_without_gpu(const UploadCase& trial) {
   const UploadRow& best = *quickest(trial, [](const UploadRow& row) { return row.report.has_value(); });
-  return fmt::format("With a GPU, this host could feed it up to {:.1f} GB/s of voxels, by {} on {} {}.",
-                     gigabytes_per_second(trial, best), to_string(best.report->strategy), threads_used(best),
-                     threads_used(best) == 1 ? "thread" : "threads");
+  return fmt::format("With a GPU, this host could feed it up to {:.1f} GB/s of voxels, by {} on {}.",
+                     gigabytes_per_second(trial, best), to_string(best.report->strategy),
+                     counted(threads_used(best), "thread"));
 }
 
 std::string on_strategy(const UploadCase& trial, const UploadRow& automatic) {

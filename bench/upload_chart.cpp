@@ -29,6 +29,9 @@ std::string text_at(double x, int y, std::string_view style, std::string_view wo
   return fmt::format("<text x=\"{:.0f}\" y=\"{}\" class=\"{}\">{}</text>\n", x, y, style, escaped(words));
 }
 
+// Three digits, or more if that spares an exponent.
+std::string ms_text(double ms) { return ms < 100 ? fmt::format("{:.3g} ms", ms) : fmt::format("{:.0f} ms", ms); }
+
 // One case, from `y` down; moves `y` past it.
 std::string panel(const UploadCase& trial, int& y) {
   double fastest = 0;
@@ -44,13 +47,12 @@ std::string panel(const UploadCase& trial, int& y) {
     svg += fmt::format("<rect x=\"{}\" y=\"{}\" width=\"{:.1f}\" height=\"16\" fill=\"{}\"/>\n", bars_left, y + 3,
                        length(row), colour);
     y += row_height;
-    const int threads = threads_used(row);
     labels += text_at(margin, y - 6, "name", label(row));
-    labels += text_at(130, y - 6, "note",
-                      fmt::format("{}, {} thread{}", to_string(row.memory), threads, threads == 1 ? "" : "s"));
+    labels +=
+        text_at(130, y - 6, "note", fmt::format("{}, {}", to_string(row.memory), counted(threads_used(row), "thread")));
     labels += text_at(bars_left + longest_bar + 75, y - 6, "figure",
                       fmt::format("{:.1f} GB/s", gigabytes_per_second(trial, row)));
-    labels += text_at(bars_left + longest_bar + 145, y - 6, "figure", fmt::format("{:.3g} ms", row.timing.median_ms));
+    labels += text_at(bars_left + longest_bar + 145, y - 6, "figure", ms_text(row.timing.median_ms));
     if (trial.wire_ms)
       labels += text_at(width - margin, y - 6, "figure", fmt::format("{:.2f}×", row.timing.median_ms / *trial.wire_ms));
   }

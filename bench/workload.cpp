@@ -24,7 +24,19 @@ int mirrored(int i, int wanted, int available) {
   return phase < available ? phase : 2 * available - 1 - phase;
 }
 
-// Wide voxels become 8-bit ones through a window that suits CT and MR alike.
+template <class Voxel>
+using Channel = std::conditional_t<std::is_same_v<Voxel, Rgb8>, std::uint8_t, Voxel>;
+
+// From a number of one type to that of another. Clipping would flatter packing, so ranges are moved to meet, and wide
+// voxels become 8-bit ones through a window that suits CT and MR alike.
+template <class To, class From>
+constexpr Rescale conversion() {
+  constexpr double least = std::numeric_limits<To>::lowest();
+  if (std::is_floating_point_v<To>) return {};
+  if (sizeof(To) == 1 && sizeof(From) > 1) return {1.0 / 8, least + (std::is_signed_v<From> ? 128 : 0)};
+  return {1, least - (std::is_integral_v<From> ? std::numeric_limits<From>::lowest() : -32'768)};
+}
+
 template <class To, class From>
 To convert(From from) {
   if constexpr (std::is_same_v<To, From>) {
@@ -36,9 +48,18 @@ To convert(From from) {
     return {grey, grey, grey};
   } else {
     using Limits = std::numeric_limits<To>;
-    const double value = sizeof(To) == 1 && sizeof(From) > 1 ? from / 8.0 + Limits::lowest() : from;
+    const double value = conversion<To, From>().apply(from);
     return value >= Limits::lowest() ? static_cast<To>(std::min<double>(value, Limits::max())) : Limits::lowest();
   }
+}
+
+// Gives converted voxels the values that they had, so that a picture of them costs the same.
+Rescale rescale_after_conversion(const Rescale& before, VoxelType to, VoxelType from) {
+  if (to == VoxelType::rgb8) return {};
+  const Rescale step = visit_voxel_type(to, [&]<class To>(To /*zero*/) {
+    return visit_voxel_type(from, []<class From>(From /*zero*/) { return conversion<Channel<To>, Channel<From>>(); });
+  });
+  return {before.slope / step.slope, before.apply(-step.intercept / step.slope)};
 }
 
 template <class To, class From>
@@ -93,7 +114,7 @@ Stack make_stack(const Stack& scan, const Workload& workload, const std::optiona
   Stack stack = Stack::allocate(type, to, {.spacing_mm = source.placement().spacing_mm()}, source.metadata(),
                                 storage.value_or(shuffled_heap(to.depth)));
   Edit edit = stack.edit();
-  edit.set_rescale(source.slices()[from.depth / 2].rescale);
+  edit.set_rescale(rescale_after_conversion(source.slices()[from.depth / 2].rescale, type, source.voxel_type()));
   std::vector<std::span<std::byte>> slices(to.depth);
   for (int z = 0; z < to.depth; ++z) slices[z] = edit.bytes(z);
 

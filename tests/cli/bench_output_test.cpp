@@ -49,11 +49,28 @@ TEST(Recommendation, NamesTheFewestThreadsThatDoAsWell) {
   EXPECT_THAT(recommend(with_fewer), HasSubstr("limit of 4"));
 }
 
+TEST(Workload, KeepsAScansNegativeValuesInAnUnsignedType) {
+  const std::array<std::int16_t, 4> hounsfield{-1000, -800, 0, 1000};
+  const Stack scan = Stack::borrow(std::array{hounsfield.data()}, {4, 1});
+  const auto check = [&]<class Voxel>(VoxelType type, Voxel /*zero*/) {
+    const Stack stack = make_stack(scan, {{4, 1, 1}, type});
+    const Slice slice = stack.snapshot().slices()[0];
+    for (int x = 0; x < 4; ++x) EXPECT_EQ(slice.rescale.apply(static_cast<const Voxel*>(slice.data)[x]), hounsfield[x]);
+  };
+  check(VoxelType::uint16, std::uint16_t{});
+  check(VoxelType::uint8, std::uint8_t{});
+}
+
 TEST(Chart, DrawsBarsInProportionToSpeedAndKeepsTextAsText) {
   const std::array cases{trial(10, 20)};
   EXPECT_THAT(upload_svg(cases, "<b>R&D"),
               AllOf(HasSubstr("width=\"340.0\""), HasSubstr("width=\"170.0\""), HasSubstr("width=\"85.0\""),
                     HasSubstr(">50.0 GB/s<"), HasSubstr("&#60;b&#62;R&#38;D"), Not(HasSubstr("<b>"))));
+}
+
+TEST(Chart, WritesLongTimesWithoutAnExponent) {
+  const std::array cases{trial(10, 1234.4)};
+  EXPECT_THAT(upload_svg(cases, ""), HasSubstr(">1234 ms<"));
 }
 
 }  // namespace

@@ -61,5 +61,20 @@ TEST_F(Bench, UploadRefusesAStackPastItsLimit) {
   EXPECT_THAT(outcome.err, testing::HasSubstr("past the limit of 8 GiB"));
 }
 
+TEST_F(Bench, UploadRefusesASliceThatNoGpuTakes) {
+  const Outcome outcome = run("lamina-bench", {"upload", "--input", "scan", "--size", "16385x1", "--slices", "1"});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("limit of 16384"));
+}
+
+TEST_F(Bench, UploadMeasuresThreadLimitsThatComeToTheSameOnlyOnce) {
+  const Outcome outcome = run("lamina-bench",
+                              {"upload", "--input", "scan", "--size", "64x64", "--slices", "4", "--threads", "0,4096",
+                               "--rounds", "2", "--no-peers", "--json"},
+                              {"CUDA_VISIBLE_DEVICES="});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(json::parse(outcome.out)["cases"][0]["methods"].size(), 2U);
+}
+
 }  // namespace
 }  // namespace lamina::test
