@@ -32,9 +32,10 @@ struct Registration::State {
   ~State() {
     if (gpu.is_inherited()) return;
     detail::DeviceState& shared = detail::DeviceState::of(device);
-    shared.registered.remove(ranges);
+    shared.registered.retire(ranges);
     shared.queue->wait_all_sources_free();
     for (const void* begin : locked) gpu.unregister_host(begin);
+    shared.registered.remove(ranges);
   }
 
   // CUDA refuses a range that shares a page with another, so slices that touch or share pages are locked as one.

@@ -19,6 +19,17 @@ void RegisteredRanges::add(std::span<const MemoryRange> ranges) {
   list_ = std::move(merged);
 }
 
+void RegisteredRanges::retire(std::span<const MemoryRange> ranges) noexcept {
+  if (ranges.empty()) return;
+  const std::lock_guard no_plans(planning_);
+  const std::lock_guard lock(mutex_);
+  auto marked = std::make_shared<List>(*list_);
+  for (MemoryRange& range : *marked) {
+    if (std::binary_search(ranges.begin(), ranges.end(), range, begins_before)) range.kind = Memory::pageable;
+  }
+  list_ = std::move(marked);
+}
+
 void RegisteredRanges::remove(std::span<const MemoryRange> ranges) noexcept {
   const std::lock_guard lock(mutex_);
   auto rest = std::make_shared<List>();

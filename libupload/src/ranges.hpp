@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 #include <span>
 #include <vector>
 
@@ -19,12 +20,18 @@ class RegisteredRanges {
   /// In order of address.
   using List = std::vector<MemoryRange>;
 
-  /// Both take ranges in order of address.
+  /// These three take ranges in order of address.
   void add(std::span<const MemoryRange> ranges);
+  /// Makes them pass for pageable, which the driver would deny until they are unlocked, and waits for every `hold`.
+  void retire(std::span<const MemoryRange> ranges) noexcept;
   void remove(std::span<const MemoryRange> ranges) noexcept;
   [[nodiscard]] std::shared_ptr<const List> list() const;
 
+  /// Take it before looking up an upload's slices, and keep it until the upload is queued.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> hold() { return std::shared_lock(planning_); }
+
  private:
+  std::shared_mutex planning_;
   mutable std::mutex mutex_;
   std::shared_ptr<const List> list_ = std::make_shared<List>();
 };

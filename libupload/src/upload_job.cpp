@@ -30,6 +30,7 @@ std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<UploaderState> uploa
   {
     // Held until the job has its place, so that a volume's uploads run in the order in which they were planned.
     const auto lock = job->volume_->lock();
+    const auto still_registered = DeviceState::of(job->uploader_->device).registered.hold();
     job->prepare(snapshot);
     if (after) job->fences_.push_back(after);
     queue.push(*job, snapshot.detached());

@@ -187,6 +187,40 @@ TEST_F(TicketsOnAStalledGpu, SlicesThatAreReadInPlaceStayHeldAndRegistered) {
   stall.reset();
 }
 
+TEST_F(TicketsOnAStalledGpu, SlicesStayRegisteredForAnUploadThatIsStillBeingPlanned) {
+  const HostStack earlier({.extent = {8, 8, 1}});
+  const HostStack host({});
+  std::optional<Registration> registration(std::in_place, device, host.stack);
+  const Uploader uploader(device);
+  DeviceVolume volume;
+  std::shared_ptr<void> stall = gpu->stall();
+  uploader.upload(earlier.stack, volume).wait_source_free();
+  // Having found the slices pinned, this call waits to free the earlier array.
+  auto sent = std::async(std::launch::async, [&] { return uploader.upload(host.stack, volume).report(); });
+  std::this_thread::sleep_for(100ms);
+  const auto unregistered = std::async(std::launch::async, [&] { registration.reset(); });
+  const bool went_first = unregistered.wait_for(50ms) == std::future_status::ready;
+  stall.reset();
+  EXPECT_EQ(sent.get().strategy, went_first ? Strategy::ring : Strategy::gather);
+  EXPECT_TRUE(holds(volume, host.stack));
+}
+
+TEST_F(TicketsOnAStalledGpu, SlicesWhoseRegistrationIsEndingAreStaged) {
+  const HostStack host({});
+  std::optional<Registration> registration(std::in_place, device, host.stack);
+  const Uploader uploader(device);
+  std::array<DeviceVolume, 2> volumes;
+  std::shared_ptr<void> stall = gpu->stall();
+  const Ticket first = uploader.upload(host.stack, volumes[0]);
+  const auto unregistered = std::async(std::launch::async, [&] { registration.reset(); });
+  std::this_thread::sleep_for(200ms);
+  const Ticket second = uploader.upload(host.stack, volumes[1]);
+  stall.reset();
+  EXPECT_EQ(first.report().strategy, Strategy::gather);
+  EXPECT_EQ(second.report().strategy, Strategy::ring);
+  EXPECT_TRUE(holds(volumes[1], host.stack));
+}
+
 TEST_F(TicketsOnAStalledGpu, AnUploadWaitsForAProtectedReaderUnlessItHasASecondArray) {
   for (const bool double_buffered : {false, true}) {
     HostStack host({});
