@@ -29,12 +29,6 @@ constexpr double model_doubt = 1.8;
 constexpr double timing_doubt = 1.3;
 constexpr int age_to_retry = 50;
 
-int threads_for(Strategy strategy, std::uint64_t bytes, int cores) {
-  if (!is_staged(strategy)) return 1;
-  const int most = strategy == Strategy::packed ? most_packing_threads : most_ring_threads;
-  return static_cast<int>(std::clamp<std::uint64_t>(bytes / bytes_per_thread, 1, std::min(cores, most)));
-}
-
 // The time on an H100 behind PCIe 5 and Xeon cores. Rates are in GB/s.
 double model_ms(Strategy strategy, const Part& part, const Facts& facts) {
   const auto ms_at = [&](double rate) { return static_cast<double>(part.bytes) / rate / 1e6; };
@@ -136,6 +130,12 @@ Part describe(std::span<const Source> sources, VoxelType type, const UploadOptio
 }
 
 }  // namespace
+
+int threads_for(Strategy strategy, std::uint64_t bytes, int cores) {
+  if (!is_staged(strategy)) return 1;
+  const int most = strategy == Strategy::packed ? most_packing_threads : most_ring_threads;
+  return static_cast<int>(std::clamp<std::uint64_t>(bytes / bytes_per_thread, 1, std::min(cores, most)));
+}
 
 Facts gather_facts(std::span<const Source> pageable, std::span<const Source> pinned, VoxelType type,
                    const UploadOptions& options) {

@@ -59,6 +59,8 @@ struct Plan {
   return strategy == Strategy::ring || strategy == Strategy::packed;
 }
 
+[[nodiscard]] int threads_for(Strategy strategy, std::uint64_t bytes, int cores);
+
 /// All but the histories. May read a few voxels.
 [[nodiscard]] Facts gather_facts(std::span<const Source> pageable, std::span<const Source> pinned, VoxelType type,
                                  const UploadOptions& options);

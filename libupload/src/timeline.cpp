@@ -29,9 +29,18 @@ Timeline::Timeline(const std::shared_ptr<Gpu>& gpu, int threads, bool traced)
   for (Track& track : tracks_) track.owner_ = this;
 }
 
+void Timeline::wait_for(std::span<const std::shared_ptr<const Event>> fences, CudaStream stream) {
+  if (fences.empty()) return;
+  held_since_.emplace(gpu_, Event::timed).record(stream);
+  for (const auto& fence : fences) fence->hold_back(stream);
+}
+
+// The host's clock starts at the upload's turn, and the GPU's `held_ms` later.
 void Timeline::complete(UploadReport& report) const {
+  report.held_ms = held_since_ ? began.ms_since(*held_since_) : 0;
   report.total_ms = total_ms();
-  report.copying_ms = first_copy_ms_ < 0 ? 0 : std::max(0.0, report.total_ms - first_copy_ms_);
+  const double idle_ms = std::clamp(first_copy_ms_ - report.held_ms, 0.0, report.total_ms);
+  report.copying_ms = first_copy_ms_ < 0 ? 0 : report.total_ms - idle_ms;
   double host_ms = 0;
   const auto threads = static_cast<double>(tracks_.size());
   for (const Track& track : tracks_) {
@@ -41,14 +50,14 @@ void Timeline::complete(UploadReport& report) const {
     host_ms = std::max(host_ms, track.since_ms_);
   }
   if (report.bytes_in > 0) report.bottleneck = name_bottleneck(report, host_ms);
-  report.trace = trace();
+  report.trace = trace(report.held_ms);
 }
 
-std::vector<TraceSpan> Timeline::trace() const {
+std::vector<TraceSpan> Timeline::trace(double held_ms) const {
   std::vector<TraceSpan> spans;
   for (std::size_t i = 0; i < copies_.size(); ++i) {
-    spans.push_back({text("GPU stream ", i % Lanes::count), "copy", copies_[i].began.ms_since(began),
-                     copies_[i].ended.ms_since(began)});
+    spans.push_back({text("GPU stream ", i % Lanes::count), "copy", held_ms + copies_[i].began.ms_since(began),
+                     held_ms + copies_[i].ended.ms_since(began)});
   }
   for (std::size_t i = 0; i < tracks_.size(); ++i) {
     for (const auto& [activity, begin_ms, end_ms] : tracks_[i].spans_) {
@@ -59,6 +68,10 @@ std::vector<TraceSpan> Timeline::trace() const {
 }
 
 std::string name_bottleneck(const UploadReport& report, double host_ms) {
+  if (report.held_ms > report.total_ms) {
+    return text("earlier work that samples the volume or is on your stream, which ran for another ",
+                std::round(report.held_ms * 100) / 100, " ms; a double-buffered volume need not wait for its readers");
+  }
   // At this size the bus needs less time than a launch and a wait do.
   constexpr std::uint64_t small_bytes = 1 << 20;
   if (report.bytes_in < small_bytes) {
@@ -66,10 +79,15 @@ std::string name_bottleneck(const UploadReport& report, double host_ms) {
                 " is too little to fill the bus; send more changes at once");
   }
   const bool staged = is_staged(report.strategy);
-  const double behind_gpu_ms = report.waiting_ms + std::max(0.0, report.total_ms - host_ms);
+  const double behind_gpu_ms =
+      std::max(0.0, report.waiting_ms - report.held_ms) + std::max(0.0, report.held_ms + report.total_ms - host_ms);
   if (staged && behind_gpu_ms < 0.1 * report.total_ms) {
+    const bool lacks_threads = threads_for(report.strategy, report.bytes_in, report.threads + 1) > report.threads;
     return text("the host, where ", report.threads, report.threads == 1 ? " thread" : " threads", " staged ",
-                rate_text(report.bytes_in, host_ms), "; more cores would help, and with only a few, registered slices");
+                rate_text(report.bytes_in, host_ms),
+                lacks_threads
+                    ? "; more threads would help, and with only a few, registered slices"
+                    : "; it has all the threads that it can use, so see what else uses the cores and their memory");
   }
   return text("the bus, which carried ", rate_text(report.bytes_on_wire, report.copying_ms),
               "; if that is low for its PCIe link, see what else uses the GPU");

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "lamina/detail/stopwatch.hpp"
@@ -48,6 +50,9 @@ class Timeline {
 
   [[nodiscard]] Track& track(int thread) { return tracks_[thread]; }
 
+  /// Makes `stream` wait for the fences, and times that. Call it before `began` is recorded.
+  void wait_for(std::span<const std::shared_ptr<const Event>> fences, CudaStream stream);
+
   /// Calls `queue(stream)`, which gives the next lane something to copy. For one thread at a time.
   template <class Queue>
   void copy_on(Lanes& lanes, const Queue& queue) {
@@ -74,17 +79,18 @@ class Timeline {
     Event ended;
   };
 
-  [[nodiscard]] std::vector<TraceSpan> trace() const;
+  [[nodiscard]] std::vector<TraceSpan> trace(double held_ms) const;
 
   std::shared_ptr<Gpu> gpu_;
   bool traced_;
   std::vector<Track> tracks_;
+  std::optional<Event> held_since_;
   std::deque<Copy> copies_;
   double first_copy_ms_ = -1;
   Stopwatch clock_;
 };
 
-/// What held back an upload with these figures. `host_ms` is when its last thread finished.
+/// What held back an upload with these figures. `host_ms` is when its last thread finished, from its turn.
 [[nodiscard]] std::string name_bottleneck(const UploadReport& report, double host_ms);
 
 }  // namespace lamina::detail

@@ -91,7 +91,7 @@ void UploadJob::send() {
   engine_.wait_until_idle();
   const RingShape shape = Ring::shape_for(plan_.threads);
   timeline_ = std::make_shared<Timeline>(engine_.gpu, shape.threads, uploader_->options.trace);
-  for (const SharedEvent& fence : fences_) fence->hold_back(lanes.main());
+  timeline_->wait_for(fences_, lanes.main());
   if (update_.outgrown) {
     gpu.copy_between_arrays(array.handles.array, update_.outgrown->handles.array,
                             {array.capacity.width, array.capacity.height, update_.outgrown_depth}, lanes.main());

@@ -36,10 +36,10 @@ std::string track_name(std::size_t track, std::string_view name) {
 }  // namespace
 
 std::string to_trace_json(const UploadReport& report) {
-  std::string json =
-      text(R"({"displayTimeUnit":"ms","otherData":{"format_version":1},"traceEvents":[)", "\n", track_name(1, "upload"),
-           ",\n", event(to_string(report.strategy), 1, 0, report.total_ms), R"(,"args":{"reason":)",
-           json_string(report.reason), R"(,"bottleneck":)", json_string(report.bottleneck), "}}");
+  std::string json = text(
+      R"({"displayTimeUnit":"ms","otherData":{"format_version":1},"traceEvents":[)", "\n", track_name(1, "upload"),
+      ",\n", event(to_string(report.strategy), 1, report.held_ms, report.held_ms + report.total_ms),
+      R"(,"args":{"reason":)", json_string(report.reason), R"(,"bottleneck":)", json_string(report.bottleneck), "}}");
   std::map<std::string, std::size_t> tracks;
   for (const TraceSpan& span : report.trace) {
     const auto [track, is_new] = tracks.emplace(span.track, tracks.size() + 2);

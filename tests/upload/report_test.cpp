@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "gpu_double/devices.hpp"
 #include "lamina/cores.hpp"
@@ -76,6 +77,23 @@ TEST_P(Reports, ATraceHasEveryThreadsAndStreamsWorkAsTraceEvents) {
 
 LAMINA_ON_EACH_DEVICE(Reports);
 
+using ReportsOnAStalledGpu = OnTheDouble;
+
+TEST_F(ReportsOnAStalledGpu, BlameTheEarlierWorkThatHeldAnUploadUp) {
+  const HostStack host({.extent = {64, 48, 2}});
+  const detail::Stream stream(gpu, detail::Priority::normal);
+  DeviceVolume volume;
+  std::shared_ptr<void> stall = gpu->stall(stream.get());
+  const Ticket ticket = Uploader(device, {.trace = true}).upload(host.stack, volume, stream.get());
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  stall.reset();
+  const UploadReport report = ticket.report();
+  EXPECT_THAT(report.bottleneck, HasSubstr("earlier work"));
+  // Its only slot was full long before the GPU could start on it.
+  EXPECT_DOUBLE_EQ(report.copying_ms, report.total_ms);
+  for (const TraceSpan& span : report.trace) EXPECT_EQ(span.begin_ms > 150, span.name == "copy") << span.name;
+}
+
 TEST(Bottleneck, IsNamedFromWhoWaitedForWhom) {
   UploadReport report{.strategy = Strategy::packed,
                       .bytes_in = 200'000'000,
@@ -84,6 +102,9 @@ TEST(Bottleneck, IsNamedFromWhoWaitedForWhom) {
                       .total_ms = 10.1,
                       .copying_ms = 10};
   EXPECT_THAT(detail::name_bottleneck(report, 10), HasSubstr("the host, where 4 threads staged 20 GB/s"));
+  EXPECT_THAT(detail::name_bottleneck(report, 10), HasSubstr("more threads would help"));
+  report.threads = 20;
+  EXPECT_THAT(detail::name_bottleneck(report, 10), HasSubstr("all the threads that it can use"));
   report.waiting_ms = 4;
   EXPECT_THAT(detail::name_bottleneck(report, 10), HasSubstr("the bus, which carried 10 GB/s"));
   report.waiting_ms = 0;

@@ -34,8 +34,8 @@ class Ticket {
   /// Whether `wait()` would return, or throw, at once.
   [[nodiscard]] bool is_ready() const;
 
-  /// Makes work that is queued on `stream` after this call wait for the volume. Blocks while slices are being staged,
-  /// but not for the GPU.
+  /// Makes work that is queued on `stream` after this call wait for the volume. Blocks until the slices are staged,
+  /// which needs the ring: so also for the GPU's earlier uploads, and for all of this one that the ring cannot hold.
   void enqueue_wait(CudaStream stream) const;
   /// Keeps uploads that start after this call, and the volume's destruction, from touching the array until the work now
   /// queued on `stream` is done. Call it after launching kernels that sample the texture.

@@ -33,13 +33,16 @@ struct UploadReport {
   std::uint64_t bytes_on_wire = 0;
   /// The host threads that it was planned for.
   int threads = 0;
-  /// From its turn until the volume could be sampled. Waiting for earlier uploads and readers is not counted.
+  /// From its turn, after earlier uploads, until the volume's readers and the work on the caller's stream were done.
+  /// Threads stage what fits in the ring meanwhile.
+  double held_ms = 0;
+  /// From then until the volume could be sampled.
   double total_ms = 0;
   /// The next three overlap. This is the time that a thread spent, on average, copying or packing into the ring.
   double staging_ms = 0;
   /// The time that a thread spent, on average, waiting for the GPU to empty a slot of the ring.
   double waiting_ms = 0;
-  /// From when the GPU was first given something to copy until it had copied the last.
+  /// From when the GPU could first copy something until it had copied the last.
   double copying_ms = 0;
   /// What held it back, and what would help, in plain words. Empty if there was nothing to send.
   std::string bottleneck;
