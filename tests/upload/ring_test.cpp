@@ -39,11 +39,12 @@ TEST(Chunks, StayWithinTheirSlotForAnyRectanglesOfNoise) {
       const bool tiny = number(0, 2) == 0;
       const int width = tiny ? number(1, 4) : extent.width - number(0, 2) * number(0, extent.width);
       const Rect rect{number(0, extent.width - width + 1), 0, width, number(1, tiny ? 3 : extent.height + 1)};
-      sources.insert(sources.end(), number(1, tiny ? 1500 : 3),
+      sources.insert(sources.end(), number(1, tiny ? 3000 : 6),
                      {{0, rect}, slice.row(0) + rect.x * voxel_bytes(type), slice.row_stride_bytes});
     }
     const RingShape shape = Ring::shape_for(std::array{1, 2, 20, 32}[number(0, 4)]);
-    ChunkList chunks(type, shape.slot_bytes, shape.threads);
+    // For one thread even the first chunk fills its slot.
+    ChunkList chunks(type, shape.slot_bytes, number(0, 2) == 0 ? 1 : shape.threads);
     chunks.add(std::array{Strategy::ring, Strategy::packed, Strategy::gather}[number(0, 3)], sources);
 
     constexpr std::byte untouched{0xEE};
