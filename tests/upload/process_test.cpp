@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <sys/wait.h>
 
+#include <ctime>
 #include <filesystem>
 #include <thread>
 
@@ -84,6 +85,16 @@ TEST_P(Process, UsesNoMoreThreadsThanItHasCores) {
     if (sched_setaffinity(0, sizeof one, &one) != 0) return false;
     const Guest guest(GetParam());
     return guest.tickets[1].report().threads == 1;
+  });
+}
+
+TEST_P(Process, UsesNoProcessorTimeBetweenUploads) {
+  expect_quiet_success([&] {
+    const Guest guest(GetParam());
+    for (const Ticket& ticket : guest.tickets) ticket.wait();
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    return std::clock() - before < CLOCKS_PER_SEC / 20;
   });
 }
 
