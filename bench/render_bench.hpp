@@ -25,6 +25,6 @@ struct RenderSettings {
 };
 
 /// Prints the results. Throws `Error` if a picture differs from the reference's.
-void run_render_bench(const Stack& scan, const RenderSettings& settings);
+void run_render_bench(const Stack& scan, const RenderSettings& chosen);
 
 }  // namespace lamina::bench

@@ -40,7 +40,8 @@ std::vector<Timing> time_interleaved(std::span<const std::function<void()>> acti
   std::vector<double> cpu_ms(actions.size());
   std::vector<std::size_t> order(actions.size());
   std::iota(order.begin(), order.end(), 0);
-  std::mt19937 random(actions.size());
+  // Not seeded, or every run would favour the same methods.
+  std::mt19937 random(std::random_device{}());
   const detail::Stopwatch total;
   const auto goes_on = [&](int round) {
     return rounds > 0 ? round < rounds : round < fewest_rounds || (round < most_rounds && total.ms() < budget_ms);

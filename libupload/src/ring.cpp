@@ -20,8 +20,8 @@ constexpr std::size_t largest_slot = 1 << 20;
 constexpr unsigned blocks_per_launch = 128;
 // A launch costs its thread some 15 microseconds and the bus 2, so slots wait for company: always for a few, and for
 // many while the GPU has enough to do.
-constexpr int slots_worth_a_launch = 6;
-constexpr std::size_t launches_to_fill_the_bus = 2;
+constexpr int slots_worth_a_launch = 10;
+constexpr std::size_t launches_to_fill_the_bus = 3;
 
 // Spins while a slot is about to come free, and sleeps when the GPU is held up by other work.
 void pause_since(Clock::time_point start) {
@@ -69,7 +69,6 @@ class Ring::Transfer {
       const std::size_t chunk = next_chunk_++;
       if (chunk >= chunks_.size()) break;
       Slot& slot = slots_[index];
-
       slot.content = chunks_.fill(chunk, ring_.memory_.data() + index * shape_.slot_bytes);
       track.bytes_on_wire += slot.content.bytes_on_wire;
       slot.state = State::full;

@@ -42,6 +42,28 @@ struct FakeArray {
   }
 };
 
+template <class T>
+double filter(FakeArray& array, float x, float y, float z) {
+  const auto in_256ths = [](float coordinate) {
+    return static_cast<int>(std::lrint(std::clamp(coordinate - 0.5F, -1.0F, 2e4F) * 256));
+  };
+  const int fixed[] = {in_256ths(x), in_256ths(y), in_256ths(z)};
+  constexpr double most = std::numeric_limits<T>::max();
+  double sum = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    const auto side = [&](int axis) { return corner >> axis & 1; };
+    double weight = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      weight *= (side(axis) != 0 ? fixed[axis] & 255 : 256 - (fixed[axis] & 255)) / 256.0;
+    const double texel =
+        array.clamped<T>((fixed[0] >> 8) + side(0), (fixed[1] >> 8) + side(1), (fixed[2] >> 8) + side(2));
+    sum += weight * (std::is_integral_v<T> ? std::max(texel, -most) : texel);
+  }
+  if (!std::is_integral_v<T>) return sum;
+  constexpr double levels = std::is_signed_v<T> ? 32'767 : 65'535;
+  return std::round(sum / most * levels) / levels;
+}
+
 /// The texture unit and the surface stores, with the limits that were measured on an H100.
 struct FakeAccess {
   template <class T>
@@ -65,29 +87,6 @@ struct FakeAccess {
       if constexpr (std::is_arithmetic_v<T>) return static_cast<float>(filter<T>(array, x, y, z));
       std::abort();
     });
-  }
-
- private:
-  template <class T>
-  static double filter(FakeArray& array, float x, float y, float z) {
-    const auto in_256ths = [](float coordinate) {
-      return static_cast<int>(std::lrint(std::clamp(coordinate - 0.5F, -1.0F, 2e4F) * 256));
-    };
-    const int fixed[] = {in_256ths(x), in_256ths(y), in_256ths(z)};
-    constexpr double most = std::numeric_limits<T>::max();
-    double sum = 0;
-    for (int corner = 0; corner < 8; ++corner) {
-      const auto side = [&](int axis) { return corner >> axis & 1; };
-      double weight = 1;
-      for (int axis = 0; axis < 3; ++axis)
-        weight *= (side(axis) != 0 ? fixed[axis] & 255 : 256 - (fixed[axis] & 255)) / 256.0;
-      const double texel =
-          array.clamped<T>((fixed[0] >> 8) + side(0), (fixed[1] >> 8) + side(1), (fixed[2] >> 8) + side(2));
-      sum += weight * (std::is_integral_v<T> ? std::max(texel, -most) : texel);
-    }
-    if (!std::is_integral_v<T>) return sum;
-    constexpr double levels = std::is_signed_v<T> ? 32'767 : 65'535;
-    return std::round(sum / most * levels) / levels;
   }
 };
 
