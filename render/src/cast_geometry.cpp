@@ -81,7 +81,9 @@ ray::VolumeLayout make_layout(const Snapshot& snapshot, std::vector<ray::SliceLa
 }
 
 double step_in_voxels(const ray::Lens& lens) {
-  const auto along = [&](float ray::Float3::*axis) { return length({lens.right.*axis, lens.down.*axis, lens.forward.*axis}); };
+  const auto along = [&](float ray::Float3::*axis) {
+    return length({lens.right.*axis, lens.down.*axis, lens.forward.*axis});
+  };
   return std::max({along(&ray::Float3::x), along(&ray::Float3::y), along(&ray::Float3::z)});
 }
 

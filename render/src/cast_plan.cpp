@@ -19,7 +19,8 @@ constexpr double faintest_surface = 0.01;
 // Skipping takes two nodes in a row to lie in bricks that touch.
 constexpr double longest_skipping_step = smallest_brick_side - 0.1;
 
-constexpr std::array<std::string_view, ray::role_count> role_names{"the stack", "the mask", "the label map", "the fused stack"};
+constexpr std::array<std::string_view, ray::role_count> role_names{"the stack", "the mask", "the label map",
+                                                                   "the fused stack"};
 
 // How wide a range of values the picture is about: the opacity's, but no more than a few of its ramps, as points far
 // out that only close the function off say nothing of the data.
@@ -46,8 +47,8 @@ ray::Shading make_shading(const Scene& scene, const Placement& placement, double
           .specular_power = narrow(light.specular_power),
           .to_patient = {narrow({a.x, b.x, c.x}), narrow({a.y, b.y, c.y}), narrow({a.z, b.z, c.z})},
           .along_scale = narrow(scale / scene.step_mm.value()),
-.to_per_mm = narrow(0.5 / scale),
-.label_scale = narrow(span)};
+          .to_per_mm = narrow(0.5 / scale),
+          .label_scale = narrow(span)};
 }
 
 Method method_of(const Scene& scene) {
@@ -110,8 +111,12 @@ void plan_material(CastPlan& plan, const Scene& scene, const Placement& placemen
 
   const Cinematic& cinematic = scene.cinematic;
   plan.samples = scene.mode == Mode::cinematic ? cinematic.samples : 0;
-  cast.paths = {static_cast<std::uint32_t>(cinematic.seed), cinematic.bounces, narrow(cinematic.exposure),
-                narrow(cinematic.gloss), narrow(std::clamp(1.5 / voxels, 1.0, 3.0)), narrow(1.2 / voxels)};
+  cast.paths = {static_cast<std::uint32_t>(cinematic.seed),
+                cinematic.bounces,
+                narrow(cinematic.exposure),
+                narrow(cinematic.gloss),
+                narrow(std::clamp(1.5 / voxels, 1.0, 3.0)),
+                narrow(1.2 / voxels)};
 }
 
 void plan_labels(CastPlan& plan, const Scene& scene) {
@@ -119,7 +124,8 @@ void plan_labels(CastPlan& plan, const Scene& scene) {
   ray::LabelTable& table = plan.cast.labels;
   table.outline = labels.outline && scene.mode == Mode::slice;
   const double opacity = table.outline ? 1 : labels.opacity;
-  for (int i = 0; i < table.cycle; ++i) table.others[i] = narrow(default_label_color(i + 1), labels.others_visible ? opacity : 0);
+  for (int i = 0; i < table.cycle; ++i)
+    table.others[i] = narrow(default_label_color(i + 1), labels.others_visible ? opacity : 0);
   int count = 0;
   for (const LabelStyle& style : labels.styles) count = std::max(count, style.label + 1);
   for (int label = 0; label < count; ++label) plan.label_styles.push_back(table.at(label));
@@ -147,7 +153,8 @@ bool lies_beside(const Placement& own, const Placement& other) {
   return std::any_of(axes.begin(), axes.end(), [&](double Vec3::*axis) {
     const auto is_below = [&](const Vec3& corner) { return own.to_grid(corner).*axis <= low.*axis; };
     const auto is_above = [&](const Vec3& corner) { return own.to_grid(corner).*axis >= high.*axis; };
-    return std::all_of(corners.begin(), corners.end(), is_below) || std::all_of(corners.begin(), corners.end(), is_above);
+    return std::all_of(corners.begin(), corners.end(), is_below) ||
+           std::all_of(corners.begin(), corners.end(), is_above);
   });
 }
 
@@ -210,7 +217,9 @@ std::vector<std::string> find_warnings(const Subjects& subjects) {
     const std::string& own = main.metadata().frame_of_reference;
     const std::string& other = layer.metadata().frame_of_reference;
     if (!own.empty() && !other.empty() && own != other) {
-      warnings.push_back(text(role_names[role], " has another frame of reference than the stack, so they may not line up; register them first"));
+      warnings.push_back(
+          text(role_names[role],
+               " has another frame of reference than the stack, so they may not line up; register them first"));
     }
     if (lies_beside(main.placement(), layer.placement()) || lies_beside(layer.placement(), main.placement())) {
       warnings.push_back(text(role_names[role], " lies wholly outside the stack; check its origin and orientation"));

@@ -22,7 +22,8 @@ class Probe {
                                          x, ", ", y, "; they count from 0, 0 at the top left"));
     }
     const int side = scene.supersampling;
-    for (int i = 0; i < side * side; ++i) rays.push_back(ray::ray_through(plan_.cast, x * side + i % side, y * side + i / side));
+    for (int i = 0; i < side * side; ++i)
+      rays.push_back(ray::ray_through(plan_.cast, x * side + i % side, y * side + i / side));
   }
 
   [[nodiscard]] Vec3 position_mm(ray::Float3 point) const {
@@ -75,7 +76,8 @@ std::vector<RaySample> explain_pixel(const Stack& stack, const Scene& scene, int
   }
   if (!ray::is_material(cast.method)) return samples;
   ray::composite(cast, probe.volumes, ray, [&](float time, float weight, ray::Rgba color) {
-    RaySample& sample = samples[std::clamp(ray::floor_to_int(time), ray.first_step(), ray.end_step() - 1) - ray.first_step()];
+    RaySample& sample =
+        samples[std::clamp(ray::floor_to_int(time), ray.first_step(), ray.end_step() - 1) - ray.first_step()];
     sample.weight += weight;
     const double share = weight > 0 ? weight / sample.weight : 0;
     Color& sum = sample.color;

@@ -19,7 +19,8 @@ struct KnownSummary {
 
 // Draws a picture that is too large for one piece of GPU memory in bands, and joins them in host memory.
 template <class Caster>
-std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastPlan& plan, const detail::CastOrder& order, Size size) {
+std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastPlan& plan,
+                                                   const detail::CastOrder& order, Size size) {
   const auto count = static_cast<std::size_t>(size.width) * size.height;
   const int rows = count <= max_device_pixels ? size.height : static_cast<int>(max_device_pixels / 4 / size.width);
   plan.cast.top = 0;
@@ -90,8 +91,10 @@ struct Renderer::State {
   }
 
   // Unset for a frame that keeps no paths.
-  [[nodiscard]] std::optional<detail::PathHistory> history_of(const Scene& scene, const detail::Subjects& subjects) const {
-    if (scene.mode != Mode::cinematic || std::int64_t{scene.size.width} * scene.size.height > max_device_pixels) return std::nullopt;
+  [[nodiscard]] std::optional<detail::PathHistory> history_of(const Scene& scene,
+                                                              const detail::Subjects& subjects) const {
+    if (scene.mode != Mode::cinematic || std::int64_t{scene.size.width} * scene.size.height > max_device_pixels)
+      return std::nullopt;
     detail::PathHistory history{.scene = scene, .renderer = identity};
     history.scene.cinematic.samples = 1;
     for (int role = 0; role < ray::role_count; ++role) {
@@ -124,7 +127,8 @@ const std::string& Renderer::reason() const { return state_->reason; }
 Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOptions& options) const {
   State& state = *state_;
   const detail::Subjects subjects = detail::take_snapshots(stack, options.layers);
-  const Scene full = detail::resolve(scene, subjects, [&](const detail::Subject& subject) { return state.summary(subject); });
+  const Scene full =
+      detail::resolve(scene, subjects, [&](const detail::Subject& subject) { return state.summary(subject); });
   detail::CastPlan plan = detail::make_cast_plan(full, subjects);
   std::optional<detail::PathHistory> history = state.history_of(full, subjects);
   const detail::FrameSource* earlier = options.refine ? options.refine->source_.get() : nullptr;

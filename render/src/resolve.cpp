@@ -43,7 +43,8 @@ double default_step_mm(const Placement& placement) {
 double automatic_isovalue(const std::vector<OpacityPoint>& points) {
   const auto by_opacity = [](const OpacityPoint& a, const OpacityPoint& b) { return a.opacity < b.opacity; };
   const double half = std::max_element(points.begin(), points.end(), by_opacity)->opacity / 2;
-  const auto next = std::find_if(points.begin(), points.end(), [&](const OpacityPoint& point) { return point.opacity >= half; });
+  const auto next =
+      std::find_if(points.begin(), points.end(), [&](const OpacityPoint& point) { return point.opacity >= half; });
   if (next == points.begin()) return next->value;
   const OpacityPoint& last = *std::prev(next);
   return std::lerp(last.value, next->value, (half - last.opacity) / (next->opacity - last.opacity));

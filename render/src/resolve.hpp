@@ -9,8 +9,8 @@ namespace lamina::detail {
 
 using Summarize = std::function<ValueSummary(const Subject&)>;
 
-/// Checks `scene`, and fills in its camera, its step, and what else its mode and its layers need. Calls `summarize` only
-/// if that depends on the voxels.
+/// Checks `scene`, and fills in its camera, its step, and what else its mode and its layers need. Calls `summarize`
+/// only if that depends on the voxels.
 [[nodiscard]] Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize);
 
 /// The same, remembering no summary for later.

@@ -110,8 +110,10 @@ struct Reader {
   void require_keys() const {
     const auto lacks = [&](auto... keys) { return !(json.contains(keys) && ...); };
     if (std::is_same_v<T, Window> && lacks("width", "level")) refuse(R"({"width": number, "level": number})");
-    if (std::is_same_v<T, CropBox> && lacks("low_mm", "high_mm")) refuse(R"({"low_mm": [x, y, z], "high_mm": [x, y, z]})");
-    if (std::is_same_v<T, ClipPlane> && lacks("point_mm", "normal")) refuse(R"({"point_mm": [x, y, z], "normal": [x, y, z]})");
+    if (std::is_same_v<T, CropBox> && lacks("low_mm", "high_mm"))
+      refuse(R"({"low_mm": [x, y, z], "high_mm": [x, y, z]})");
+    if (std::is_same_v<T, ClipPlane> && lacks("point_mm", "normal"))
+      refuse(R"({"point_mm": [x, y, z], "normal": [x, y, z]})");
     if (std::is_same_v<T, LabelStyle> && lacks("label")) refuse(R"(an object with a "label")");
   }
 
@@ -127,7 +129,8 @@ struct Reader {
 
   template <class Item>
   void read(std::vector<Item>& items) const {
-    if (!json.is_array()) refuse(std::is_same_v<Item, OpacityPoint> || std::is_same_v<Item, ColorPoint> ? "a list of points" : "a list");
+    if (!json.is_array())
+      refuse(std::is_same_v<Item, OpacityPoint> || std::is_same_v<Item, ColorPoint> ? "a list of points" : "a list");
     items.assign(json.size(), {});
     for (std::size_t i = 0; i < items.size(); ++i) {
       const Reader reader{json[i], text(key, "[", i, "]")};

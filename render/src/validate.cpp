@@ -124,7 +124,8 @@ void check_layers(const Scene& scene) {
   std::set<int> seen;
   for (const LabelStyle& style : scene.labels.styles) {
     check_between("a label in labels.styles", style.label, 1, max_label);
-    if (!seen.insert(style.label).second) throw InvalidArgument(text("labels.styles has the label ", style.label, " twice"));
+    if (!seen.insert(style.label).second)
+      throw InvalidArgument(text("labels.styles has the label ", style.label, " twice"));
     if (style.color) check_color("a channel in labels.styles", *style.color);
     check_between("an opacity in labels.styles", style.opacity, 0, 1);
   }

@@ -159,10 +159,10 @@ ValueSummary summarize(const Sample& sample) {
 
 ValueSummary summarize_values(const Snapshot& snapshot, int threads) {
   return visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) -> ValueSummary {
-      const ValueReader<T> read(snapshot);
-      const ValueSummary summary = summarize(take_sample(read, snapshot.extent()));
-      // A sample can miss a small object in an empty volume.
-      return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads)}) : summary;
+    const ValueReader<T> read(snapshot);
+    const ValueSummary summary = summarize(take_sample(read, snapshot.extent()));
+    // A sample can miss a small object in an empty volume.
+    return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads)}) : summary;
   });
 }
 

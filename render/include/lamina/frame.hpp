@@ -53,8 +53,8 @@ class Frame {
   [[nodiscard]] std::span<const std::uint8_t> pixels() const;
 
   /// Waits, and returns for each pixel the millimetres along its ray from the eye, or from the eye's plane if rays are
-  /// parallel, to what it shows; infinity for the background. That is the step that stops the most light, the largest or
-  /// least sample, or the middle of a mean or a slice. Throws `InvalidArgument` without `FrameOptions::depth`.
+  /// parallel, to what it shows; infinity for the background. That is the step that stops the most light, the largest
+  /// or least sample, or the middle of a mean or a slice. Throws `InvalidArgument` without `FrameOptions::depth`.
   [[nodiscard]] std::span<const float> depth() const;
 
   /// Wait, and return the same two in the GPU's memory; null if the frame is not there, as when the CPU drew it or it

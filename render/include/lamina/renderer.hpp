@@ -29,7 +29,8 @@ struct FrameOptions {
   Layers layers;
   /// Whether the frame has `depth()`.
   bool depth = false;
-  /// A request makes `render` throw `Cancelled` soon. With a token, `render` waits for all but the last of a GPU's passes.
+  /// A request makes `render` throw `Cancelled` soon. With a token, `render` waits for all but the last of a GPU's
+  /// passes.
   std::stop_token stop;
   /// For `cinematic`: an earlier frame of this renderer. If it shows the same stacks and scene with fewer samples, only
   /// the missing ones are traced, and the picture is the same; otherwise it is ignored.
@@ -57,8 +58,9 @@ class Renderer {
 
   /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
   ///
-  /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`; and for
-  /// `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the report.
+  /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`;
+  /// and for `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the
+  /// report.
   [[nodiscard]] Frame render(const Stack& stack, const Scene& scene, const FrameOptions& options = {}) const;
 
  private:

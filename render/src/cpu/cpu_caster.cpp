@@ -26,7 +26,8 @@ void cast_tile(const HostVolumes& volumes, const Rect& tile, const ray::Output& 
   }
 }
 
-void trace_tile(const HostVolumes& volumes, const Rect& tile, const CastOrder& order, int first_path, const ray::Output& output) {
+void trace_tile(const HostVolumes& volumes, const Rect& tile, const CastOrder& order, int first_path,
+                const ray::Output& output) {
   if (output.depths_mm != nullptr) cast_tile(volumes, tile, {.depths_mm = output.depths_mm});
   const int samples = order.plan.samples;
   for (int first = first_path; first < samples; first += paths_at_once) {
@@ -74,7 +75,8 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
     const int x = static_cast<int>(index) % across * tile_side;
     const int y = static_cast<int>(index) / across * tile_side;
     const Rect tile{x, y, std::min(tile_side, cast.width - x), std::min(tile_side, cast.height - y)};
-    if (cast.method == ray::Method::paths) return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
+    if (cast.method == ray::Method::paths)
+      return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
     cast_tile(volumes, tile, output);
   };
   parallel_for(across * divide_up(cast.height, tile_side), draw, threads_);

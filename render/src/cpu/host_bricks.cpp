@@ -63,12 +63,14 @@ void measure_layer(const Snapshot& snapshot, const ray::VolumeLayout& layout, co
     if constexpr (std::is_arithmetic_v<T>) {
       if (layout.uniform) {
         RowFolder<T> folder(slices, layout, grid);
-        for (int y = 0; y < grid.count.y; ++y) folder.fold(ray::slices_under(z, grid, layout), y, ranges + grid.index({0, y, z}));
+        for (int y = 0; y < grid.count.y; ++y)
+          folder.fold(ray::slices_under(z, grid, layout), y, ranges + grid.index({0, y, z}));
         return;
       }
     }
     for (int y = 0; y < grid.count.y; ++y) {
-      for (int x = 0; x < grid.count.x; ++x) ranges[grid.index({x, y, z})] = ray::brick_range(HostVoxels<T>{slices}, layout, grid, {x, y, z});
+      for (int x = 0; x < grid.count.x; ++x)
+        ranges[grid.index({x, y, z})] = ray::brick_range(HostVoxels<T>{slices}, layout, grid, {x, y, z});
     }
   });
 }
@@ -112,7 +114,8 @@ void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count) {
 
 void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout& layout, int threads) {
   // A brick takes 9 bytes, which these sides keep under a tenth of its voxels'.
-  grid_ = make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 2 * smallest_brick_side : smallest_brick_side);
+  grid_ =
+      make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 2 * smallest_brick_side : smallest_brick_side);
   ranges_.resize(grid_.total());
   const std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
   shown_.reset();
@@ -122,7 +125,8 @@ void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout
   version_ = snapshot.version();
 }
 
-ray::BrickMap HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout, const std::vector<ray::Range>& shown, int threads) {
+ray::BrickMap HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
+                                 const std::vector<ray::Range>& shown, int threads) {
   if (version_ < snapshot.version()) update_ranges(snapshot, layout, threads);
   if (shown_ != shown) {
     shown_.reset();

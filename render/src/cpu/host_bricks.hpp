@@ -12,7 +12,8 @@ namespace lamina::detail {
 class HostBricks {
  public:
   /// Catches up with the stack and the transfer function. The map is valid until the next call.
-  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const ray::VolumeLayout& layout, const std::vector<ray::Range>& shown, int threads);
+  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
+                                     const std::vector<ray::Range>& shown, int threads);
 
  private:
   void update_ranges(const Snapshot& snapshot, const ray::VolumeLayout& layout, int threads);

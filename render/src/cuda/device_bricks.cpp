@@ -26,7 +26,9 @@ void DeviceBricks::update_distances(const std::vector<ray::Range>& shown) {
   shown_ = shown;
 }
 
-ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, ray::VolumeLayout layout, const ray::SliceLayout* device_slices, const VolumeTexture& texture, const std::vector<ray::Range>& shown) {
+ray::BrickMap DeviceBricks::update(const Snapshot& snapshot, ray::VolumeLayout layout,
+                                   const ray::SliceLayout* device_slices, const VolumeTexture& texture,
+                                   const std::vector<ray::Range>& shown) {
   if (version_ < snapshot.version()) {
     shown_.reset();
     grid_ = make_brick_grid(layout, smallest_brick_side);

@@ -14,8 +14,9 @@ class DeviceBricks {
 
   /// Queues what it takes to catch up with the stack and the values that show. `layout` points into host memory, and
   /// `device_slices` is the same list on the GPU.
-  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, ray::VolumeLayout layout, const ray::SliceLayout* device_slices,
-                                     const VolumeTexture& texture, const std::vector<ray::Range>& shown);
+  [[nodiscard]] ray::BrickMap update(const Snapshot& snapshot, ray::VolumeLayout layout,
+                                     const ray::SliceLayout* device_slices, const VolumeTexture& texture,
+                                     const std::vector<ray::Range>& shown);
 
  private:
   template <class Kernel>

@@ -13,9 +13,11 @@ constexpr std::int64_t paths_per_pass = 1 << 25;
 bool can_filter(const CastPlan& plan, VoxelType type) {
   const ray::VolumeLayout& layout = plan.cast.volumes[ray::main_role].layout;
   // It reads -128 as -127.
-  if (!layout.uniform || !std::isnan(layout.left_out) || type == VoxelType::int8 || type == VoxelType::rgb8) return false;
+  if (!layout.uniform || !std::isnan(layout.left_out) || type == VoxelType::int8 || type == VoxelType::rgb8)
+    return false;
   const double quantum = type == VoxelType::float32 ? 0 : type == VoxelType::uint8 ? 1.0 / 257 : 1;
-  return std::min(plan.transfer.steepest_ramp, plan.gradient_opacity.steepest_ramp) >= 64 * quantum * std::abs(layout.slope);
+  return std::min(plan.transfer.steepest_ramp, plan.gradient_opacity.steepest_ramp) >=
+         64 * quantum * std::abs(layout.slope);
 }
 
 template <class Kernel>
@@ -95,7 +97,8 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
     tickets[role] = uploader_.upload(order.subjects[role]->snapshot, residents[role]->volume);
     arguments.textures[role] = tickets[role]->texture();
   }
-  auto frame = std::make_shared<DeviceFrame>(frame_memory_, Size{cast.width, cast.height}, order.depth, plan.samples > 0);
+  auto frame =
+      std::make_shared<DeviceFrame>(frame_memory_, Size{cast.width, cast.height}, order.depth, plan.samples > 0);
   arguments.output = frame->on_device();
   try {
     cast.transfer.segments = segments_.assign(plan.transfer.segments);
@@ -114,7 +117,8 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
       if (!plan.volumes[role].shown) continue;
       std::optional<DeviceBricks>& bricks = residents[role]->bricks[role];
       if (!bricks) bricks.emplace(queue_);
-      cast.volumes[role].bricks = bricks->update(order.subjects[role]->snapshot, plan.cast.volumes[role].layout,
+      cast.volumes[role].bricks =
+          bricks->update(order.subjects[role]->snapshot, plan.cast.volumes[role].layout,
                          cast.volumes[role].layout.slices, arguments.textures[role], *plan.volumes[role].shown);
     }
     frame->prepared.record(stream);

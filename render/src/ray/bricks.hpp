@@ -96,7 +96,8 @@ class BrickWalker {
       : count_(grid.count),
         origin_((ray.origin - grid.origin) * (1.0F / static_cast<float>(grid.side))),
         step_(ray.step * (1.0F / static_cast<float>(grid.side))),
-        steps_per_brick_{quotient(1, std::fabs(step_.x)), quotient(1, std::fabs(step_.y)), quotient(1, std::fabs(step_.z))},
+        steps_per_brick_{quotient(1, std::fabs(step_.x)), quotient(1, std::fabs(step_.y)),
+                         quotient(1, std::fabs(step_.z))},
         end_(ray.end) {}
 
   /// Moves to the ray's parameter `time`, and returns the brick there.
@@ -109,7 +110,9 @@ class BrickWalker {
   }
 
   /// The first node after `k` that may lie `distance` or more bricks from here.
-  [[nodiscard]] LAMINA_HD int node_beyond(int distance, int k) const { return greater(k + 1, ceil_to_int(time_beyond(distance))); }
+  [[nodiscard]] LAMINA_HD int node_beyond(int distance, int k) const {
+    return greater(k + 1, ceil_to_int(time_beyond(distance)));
+  }
   /// The same for the middles of steps.
   [[nodiscard]] LAMINA_HD int middle_beyond(int distance, int k) const {
     return greater(k + 1, ceil_to_int(time_beyond(distance) - 0.5F));

@@ -24,7 +24,9 @@ struct Affine {
     return columns[0] * d.x + columns[1] * d.y + columns[2] * d.z;
   }
   [[nodiscard]] LAMINA_HD Float3 point(Float3 p) const { return origin + direction(p); }
-  [[nodiscard]] LAMINA_HD Ray ray(const Ray& r) const { return {point(r.origin), direction(r.step), r.begin, r.end, r.eye}; }
+  [[nodiscard]] LAMINA_HD Ray ray(const Ray& r) const {
+    return {point(r.origin), direction(r.step), r.begin, r.end, r.eye};
+  }
   /// The other way, for a gradient.
   [[nodiscard]] LAMINA_HD Float3 gradient_back(Float3 g) const {
     return {dot(columns[0], g), dot(columns[1], g), dot(columns[2], g)};

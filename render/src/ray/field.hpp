@@ -96,7 +96,9 @@ struct UniformField {
     const Straddle x(p.x, layout.size.x);
     const Straddle y(p.y, layout.size.y);
     const Straddle z(p.z, layout.size.z);
-    const auto in_slice = [&](int slice) { return bilinear(x, y, [&](int i, int j) { return voxels.at(i, j, slice); }); };
+    const auto in_slice = [&](int slice) {
+      return bilinear(x, y, [&](int i, int j) { return voxels.at(i, j, slice); });
+    };
     return mix(in_slice(z.first), in_slice(z.second), z.share) * layout.slope + layout.intercept;
   }
 };

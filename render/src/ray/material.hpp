@@ -58,8 +58,8 @@ struct Stretch {
 };
 
 /// Takes the value to run linearly along a step, and cuts the step wherever that passes a point of the transfer
-/// function. Like a pre-integrated table, this loses no thin layer and shows no rings; unlike one, it keeps the order of
-/// the layers within a step, and needs no work after an edit.
+/// function. Like a pre-integrated table, this loses no thin layer and shows no rings; unlike one, it keeps the order
+/// of the layers within a step, and needs no work after an edit.
 class Integrator {
  public:
   LAMINA_HD explicit Integrator(const Transfer& transfer) : transfer_(transfer) {}

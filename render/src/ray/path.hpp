@@ -56,7 +56,9 @@ class Path {
     return clear;
   }
 
-  LAMINA_HD void aim(Float3 heading) { ray_ = {start_, cast_.lens.step_towards(heading) * cast_.paths.pace, 0, infinity}; }
+  LAMINA_HD void aim(Float3 heading) {
+    ray_ = {start_, cast_.lens.step_towards(heading) * cast_.paths.pace, 0, infinity};
+  }
 
   // Aims the ray at a lamp, and turns `heading_` to where the path goes after that. False if the path ends here.
   LAMINA_HD bool scatter() {
@@ -122,10 +124,12 @@ class Path {
 
 /// Adds the paths from `first` up to `end` to a pixel's sum, and writes the pixel.
 template <class Volumes>
-LAMINA_HD void trace_pixel(const Cast& cast, const Volumes& volumes, int x, int y, int first, int end, const Output& out) {
+LAMINA_HD void trace_pixel(const Cast& cast, const Volumes& volumes, int x, int y, int first, int end,
+                           const Output& out) {
   const std::size_t index = static_cast<std::size_t>(y) * cast.width + x;
   Rgba sum = first > 0 ? out.sums[index] : Rgba{};
-  for (int number = first; number < end; ++number) sum = sum + Path<Volumes>(cast, volumes, x, cast.top + y, number).trace();
+  for (int number = first; number < end; ++number)
+    sum = sum + Path<Volumes>(cast, volumes, x, cast.top + y, number).trace();
   out.sums[index] = sum;
   const float scale = sum.a > 0 ? cast.paths.exposure / sum.a : 0;
   const Rgba color{tone(sum.r * scale), tone(sum.g * scale), tone(sum.b * scale), sum.a / static_cast<float>(end)};

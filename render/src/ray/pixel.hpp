@@ -7,12 +7,15 @@
 // From a pixel to its colour, in every mode but `cinematic`.
 namespace lamina::ray {
 
-[[nodiscard]] LAMINA_HD bool is_material(Method method) { return method == Method::composite || method == Method::paths; }
+[[nodiscard]] LAMINA_HD bool is_material(Method method) {
+  return method == Method::composite || method == Method::paths;
+}
 
 /// The ray through a cell of the picture's grid of `supersampling` cells a pixel along each side.
 LAMINA_HD Ray ray_through(const Cast& cast, int column, int row) {
   const float cell = 1 / static_cast<float>(cast.supersampling);
-  Ray ray = cast.clipped(cast.lens.ray((static_cast<float>(column) + 0.5F) * cell, (static_cast<float>(row) + 0.5F) * cell));
+  Ray ray =
+      cast.clipped(cast.lens.ray((static_cast<float>(column) + 0.5F) * cell, (static_cast<float>(row) + 0.5F) * cell));
   if (is_material(cast.method)) ray.jitter(jitter_of(column, row));
   return ray;
 }
@@ -32,7 +35,8 @@ LAMINA_HD Shot shoot_any(const Cast& cast, const Volumes& volumes, const Ray& ra
   return is_material(cast.method) ? shoot_composite(cast, volumes, ray) : project(cast, volumes, ray);
 }
 
-/// Writes the pixel at (x, y) of the rows that are drawn: the mean of `shoot(ray)` over its rays, and their least depth.
+/// Writes the pixel at (x, y) of the rows that are drawn: the mean of `shoot(ray)` over its rays, and their least
+/// depth.
 template <class Shoot>
 LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, const Shoot& shoot) {
   const int side = cast.supersampling;

@@ -42,7 +42,8 @@ struct Ray {
     keep_between(origin.x, step.x, low.x, high.x);
     keep_between(origin.y, step.y, low.y, high.y);
     keep_between(origin.z, step.z, low.z, high.z);
-    // Only a ray that all but lies in the lens's plane meets the volume further out, where floats no longer count steps.
+    // Only a ray that all but lies in the lens's plane meets the volume further out, where floats no longer count
+    // steps.
     constexpr float farthest = 4e6F;
     if (!(begin > -farthest && end < farthest)) end = begin;
   }

@@ -62,8 +62,8 @@ struct AllVolumes {
     return static_cast<float>(whole) == value ? whole : 0;
   }
 
-  /// The gradient of being the label at `p`, over the 27 voxels about it, along the main grid's axes. Only its direction
-  /// counts.
+  /// The gradient of being the label at `p`, over the 27 voxels about it, along the main grid's axes. Only its
+  /// direction counts.
   [[nodiscard]] LAMINA_HD Float3 label_gradient(Float3 p) const {
     const Volume& volume = cast.volumes[labels_role];
     const Float3 centre = volume.from_main.point(p);
@@ -94,7 +94,8 @@ LAMINA_HD int next_step_in(const Volume& layer, const Ray& ray, int k) {
   if (!inside.hits()) return end;
   BrickWalker walker(layer.bricks.grid, own);
   for (k = greater(k, inside.first_step()); k < inside.end_step();) {
-    const int distance = layer.bricks.distances == nullptr ? 0 : layer.bricks.distance_at(walker.move_to(own.middle_of(k)));
+    const int distance =
+        layer.bricks.distances == nullptr ? 0 : layer.bricks.distance_at(walker.move_to(own.middle_of(k)));
     if (distance == 0) return k;
     k = walker.middle_beyond(distance, k);
   }
