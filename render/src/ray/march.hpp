@@ -34,7 +34,7 @@ class Marcher {
   template <class Visit>
   LAMINA_HD void run(const Visit& visit) {
     constexpr int batch = decltype(volumes_.field)::batch;
-    float values[batch + 1];
+    float values[batch + 1] = {};
     int known = end_ + 1;  // the node whose value is in `values[0]`
     for (int k = ray_.first_step(); (k = next_step(k)) < end_; known = k) {
       if (known != k) values[0] = value_at(k);
