@@ -1,8 +1,12 @@
 lamina_add_tests(render
   acceleration_test.cpp
   bricks_test.cpp
+  cinematic_test.cpp
   closed_form_test.cpp
+  layers_test.cpp
+  modes_test.cpp
   orientation_test.cpp
+  outputs_test.cpp
   pictures.cpp
   renderer_test.cpp
   scene_test.cpp)

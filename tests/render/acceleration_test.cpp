@@ -38,7 +38,9 @@ Scene random_scene() {
   Scene scene = plain_scene({{start, 0}, {start + 30, real(0.1, 0.9)}, {start + 60, real(0, 1)}},
                             {number(20, 40), number(20, 40)});
   scene.transfer_function.color = {{0, {1, 0.2, 0}}, {120, {0.5, 1, 1}}};
-  scene.mode = number(0, 3) == 0 ? Mode::mip : Mode::composite;
+  scene.mode = number(0, 2) == 0 ? static_cast<Mode>(number(1, 6)) : Mode::composite;
+  scene.slab = {number(0, 2) * real(0, 30), static_cast<Mode>(number(1, 4))};
+  scene.isosurface.value = start + 20;
   scene.window = Window{80, start + 40};
   scene.lighting.enabled = number(0, 2) == 0;
   scene.camera.projection = static_cast<Projection>(number(0, 2));
@@ -81,6 +83,24 @@ TEST_P(Acceleration, LosesNoLoneVoxelWhereverItLiesInItsBrick) {
     EXPECT_GT(lit_pixels(frame), 0);
     EXPECT_EQ(largest_difference(frame, plain.render(stack, scene)), 0) << i;
     stack.edit().voxels<std::int16_t>(i)[place] = 0;
+  }
+}
+
+TEST_P(Acceleration, LosesNeitherAWireOneVoxelThickNorASpikeOfOneValue) {
+  const Renderer plain = without_skipping();
+  const Stack stack = stack_of(VoxelType::int16, {33, 33, 33}, {}, [](Vec3 p) {
+    const bool on_wire = p.x == 8 && p.y == 11;
+    return on_wire || p.x + p.y > 48 ? 1000 : 0;
+  });
+  for (const auto& opacity : {std::vector<OpacityPoint>{{100, 0}, {1000, 1}}, {{299, 0}, {300, 1}, {301, 0}}}) {
+    Scene scene = plain_scene(opacity, {66, 33});
+    scene.transfer_function.opacity_distance_mm = 0.001;
+    scene.camera.direction = {0.3, 1, 0};
+    scene.camera.target_mm = Vec3{8, 11, 16};
+    scene.camera.height_mm = 30;
+    const Frame frame = render(stack, scene);
+    for (int y = 0; y < 33; ++y) ASSERT_GT(pixel(frame, 32, y)[3] + pixel(frame, 33, y)[3], 100) << y;
+    EXPECT_EQ(largest_difference(frame, plain.render(stack, scene)), 0);
   }
 }
 

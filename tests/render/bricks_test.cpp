@@ -2,7 +2,9 @@
 
 #include "cpu/host_bricks.hpp"
 #include "cuda/brick_kernels.hpp"
+#include "lamina/scene.hpp"
 #include "support/support.hpp"
+#include "transfer_table.hpp"
 
 namespace lamina::detail {
 namespace {

@@ -16,10 +16,6 @@ constexpr double one_level = 1.0 / 255;
 
 double stopped(double opacity, double mm) { return 1 - std::pow(1 - opacity, mm); }
 
-auto near(double level, double margin = 1) {
-  return testing::AllOf(testing::Ge(level - margin), testing::Le(level + margin));
-}
-
 Geometry at_heights(const std::vector<double>& heights) {
   Geometry geometry;
   for (const double z : heights) geometry.slice_positions_mm.push_back({0, 0, z});

@@ -23,12 +23,15 @@ Stack stack_of(VoxelType type, Extent extent, const Geometry& geometry, const st
   const Placement placement = stack.placement();
   Edit edit = stack.edit();
   visit_voxel_type(type, [&]<class T>(T /*zero*/) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      for (int z = 0; z < extent.depth; ++z) {
-        T* voxel = edit.voxels<T>(z).data();
-        for (int i = 0; i < extent.width * extent.height; ++i) {
-          const double value = stored(placement.voxel_center_mm({i % extent.width, i / extent.width, z}));
+    for (int z = 0; z < extent.depth; ++z) {
+      T* voxel = edit.voxels<T>(z).data();
+      for (int i = 0; i < extent.width * extent.height; ++i) {
+        const double value = stored(placement.voxel_center_mm({i % extent.width, i / extent.width, z}));
+        if constexpr (std::is_arithmetic_v<T>) {
           voxel[i] = static_cast<T>(std::is_integral_v<T> ? std::round(value) : value);
+        } else {
+          const auto level = static_cast<std::uint8_t>(value);
+          voxel[i] = {static_cast<std::uint8_t>(2 * level), level, 0};
         }
       }
     }
@@ -51,6 +54,13 @@ Scene plain_scene(std::vector<OpacityPoint> opacity, Size size) {
           .transfer_function = {std::move(opacity), {{0, {1, 1, 1}}}},
           .lighting = {.enabled = false},
           .background = std::nullopt};
+}
+
+Scene grey_scene(Mode mode) {
+  Scene scene = plain_scene({});
+  scene.mode = mode;
+  scene.window = Window{255, 127.5};
+  return scene;
 }
 
 Pixel pixel(const Frame& frame, int x, int y) {

@@ -12,7 +12,7 @@ namespace lamina::test {
 
 using Pixel = std::array<int, 4>;
 
-/// A stack whose stored numbers are `stored(centre in mm)`, rounded to the type.
+/// A stack whose stored numbers are `stored(centre in mm)`, rounded to the type. Colours are shades of orange.
 [[nodiscard]] Stack stack_of(VoxelType type, Extent extent, const Geometry& geometry,
                              const std::function<double(Vec3)>& stored);
 [[nodiscard]] Stack constant_stack(VoxelType type, Extent extent, const Geometry& geometry, double stored);
@@ -21,6 +21,13 @@ using Pixel = std::array<int, 4>;
 
 /// White, unshaded, orthographic and on a transparent background, so that alpha is the light that was stopped.
 [[nodiscard]] Scene plain_scene(std::vector<OpacityPoint> opacity, Size size = {9, 9});
+
+/// Orthographic and on a transparent background, with a window that shows the values 0 to 255 as those greys.
+[[nodiscard]] Scene grey_scene(Mode mode);
+
+inline auto near(double level, double margin = 1) {
+  return testing::AllOf(testing::Ge(level - margin), testing::Le(level + margin));
+}
 
 [[nodiscard]] Pixel pixel(const Frame& frame, int x, int y);
 [[nodiscard]] Pixel middle_pixel(const Frame& frame);
@@ -35,7 +42,9 @@ using Pixel = std::array<int, 4>;
 class OnEachBackend : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override;
-  [[nodiscard]] Frame render(const Stack& stack, const Scene& scene) const { return renderer_->render(stack, scene); }
+  [[nodiscard]] Frame render(const Stack& stack, const Scene& scene, const FrameOptions& extras = {}) const {
+    return renderer_->render(stack, scene, extras);
+  }
 
   RendererOptions options;
 

@@ -51,7 +51,7 @@ TEST_P(Renderers, NoFrameShowsHalfAnUpdate) {
 TEST_P(Renderers, RefuseWhatTheyCannotDrawRightly) {
   EXPECT_THAT(
       [&] {
-        return render(Stack::allocate(VoxelType::rgb8, {2, 2, 2}), {});
+        return render(cube(8), {}, {{.labels = Stack::allocate(VoxelType::rgb8, {2, 2, 2})}});
       },
       throws<Unsupported>("colour voxels"));
   EXPECT_THAT([&] { return render(cube(8), {.step_mm = 1e-6}); }, throws<Unsupported>("262,144 samples"));

@@ -17,19 +17,54 @@ TEST(SceneJson, ReadsEveryKey) {
     "camera": {"projection": "orthographic", "direction": [1, 0, 0], "up": [0, -1, 0], "target_mm": [1, 2, 3],
                "distance_mm": 400, "field_of_view_deg": 45, "height_mm": 250, "zoom": 2},
     "transfer_function": {"opacity": [[0, 0], [10, 0.5]], "color": [[0, "#FF0033"], [10, [0, 0.5, 1]]],
-                          "opacity_distance_mm": 0.25},
-    "window": {"width": 400, "level": 40},
+                          "opacity_distance_mm": 0.25, "gradient_opacity": [[3, 1]]},
+    "window": {"width": 400, "level": 40}, "color_map": "hot", "inverted": true,
+    "slab": {"thickness_mm": 5, "mode": "minip"}, "isosurface": {"value": 300, "color": "#FF0000"},
+    "cinematic": {"samples": 9, "seed": 8, "bounces": 7, "exposure": 6, "gloss": 0.25},
+    "crop": {"low_mm": [1, 2, 3], "high_mm": [4, 5, 6]}, "clip_planes": [{"point_mm": [7, 8, 9], "normal": [0, 1, 0]}],
+    "labels": {"opacity": 0.75, "outline": true, "others_visible": false,
+               "styles": [{"label": 4, "color": "#00FF00", "opacity": 0.5, "visible": false}, {"label": 2}]},
+    "fusion": {"window": {"width": 6, "level": 3}, "color_map": "rainbow", "opacity": 1}, "supersampling": 3,
     "lighting": {"enabled": false, "ambient": 0.1, "diffuse": 0.3, "specular": 0.5, "specular_power": 7},
     "step_mm": 0.125, "background": "transparent"})");
   const Scene expected{Mode::mip,
                        {640, 480},
                        {Projection::orthographic, {1, 0, 0}, {0, -1, 0}, Vec3{1, 2, 3}, 400, 45, 250, 2},
-                       {{{0, 0}, {10, 0.5}}, {{0, {1, 0, 0.2}}, {10, {0, 0.5, 1}}}, 0.25},
+                       {{{0, 0}, {10, 0.5}}, {{0, {1, 0, 0.2}}, {10, {0, 0.5, 1}}}, 0.25, {{3, 1}}},
                        Window{400, 40},
+                       ColorMap::hot,
+                       true,
+                       {5, Mode::minip},
+                       {300, {1, 0, 0}},
                        {false, 0.1, 0.3, 0.5, 7},
+                       {9, 8, 7, 6, 0.25},
+                       CropBox{{1, 2, 3}, {4, 5, 6}},
+                       {{{7, 8, 9}, {0, 1, 0}}},
+                       {0.75, true, false, {{4, Color{0, 1, 0}, 0.5, false}, {2}}},
+                       {Window{6, 3}, ColorMap::rainbow, 1},
                        0.125,
+                       3,
                        std::nullopt};
   EXPECT_EQ(scene, expected);
+  EXPECT_EQ(scene_from_json(to_json(scene)), expected);
+}
+
+TEST(SceneJson, NamesAWrongValueOfAModeACutOrALayer) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"("slab": {"mode": "iso"})", "slab.mode"},
+      {R"("slab": {"thickness_mm": -1})", "slab.thickness_mm"},
+      {R"("color_map": "jet")", "color_map"},
+      {R"("cinematic": {"samples": 0})", "cinematic.samples"},
+      {R"("crop": {"low_mm": [0, 0, 0]})", "crop"},
+      {R"("crop": {"low_mm": [0, 0, 0], "high_mm": [1, 0, 1]})", "crop.high_mm"},
+      {R"("clip_planes": [{"point_mm": [0, 0, 0], "normal": [0, 0, 0]}])", "clip_planes"},
+      {R"("labels": {"styles": [{"label": 3}, {"label": 3}]})", "labels.styles"},
+      {R"("labels": {"styles": [{"label": 1, "colour": "#FFFFFF"}]})", "labels.styles[0].colour"},
+      {R"("fusion": {"opacity": 2})", "fusion.opacity"},
+      {R"("supersampling": 5)", "supersampling"}};
+  for (const auto& wrong : cases) {
+    EXPECT_THAT([&] { return scene_from_json("{" + wrong.first + "}"); }, throws<InvalidArgument>(wrong.second));
+  }
 }
 
 TEST(SceneJson, KeepsWhatTheTextLeavesOutAndToleratesWindowsEditors) {
