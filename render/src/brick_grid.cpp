@@ -9,9 +9,9 @@ ray::BrickGrid make_brick_grid(const ray::VolumeLayout& layout, int side) {
   const ray::Float3 origin = layout.low + ray::Float3{0.5F, 0.5F, 0.5F};
   const ray::Float3 span = layout.high - origin;
   // Slices strewn far to the sides of each other span a grid much larger than their voxels.
-  const double most_bricks = 4096 + static_cast<double>(layout.size.x) * layout.size.y * layout.size.z / 2;
+  const double most = std::min<double>(ray::most_bricks, 4096 + 0.5 * layout.size.x * layout.size.y * layout.size.z);
   const auto along = [&](float length) { return std::floor(std::max(0.0, static_cast<double>(length)) / side) + 1; };
-  while (along(span.x) * along(span.y) * along(span.z) > most_bricks && side < 1 << 28) side *= 2;
+  while (along(span.x) * along(span.y) * along(span.z) > most && side < 1 << 28) side *= 2;
   return {origin,
           {static_cast<int>(along(span.x)), static_cast<int>(along(span.y)), static_cast<int>(along(span.z))},
           side};

@@ -18,7 +18,7 @@ ray::Lens make_lens(const Scene& scene, const Placement& placement) {
   const double lean = perspective ? 2 * half_view_tangent(camera) / pixels : 0;
   const auto step_along = [&](const Vec3& axis) { return narrow(placement.to_grid_direction(axis * step_mm)); };
   // A plane is a slab so thin that it holds one sample.
-  constexpr float thinnest = 1e-4F;
+  constexpr float thinnest = 1e-12F;
   const float half_slab = narrow(scene.slab.thickness_mm / 2 / step_mm);
   return {.axis_x = narrow(scene.size.width / 2.0),
           .axis_y = narrow(scene.size.height / 2.0),

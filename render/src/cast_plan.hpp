@@ -49,7 +49,7 @@ struct CastPlan {
 /// What may make the picture mislead.
 [[nodiscard]] std::vector<std::string> find_warnings(const Subjects& subjects);
 
-/// What is left of the light is then under half of the last bit of a pixel.
-inline constexpr float early_termination = 1.0F / 512;
+/// What is left of the light is then under the last bit of a pixel.
+inline constexpr float early_termination = 1.0F / 256;
 
 }  // namespace lamina::detail

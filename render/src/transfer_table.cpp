@@ -50,7 +50,8 @@ class TableBuilder {
     const double width = static_cast<double>(end) - begin;
     Channels slope{};
     for (std::size_t i = 0; i < slope.size() && first != last; ++i) slope[i] = (last[i] - first[i]) / width;
-    table_.segments.push_back({to_rgba(first), to_rgba(slope), std::isinf(begin) ? end : begin, begin, end});
+    table_.segments.push_back({to_rgba(first), to_rgba(slope), std::isinf(begin) ? end : begin, begin, end,
+                               static_cast<int>(table_.segments.size())});
     note_change(first, last, width);
     if (first[3] <= 0 && last[3] <= 0) return;
 

@@ -17,8 +17,11 @@ struct TransferTable {
 
   /// Points into the table.
   [[nodiscard]] ray::Transfer for_rays(float step_length) const {
-    return {segments.data(), static_cast<int>(segments.size()),
-            shown.empty() ? ray::Range{} : ray::Range{shown.front().low, shown.back().high}, step_length};
+    const ray::Range all = shown.empty() ? ray::Range{} : ray::Range{shown.front().low, shown.back().high};
+    const ray::Range finite{ray::greater(all.low, -ray::largest_value), ray::lesser(all.high, ray::largest_value)};
+    ray::Transfer transfer{segments.data(), static_cast<int>(segments.size()), all, finite, step_length};
+    transfer.entry = transfer.index_of(finite.low);
+    return transfer;
   }
 };
 

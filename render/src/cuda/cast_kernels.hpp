@@ -63,6 +63,7 @@ struct PixelKernel {
 template <bool Maximum>
 struct PlainKernel : PixelKernel {
   static constexpr const char* name = Maximum ? "the MIP kernel" : "the composite kernel";
+  static constexpr unsigned resident_blocks = 16;
 
   template <class Access>
   LAMINA_HD void run(const ThreadPlace& place) const {
@@ -95,6 +96,7 @@ struct GeneralKernel : PixelKernel {
 template <bool Plain>
 struct PathKernel : PixelKernel {
   static constexpr const char* name = Plain ? "the path tracing kernel" : "the general path tracing kernel";
+  static constexpr unsigned resident_blocks = Plain ? 16 : 8;
 
   template <class Access>
   LAMINA_HD void run(const ThreadPlace& place) const {

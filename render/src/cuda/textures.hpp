@@ -3,6 +3,7 @@
 #include "lamina/detail/kernel.hpp"
 #include "lamina/volume_texture.hpp"
 #include "ray/color.hpp"
+#include "ray/field.hpp"
 
 namespace lamina::detail {
 
@@ -28,7 +29,7 @@ struct TextureVoxels {
 /// A uniform stack, interpolated by the texture unit.
 template <class Access>
 struct FilteredField {
-  static constexpr int batch = 4;
+  static constexpr int batch = 6;
 
   unsigned long long linear = 0;
   float slope = 1;
@@ -37,6 +38,13 @@ struct FilteredField {
 
   [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
     return Access::sample(linear, p.x + 0.5F, p.y + 0.5F, ray::lesser(last_z, p.z) + 0.5F) * slope + intercept;
+  }
+
+  /// As `ray::gradient`, without rescaling each sample.
+  [[nodiscard]] LAMINA_HD ray::Float3 gradient(ray::Float3 p) const {
+    const auto moved = [&](float by) { return ray::Float3{p.x + by, p.y + by, ray::lesser(last_z + 0.5F, p.z + by)}; };
+    return ray::tetrahedron(moved(0.5F - ray::gradient_reach), moved(0.5F + ray::gradient_reach), slope,
+                            [&](ray::Float3 corner) { return Access::sample(linear, corner.x, corner.y, corner.z); });
   }
 
   [[nodiscard]] static LAMINA_HD bool contains(ray::Float3 /*p*/) { return true; }

@@ -12,13 +12,16 @@ namespace lamina::ray {
 
 inline constexpr int farthest_distance = 32;
 
+/// Bricks are counted in 32 bits, and so are the two floats of their ranges.
+inline constexpr int most_bricks = 1 << 30;
+
 struct BrickGrid {
   Float3 origin;
   Int3 count;
   int side = 4;  // in voxels
 
   [[nodiscard]] LAMINA_HD std::size_t index(Int3 brick) const {
-    return (static_cast<std::size_t>(brick.z) * count.y + brick.y) * count.x + brick.x;
+    return (static_cast<unsigned>(brick.z) * count.y + brick.y) * count.x + brick.x;
   }
   [[nodiscard]] LAMINA_HD std::size_t total() const { return index({0, 0, count.z}); }
 
@@ -85,28 +88,22 @@ struct BrickMap {
   const Range* ranges = nullptr;
   /// Null turns skipping off.
   const std::uint8_t* distances = nullptr;
-
-  [[nodiscard]] LAMINA_HD int distance_at(Int3 brick) const { return distances[grid.index(brick)]; }
 };
 
-/// Follows one ray through a `BrickMap`.
+/// Follows one ray through a `BrickMap`. Rays spend much of their time here, so it counts its instructions.
 class BrickWalker {
  public:
   LAMINA_HD BrickWalker(const BrickGrid& grid, const Ray& ray)
-      : count_(grid.count),
-        origin_((ray.origin - grid.origin) * (1.0F / static_cast<float>(grid.side))),
-        step_(ray.step * (1.0F / static_cast<float>(grid.side))),
-        steps_per_brick_{quotient(1, std::fabs(step_.x)), quotient(1, std::fabs(step_.y)),
-                         quotient(1, std::fabs(step_.z))},
-        end_(ray.end) {}
+      : grid_(grid),
+        x_(ray.origin.x - grid.origin.x, ray.step.x, grid.side, grid.count.x),
+        y_(ray.origin.y - grid.origin.y, ray.step.y, grid.side, grid.count.y),
+        z_(ray.origin.z - grid.origin.z, ray.step.z, grid.side, grid.count.z),
+        limit_(ray.end + 1) {}
 
-  /// Moves to the ray's parameter `time`, and returns the brick there.
-  LAMINA_HD Int3 move_to(float time) {
-    time_ = time;
-    point_ = origin_ + step_ * time;
-    brick_ = {clamp(static_cast<int>(point_.x), 0, count_.x - 1), clamp(static_cast<int>(point_.y), 0, count_.y - 1),
-              clamp(static_cast<int>(point_.z), 0, count_.z - 1)};
-    return brick_;
+  /// Moves to the ray's parameter `time`, and returns the index of the brick there.
+  LAMINA_HD std::size_t move_to(float time) {
+    const std::size_t biased = grid_.index({x_.move_to(time), y_.move_to(time), z_.move_to(time)});
+    return static_cast<unsigned>(biased - grid_.index({bits_of(whole), bits_of(whole), bits_of(whole)}));
   }
 
   /// The first node after `k` that may lie `distance` or more bricks from here.
@@ -119,27 +116,57 @@ class BrickWalker {
   }
 
  private:
+  // Floats of this size are whole, and their low bits count up. That rounds faster than a conversion does.
+  static constexpr float whole = 0x1p23F;
+
+  // Its coordinate is whole in the middle of each brick.
+  class Axis {
+   public:
+    LAMINA_HD Axis(float origin, float step, int side, int count) : last_(static_cast<float>(count - 1)) {
+      const float per_voxel = quotient(1, static_cast<float>(side));
+      const float start = origin * per_voxel - 0.5F;
+      const float per_grid = quotient(1, greater(1.0F, last_));
+      start_ = start * per_grid;
+      rate_ = step * per_voxel * per_grid;
+      // Finite, so that no product is NaN.
+      steps_per_brick_ = quotient(1, std::copysign(greater(1e-20F, std::fabs(step * per_voxel)), step));
+      // In steps and in bricks: against the rounding of times and of places.
+      constexpr float time_margin = 0.02F;
+      constexpr float place_margin = 0x1p-22F;
+      offset_ = -start * steps_per_brick_ - (0.5F + place_margin * last_) * std::fabs(steps_per_brick_) - time_margin;
+    }
+
+    /// Returns the brick plus the bits of `whole`.
+    LAMINA_HD int move_to(float time) {
+      const float rounded = saturated(start_ + rate_ * time) * last_ + whole;
+      brick_ = rounded - whole;
+      return bits_of(rounded);
+    }
+
+    [[nodiscard]] LAMINA_HD float time_beyond(float distance) const {
+      return distance * std::fabs(steps_per_brick_) + (brick_ * steps_per_brick_ + offset_);
+    }
+
+   private:
+    float last_;
+    float start_;  // these two run from 0 at the first brick to 1 at the last
+    float rate_;
+    float steps_per_brick_;
+    float offset_;
+    float brick_ = 0;
+  };
+
   [[nodiscard]] LAMINA_HD float time_beyond(int distance) const {
-    const auto steps_out = [&](int brick, float point, float step, float steps_per_brick) {
-      const float within = point - static_cast<float>(brick);
-      return (static_cast<float>(distance - 1) + (step >= 0 ? 1 - within : within)) * steps_per_brick;
-    };
-    const float steps =
-        lesser(lesser(lesser(end_ + 1 - time_, steps_out(brick_.x, point_.x, step_.x, steps_per_brick_.x)),
-                      steps_out(brick_.y, point_.y, step_.y, steps_per_brick_.y)),
-               steps_out(brick_.z, point_.z, step_.z, steps_per_brick_.z));
-    constexpr float rounding_margin = 0.02F;
-    return time_ + greater(0.0F, steps) - rounding_margin;
+    const auto bricks = static_cast<float>(distance);
+    const float time = lesser(lesser(x_.time_beyond(bricks), y_.time_beyond(bricks)), z_.time_beyond(bricks));
+    return clamp(time, -farthest_time, limit_);
   }
 
-  Int3 count_;
-  Float3 origin_;
-  Float3 step_;
-  Float3 steps_per_brick_;
-  float end_;
-  float time_ = 0;
-  Float3 point_;
-  Int3 brick_;
+  const BrickGrid& grid_;
+  Axis x_;
+  Axis y_;
+  Axis z_;
+  float limit_;
 };
 
 }  // namespace lamina::ray

@@ -156,15 +156,25 @@ LAMINA_HD_ONCE float nearest_value(Voxels voxels, const VolumeLayout& layout, Fl
 inline constexpr float gradient_reach = 0.5F;
 
 /// Twice the gradient along the grid's axes, from the corners of a tetrahedron: four samples where central differences
-/// take six, and as exact for a linear field.
+/// take six, and as exact for a linear field. `read` takes coordinates from `low` and `high`, `gradient_reach` to
+/// either side of the point.
+template <class Read>
+LAMINA_HD Float3 tetrahedron(Float3 low, Float3 high, float scale, const Read& read) {
+  const float a = read(Float3{high.x, low.y, low.z});
+  const float b = read(Float3{low.x, high.y, low.z});
+  const float c = read(Float3{low.x, low.y, high.z});
+  const float d = read(high);
+  return Float3{(a - b) + (d - c), (b - a) + (d - c), (c - a) + (d - b)} * (scale * 0.5F / gradient_reach);
+}
+
 template <class Field>
 LAMINA_HD Float3 gradient(const Field& field, Float3 p) {
-  constexpr float h = gradient_reach;
-  const float a = field.at({p.x + h, p.y - h, p.z - h});
-  const float b = field.at({p.x - h, p.y + h, p.z - h});
-  const float c = field.at({p.x - h, p.y - h, p.z + h});
-  const float d = field.at({p.x + h, p.y + h, p.z + h});
-  return Float3{(a - b) + (d - c), (b - a) + (d - c), (c - a) + (d - b)} * (0.5F / h);
+  if constexpr (requires { field.gradient(p); }) {
+    return field.gradient(p);
+  } else {
+    const Float3 reach{gradient_reach, gradient_reach, gradient_reach};
+    return tetrahedron(p - reach, p + reach, 1, [&](Float3 corner) { return field.at(corner); });
+  }
 }
 
 }  // namespace lamina::ray

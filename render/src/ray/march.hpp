@@ -26,9 +26,16 @@ LAMINA_HD Float3 differences_at(const Cast& cast, const Volumes& volumes, const 
 template <class Volumes>
 class Marcher {
  public:
-  /// `pace` is the length of the ray's step, in the frame's steps.
-  LAMINA_HD Marcher(const Cast& cast, const Volumes& volumes, const Ray& ray, float pace)
-      : cast_(cast), volumes_(volumes), ray_(ray), pace_(pace), end_(ray.end_step()), integrator_(cast.transfer) {}
+  /// `pace` is the length of the ray's step, in the frame's steps. `is_primary` says that the rays beside it run alike.
+  LAMINA_HD Marcher(const Cast& cast, const Volumes& volumes, const Ray& ray, float pace, bool is_primary)
+      : cast_(cast),
+        volumes_(volumes),
+        ray_(ray),
+        pace_(pace),
+        is_primary_(is_primary),
+        end_(ray.end_step()),
+        integrator_(cast.transfer),
+        walker_(cast.volumes[main_role].bricks.grid, ray) {}
 
   /// Calls `visit(matter)` until it returns false.
   template <class Visit>
@@ -36,11 +43,20 @@ class Marcher {
     constexpr int batch = decltype(volumes_.field)::batch;
     float values[batch + 1] = {};
     int known = end_ + 1;  // the node whose value is in `values[0]`
-    for (int k = ray_.first_step(); (k = next_step(k)) < end_; known = k) {
+    for (int k = in_company(ray_.first_step());; known = k) {
+      // Within material there is nothing to skip.
+      const bool is_within = Volumes::is_plain && known == k && cast_.transfer.may_show_between(values[0], values[0]);
+      if (in_company(is_within ? 0 : 1) != 0) k = next_step(k);
+      if (k >= end_) return;
       if (known != k) values[0] = value_at(k);
       for (int i = 1; i <= batch; ++i) values[i] = value_at(k + i);
+      if (Volumes::is_plain && batch > 1 && !may_show(values)) {
+        values[0] = values[batch];
+        k += batch;
+        continue;
+      }
       LAMINA_KEEP_ROLLED
-      for (int i = 0; i < batch && k < end_; ++i, ++k) {
+      for (int i = 0; i < batch; ++i, ++k) {
         if (!take_step(k, values[0], values[1], visit)) return;
         for (int j = 0; j < batch; ++j) values[j] = values[j + 1];
       }
@@ -48,18 +64,30 @@ class Marcher {
   }
 
  private:
+  [[nodiscard]] LAMINA_HD int in_company(int k) const {
+    return Volumes::is_plain && is_primary_ ? least_together(k) : k;
+  }
+
+  template <int Count>
+  [[nodiscard]] LAMINA_HD bool may_show(const float (&values)[Count]) const {
+    Range range;
+    for (const float value : values) range = {lesser(range.low, value), greater(range.high, value)};
+    return (range.high >= cast_.transfer.shown.low) & (range.low <= cast_.transfer.shown.high);
+  }
+
   [[nodiscard]] LAMINA_HD float value_at(int node) const { return volumes_.field.at(ray_.at(ray_.node(node))); }
 
   // A step between two empty bricks is empty: they touch, so their values lie between the same two that show.
-  [[nodiscard]] LAMINA_HD int next_main_step(int k) const {
+  [[nodiscard]] LAMINA_HD int next_main_step(int k) {
     const BrickMap& bricks = cast_.volumes[main_role].bricks;
     if (bricks.distances == nullptr) return k;
-    BrickWalker walker(bricks.grid, ray_);
     int node = k;
     while (node <= end_) {
-      const int distance = bricks.distance_at(walker.move_to(ray_.node(node)));
-      if (distance == 0) break;
-      node = walker.node_beyond(distance, node);
+      const int distance = bricks.distances[walker_.move_to(ray_.node(node))];
+      const int beyond = walker_.node_beyond(distance, node);
+      const int next = in_company(distance == 0 ? node : beyond);
+      if (next <= node) break;
+      node = next;
     }
     return greater(k, node - 1);
   }
@@ -76,12 +104,13 @@ class Marcher {
   template <class Visit>
   LAMINA_HD bool take_step(int k, float from, float to, const Visit& visit) {
     if constexpr (Volumes::is_plain) {
+      if (!cast_.transfer.may_show_between(from, to)) return true;
       const Matter matter = main_matter(k, from, to);
       return matter.color.a <= 0 || visit(matter);
     } else {
       LAMINA_KEEP_ROLLED
       for (int i = 2; i >= 0; --i) {
-        if (k < next_[i]) continue;
+        if (k < next_[i] || (i == 0 && !cast_.transfer.may_show_between(from, to))) continue;
         const Matter matter = i == 0 ? main_matter(k, from, to) : layer_matter(k, static_cast<Role>(mask_role + i));
         if (matter.color.a > 0 && !visit(matter)) return false;
       }
@@ -90,12 +119,12 @@ class Marcher {
   }
 
   [[nodiscard]] LAMINA_HD Matter main_matter(int k, float from, float to) {
-    if (!cast_.transfer.may_show_between(from, to)) return {};
     const float length = ray_.length_of(k);
     const Stretch stretch = integrator_.between(from, to, length * pace_);
-    if (stretch.color.a <= 0 || !volumes_.shows(ray_.at(ray_.middle_of(k)))) return {};
+    if (!volumes_.shows(ray_.at(ray_.middle_of(k)))) return {};
     Matter matter{stretch.color, ray_.node(k) + stretch.share * length};
     if constexpr (!Volumes::is_plain) {
+      if (matter.color.a <= 0) return {};
       const Float3 point = ray_.at(matter.time);
       if (cast_.has_color_voxels) {
         const Float3 rgb = volumes_.color(point) * (1.0F / 255);
@@ -127,8 +156,10 @@ class Marcher {
   const Volumes& volumes_;
   const Ray ray_;
   const float pace_;
+  const bool is_primary_;
   const int end_;
   Integrator integrator_;
+  BrickWalker walker_;
   // The next step that may meet the main stack, the labels and the fused stack.
   int next_[3] = {std::numeric_limits<int>::min(), std::numeric_limits<int>::min(), std::numeric_limits<int>::min()};
 };
@@ -139,7 +170,7 @@ LAMINA_HD Shot composite(const Cast& cast, const Volumes& volumes, const Ray& ra
   Shot shot;
   float clear = 1;
   float heaviest = 0;
-  Marcher<Volumes>(cast, volumes, ray, 1).run([&](const Matter& matter) {
+  Marcher<Volumes>(cast, volumes, ray, 1, true).run([&](const Matter& matter) {
     Rgba color = matter.color;
     if (cast.shading.enabled && matter.role != fused_role) {
       color = cast.shading.lit(color, differences_at(cast, volumes, ray, matter), ray.step);

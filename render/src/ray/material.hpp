@@ -4,6 +4,9 @@
 
 namespace lamina::ray {
 
+/// Larger values look like this one.
+inline constexpr float largest_value = 1e37F;
+
 /// A range of values over which colour and opacity are linear.
 struct Segment {
   Rgba first;
@@ -13,10 +16,14 @@ struct Segment {
   /// It holds from `low` up to, but without, `high`.
   float low = 0;
   float high = 0;
+  /// Its place in the list. It also fills the padding, with which nvcc copies a segment byte by byte.
+  int index = 0;
 
-  [[nodiscard]] LAMINA_HD Rgba at(float value) const {
-    // Finite, as the end segments' slope of 0 times infinity would be NaN.
-    const float along = clamp(value - anchor, 0.0F, 1e38F);
+  [[nodiscard]] LAMINA_HD bool holds(float value) const { return value >= low && value < high; }
+
+  /// For a value of at most `largest_value`: an end segment's slope of 0 times infinity would be NaN.
+  [[nodiscard]] LAMINA_HD Rgba within(float value) const {
+    const float along = value - anchor;
     return {first.r + slope.r * along, first.g + slope.g * along, first.b + slope.b * along, first.a + slope.a * along};
   }
 
@@ -30,22 +37,29 @@ struct Transfer {
   int count = 0;
   /// Encloses all values that are not transparent.
   Range shown;
+  /// The same, up to `largest_value`.
+  Range finite;
   /// A step's length, in opacity distances.
   float step_length = 1;
+  /// The segment that holds `finite.low`, through which rays mostly enter material.
+  int entry = 0;
 
   [[nodiscard]] LAMINA_HD bool may_show_between(float a, float b) const {
-    return greater(a, b) >= shown.low && lesser(a, b) <= shown.high;
+    return (greater(a, b) >= shown.low) & (lesser(a, b) <= shown.high) & !std::isnan(a) & !std::isnan(b);
   }
 
   [[nodiscard]] LAMINA_HD int index_of(float value) const {
     return count_leading(count - 1, [&](int i) { return segments[i].high <= value; });
   }
 
-  [[nodiscard]] LAMINA_HD Rgba at(float value) const { return segments[index_of(value)].at(value); }
+  [[nodiscard]] LAMINA_HD Rgba at(float value) const {
+    return segments[index_of(value)].within(clamp(value, -largest_value, largest_value));
+  }
 
   /// The share of light that `steps` of this opacity let through.
   [[nodiscard]] LAMINA_HD float transmittance(float opacity, float steps) const {
-    return power(greater(0.0F, 1 - opacity), greater(1e-30F, steps * step_length));
+    // Finite, so that opaque material of no length is clear.
+    return power_of_two(greater(-1e30F, binary_logarithm(saturated(1 - opacity))) * (steps * step_length));
   }
 };
 
@@ -62,50 +76,43 @@ struct Stretch {
 /// of the layers within a step, and needs no work after an edit.
 class Integrator {
  public:
-  LAMINA_HD explicit Integrator(const Transfer& transfer) : transfer_(transfer) {}
+  LAMINA_HD explicit Integrator(const Transfer& transfer)
+      : transfer_(transfer), last_(transfer.segments[transfer.entry]) {}
 
+  /// For a step that `Transfer::may_show_between`.
   [[nodiscard]] LAMINA_HD Stretch between(float from, float to, float steps) {
-    if (!(from >= last_.low && from < last_.high && to >= last_.low && to < last_.high)) {
-      return across_segments(from, to, steps);
+    const bool is_level = !(std::fabs(to - from) > 1e-37F);
+    const float per_value = is_level ? 0 : quotient(1, to - from);
+    // Without its transparent ends, a step that enters or leaves the material mostly lies within one segment.
+    float value = clamp(from, transfer_.finite.low, transfer_.finite.high);
+    const float final_value = clamp(to, transfer_.finite.low, transfer_.finite.high);
+    if (!last_.holds(value)) last_ = transfer_.segments[transfer_.index_of(value)];
+
+    float until = clamp(final_value, last_.low, last_.high);
+    float share = is_level ? 1 : (until - value) * per_value;
+    const float passed = saturated((value - from) * per_value);
+    Rgba color = last_.within(0.5F * (value + until));
+    float clear = transfer_.transmittance(color.a, share * steps);
+    Stretch sum{{color.r, color.g, color.b, 1 - clear}, passed + 0.5F * clear * share};
+    while (until != final_value) {
+      last_ = transfer_.segments[last_.index + (to > from ? 1 : -1)];
+      value = until;
+      until = clamp(final_value, last_.low, last_.high);
+      share = (until - value) * per_value;
+      color = last_.within(0.5F * (value + until));
+      clear = transfer_.transmittance(color.a, share * steps);
+      const float weight = (1 - sum.color.a) * (1 - clear);
+      const float part = saturated(quotient(weight, sum.color.a + weight));
+      sum = {{mix(sum.color.r, color.r, part), mix(sum.color.g, color.g, part), mix(sum.color.b, color.b, part),
+              sum.color.a + weight},
+             mix(sum.share, saturated((value - from) * per_value) + 0.5F * clear * share, part)};
     }
-    const Rgba color = last_.at(0.5F * (from + to));
-    if (color.a <= 0) return {};
-    const float clear = transfer_.transmittance(color.a, steps);
-    return {{color.r, color.g, color.b, 1 - clear}, 0.5F * clear};
+    return sum;
   }
 
  private:
-  LAMINA_HD Stretch across_segments(float from, float to, float steps) {
-    if (std::isnan(from) || std::isnan(to)) return {};
-    constexpr float largest = 1e37F;
-    from = clamp(from, -largest, largest);
-    to = clamp(to, -largest, largest);
-    const float span = to - from;
-    Rgba sum;
-    float where = 0;
-    float passed = 0;
-    for (int i = transfer_.index_of(from);; i += span > 0 ? 1 : -1) {
-      last_ = transfer_.segments[i];
-      const float until = clamp(to, last_.low, last_.high);
-      const float share = span == 0 ? 1 : quotient(until - from, span);
-      const Rgba color = last_.at(0.5F * (from + until));
-      if (color.a > 0 && share > 0) {
-        const float clear = transfer_.transmittance(color.a, share * steps);
-        const float weight = (1 - sum.a) * (1 - clear);
-        sum = sum + Rgba{color.r * weight, color.g * weight, color.b * weight, weight};
-        where += weight * (passed + 0.5F * clear * share);
-      }
-      if (until == to) break;
-      from = until;
-      passed += share;
-    }
-    if (!(sum.a > 0)) return {};
-    const float scale = quotient(1, sum.a);
-    return {{sum.r * scale, sum.g * scale, sum.b * scale, sum.a}, where * scale};
-  }
-
   const Transfer& transfer_;
-  Segment last_;  // most steps stay within the segment of the one before
+  Segment last_;  // most steps begin in the segment where the one before ended
 };
 
 /// Blinn-Phong with the light at the eye, lit from both sides.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -62,22 +63,54 @@ LAMINA_HD float dot(Float3 a, Float3 b) { return a.x * b.x + a.y * b.y + a.z * b
 #ifdef __CUDA_ARCH__
 LAMINA_HD float lesser(float a, float b) { return fminf(a, b); }
 LAMINA_HD float greater(float a, float b) { return fmaxf(a, b); }
-LAMINA_HD float power(float base, float exponent) { return __powf(base, exponent); }
-LAMINA_HD float inverse_root(float x) { return rsqrtf(x); }
-LAMINA_HD float quotient(float a, float b) { return __fdividef(a, b); }
+// CUDA's own fast functions spend three more instructions each on numbers below 1e-38.
+#define LAMINA_APPROXIMATE(operation, x) asm(operation ".approx.ftz.f32 %0, %0;" : "+f"(x))
+LAMINA_HD float binary_logarithm(float x) {
+  LAMINA_APPROXIMATE("lg2", x);
+  return x;
+}
+LAMINA_HD float power_of_two(float x) {
+  LAMINA_APPROXIMATE("ex2", x);
+  return x;
+}
+LAMINA_HD float inverse_root(float x) {
+  LAMINA_APPROXIMATE("rsqrt", x);
+  return x;
+}
+LAMINA_HD float quotient(float a, float b) {
+  LAMINA_APPROXIMATE("rcp", b);
+  return a * b;
+}
+LAMINA_HD float saturated(float x) { return __saturatef(x); }
+LAMINA_HD int bits_of(float x) { return __float_as_int(x); }
 LAMINA_HD float sine(float x) { return __sinf(x); }
 LAMINA_HD float cosine(float x) { return __cosf(x); }
 #else
 LAMINA_HD float lesser(float a, float b) { return b < a ? b : a; }
 LAMINA_HD float greater(float a, float b) { return b > a ? b : a; }
-LAMINA_HD float power(float base, float exponent) { return std::pow(base, exponent); }
+LAMINA_HD float binary_logarithm(float x) { return std::log2(x); }
+LAMINA_HD float power_of_two(float x) { return std::exp2(x); }
 LAMINA_HD float inverse_root(float x) { return 1 / std::sqrt(x); }
 LAMINA_HD float quotient(float a, float b) { return a / b; }
+LAMINA_HD float saturated(float x) { return lesser(greater(0.0F, x), 1.0F); }
+LAMINA_HD int bits_of(float x) { return std::bit_cast<int>(x); }
 LAMINA_HD float sine(float x) { return std::sin(x); }
 LAMINA_HD float cosine(float x) { return std::cos(x); }
 #endif
+/// For an exponent above 0.
+LAMINA_HD float power(float base, float exponent) { return power_of_two(binary_logarithm(base) * exponent); }
 LAMINA_HD int lesser(int a, int b) { return b < a ? b : a; }
 LAMINA_HD int greater(int a, int b) { return b > a ? b : a; }
+
+/// The least `k` of the rays that a GPU runs side by side at this point. Neighbours that keep to the same step meet a
+/// surface together, and so share its cost; the extra steps that some take are empty. Elsewhere it is `k` itself.
+LAMINA_HD int least_together(int k) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(__activemask(), k);
+#else
+  return k;
+#endif
+}
 
 /// NaN becomes `low`.
 template <class Number>
@@ -103,7 +136,13 @@ LAMINA_HD int floor_to_int(float x) {
 #endif
 }
 
-LAMINA_HD int ceil_to_int(float x) { return -floor_to_int(-x); }
+LAMINA_HD int ceil_to_int(float x) {
+#ifdef __CUDA_ARCH__
+  return __float2int_ru(x);
+#else
+  return -floor_to_int(-x);
+#endif
+}
 
 /// How many of `count` items, sorted so that those come first, satisfy `is_before`.
 template <class Predicate>

@@ -48,11 +48,12 @@ class Path {
     if (!ray_.hits()) return 1;
     ray_.jitter(dice_.next());
     float clear = 1;
-    Marcher<Volumes>(cast_, volumes_, ray_, bounces_ > 0 ? cast_.paths.pace : 1).run([&](const Matter& matter) {
-      clear *= 1 - matter.color.a;
-      hit_ = matter;
-      return clear > cutoff;
-    });
+    Marcher<Volumes>(cast_, volumes_, ray_, bounces_ > 0 ? cast_.paths.pace : 1, bounces_ == 0)
+        .run([&](const Matter& matter) {
+          clear *= 1 - matter.color.a;
+          hit_ = matter;
+          return clear > cutoff;
+        });
     return clear;
   }
 
@@ -62,7 +63,8 @@ class Path {
 
   // Aims the ray at a lamp, and turns `heading_` to where the path goes after that. False if the path ends here.
   LAMINA_HD bool scatter() {
-    const Float3 albedo{power(hit_.color.r, 2.2F), power(hit_.color.g, 2.2F), power(hit_.color.b, 2.2F)};
+    const auto linear = [](float shown) { return power(saturated(shown), 2.2F); };
+    const Float3 albedo{linear(hit_.color.r), linear(hit_.color.g), linear(hit_.color.b)};
     ++bounces_;
     if (hit_.role == fused_role) {
       light_ = light_ + carried_ * albedo * 2.5F;

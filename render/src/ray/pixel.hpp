@@ -13,7 +13,7 @@ namespace lamina::ray {
 
 /// The ray through a cell of the picture's grid of `supersampling` cells a pixel along each side.
 LAMINA_HD Ray ray_through(const Cast& cast, int column, int row) {
-  const float cell = 1 / static_cast<float>(cast.supersampling);
+  const float cell = quotient(1, static_cast<float>(cast.supersampling));
   Ray ray =
       cast.clipped(cast.lens.ray((static_cast<float>(column) + 0.5F) * cell, (static_cast<float>(row) + 0.5F) * cell));
   if (is_material(cast.method)) ray.jitter(jitter_of(column, row));
@@ -52,7 +52,7 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
     }
   }
   const std::size_t index = static_cast<std::size_t>(y) * cast.width + x;
-  const float share = 1 / static_cast<float>(side * side);
+  const float share = quotient(1, static_cast<float>(side * side));
   const Rgba mean{sum.r * share, sum.g * share, sum.b * share, sum.a * share};
   if (out.pixels != nullptr) out.pixels[index] = pack_pixel(over(mean, cast.background));
   if (out.depths_mm != nullptr) out.depths_mm[index] = nearest * cast.step_mm;

@@ -24,7 +24,7 @@ LAMINA_HD Projected extreme(const Cast& cast, const Volumes& volumes, const Ray&
   for (int k = ray.first_step(), end = ray.end_step(); k < end && best < ceiling;) {
     // Until it has one sample, a ray cannot tell black from the background.
     if (bricks.distances != nullptr && best > -infinity) {
-      const std::size_t brick = bricks.grid.index(walker.move_to(ray.middle_of(k)));
+      const std::size_t brick = walker.move_to(ray.middle_of(k));
       const int distance = bricks.distances[brick];
       if (distance > 0 || (sign > 0 ? bricks.ranges[brick].high : -bricks.ranges[brick].low) <= best) {
         k = walker.middle_beyond(greater(distance, 1), k);

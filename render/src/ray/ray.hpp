@@ -4,6 +4,9 @@
 
 namespace lamina::ray {
 
+/// Only a ray that all but lies in the lens's plane meets the volume further out, where floats no longer count steps.
+inline constexpr float farthest_time = 4e6F;
+
 /// A ray on a stack's grid. Its parameter t counts steps. Step k runs from node k to node k + 1.
 struct Ray {
   Float3 origin;
@@ -30,9 +33,9 @@ struct Ray {
   /// Keeps the part where `value + rate * t` is not negative.
   LAMINA_HD void keep(float value, float rate) {
     if (rate > 0) {
-      begin = greater(begin, -value / rate);
+      begin = greater(begin, quotient(-value, rate));
     } else if (rate < 0) {
-      end = lesser(end, -value / rate);
+      end = lesser(end, quotient(-value, rate));
     } else if (!(value >= 0)) {
       end = -infinity;
     }
@@ -42,20 +45,17 @@ struct Ray {
     keep_between(origin.x, step.x, low.x, high.x);
     keep_between(origin.y, step.y, low.y, high.y);
     keep_between(origin.z, step.z, low.z, high.z);
-    // Only a ray that all but lies in the lens's plane meets the volume further out, where floats no longer count
-    // steps.
-    constexpr float farthest = 4e6F;
-    if (!(begin > -farthest && end < farthest)) end = begin;
+    if (!(begin > -farthest_time && end < farthest_time)) end = begin;
   }
 
  private:
   LAMINA_HD void keep_between(float start, float rate, float low, float high) {
-    if (rate == 0) {
+    if (std::fabs(rate) < 1e-30F) {
       if (!(start >= low && start < high)) end = -infinity;
       return;
     }
-    const float a = (low - start) / rate;
-    const float b = (high - start) / rate;
+    const float a = quotient(low - start, rate);
+    const float b = quotient(high - start, rate);
     begin = greater(begin, lesser(a, b));
     end = lesser(end, greater(a, b));
   }
@@ -73,6 +73,7 @@ struct Cuts {
   int count = 0;
 
   LAMINA_HD void apply(Ray& ray) const {
+    LAMINA_KEEP_ROLLED
     for (int i = 0; i < count; ++i) {
       ray.keep(dot(planes[i].normal, ray.origin) - planes[i].offset, dot(planes[i].normal, ray.step));
     }
@@ -103,7 +104,7 @@ struct Lens {
   /// The unit direction of a ray along right, down and forward.
   [[nodiscard]] LAMINA_HD Float3 heading(float x, float y) const {
     const Float3 leaning{(x - axis_x) * lean, (y - axis_y) * lean, 1};
-    return leaning * (1 / std::sqrt(dot(leaning, leaning)));
+    return normalized(leaning);
   }
 
   [[nodiscard]] LAMINA_HD Float3 step_towards(Float3 heading) const {
@@ -112,7 +113,7 @@ struct Lens {
 
   [[nodiscard]] LAMINA_HD Ray ray(float x, float y) const {
     const Float3 towards = heading(x, y);
-    const float eye = -eye_distance / towards.z;
+    const float eye = quotient(-eye_distance, towards.z);
     const bool is_slice = slab.low < slab.high;
     return {anchor + (right * (x - axis_x) + down * (y - axis_y)) * shift, step_towards(towards),
             is_slice ? slab.low : eye, is_slice ? slab.high : infinity, eye};

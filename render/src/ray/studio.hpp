@@ -8,7 +8,7 @@ namespace lamina::ray {
 /// The light from all around: a cool ceiling over a dim, warm floor.
 LAMINA_HD Float3 dome_light(Float3 direction) {
   const float height = 0.5F - 0.5F * direction.y;
-  return mix(Float3{0.10F, 0.085F, 0.075F}, Float3{0.36F, 0.39F, 0.44F}, height * height);
+  return mix(Float3{0.055F, 0.045F, 0.04F}, Float3{0.22F, 0.25F, 0.31F}, height * height);
 }
 
 /// Evenly spread over the sphere.
@@ -31,9 +31,9 @@ inline constexpr int lamp_count = 3;
 
 /// A warm key from the upper left, a cool fill from the right, and a rim from behind.
 LAMINA_HD Lamp lamp(int index) {
-  if (index == 0) return {{-0.56F, -0.60F, -0.5713F}, {1.50F, 1.38F, 1.20F}, 0.22F};
-  if (index == 1) return {{0.78F, 0.10F, -0.6177F}, {0.20F, 0.24F, 0.31F}, 0.45F};
-  return {{0.66F, -0.48F, 0.5779F}, {0.85F, 0.98F, 1.20F}, 0.25F};
+  if (index == 0) return {{-0.62F, -0.58F, -0.5284F}, {2.0F, 1.83F, 1.58F}, 0.16F};
+  if (index == 1) return {{0.78F, 0.10F, -0.6177F}, {0.15F, 0.19F, 0.27F}, 0.45F};
+  return {{0.66F, -0.48F, 0.5779F}, {1.2F, 1.4F, 1.75F}, 0.25F};
 }
 
 /// A point on one lamp, with its light divided by the chance of that lamp. Lamps that a surface faces are likelier;
@@ -54,8 +54,8 @@ LAMINA_HD Lamp choose_lamp(Float3 normal, Dice& dice) {
 
 /// From light to what a screen shows: a gentle toe, a long shoulder that never clips, and the screen's gamma.
 LAMINA_HD float tone(float light) {
-  const float lifted = power(greater(0.0F, light), 1.25F);
-  return power(quotient(lifted, lifted + 0.62F), 1 / 2.2F);
+  const float lifted = power(greater(0.0F, light), 1.2F);
+  return power(quotient(lifted, power(lifted * lifted + 1.1F, 0.5F)), 1 / 2.2F);
 }
 
 }  // namespace lamina::ray

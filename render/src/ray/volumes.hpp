@@ -95,7 +95,7 @@ LAMINA_HD int next_step_in(const Volume& layer, const Ray& ray, int k) {
   BrickWalker walker(layer.bricks.grid, own);
   for (k = greater(k, inside.first_step()); k < inside.end_step();) {
     const int distance =
-        layer.bricks.distances == nullptr ? 0 : layer.bricks.distance_at(walker.move_to(own.middle_of(k)));
+        layer.bricks.distances == nullptr ? 0 : layer.bricks.distances[walker.move_to(own.middle_of(k))];
     if (distance == 0) return k;
     k = walker.middle_beyond(distance, k);
   }

@@ -33,7 +33,17 @@ struct CudaAccess {
 };
 
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::threads) run_kernel(const __grid_constant__ Kernel kernel) {
+constexpr unsigned resident_blocks() {
+  if constexpr (requires { Kernel::resident_blocks; }) {
+    return Kernel::resident_blocks;
+  } else {
+    return 0;  // as the compiler likes
+  }
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::threads, resident_blocks<Kernel>())
+    run_kernel(const __grid_constant__ Kernel kernel) {
   const ThreadPlace place{blockIdx.x, blockIdx.y, gridDim.x, threadIdx.x};
   if constexpr (RunsInSteps<Kernel>) {
     __shared__ typename Kernel::Shared shared;

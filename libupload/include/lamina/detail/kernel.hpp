@@ -15,6 +15,7 @@
 //
 //   static constexpr const char* name;
 //   static constexpr unsigned threads;  // in a block
+//   static constexpr unsigned resident_blocks;  // optional: on one multiprocessor, which limits the registers
 //   template <class Access> LAMINA_HD void run(const ThreadPlace&) const;
 //
 // `Access` reads textures and writes surfaces: `CudaAccess` on the GPU, an emulation in the tests. Threads do not talk
