@@ -1,3 +1,4 @@
+find_package(hwy REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 lamina_add_library(render
@@ -9,6 +10,8 @@ lamina_add_library(render
   src/cpu/cpu_caster.cpp
   src/cpu/host_bricks.cpp
   src/cpu/host_volumes.cpp
+  src/cpu/packet/kernels.cpp
+  src/cpu/packet_caster.cpp
   src/cuda/device_bricks.cpp
   src/cuda/device_frame.cpp
   src/cuda/gpu_caster.cpp
@@ -19,12 +22,15 @@ lamina_add_library(render
   src/renderer.cpp
   src/resolve.cpp
   src/scene_json.cpp
+  src/slicer_vp.cpp
+  src/table_mask.cpp
   src/transfer_table.cpp
   src/validate.cpp
   src/value_summary.cpp)
-target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
 # Lets sqrt be one instruction. Unlike -ffast-math it changes no result.
-set_source_files_properties(src/cpu/cpu_caster.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(src/cpu/cpu_caster.cpp src/cpu/packet_caster.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 lamina_add_kernels(lamina_render src/cuda/kernels.cu)
 
 foreach(preset bone soft-tissue vessels lung)

@@ -1,3 +1,5 @@
+find_package(hwy REQUIRED)
+
 lamina_add_tests(render
   acceleration_test.cpp
   bricks_test.cpp
@@ -7,7 +9,10 @@ lamina_add_tests(render
   modes_test.cpp
   orientation_test.cpp
   outputs_test.cpp
+  packet_test.cpp
   pictures.cpp
   renderer_test.cpp
-  scene_test.cpp)
-target_link_libraries(render_tests PRIVATE lamina::render lamina_gpu_double)
+  scene_test.cpp
+  slicer_vp_test.cpp
+  table_mask_test.cpp)
+target_link_libraries(render_tests PRIVATE lamina::render lamina_gpu_double hwy::hwy)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/host_volumes.hpp"
+#include "cpu/packet_caster.hpp"
 #include "lamina/detail/kernel.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/workers.hpp"
@@ -13,7 +14,7 @@ namespace lamina::detail {
 namespace {
 
 // Neighbouring rays read the same voxels, so a thread takes a square of them.
-constexpr int tile_side = 16;
+constexpr int tile_side = PacketCaster::tile_side;
 // Few enough that a request to stop is soon seen.
 constexpr int paths_at_once = 16;
 
@@ -69,6 +70,8 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
   frame->sums.resize(cast.method == ray::Method::paths ? count : 0);
   const ray::Output output{frame->packed.data(), order.depth ? frame->depths_mm.data() : nullptr, frame->sums.data()};
   const HostVolumes volumes = host_volumes(cast, order.subjects, reference_);
+  const auto packets =
+      reference_ ? std::nullopt : PacketCaster::for_frame(cast, order.subjects[ray::main_role]->snapshot);
   const int across = divide_up(cast.width, tile_side);
   const auto draw = [&](std::size_t index) {
     order.check_not_cancelled();
@@ -77,6 +80,7 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
     const Rect tile{x, y, std::min(tile_side, cast.width - x), std::min(tile_side, cast.height - y)};
     if (cast.method == ray::Method::paths)
       return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
+    if (packets) return packets->cast_tile(tile, output);
     cast_tile(volumes, tile, output);
   };
   parallel_for(across * divide_up(cast.height, tile_side), draw, threads_);

@@ -130,7 +130,8 @@ ray::BrickMap HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayo
   if (version_ < snapshot.version()) update_ranges(snapshot, layout, threads);
   if (shown_ != shown) {
     shown_.reset();
-    distances_.resize(ranges_.size());
+    // Vector kernels read four bytes for each distance.
+    distances_.resize(ranges_.size() + 3);
     const auto mark_layer = [&](std::size_t z) {
       const std::size_t layer = grid_.index({0, 0, 1});
       for (std::size_t i = z * layer; i < (z + 1) * layer; ++i) {
