@@ -1,4 +1,20 @@
+find_package(Freetype REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_file(LAMINA_FONT DejaVuSans.ttf REQUIRED
+  PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts truetype TTF
+  DOC "The TrueType font that is compiled in for annotations")
 
-lamina_add_library(export src/output_file.cpp src/png.cpp)
-target_link_libraries(lamina_export PUBLIC lamina::render PRIVATE PNG::PNG)
+lamina_add_library(export
+  src/annotations.cpp
+  src/bitmap.cpp
+  src/contact_sheet.cpp
+  src/jpeg.cpp
+  src/movie.cpp
+  src/output_file.cpp
+  src/pen.cpp
+  src/png.cpp)
+target_link_libraries(lamina_export PUBLIC lamina::render PRIVATE Freetype::Freetype JPEG::JPEG PNG::PNG)
+set_source_files_properties(src/pen.cpp PROPERTIES
+  COMPILE_DEFINITIONS "LAMINA_FONT=\"${LAMINA_FONT}\"" OBJECT_DEPENDS "${LAMINA_FONT}")

@@ -9,6 +9,7 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
+#include "pixels.hpp"
 
 namespace lamina {
 namespace {
@@ -94,14 +95,7 @@ class PngWriter {
 }  // namespace
 
 void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba) {
-  if (size.width < 1 || size.height < 1) {
-    throw InvalidArgument(text("a PNG needs at least one pixel, not ", size.width, " x ", size.height));
-  }
-  const std::uint64_t needed = std::uint64_t{pixel_bytes} * size.width * size.height;
-  if (rgba.size() != needed) {
-    throw InvalidArgument(
-        text(size.width, " x ", size.height, " RGBA pixels take ", needed, " bytes, not ", rgba.size()));
-  }
+  detail::check_pixel_count(size, rgba.size(), pixel_bytes);
   PngWriter(path).write(size, rgba);
 }
 

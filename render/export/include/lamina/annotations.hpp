@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "lamina/bitmap.hpp"
+#include "lamina/scene.hpp"
+
+namespace lamina {
+
+/// What to draw over a picture. Of a scan's own text, only the unit of its values is ever shown.
+struct Annotations {
+  /// At the bottom left. In perspective it holds at the depth of the camera's target, and says so.
+  bool scale_bar = false;
+  /// At the right: the window or the transfer function's colours. At the left: the fused stack's.
+  bool color_bar = false;
+  /// At each edge, the side of the patient that lies that way.
+  bool orientation = false;
+  /// One line of UTF-8 at the top left.
+  std::string caption;
+
+  [[nodiscard]] bool any() const { return scale_bar || color_bar || orientation || !caption.empty(); }
+};
+
+/// Draws on a picture of `scene`. Safe to call from any thread, and cheapest for a `resolved` scene. Throws as
+/// `resolved` does, and `InvalidArgument` if the picture is not of the scene's size.
+void annotate(Bitmap& picture, const Annotations& annotations, const Stack& stack, const Scene& scene,
+              const Layers& layers = {});
+
+/// Of L, R, A, P, S and I, those that a direction in patient space leans to by over 22.5°, the strongest first.
+[[nodiscard]] std::string orientation_letters(const Vec3& direction);
+
+}  // namespace lamina

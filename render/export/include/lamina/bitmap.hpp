@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "lamina/extent.hpp"
+
+namespace lamina {
+
+/// A picture to draw on.
+struct Bitmap {
+  Size size;
+  /// As `Frame::pixels`: rows with no padding, top first, of 8-bit red, green, blue and straight alpha.
+  std::vector<std::uint8_t> rgba;
+};
+
+/// Writes a picture as a JPEG, through an `OutputFile`: whole or not at all. What is transparent comes out black.
+///
+/// `rgba` is as in `Bitmap`, and `quality` from 1 to 100. Safe to call from any thread. Throws `InvalidArgument` for
+/// another quality, or if `size` is empty or does not match `rgba`, and `FileError` if the file cannot be written.
+void write_jpeg(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba, int quality = 90);
+
+/// Writes one float for each pixel, such as `Frame::depth`, as a Portable Float Map. `values` has the top row first.
+/// Throws as `write_jpeg` does.
+void write_pfm(const std::filesystem::path& path, Size size, std::span<const float> values);
+
+}  // namespace lamina

@@ -1,0 +1,178 @@
+#include "lamina/annotations.hpp"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <numbers>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/presets.hpp"
+#include "pen.hpp"
+#include "pixels.hpp"
+
+namespace lamina {
+namespace {
+
+using detail::Pen;
+using detail::text;
+
+struct Legend {
+  double low = 0;
+  double high = 1;
+  std::string unit;
+  std::function<Color(double share)> color;
+};
+
+// The largest of 1, 2 and 5 times a power of ten that is at most `limit`.
+double round_down(double limit) {
+  const double power = std::pow(10, std::floor(std::log10(limit)));
+  return power * (limit >= 5 * power ? 5 : limit >= 2 * power ? 2 : 1);
+}
+
+std::string length_text(double mm) {
+  if (mm < 0.999e-3) return text(mm * 1e6, " nm");
+  return mm < 0.999 ? text(mm * 1e3, " µm") : text(mm, " mm");
+}
+
+// DICOM has codes for the units of PET.
+std::string unit_text(const Metadata& metadata) {
+  return metadata.unit == "BQML" ? "Bq/ml" : metadata.unit == "GML" ? "g/ml" : metadata.unit;
+}
+
+Color color_of(const std::vector<ColorPoint>& points, double value) {
+  const auto next = std::find_if(points.begin(), points.end(), [&](const ColorPoint& p) { return p.value > value; });
+  if (next == points.begin()) return next->color;
+  if (next == points.end()) return points.back().color;
+  const auto& [from, a] = *std::prev(next);
+  const auto& [to, b] = *next;
+  const double share = (value - from) / (to - from);
+  return {std::lerp(a.r, b.r, share), std::lerp(a.g, b.g, share), std::lerp(a.b, b.b, share)};
+}
+
+Legend window_legend(const Window& window, ColorMap map, bool inverted, const Metadata& metadata) {
+  return {window.level - window.width / 2, window.level + window.width / 2, unit_text(metadata),
+          [=](double share) { return color_at(map, inverted ? 1 - share : share); }};
+}
+
+// Nothing where a colour stands for no value.
+std::optional<Legend> main_legend(const Stack& stack, const Scene& scene) {
+  if (stack.voxel_type() == VoxelType::rgb8 || scene.mode == Mode::iso) return std::nullopt;
+  const Metadata metadata = stack.metadata();
+  if (uses_window(scene.mode)) {
+    return window_legend(scene.window.value(), scene.color_map, scene.inverted.value_or(metadata.inverted), metadata);
+  }
+  // The bar leaves out the clear values at either end, and those past the last point of either list.
+  const std::vector<OpacityPoint>& opacity = scene.transfer_function.opacity;
+  const std::vector<ColorPoint>& colors = scene.transfer_function.color;
+  const auto shows = [](const OpacityPoint& point) { return point.opacity > 0; };
+  const auto first = std::find_if(opacity.begin(), opacity.end(), shows);
+  const auto last = std::find_if(opacity.rbegin(), opacity.rend(), shows);
+  if (first == opacity.end() || colors.empty()) return std::nullopt;
+  const double low = first == opacity.begin() ? std::min(first->value, colors.front().value) : std::prev(first)->value;
+  const double high = last == opacity.rbegin() ? std::max(last->value, colors.back().value) : std::prev(last)->value;
+  if (high <= low) return std::nullopt;
+  return Legend{low, high, unit_text(metadata),
+                [=](double share) { return color_of(colors, std::lerp(low, high, share)); }};
+}
+
+// Lays the annotations out in units of the text's height, which grows with the picture.
+class Annotator {
+ public:
+  explicit Annotator(Bitmap& picture)
+      : size_(picture.size), em_(std::max(11, std::min(size_.width, size_.height) / 40)), pen_(picture, em_) {}
+
+  void caption(std::string_view words) { pen_.write(words, em_ / 2, em_, 0); }
+
+  void orientation(const Camera& camera) {
+    const CameraAxes axes = axes_of(camera);
+    pen_.write(orientation_letters(-axes.right), em_ / 2, size_.height / 2, 0);
+    pen_.write(orientation_letters(axes.right), size_.width - em_ / 2, size_.height / 2, 1);
+    pen_.write(orientation_letters(axes.up), size_.width / 2, em_, 0.5);
+    pen_.write(orientation_letters(-axes.up), size_.width / 2, size_.height - em_, 0.5);
+  }
+
+  void scale_bar(const Scene& scene) {
+    const Camera& camera = scene.camera;
+    const bool perspective = camera.projection == Projection::perspective && scene.mode != Mode::slice;
+    const double height_mm =
+        perspective ? 2 * camera.distance_mm.value() * std::tan(camera.field_of_view_deg * std::numbers::pi / 360)
+                    : camera.height_mm.value();
+    const double pixel_mm = height_mm / camera.zoom / size_.height;
+    // An eye at the target has no scale.
+    if (pixel_mm <= 0) return;
+    const double bar_mm = round_down(0.3 * size_.width * pixel_mm);
+    const Rect bar{em_ / 2, size_.height - em_, static_cast<int>(std::lround(bar_mm / pixel_mm)), std::max(2, em_ / 5)};
+    pen_.shade(bar);
+    pen_.fill(bar, {1, 1, 1});
+    pen_.write(length_text(bar_mm) + (perspective ? " at centre" : ""), bar.x, bar.y - em_ * 3 / 4, 0);
+  }
+
+  // Above the orientation letter of its side.
+  void color_bar(const Legend& legend, bool at_right) {
+    const int width = em_ * 3 / 4;
+    const int top = em_ * 7 / 2;
+    const Rect bar{at_right ? size_.width - em_ / 2 - width : em_ / 2, top, width,
+                   std::max(2 * em_, size_.height / 2 - em_ * 3 / 2 - top)};
+    pen_.shade(bar);
+    pen_.fill({bar.x - 1, bar.y - 1, bar.width + 2, bar.height + 2}, {0.5, 0.5, 0.5});
+    for (int y = 0; y < bar.height; ++y)
+      pen_.fill({bar.x, bar.y + y, width, 1}, legend.color(1 - (y + 0.5) / bar.height));
+    const double align = at_right ? 1 : 0;
+    pen_.write(legend.unit, at_right ? bar.x + width : bar.x, top - em_ * 5 / 4, align);
+
+    const double range = legend.high - legend.low;
+    const double precision = std::pow(10, std::floor(std::log10(range)) - 2);
+    const int steps = bar.height < 4 * em_ ? 1 : bar.height < 10 * em_ ? 2 : 4;
+    for (int i = 0; i <= steps; ++i) {
+      // Adding 0 turns -0 into 0.
+      const double value = std::round((legend.high - range * i / steps) / precision) * precision + 0.0;
+      pen_.write(text(value), at_right ? bar.x - em_ / 3 : bar.x + width + em_ / 3, top + bar.height * i / steps,
+                 align);
+    }
+  }
+
+ private:
+  Size size_;
+  int em_;
+  Pen pen_;
+};
+
+}  // namespace
+
+std::string orientation_letters(const Vec3& direction) {
+  const Vec3 unit = normalized(direction);
+  std::array<double, 3> parts{unit.x, unit.y, unit.z};
+  std::string letters;
+  for (;;) {
+    const auto weaker = [](double a, double b) { return std::abs(a) < std::abs(b) - 1e-9; };
+    const auto axis = std::max_element(parts.begin(), parts.end(), weaker) - parts.begin();
+    if (!(std::abs(parts[axis]) > std::sin(std::numbers::pi / 8))) return letters;
+    letters += (parts[axis] > 0 ? "LPS" : "RAI")[axis];
+    parts[axis] = 0;
+  }
+}
+
+void annotate(Bitmap& picture, const Annotations& annotations, const Stack& stack, const Scene& scene,
+              const Layers& layers) {
+  detail::check_pixel_count(picture.size, picture.rgba.size(), 4);
+  if (picture.size != scene.size) {
+    throw InvalidArgument(text("the picture is ", picture.size.width, " x ", picture.size.height, ", and its scene ",
+                               scene.size.width, " x ", scene.size.height));
+  }
+  if (!annotations.any()) return;
+  const Scene full = resolved(scene, stack, layers);
+  Annotator annotator(picture);
+  if (annotations.color_bar) {
+    if (const std::optional<Legend> legend = main_legend(stack, full)) annotator.color_bar(*legend, true);
+    if (layers.fused) {
+      const Fusion& fusion = full.fusion;
+      annotator.color_bar(window_legend(fusion.window.value(), fusion.color_map, false, layers.fused->metadata()),
+                          false);
+    }
+  }
+  if (annotations.scale_bar) annotator.scale_bar(full);
+  if (annotations.orientation) annotator.orientation(full.camera);
+  annotator.caption(annotations.caption);
+}
+
+}  // namespace lamina

@@ -1,0 +1,44 @@
+#include "lamina/bitmap.hpp"
+
+#include <bit>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+#include "lamina/output_file.hpp"
+#include "pixels.hpp"
+
+namespace lamina {
+namespace detail {
+
+void check_pixel_count(Size size, std::size_t count, int channels) {
+  if (size.width < 1 || size.height < 1) {
+    throw InvalidArgument(text("a picture needs at least one pixel, not ", size.width, " x ", size.height));
+  }
+  const std::uint64_t needed = std::uint64_t{1} * channels * size.width * size.height;
+  if (count != needed) {
+    throw InvalidArgument(text(size.width, " x ", size.height, channels == 4 ? " RGBA" : "", " pixels take ", needed,
+                               channels == 4 ? " bytes" : " values", ", not ", count));
+  }
+}
+
+void flatten(std::span<const std::uint8_t> rgba, std::uint8_t* rgb) {
+  for (std::size_t i = 0; i < rgba.size(); i += 4) {
+    for (int channel = 0; channel < 3; ++channel) *rgb++ = (rgba[i + channel] * rgba[i + 3] + 127) / 255;
+  }
+}
+
+}  // namespace detail
+
+void write_pfm(const std::filesystem::path& path, Size size, std::span<const float> values) {
+  detail::check_pixel_count(size, values.size(), 1);
+  // The sign of the last number gives the byte order.
+  const std::string header = detail::text("Pf\n", std::to_string(size.width), " ", std::to_string(size.height),
+                                          std::endian::native == std::endian::little ? "\n-1.0\n" : "\n1.0\n");
+  OutputFile file(path);
+  file.write(std::as_bytes(std::span(header)));
+  const std::size_t width = size.width;
+  for (int y = size.height - 1; y >= 0; --y) file.write(std::as_bytes(values.subspan(y * width, width)));
+  file.commit();
+}
+
+}  // namespace lamina

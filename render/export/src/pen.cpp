@@ -1,0 +1,125 @@
+#include "pen.hpp"
+
+#include <ft2build.h>
+#include FT_FREETYPE_H
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+// The assembler copies the font in, so the program needs no file at run time and the compiler parses no huge array.
+asm(".pushsection .rodata\n"
+    ".balign 8\n"
+    "lamina_font_size: .quad 2f - 1f\n"
+    "lamina_font:\n"
+    "1: .incbin \"" LAMINA_FONT
+    "\"\n"
+    "2:\n"
+    ".popsection");
+extern "C" [[gnu::visibility("hidden")]] const std::int64_t lamina_font_size;
+extern "C" [[gnu::visibility("hidden")]] const FT_Byte lamina_font[];
+
+namespace lamina::detail {
+namespace {
+
+constexpr double rim_opacity = 0.7;
+constexpr double capital_height = 0.73;
+
+// Takes the first character off UTF-8 text.
+char32_t take_character(std::string_view& words) {
+  const auto lead = static_cast<unsigned char>(words.front());
+  const int ones = std::countl_one(lead);
+  const std::size_t bytes = std::clamp<std::size_t>(ones, 1, words.size());
+  char32_t character = lead & (0x7F >> ones);
+  for (std::size_t i = 1; i < bytes; ++i) character = character << 6 | (words[i] & 0x3F);
+  words.remove_prefix(bytes);
+  return character;
+}
+
+void check(FT_Error error) {
+  if (error != 0) throw Error(text("FreeType cannot draw with the built-in font: error ", error));
+}
+
+}  // namespace
+
+// One for each pen, as FreeType's objects are for one thread at a time.
+struct Pen::Font {
+  ~Font() { FT_Done_FreeType(library); }
+
+  [[nodiscard]] const FT_GlyphSlotRec& glyph(char32_t character) const {
+    check(FT_Load_Char(face, character, FT_LOAD_RENDER | FT_LOAD_TARGET_LIGHT));
+    return *face->glyph;
+  }
+
+  FT_Library library = nullptr;
+  FT_Face face = nullptr;
+};
+
+Pen::Pen(Bitmap& bitmap, int text_pixels)
+    : bitmap_(bitmap),
+      text_pixels_(text_pixels),
+      rim_pixels_(std::max(1, text_pixels / 16)),
+      font_(std::make_unique<Font>()) {
+  check(FT_Init_FreeType(&font_->library));
+  check(FT_New_Memory_Face(font_->library, lamina_font, lamina_font_size, 0, &font_->face));
+  check(FT_Set_Pixel_Sizes(font_->face, 0, text_pixels));
+}
+
+Pen::~Pen() = default;
+
+void Pen::blend(int x, int y, const Color& color, double opacity) {
+  if (x < 0 || y < 0 || x >= bitmap_.size.width || y >= bitmap_.size.height || opacity <= 0) return;
+  std::uint8_t* pixel = &bitmap_.rgba[4 * (static_cast<std::size_t>(y) * bitmap_.size.width + x)];
+  const double behind = pixel[3] / 255.0 * (1 - opacity);
+  const std::array<double, 3> channels{color.r, color.g, color.b};
+  for (int i = 0; i < 3; ++i) {
+    pixel[i] = std::lround((255 * channels[i] * opacity + pixel[i] * behind) / (opacity + behind));
+  }
+  pixel[3] = std::lround(255 * (opacity + behind));
+}
+
+void Pen::fill(Rect rect, const Color& color) {
+  for (int y = 0; y < rect.height; ++y) {
+    for (int x = 0; x < rect.width; ++x) blend(rect.x + x, rect.y + y, color, 1);
+  }
+}
+
+void Pen::shade(Rect rect) {
+  for (int y = -rim_pixels_; y < rect.height + rim_pixels_; ++y) {
+    for (int x = -rim_pixels_; x < rect.width + rim_pixels_; ++x) blend(rect.x + x, rect.y + y, {}, rim_opacity);
+  }
+}
+
+int Pen::width_of(std::string_view words) {
+  int width = 0;
+  while (!words.empty()) width += font_->glyph(take_character(words)).advance.x / 64;
+  return width;
+}
+
+void Pen::stamp(std::string_view words, int x, int baseline, const Color& color, double opacity) {
+  while (!words.empty()) {
+    const FT_GlyphSlotRec& glyph = font_->glyph(take_character(words));
+    for (int row = 0; row < static_cast<int>(glyph.bitmap.rows); ++row) {
+      for (int column = 0; column < static_cast<int>(glyph.bitmap.width); ++column) {
+        const double cover = glyph.bitmap.buffer[row * glyph.bitmap.pitch + column] / 255.0;
+        blend(x + glyph.bitmap_left + column, baseline - glyph.bitmap_top + row, color, cover * opacity);
+      }
+    }
+    x += glyph.advance.x / 64;
+  }
+}
+
+void Pen::write(std::string_view words, int x, int y, double align) {
+  const int left = x - std::lround(align * width_of(words));
+  const int baseline = y + std::lround(text_pixels_ * capital_height / 2);
+  for (const int dy : {-rim_pixels_, 0, rim_pixels_}) {
+    for (const int dx : {-rim_pixels_, 0, rim_pixels_}) stamp(words, left + dx, baseline + dy, {}, rim_opacity);
+  }
+  stamp(words, left, baseline, {1, 1, 1}, 1);
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,150 @@
+#include <cstdio>
+
+// This header needs <cstdio> before it.
+#include <jpeglib.h>
+
+#include "lamina/contact_sheet.hpp"
+#include "lamina/movie.hpp"
+#include "support/support.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::ElementsAre;
+
+Bitmap filled(Size size, std::array<std::uint8_t, 4> pixel) {
+  Bitmap bitmap{size, std::vector<std::uint8_t>(std::size_t{4} * size.width * size.height)};
+  for (std::size_t i = 0; i < bitmap.rgba.size(); ++i) bitmap.rgba[i] = pixel[i % 4];
+  return bitmap;
+}
+
+int red_at(const Bitmap& bitmap, int x, int y) { return bitmap.rgba.at(4 * (y * bitmap.size.width + x)); }
+
+int longest_white_run(const Bitmap& bitmap) {
+  int longest = 0;
+  int run = 0;
+  for (std::size_t i = 0; i < bitmap.rgba.size(); i += 4) {
+    run = bitmap.rgba[i] == 255 ? run + 1 : 0;
+    longest = std::max(longest, run);
+  }
+  return longest;
+}
+
+TEST(Jpeg, LibjpegReadsTheColoursBackOverBlack) {
+  const TempFolder folder;
+  Bitmap picture = filled({17, 16}, {200, 100, 50, 255});
+  for (std::size_t alpha = 17 * 8 * 4 + 3; alpha < picture.rgba.size(); alpha += 4) picture.rgba[alpha] = 128;
+  write_jpeg(folder / "out.jpg", picture.size, picture.rgba);
+
+  const std::string bytes = read_file(folder / "out.jpg");
+  jpeg_decompress_struct jpeg{};
+  jpeg_error_mgr errors{};
+  jpeg.err = jpeg_std_error(&errors);
+  jpeg_create_decompress(&jpeg);
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_read_header(&jpeg, TRUE);
+  jpeg_start_decompress(&jpeg);
+  ASSERT_THAT((std::array{jpeg.output_width, jpeg.output_height}), ElementsAre(17, 16));
+  std::array<JSAMPLE, 17 * 3> row{};
+  for (int y = 0; y < 16; ++y) {
+    JSAMPROW start = row.data();
+    jpeg_read_scanlines(&jpeg, &start, 1);
+    for (int channel = 0; channel < 3; ++channel) EXPECT_NEAR(row[48 + channel], (y < 8 ? 200 : 100) >> channel, 2);
+  }
+  jpeg_destroy_decompress(&jpeg);
+}
+
+TEST(Jpeg, RefusesWhatItCannotWriteAndLeavesNoFile) {
+  const TempFolder folder;
+  const Bitmap wide = filled({70'000, 1}, {});
+  EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", wide.size, wide.rgba); }, throws<FileError>("a.jpg: libjpeg"));
+  EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", wide.size, wide.rgba, 0); }, throws<InvalidArgument>("1 to 100"));
+  EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", {2, 2}, wide.rgba); }, throws<InvalidArgument>("16 bytes"));
+  EXPECT_TRUE(is_empty(folder.path()));
+}
+
+TEST(Pfm, HasTheBottomRowFirst) {
+  const TempFolder folder;
+  write_pfm(folder / "a.pfm", {1, 2}, std::array{1.0F, -2.0F});
+  EXPECT_EQ(read_file(folder / "a.pfm"), std::string("Pf\n1 2\n-1.0\n\0\0\0\xC0\0\0\x80\x3F", 20));
+}
+
+TEST(Annotations, NameTheSidesThatADirectionLeansTo) {
+  EXPECT_EQ(orientation_letters({5, 0, 0}), "L");
+  EXPECT_EQ(orientation_letters({0, -1, 0.4}), "A");
+  EXPECT_EQ(orientation_letters({0, -1, 0.43}), "AS");  // tan 22.5° is 0.414
+  EXPECT_EQ(orientation_letters({-2, 2.5, -3}), "IPR");
+}
+
+TEST(Annotations, TheScaleBarHasARoundLengthInAnyProjection) {
+  const Stack stack = Stack::allocate(VoxelType::uint8, {2, 2, 2});
+  const auto bar_pixels = [&](const Camera& camera, Mode mode = Mode::mip) {
+    Bitmap picture = filled({400, 200}, {});
+    annotate(picture, {.scale_bar = true}, stack, {.mode = mode, .size = picture.size, .camera = camera});
+    return longest_white_run(picture);
+  };
+  EXPECT_EQ(bar_pixels({.projection = Projection::orthographic, .height_mm = 250}), 80);              // 100 mm
+  EXPECT_EQ(bar_pixels({.projection = Projection::orthographic, .height_mm = 0.2, .zoom = 2}), 100);  // 50 µm
+  EXPECT_EQ(bar_pixels({.distance_mm = 25, .field_of_view_deg = 90}), 80);                            // 20 mm
+  EXPECT_EQ(bar_pixels({.distance_mm = 25, .height_mm = 200}, Mode::slice), 100);                     // 100 mm
+  EXPECT_EQ(bar_pixels({.distance_mm = 0}), 0);
+}
+
+TEST(Annotations, TheColourBarRunsAsTheWindowDoesAndAllFitsAnySize) {
+  const Stack stack = Stack::allocate(VoxelType::uint8, {2, 2, 2});
+  for (const bool inverted : {false, true}) {
+    Bitmap picture = filled({400, 400}, {});
+    annotate(picture, {.color_bar = true}, stack, {.mode = Mode::mip, .size = picture.size, .inverted = inverted});
+    EXPECT_GT((red_at(picture, 391, 50) - red_at(picture, 391, 170)) * (inverted ? -1 : 1), 200);
+  }
+  Bitmap dot = filled({1, 1}, {});
+  EXPECT_NO_THROW(annotate(dot, {true, true, true, "µ\xF0"}, stack, {.size = dot.size}, {.fused = stack}));
+  EXPECT_THAT([&] { annotate(dot, {}, stack, {}); }, throws<InvalidArgument>("1 x 1"));
+}
+
+TEST(ContactSheet, ShowsThreePlanesThroughTheTargetAsRadiologistsDo) {
+  // One octant is 200: the patient's left, back and top. The planes cut through it.
+  Stack stack = Stack::allocate(VoxelType::uint8, {8, 8, 8});
+  for (int z = 4; z < 8; ++z) {
+    for (int i = 32; i < 64; ++i) stack.edit().voxels<std::uint8_t>(z)[i] = i % 8 >= 4 ? 200 : 0;
+  }
+  const Scene scene{
+      .mode = Mode::mip, .size = {201, 201}, .camera = {.target_mm = Vec3{4, 4, 4}}, .window = Window{255, 127.5}};
+  const Bitmap sheet = contact_sheet(Renderer({.backend = Backend::cpu}), stack, scene).picture;
+  const auto corners = [&](int x, int y) {
+    return std::array{red_at(sheet, x + 30, y + 30), red_at(sheet, x + 70, y + 30), red_at(sheet, x + 30, y + 70),
+                      red_at(sheet, x + 70, y + 70)};
+  };
+  EXPECT_THAT(corners(0, 0), ElementsAre(0, 0, 0, 200));
+  EXPECT_THAT(corners(100, 0), ElementsAre(0, 200, 0, 0));
+  EXPECT_THAT(corners(0, 100), ElementsAre(0, 200, 0, 0));
+  EXPECT_THAT(corners(100, 100), ElementsAre(0, 200, 0, 0));
+}
+
+TEST(Movie, AnFfmpegThatIsMissingFailsOrVanishesIsAnErrorAndLeavesTheEarlierFile) {
+  const TempFolder folder;
+  write_file(folder / "out.mp4", "earlier");
+  const Bitmap picture = filled({640, 480}, {});
+  const auto filming_with = [&](const std::string& script) {
+    write_file(folder / "ffmpeg", "#!/bin/sh\n" + script);
+    permissions(folder / "ffmpeg", std::filesystem::perms::owner_all);
+    return [&] {
+      MovieWriter movie(folder / "out.mp4", picture.size, {.ffmpeg = folder / "ffmpeg"});
+      movie.add(picture.rgba);
+      movie.finish();
+    };
+  };
+  EXPECT_THAT(filming_with("kill -9 $$"), throws<FileError>("out.mp4: ffmpeg was ended by signal 9"));
+  EXPECT_THAT(filming_with("cat >&3; echo no encoder >&2; exit 3"),
+              throws<FileError>("exit code 3 before the movie was complete: no encoder"));
+  EXPECT_THAT(filming_with("cat >/dev/null"), throws<FileError>("exit code 0"));
+  EXPECT_THAT(
+      [&] {
+        MovieWriter(folder / "out.mp4", {2, 2}, {.ffmpeg = folder / "none"});
+      },
+      throws<FileError>("none was not found; install ffmpeg"));
+  EXPECT_EQ(read_file(folder / "out.mp4"), "earlier");
+}
+
+}  // namespace
+}  // namespace lamina::test
