@@ -8,6 +8,15 @@ lamina_configure_target(lamina_program)
 target_include_directories(lamina_program PUBLIC .)
 target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::upload CLI11::CLI11 fmt::fmt)
 
-add_executable(lamina command_line.cpp doctor.cpp info.cpp render.cpp scene_flags.cpp)
+add_executable(lamina
+  command_line.cpp
+  doctor.cpp
+  explain.cpp
+  info.cpp
+  motion.cpp
+  render.cpp
+  render_output.cpp
+  scene_builder.cpp
+  scene_flags.cpp)
 lamina_configure_target(lamina)
 target_link_libraries(lamina PRIVATE lamina_program lamina::render lamina::export nlohmann_json::nlohmann_json)

@@ -19,23 +19,78 @@ void add_input(CLI::App& command, InputChoice& input) {
   command.add_option("--frame", input.frame, "Which time frame, from 0")->option_text("N")->check(from_zero);
 }
 
-void add_scene_flags(CLI::App& command, SceneFlags& flags) {
-  const auto add = [&](const char* name, std::optional<std::string>& value, const char* form, const char* help) {
-    command.add_option(name, value, help)->type_name(form)->group("Picture");
-  };
-  add("--preset", flags.preset, "NAME", "bone, soft-tissue, vessels, lung or auto; bone for CT, else auto");
-  add("--scene", flags.scene_file, "FILE", "A scene in JSON; the other flags change it");
-  add("--mode", flags.mode, "MODE", "composite (the default) or mip");
-  add("--view", flags.view, "SIDE", "anterior (the default), posterior, left, right, superior or inferior");
-  command.add_flag("--ortho", flags.ortho, "Parallel rays instead of perspective")->group("Picture");
-  add("--zoom", flags.zoom, "FACTOR", "1 fits the whole volume");
-  add("--size", flags.size, "WxH", "In pixels; 1024x1024 if not given");
-  add("--opacity", flags.opacity, "VALUE:ALPHA,...", "Opacity per millimetre, linear between the points");
-  add("--color", flags.color, "VALUE:#RRGGBB,...", "Colour, linear between the points");
-  add("--window", flags.window, "WIDTH,LEVEL", "The values that mip shows from black to white");
-  command.add_flag("--no-shade", flags.no_shade, "No lighting")->group("Picture");
-  add("--step", flags.step, "MM", "Between samples; half the smallest spacing if not given");
-  add("--background", flags.background, "COLOR", "#RRGGBB or transparent; black if not given");
+void add_scene_flags(CLI::App& command, SceneFlags& given) {
+  for (const SceneFlagGroup& group : scene_flag_groups()) {
+    for (const SceneFlag& flag : group.flags) {
+      const auto keep = [&given, &flag](const CLI::results_t& values) {
+        given[flag.name] = values;
+        return true;
+      };
+      const std::string name(flag.name);
+      const std::string help(flag.help);
+      CLI::Option* option = flag.form.empty() ? command.add_flag_callback(
+                                                    name, [keep] { keep({""}); }, help)
+                                              : command.add_option(name, keep, help)->type_name(std::string(flag.form));
+      option->group(std::string(group.title));
+      if (flag.repeats) option->take_all();
+    }
+  }
+}
+
+// Adds options under one heading of the help.
+struct Group {
+  CLI::App& command;
+  const char* title;
+
+  template <class Value>
+  CLI::Option* value(const char* name, Value& value, const char* form, const char* help) const {
+    return command.add_option(name, value, help)->option_text(form)->allow_extra_args(false)->group(title);
+  }
+  CLI::Option* flag(const char* name, bool& value, const char* help) const {
+    return command.add_flag(name, value, help)->option_text(" ")->group(title);
+  }
+};
+
+void add_layers(CLI::App& command, LayerArguments& layers) {
+  const Group cutting{command, "Cutting"};
+  CLI::Option* mask = cutting.value("--mask", layers.mask, "INPUT", "Hide the scan where this volume is 0");
+  cutting.flag("--remove-table", layers.remove_table, "Hide the table of a CT")->excludes(mask);
+  const Group overlays{command, "Overlays"};
+  overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
+  CLI::Option* fuse = overlays.value("--fuse", layers.fuse, "INPUT", "A second scan to draw in colour, such as PET");
+  overlays.value("--fuse-series", layers.fuse_series, "N", "Which series of it")->check(from_zero)->needs(fuse);
+}
+
+void add_annotations(CLI::App& command, Annotations& annotations) {
+  const Group group{command, "Annotations"};
+  group.flag("--scale-bar", annotations.scale_bar, "A bar of a round length");
+  group.flag("--color-bar", annotations.color_bar, "The colours with their values");
+  group.flag("--orientation", annotations.orientation, "Letters for the patient's sides");
+  const auto all = [&] { annotations.scale_bar = annotations.color_bar = annotations.orientation = true; };
+  command.add_flag_callback("--annotate", all, "All three")->group(group.title);
+  group.value("--caption", annotations.caption, "TEXT", "A line at the top left");
+}
+
+void add_outputs(CLI::App& command, RenderArguments& arguments) {
+  const Group group{command, "Output"};
+  group.value("-o,--output", arguments.output, "OUT", "A .png or .jpg picture, or a .mp4 or .gif movie");
+  group.value("--quality", arguments.quality, "N", "Of a JPEG, from 1 to 100; 90 if not given")
+      ->check(CLI::Range(1, 100));
+  CLI::Option* sheet = group.flag("--contact-sheet", arguments.contact_sheet, "Three slices and the 3D view");
+  CLI::Option* movie = group.value("--movie", arguments.movie, "KIND",
+                                   "turntable, sweep or time; to a .png or .jpg name, as numbered pictures");
+  group.value("--frames", arguments.frames, "N", "Of a turntable (100) or a sweep (one for each layer of voxels)")
+      ->check(CLI::Range(1, 100'000))
+      ->needs(movie);
+  group.value("--fps", arguments.fps, "N", "Frames a second; 25 if not given, and 10 for time")->needs(movie);
+  group.value("--save-scene", arguments.save_scene, "FILE", "Also write the scene, for --scene");
+  for (CLI::Option* of_one_picture :
+       {group.value("--depth", arguments.depth, "FILE", "Also write each pixel's depth in millimetres, as .pfm"),
+        group.value("--pick", arguments.picks, "X,Y", "Print the position and value under a pixel; may be repeated"),
+        group.value("--explain-pixel", arguments.explained_pixels, "X,Y",
+                    "Print the samples on a pixel's ray, and why it looks as it does")}) {
+    of_one_picture->excludes(sheet)->excludes(movie);
+  }
 }
 
 void add_info(CLI::App& app, InfoArguments& arguments) {
@@ -49,23 +104,18 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
 }
 
 void add_render(CLI::App& app, RenderArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("render", "Draw a scan to a PNG file");
+  CLI::App& command = *app.add_subcommand("render", "Draw a scan to a picture or a movie");
   add_input(command, arguments.input);
-  command.add_option("-o,--output", arguments.output, "The picture to write")->required()->type_name("OUT.png");
-  command.add_option("--save-scene", arguments.save_scene, "Also write the scene, for --scene")->type_name("FILE");
+  add_outputs(command, arguments);
+  add_annotations(command, arguments.annotations);
   add_scene_flags(command, arguments.scene);
-  command.add_option("--backend", arguments.backend, "auto (the default), cuda, cpu or reference")
-      ->type_name("NAME")
-      ->group("Speed");
-  command
-      .add_option("--strategy", arguments.strategy, "Of the upload: auto (the default), ring, packed, gather or batch")
-      ->type_name("NAME")
-      ->group("Speed");
-  command.add_option("--threads", arguments.threads, "The most threads to use; all cores if not given")
-      ->option_text("N")
-      ->check(from_zero)
-      ->group("Speed");
-  command.add_flag("--timings", arguments.timings, "Print the back end, the strategy and the times")->group("Speed");
+  add_layers(command, arguments.layers);
+  const Group speed{command, "Speed"};
+  speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
+  speed.value("--strategy", arguments.strategy, "NAME",
+              "Of the upload: auto (the default), ring, packed, gather or batch");
+  speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
+  speed.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
   command.callback([&] { run_render(arguments); });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "input.hpp"
+#include "lamina/annotations.hpp"
 #include "scene_flags.hpp"
 
 // Each command prints its results, and throws `UsageError` or `Error` if it fails.
@@ -16,11 +17,32 @@ struct InfoArguments {
   std::vector<std::string> points;
 };
 
+/// The scans that are drawn with the main one.
+struct LayerArguments {
+  std::optional<std::string> mask;
+  bool remove_table = false;
+  std::optional<std::string> labels;
+  std::optional<std::string> fuse;
+  std::optional<int> fuse_series;
+};
+
 struct RenderArguments {
   InputChoice input;
-  std::string output;
   SceneFlags scene;
+  LayerArguments layers;
+  Annotations annotations;
+  bool contact_sheet = false;
+
+  std::optional<std::string> output;
+  std::optional<int> quality;
+  std::optional<std::string> depth;
   std::optional<std::string> save_scene;
+  std::optional<std::string> movie;
+  std::optional<int> frames;
+  std::optional<std::string> fps;
+  std::vector<std::string> picks;
+  std::vector<std::string> explained_pixels;
+
   std::string backend = "auto";
   std::string strategy = "auto";
   int threads = 0;

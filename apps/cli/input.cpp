@@ -37,9 +37,9 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
   }
 }
 
-Stack Input::load() const {
+Stack Input::load(int frame) const {
   if (phantom_) return *phantom_;
-  const LoadResult result = catalog_->load({.series = chosen(), .frame = choice_.frame, .threads = threads_});
+  const LoadResult result = catalog_->load({.series = chosen(), .frame = frame, .threads = threads_});
   for (const std::string& warning : result.warnings) warn(warning);
   return result.stack;
 }
@@ -57,8 +57,8 @@ void Input::print_notes() const {
 void Input::print_choice() const {
   if (choice_.series || series_.size() == 1) return;
   const std::string& description = series_[chosen()].description;
-  note(fmt::format("took the largest of {} series{}; lamina info lists them, and --series picks one", series_.size(),
-                   description.empty() ? "" : fmt::format(", \"{}\"", description)));
+  note(fmt::format("took the largest of {} series{}; lamina info lists them, and {} picks one", series_.size(),
+                   description.empty() ? "" : fmt::format(", \"{}\"", description), choice_.series_flag));
 }
 
 }  // namespace lamina::cli

@@ -13,6 +13,8 @@ struct InputChoice {
   std::string name;
   std::optional<int> series;
   int frame = 0;
+  /// For messages.
+  std::string series_flag = "--series";
 };
 
 /// A file, a folder, or the word "phantom".
@@ -24,8 +26,12 @@ class Input {
   [[nodiscard]] const std::vector<SeriesInfo>& series() const { return series_; }
   [[nodiscard]] const std::vector<SkippedFile>& skipped() const { return skipped_; }
 
+  /// Of the chosen series.
+  [[nodiscard]] int frame_count() const { return series_[chosen()].frames; }
+
   /// Warns on standard error of what arises in decoding.
-  [[nodiscard]] Stack load() const;
+  [[nodiscard]] Stack load() const { return load(choice_.frame); }
+  [[nodiscard]] Stack load(int frame) const;
   /// Says on standard error what was skipped, which series was taken, and what to know about it.
   void print_notes() const;
   /// Says there only which series was taken, if that was left open.

@@ -96,6 +96,15 @@ double parse_number(std::string_view text) {
   return number;
 }
 
+int parse_integer(std::string_view text) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw InvalidArgument(fmt::format("{} is not a whole number, such as 12", quoted_text(text)));
+  }
+  return number;
+}
+
 std::vector<double> parse_numbers(std::string_view text, std::string_view form) {
   const std::vector<std::string_view> parts = split(text, ',');
   if (parts.size() != split(form, ',').size()) {

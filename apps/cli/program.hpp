@@ -41,6 +41,7 @@ auto from_flag(std::string_view flag, const Read& read) {
 
 // These throw `InvalidArgument`, and read the same in every locale.
 [[nodiscard]] double parse_number(std::string_view text);
+[[nodiscard]] int parse_integer(std::string_view text);
 /// Exactly as many numbers as `form`, such as "X,Y,Z", has parts.
 [[nodiscard]] std::vector<double> parse_numbers(std::string_view text, std::string_view form);
 [[nodiscard]] Size parse_size(std::string_view text);

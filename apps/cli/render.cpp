@@ -4,39 +4,36 @@
 #include <future>
 
 #include "commands.hpp"
+#include "explain.hpp"
+#include "lamina/contact_sheet.hpp"
 #include "lamina/cores.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/pinned.hpp"
-#include "lamina/png.hpp"
 #include "lamina/presets.hpp"
-#include "lamina/renderer.hpp"
+#include "lamina/table_mask.hpp"
+#include "motion.hpp"
 #include "program.hpp"
+#include "progress.hpp"
+#include "render_output.hpp"
+#include "scene_builder.hpp"
 
 namespace lamina::cli {
 namespace {
 
 using detail::Stopwatch;
 
-// Insisting on the ending keeps a slip from overwriting a scan, whose files often have none.
-void check_output(const std::filesystem::path& path) {
-  check_writable(path);
-  if (std::error_code ignored; is_other(status(path, ignored)) || path == "/dev/stdout") return;
-  std::string extension = path.extension().string();
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
-  if (extension != ".png") {
-    throw UsageError(fmt::format("-o: pictures are written as PNG{}; end the name in .png, or use /dev/stdout",
-                                 extension.empty() ? "" : ", not " + extension));
-  }
-}
+constexpr int turntable_frames = 100;
 
-void check_scene_output(const std::filesystem::path& path) {
-  check_writable(path);
-  if (std::error_code ignored; is_regular_file(path, ignored) || !exists(path, ignored)) {
-    if (path.extension() != ".json")
-      throw UsageError("--save-scene: scenes are written as JSON; end the name in .json");
-  }
+bool wants_picture(const RenderArguments& arguments) { return arguments.output || arguments.depth; }
+
+std::optional<Motion> motion_of(const RenderArguments& arguments) {
+  const bool asks = !arguments.picks.empty() || !arguments.explained_pixels.empty();
+  if (!wants_picture(arguments) && !asks) throw UsageError("--output is required");
+  if (!arguments.movie) return std::nullopt;
+  const Motion motion = from_flag("--movie", [&] { return parse_motion(*arguments.movie); });
+  if (motion == Motion::time && arguments.frames) throw UsageError("--frames: a time movie has the frames of its scan");
+  return motion;
 }
 
 RendererOptions renderer_options(const RenderArguments& arguments) {
@@ -51,78 +48,217 @@ std::future<Renderer> open_renderer(const RendererOptions& options) {
   return std::async(std::launch::async, [options] { return Renderer(options); });
 }
 
-void save_scene(const std::string& path, const Scene& scene) {
-  const std::string json = to_json(scene);
-  OutputFile file(path);
-  file.write(std::as_bytes(std::span(json)));
-  file.commit();
+Layers load_layers(const LayerArguments& arguments, const Stack& stack, int threads) {
+  Layers layers;
+  const char* flag = "";
+  const auto load = [&](const char* its_flag, const InputChoice& choice) {
+    flag = its_flag;
+    const Input input(choice, threads);
+    const Stack layer = input.load();
+    if (layer.voxel_type() == VoxelType::rgb8) throw Unsupported(choice.name + " is in colour; give one of numbers");
+    input.print_notes();
+    return layer;
+  };
+  try {
+    if (arguments.mask) layers.mask = load("--mask", {.name = *arguments.mask, .series_flag = "a path to its files"});
+    if (arguments.labels)
+      layers.labels = load("--labels", {.name = *arguments.labels, .series_flag = "a path to its files"});
+    if (arguments.fuse) {
+      layers.fused =
+          load("--fuse", {.name = *arguments.fuse, .series = arguments.fuse_series, .series_flag = "--fuse-series"});
+    }
+    flag = "--remove-table";
+    if (arguments.remove_table) layers.mask = table_mask(stack, threads);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", flag, error.what()));
+  }
+  return layers;
 }
 
-void print_report(const FrameReport& report, int threads) {
+// One for each frame of a movie.
+std::vector<Camera> cameras_of(Motion motion, const RenderArguments& arguments, const Input& input, const Stack& stack,
+                               const Scene& scene, const Vec3& upright) {
+  const Placement placement = stack.placement();
+  if (motion == Motion::sweep) return sweep(scene, placement, arguments.frames);
+  if (motion == Motion::turntable) {
+    return turntable(scene, placement, upright, arguments.frames.value_or(turntable_frames));
+  }
+  if (input.frame_count() == 1) {
+    throw InvalidArgument(fmt::format("--movie time: {} has only one time frame", arguments.input.name));
+  }
+  return std::vector<Camera>(input.frame_count(), fitted(scene.camera, placement, scene.size));
+}
+
+// Draws pictures and hands them to the output, and keeps count of the time.
+class Painter {
+ public:
+  Painter(const RenderArguments& arguments, const Renderer& renderer, Layers layers, RenderOutput& output)
+      : arguments_(arguments), renderer_(renderer), layers_(std::move(layers)), output_(output) {}
+
+  // Returns the warnings that no earlier picture gave.
+  std::vector<std::string> paint(const Stack& stack, const Scene& scene) {
+    if (arguments_.contact_sheet) {
+      const ContactSheet sheet = contact_sheet(renderer_, stack, scene, layers_, arguments_.annotations);
+      const Stopwatch writing;
+      output_.add(sheet.picture.rgba);
+      return count(sheet.report, writing);
+    }
+    const Frame frame = renderer_.render(stack, scene, {.layers = layers_, .depth = arguments_.depth.has_value()});
+    const FrameReport report = frame.report();
+    const Stopwatch writing;
+    if (arguments_.annotations.any()) {
+      Bitmap picture{frame.size(), {frame.pixels().begin(), frame.pixels().end()}};
+      annotate(picture, arguments_.annotations, stack, scene, layers_);
+      output_.add(picture.rgba);
+    } else {
+      output_.add(frame.pixels());
+    }
+    output_.add_depth(frame);
+    return count(report, writing);
+  }
+
+  // The first picture's, with the times of all.
+  [[nodiscard]] const FrameReport& report() const { return report_.value(); }
+  [[nodiscard]] double write_ms() const { return write_ms_; }
+
+ private:
+  std::vector<std::string> count(FrameReport report, const Stopwatch& writing) {
+    write_ms_ += writing.ms();
+    if (!report_) return report_.emplace(std::move(report)).warnings;
+    report_->prepare_ms += report.prepare_ms;
+    report_->cast_ms += report.cast_ms;
+    std::vector<std::string>& known = report_->warnings;
+    std::erase_if(report.warnings, [&](const std::string& w) { return std::count(known.begin(), known.end(), w) > 0; });
+    known.insert(known.end(), report.warnings.begin(), report.warnings.end());
+    return report.warnings;
+  }
+
+  const RenderArguments& arguments_;
+  Renderer renderer_;
+  Layers layers_;
+  RenderOutput& output_;
+  std::optional<FrameReport> report_;
+  double write_ms_ = 0;
+};
+
+void answer_pixels(const RenderArguments& arguments, const Stack& stack, const Scene& scene, const Layers& layers) {
+  for (const std::string& pixel : arguments.picks) {
+    print_pick(stack, scene, layers, from_flag("--pick", [&] { return parse_pixel(pixel, scene.size); }));
+  }
+  for (const std::string& pixel : arguments.explained_pixels) {
+    print_explanation(stack, scene, layers,
+                      from_flag("--explain-pixel", [&] { return parse_pixel(pixel, scene.size); }));
+  }
+}
+
+// Since the command began.
+struct Moments {
+  double loaded_ms = 0;
+  double opened_ms = 0;
+  double ended_ms = 0;
+};
+
+void print_timings(const RenderArguments& arguments, const Painter& painter, const Stack& stack, const Scene& scene,
+                   const Moments& moments) {
+  const auto print_time = [](std::string_view stage, double ms, std::string_view remark) {
+    fmt::print("{:<9} {:>8.2f} ms{}{}\n", stage, ms, remark.empty() ? "" : "  ", remark);
+  };
+  const FrameReport& report = painter.report();
   fmt::print("back end  {} ({})\n", to_string(report.backend), report.reason);
   if (report.upload) {
     fmt::print("strategy  {} ({})\n", to_string(report.upload->strategy), report.upload->reason);
   } else {
-    fmt::print("strategy  none ({} threads read the slices in place)\n", threads);
-  }
-}
-
-void print_time(std::string_view stage, double ms, std::string_view remark) {
-  fmt::print("{:<9} {:>8.2f} ms{}{}\n", stage, ms, remark.empty() ? "" : "  ", remark);
-}
-
-}  // namespace
-
-void run_render(const RenderArguments& arguments) {
-  const Stopwatch clock;
-  const RendererOptions options = renderer_options(arguments);
-  const SceneBuilder builder(arguments.scene);
-  check_output(arguments.output);
-  if (arguments.save_scene) check_scene_output(*arguments.save_scene);
-
-  std::future<Renderer> opening = open_renderer(options);
-  const Input input(arguments.input, arguments.threads);
-  const Stack stack = input.load();
-  input.print_notes();
-  const double loaded_ms = clock.ms();
-  const Renderer renderer = opening.get();
-  const double opened_ms = clock.ms();
-
-  // These two read in place, and loaded slices are pageable.
-  std::optional<Registration> registration;
-  if (renderer.backend() == Backend::cuda &&
-      (options.strategy == Strategy::gather || options.strategy == Strategy::batch)) {
-    registration.emplace(Device::open(), stack);
-  }
-  Scene scene = builder.scene_for(stack.metadata());
-  if (arguments.save_scene) scene = resolved(scene, stack);
-  const Frame frame = renderer.render(stack, scene);
-  const FrameReport report = frame.report();
-  const Stopwatch writing;
-  write_png(arguments.output, frame);
-  const double write_ms = writing.ms();
-  if (arguments.save_scene) save_scene(*arguments.save_scene, scene);
-
-  if (!arguments.timings) {
-    if (options.backend == Backend::automatic)
-      note(fmt::format("back end {} ({})", to_string(report.backend), report.reason));
-    return;
+    fmt::print("strategy  none ({} threads read the slices in place)\n",
+               arguments.threads > 0 ? std::min(arguments.threads, usable_cores()) : usable_cores());
   }
   const Extent extent = stack.extent();
-  print_report(report, arguments.threads > 0 ? std::min(arguments.threads, usable_cores()) : usable_cores());
-  print_time("load", loaded_ms,
+  print_time("load", moments.loaded_ms,
              fmt::format("{} x {} x {} {}", extent.width, extent.height, extent.depth, to_string(stack.voxel_type())));
   if (report.upload) {
-    print_time("open GPU", opened_ms - loaded_ms, "beyond the load; once for a process");
+    print_time("open GPU", moments.opened_ms - moments.loaded_ms, "beyond the load; once for a process");
     print_time("upload", report.upload->total_ms,
                fmt::format("{} as {} on the bus; held back by {}", detail::bytes_text(report.upload->bytes_in),
                            detail::bytes_text(report.upload->bytes_on_wire), report.upload->bottleneck));
   }
   print_time("prepare", report.prepare_ms, "the map of empty space");
   print_time("render", report.cast_ms,
-             fmt::format("{} x {} {}", scene.size.width, scene.size.height, to_string(scene.mode)));
-  print_time("write", write_ms, arguments.output);
-  print_time("total", clock.ms(), "");
+             fmt::format("{} x {} {}{}{}", scene.size.width, scene.size.height, to_string(scene.mode),
+                         arguments.contact_sheet ? ", the 3D view only" : "", arguments.movie ? ", all frames" : ""));
+  print_time("write", painter.write_ms(), arguments.output.value_or(""));
+  print_time("total", moments.ended_ms, "");
+}
+
+}  // namespace
+
+void run_render(const RenderArguments& arguments) {
+  const Stopwatch clock;
+  const std::optional<Motion> motion = motion_of(arguments);
+  const RendererOptions options = renderer_options(arguments);
+  const SceneBuilder builder(arguments.scene, {.sweep = motion == Motion::sweep,
+                                               .contact_sheet = arguments.contact_sheet,
+                                               .labels = arguments.layers.labels.has_value(),
+                                               .fused = arguments.layers.fuse.has_value()});
+  RenderOutput output(arguments);
+
+  std::future<Renderer> opening;
+  if (wants_picture(arguments)) opening = open_renderer(options);
+  const Input input(arguments.input, arguments.threads);
+  const Stack stack = input.load();
+  input.print_notes();
+  const Layers layers = load_layers(arguments.layers, stack, arguments.threads);
+  Moments moments{.loaded_ms = clock.ms()};
+
+  Scene scene = builder.scene_for(stack);
+  const std::vector<Camera> cameras =
+      motion ? cameras_of(*motion, arguments, input, stack, scene, builder.upright(stack)) : std::vector{scene.camera};
+  // This reads the voxels, which one plain picture leaves to the renderer.
+  if (motion || arguments.save_scene || !arguments.picks.empty() || !arguments.explained_pixels.empty()) {
+    scene.camera = cameras.front();
+    scene = resolved(scene, stack, layers);
+  }
+  answer_pixels(arguments, stack, scene, layers);
+  if (!wants_picture(arguments)) return output.finish(scene);
+
+  const Renderer renderer = opening.get();
+  moments.opened_ms = clock.ms();
+  // These two read in place, and loaded slices are pageable.
+  const bool registers = renderer.backend() == Backend::cuda &&
+                         (options.strategy == Strategy::gather || options.strategy == Strategy::batch);
+  const auto register_slices = [&](const Stack& slices, std::vector<Registration>& kept) {
+    if (registers) kept.emplace_back(Device::open(), slices);
+  };
+  std::vector<Registration> registrations;
+  for (const std::optional<Stack>& each : {std::optional(stack), layers.mask, layers.labels, layers.fused}) {
+    if (each) register_slices(*each, registrations);
+  }
+
+  Painter painter(arguments, renderer, layers, output);
+  const int count = static_cast<int>(cameras.size());
+  output.begin(scene, count);
+  const Progress progress(count);
+  for (int i = 0; i < count; ++i) {
+    progress.show(i);
+    const bool other_time = motion == Motion::time && i != arguments.input.frame;
+    const Stack shown = other_time ? input.load(i) : stack;
+    std::vector<Registration> for_this_time;
+    if (other_time) register_slices(shown, for_this_time);
+    Scene now = scene;
+    now.camera = cameras[i];
+    for (const std::string& warning : painter.paint(shown, now)) {
+      progress.clear();
+      warn(warning);
+    }
+  }
+  progress.show(count);
+  output.finish(scene);
+  progress.clear();
+
+  moments.ended_ms = clock.ms();
+  if (arguments.timings) {
+    print_timings(arguments, painter, stack, scene, moments);
+  } else if (options.backend == Backend::automatic) {
+    note(fmt::format("back end {} ({})", to_string(painter.report().backend), painter.report().reason));
+  }
 }
 
 }  // namespace lamina::cli

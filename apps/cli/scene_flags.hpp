@@ -1,44 +1,52 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <map>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "lamina/scene.hpp"
 
 namespace lamina::cli {
 
-/// The flags that describe a picture, as typed.
-struct SceneFlags {
-  std::optional<std::string> preset;
-  std::optional<std::string> scene_file;
-  std::optional<std::string> mode;
-  std::optional<std::string> window;
-  std::optional<std::string> view;
-  std::optional<std::string> zoom;
-  std::optional<std::string> size;
-  std::optional<std::string> opacity;
-  std::optional<std::string> color;
-  std::optional<std::string> step;
-  std::optional<std::string> background;
-  bool ortho = false;
-  bool no_shade = false;
+/// What a flag needs before it changes the picture.
+enum class Needs : std::uint8_t {
+  nothing,
+  window_mode,
+  material_mode,
+  transfer_function,
+  lighting,
+  slice,
+  iso,
+  cinematic,
+  perspective,
+  labels,
+  fused,
 };
 
-/// Makes scenes in layers: the stack's default preset, the scene file, --preset, and then the other flags.
-class SceneBuilder {
- public:
-  /// Reads the scene file and checks everything, so that a mistake shows before the scan is loaded.
-  /// Throws `UsageError` for a flag, and `Error` for the file.
-  explicit SceneBuilder(SceneFlags flags);
-
-  /// Warns on standard error of flags that cannot do what they seem to ask.
-  [[nodiscard]] Scene scene_for(const Metadata& metadata) const;
-
- private:
-  [[nodiscard]] Scene layered(const Metadata& metadata) const;
-
-  SceneFlags flags_;
-  std::string file_text_;
+/// A flag that describes the picture.
+struct SceneFlag {
+  std::string_view name;
+  /// Of its value, for the help; empty for a switch.
+  std::string_view form;
+  std::string_view help;
+  Needs needs = Needs::nothing;
+  /// Throws `Error` for a bad value. Null for a flag that takes a file or the scan, which `SceneBuilder` applies.
+  void (*apply)(Scene& scene, std::string_view value) = nullptr;
+  bool repeats = false;
 };
+
+struct SceneFlagGroup {
+  std::string_view title;
+  std::span<const SceneFlag> flags;
+};
+
+/// All of them, in the order in which they are applied.
+[[nodiscard]] std::span<const SceneFlagGroup> scene_flag_groups();
+
+/// The values of the flags that were given, as typed, by name.
+using SceneFlags = std::map<std::string_view, std::vector<std::string>>;
 
 }  // namespace lamina::cli

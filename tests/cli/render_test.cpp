@@ -110,7 +110,7 @@ TEST_F(Render, NamesTheFlagAndGivesExit2ForWrongUsage) {
       {"--step", "nan"},    {"--background", "\x1b[2J"}, {"--backend", "vulkan"}, {"--strategy", "fast"},
       {"--threads", "-1"}};
   for (const auto& [flag, value] : flags) expect_refusal({"render", "scan", "-o", "out.png", flag, value}, 2, flag);
-  expect_refusal({"render", "scan", "-o", "out.jpg"}, 2, "PNG");
+  expect_refusal({"render", "scan", "-o", "out.bmp"}, 2, "PNG");
   expect_refusal({"render", "scan", "-o", "scan/0"}, 2, "PNG");
   expect_refusal({"render", "scan", "-o", "-"}, 2, "/dev/stdout");
   expect_refusal({"render", "scan", "-o", "out.png", "--save-scene", "out.png"}, 2, ".json");

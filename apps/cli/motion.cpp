@@ -1,0 +1,68 @@
+#include "motion.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "lamina/detail/names.hpp"
+
+namespace lamina::cli {
+namespace {
+
+constexpr double most_automatic_frames = 2000;
+
+Vec3 turned(const Vec3& v, const Vec3& axis, double angle) {
+  return v * std::cos(angle) + cross(axis, v) * std::sin(angle) + axis * (dot(axis, v) * (1 - std::cos(angle)));
+}
+
+}  // namespace
+
+Motion parse_motion(std::string_view name) {
+  return detail::Names<Motion, 3>{"kind of movie", {"turntable", "sweep", "time"}}.parse(name);
+}
+
+std::vector<Camera> turntable(const Scene& scene, const Placement& placement, const Vec3& axis, int count) {
+  std::vector<Camera> cameras;
+  double distance_mm = 0;
+  double height_mm = 0;
+  for (int i = 0; i < count; ++i) {
+    const double angle = 2 * std::numbers::pi * i / count;
+    Camera camera = scene.camera;
+    camera.direction = turned(camera.direction, axis, angle);
+    camera.up = turned(axes_of(scene.camera).up, axis, angle);
+    cameras.push_back(fitted(camera, placement, scene.size));
+    distance_mm = std::max(distance_mm, cameras.back().distance_mm.value());
+    height_mm = std::max(height_mm, cameras.back().height_mm.value());
+  }
+  for (Camera& camera : cameras) {
+    camera.distance_mm = distance_mm;
+    camera.height_mm = height_mm;
+  }
+  return cameras;
+}
+
+std::vector<Camera> sweep(const Scene& scene, const Placement& placement, std::optional<int> count) {
+  const Camera middle = fitted(scene.camera, placement, scene.size);
+  const Vec3 target = middle.target_mm.value();
+  const Vec3 forward = normalized(middle.direction);
+  double near = INFINITY;
+  double far = -near;
+  for (const Vec3& corner : placement.corners_mm()) {
+    near = std::min(near, dot(corner - target, forward));
+    far = std::max(far, dot(corner - target, forward));
+  }
+  if (scene.crop) {
+    const Vec3 half = (scene.crop->high_mm - scene.crop->low_mm) / 2;
+    const double center = dot(scene.crop->low_mm + half - target, forward);
+    const double reach = dot(half, {std::abs(forward.x), std::abs(forward.y), std::abs(forward.z)});
+    near = std::max(near, center - reach);
+    far = std::max(near, std::min(far, center + reach));
+  }
+  const double layers = (far - near) * length(placement.to_grid_direction(forward));
+  std::vector<Camera> cameras(count.value_or(std::lround(std::clamp(layers, 1.0, most_automatic_frames))), middle);
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    cameras[i].target_mm = target + forward * std::lerp(near, far, (i + 0.5) / cameras.size());
+  }
+  return cameras;
+}
+
+}  // namespace lamina::cli

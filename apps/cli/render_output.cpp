@@ -1,0 +1,111 @@
+#include "render_output.hpp"
+
+#include <algorithm>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/png.hpp"
+#include "program.hpp"
+
+namespace lamina::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::text;
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return is_other(status(path, ignored)) || path == "/dev/stdout";
+}
+
+std::string ending_of(const fs::path& path) {
+  std::string ending = path.extension().string();
+  std::transform(ending.begin(), ending.end(), ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  return ending;
+}
+
+// Insisting on the ending keeps a slip from overwriting a scan, whose files often have none.
+void check_side_file(std::string_view flag, const fs::path& path, std::string_view format, std::string_view ending) {
+  check_writable(path);
+  if (!is_stream(path) && ending_of(path) != ending) {
+    throw UsageError(text(flag, ": this is written as ", format, "; end the name in ", ending));
+  }
+}
+
+}  // namespace
+
+RenderOutput::Format RenderOutput::format_of(const fs::path& path) {
+  const std::string ending = ending_of(path);
+  if (ending == ".jpg" || ending == ".jpeg") return Format::jpeg;
+  if (ending == ".mp4") return Format::mp4;
+  if (ending == ".gif") return Format::gif;
+  if (ending == ".png" || is_stream(path)) return Format::png;
+  throw UsageError(text("-o: pictures are written as PNG or JPEG, and movies as MP4 or GIF",
+                        ending.empty() ? "" : ", not " + ending,
+                        "; end the name in .png, .jpg, .mp4 or .gif, or use /dev/stdout"));
+}
+
+RenderOutput::RenderOutput(const RenderArguments& arguments) : arguments_(arguments) {
+  if (arguments.output) {
+    check_writable(*arguments.output);
+    format_ = format_of(*arguments.output);
+  }
+  if (arguments.save_scene) check_side_file("--save-scene", *arguments.save_scene, "JSON", ".json");
+  if (arguments.depth) check_side_file("--depth", *arguments.depth, "a Portable Float Map", ".pfm");
+  if (is_video() && !arguments.movie) throw UsageError("-o: a movie needs --movie turntable, sweep or time");
+  if (arguments.quality && format_ != Format::jpeg) warn("--quality has no effect but on a .jpg file");
+  if (arguments.fps && !is_video()) warn("--fps has no effect but on a .mp4 or .gif file");
+  if (!is_video()) return;
+
+  movie_options_.format = format_ == Format::gif ? MovieFormat::gif : MovieFormat::mp4;
+  // A GIF counts its delays in hundredths of a second.
+  movie_options_.frames_per_second = arguments.movie == "time" ? 10 : 25;
+  try {
+    if (arguments.fps) movie_options_.frames_per_second = parse_number(*arguments.fps);
+    // A trial, which also shows a missing ffmpeg.
+    const MovieWriter trial(*arguments.output, {2, 2}, movie_options_);
+  } catch (const InvalidArgument& error) {
+    throw UsageError(text("--fps: ", error.what()));
+  }
+}
+
+void RenderOutput::begin(const Scene& scene, int count) {
+  size_ = scene.size;
+  count_ = count;
+  if (!scene.background && format_ != Format::png) warn("only PNG keeps transparency, so the background is black");
+  if (is_video()) movie_.emplace(arguments_.output.value(), size_, movie_options_);
+}
+
+fs::path RenderOutput::frame_path(int index) const {
+  fs::path path = arguments_.output.value();
+  if (!arguments_.movie || is_stream(path)) return path;
+  std::string number = std::to_string(index);
+  number.insert(0, std::max<std::size_t>(4, std::to_string(count_ - 1).size()) - number.size(), '0');
+  return path.replace_filename(text(path.stem().string(), "-", number, path.extension().string()));
+}
+
+void RenderOutput::add(std::span<const std::uint8_t> rgba) {
+  if (!arguments_.output) return;
+  if (movie_) {
+    movie_->add(rgba);
+  } else if (format_ == Format::jpeg) {
+    write_jpeg(frame_path(added_), size_, rgba, arguments_.quality.value_or(90));
+  } else {
+    write_png(frame_path(added_), size_, rgba);
+  }
+  ++added_;
+}
+
+void RenderOutput::add_depth(const Frame& frame) const {
+  if (arguments_.depth) write_pfm(*arguments_.depth, frame.size(), frame.depth());
+}
+
+void RenderOutput::finish(const Scene& scene) {
+  if (movie_) movie_->finish();
+  if (!arguments_.save_scene) return;
+  const std::string json = to_json(scene);
+  OutputFile file(*arguments_.save_scene);
+  file.write(std::as_bytes(std::span(json)));
+  file.commit();
+}
+
+}  // namespace lamina::cli

@@ -1,0 +1,201 @@
+#include "scene_builder.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/presets.hpp"
+#include "lamina/slicer_vp.hpp"
+#include "program.hpp"
+
+namespace lamina::cli {
+namespace {
+
+using detail::text;
+
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  // One byte past the limit is enough for it to be refused.
+  std::string content(max_scene_bytes + 1, '\0');
+  if (file) content.resize(std::fread(content.data(), 1, content.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0) throw FileError(text("cannot read ", path, ": ", std::strerror(errno)));
+  return content;
+}
+
+// The direction or its opposite, whichever runs with the patient's axis that is nearest to it.
+Vec3 ascending(const Vec3& direction) {
+  const double largest =
+      std::max({direction.x, direction.y, direction.z}, [](double a, double b) { return std::abs(a) < std::abs(b); });
+  return normalized(largest < 0 ? -direction : direction);
+}
+
+// Looks at one of the stack's own slices from the nearest standard side, with its rows level.
+void face_slice(Camera& camera, const Placement& placement, int z) {
+  const Extent extent = placement.extent();
+  if (z < 0 || z >= extent.depth) {
+    throw InvalidArgument(text("--slice: there is no slice ", z, "; the scan has ", extent.depth, ", counted from 0"));
+  }
+  const Geometry& geometry = placement.geometry();
+  const Vec3 normal = ascending(cross(geometry.x_axis, geometry.y_axis));
+  const bool sagittal = normal.x > std::max(normal.y, normal.z);
+  const bool axial = !sagittal && normal.z > normal.y;
+  const Vec3 top = axial ? Vec3{0, -1, 0} : Vec3{0, 0, 1};
+  const Vec3 up =
+      std::abs(dot(geometry.x_axis, top)) > std::abs(dot(geometry.y_axis, top)) ? geometry.x_axis : geometry.y_axis;
+  camera.direction = sagittal ? -normal : normal;
+  camera.up = dot(up, top) < 0 ? -up : up;
+  camera.target_mm =
+      (placement.voxel_center_mm({0, 0, z}) + placement.voxel_center_mm({extent.width - 1, extent.height - 1, z})) / 2;
+}
+
+// The window of a CT's default preset suits its bones in a MIP, and would leave the other modes nearly black.
+std::optional<Window> default_window(Mode mode, const Metadata& metadata) {
+  if (mode == Mode::slice && metadata.window) return metadata.window;
+  const std::string_view name = default_preset(metadata);
+  if (name != "auto" && mode == Mode::slice) return Window{400, 40};
+  if (name != "auto" && (mode == Mode::mean || mode == Mode::minip)) return Window{1100, -450};
+  return preset(name).window;
+}
+
+// Why a flag that needs this has no effect; empty if it has one.
+std::string lack_of(Needs needs, const Scene& scene, const SceneUse& use) {
+  const Mode mode = use.contact_sheet && scene.mode == Mode::slice ? Mode::composite : scene.mode;
+  const bool material = mode == Mode::composite || mode == Mode::cinematic;
+  const auto unless = [&](bool met, std::string_view advice) {
+    return met ? "" : text("with --mode ", to_string(mode), "; use ", advice);
+  };
+  const std::string_view instead = mode == Mode::iso ? "--isovalue and --iso-color" : "--window and --color-map";
+  switch (needs) {
+    case Needs::window_mode: return unless(uses_window(mode) || use.contact_sheet, "--opacity, or --mode mip or slice");
+    case Needs::material_mode: return unless(material, instead);
+    case Needs::transfer_function: return unless(material || (mode == Mode::iso && !scene.isosurface.value), instead);
+    case Needs::lighting: return unless(mode == Mode::composite || mode == Mode::iso, "--mode composite or iso");
+    case Needs::slice: return unless(mode == Mode::slice || use.contact_sheet, "--mode slice");
+    case Needs::iso: return unless(mode == Mode::iso, "--mode iso");
+    case Needs::cinematic: return unless(mode == Mode::cinematic, "--mode cinematic");
+    case Needs::perspective:
+      return mode != Mode::slice && scene.camera.projection == Projection::perspective ? "" : "on parallel rays";
+    case Needs::labels: return use.labels ? "" : "without --labels";
+    case Needs::fused: return use.fused ? "" : "without --fuse";
+    case Needs::nothing: break;
+  }
+  return "";
+}
+
+}  // namespace
+
+SceneBuilder::SceneBuilder(SceneFlags flags, SceneUse use) : flags_(std::move(flags)), use_(use) {
+  if (has("--scene")) scene_text_ = read_text(value("--scene"));
+  if (has("--vp")) vp_text_ = read_text(value("--vp"));
+  refuse_conflicts(layered(nullptr));
+}
+
+Scene SceneBuilder::scene_for(const Stack& stack) const {
+  Scene scene = layered(&stack);
+  const Metadata metadata = stack.metadata();
+  if (!has("--preset") && !has("--window") && !has("--scene")) {
+    const bool slices = use_.contact_sheet && !uses_window(scene.mode);
+    scene.window = default_window(slices ? Mode::slice : scene.mode, metadata);
+  }
+  if (has("--position")) place_slice(scene, stack.placement());
+  warn_of_misfits(scene, metadata);
+  return scene;
+}
+
+Vec3 SceneBuilder::upright(const Stack& stack) const {
+  SceneBuilder level = *this;
+  level.flags_.erase("--elevation");
+  level.flags_.erase("--roll");
+  const Camera camera = level.layered(&stack).camera;
+  const Vec3 up = normalized(camera.up);
+  return length(cross(up, normalized(camera.direction))) < 1e-6 ? axes_of(camera).up : up;
+}
+
+Scene SceneBuilder::layered(const Stack* stack) const {
+  Scene scene = preset(default_preset(stack != nullptr ? stack->metadata() : Metadata{}));
+  for (const SceneFlagGroup& group : scene_flag_groups()) {
+    for (const SceneFlag& flag : group.flags) {
+      if (!has(flag.name)) continue;
+      if (flag.apply == nullptr) {
+        apply(flag.name, scene, stack);
+        continue;
+      }
+      from_flag(flag.name, [&] {
+        for (const std::string& given : flags_.at(flag.name)) flag.apply(scene, given);
+        validate(scene);
+      });
+    }
+  }
+  if (!has("--mode") && (use_.sweep || has("--plane") || has("--slice"))) scene.mode = Mode::slice;
+  return scene;
+}
+
+void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack) const {
+  if (flag == "--position") {
+    // It takes the final camera, so `place_slice` applies it.
+    from_flag(flag, [&] { return parse_number(value(flag)); });
+  } else if (flag == "--slice") {
+    const int z = from_flag(flag, [&] { return parse_integer(value(flag)); });
+    if (stack != nullptr) face_slice(scene.camera, stack->placement(), z);
+  } else {
+    try {
+      scene = flag == "--vp" ? scene_from_slicer_vp(vp_text_, scene) : scene_from_json(scene_text_, scene);
+    } catch (const Error& error) {
+      throw FileError(text(value(flag), ": ", error.what()));
+    }
+  }
+}
+
+void SceneBuilder::place_slice(Scene& scene, const Placement& placement) const {
+  const double position = parse_number(value("--position"));
+  const Vec3 normal = ascending(scene.camera.direction);
+  double low = INFINITY;
+  double high = -low;
+  for (const Vec3& corner : placement.corners_mm()) {
+    low = std::min(low, dot(corner, normal));
+    high = std::max(high, dot(corner, normal));
+  }
+  if (position < low || position > high) {
+    throw InvalidArgument(
+        text("--position: ", position, " mm is outside the scan, which reaches from ", low, " to ", high, " mm"));
+  }
+  const Vec3 target = fitted(scene.camera, placement, scene.size).target_mm.value();
+  scene.camera.target_mm = target + normal * (position - dot(target, normal));
+}
+
+void SceneBuilder::refuse_conflicts(const Scene& scene) const {
+  constexpr std::pair<std::string_view, std::string_view> conflicts[]{
+      {"--plane", "--view"},     {"--slice", "--view"},   {"--slice", "--plane"},
+      {"--slice", "--position"}, {"--slice", "--target"}, {"--invert", "--no-invert"}};
+  for (const auto& [one, other] : conflicts) {
+    if (has(one) && has(other)) throw UsageError(text(one, " and ", other, " contradict each other; give one"));
+  }
+  for (const std::string_view flag : {"--plane", "--slice", "--position"}) {
+    if (!has(flag)) continue;
+    if (use_.contact_sheet) throw UsageError(text(flag, ": the slices of a contact sheet meet at --target; give that"));
+    if (use_.sweep && flag != "--plane") throw UsageError(text(flag, ": a sweep goes through all slices"));
+    if (scene.mode != Mode::slice && flag != "--plane") throw UsageError(text(flag, " needs --plane or --mode slice"));
+  }
+  if (use_.sweep && (scene.mode != Mode::slice || use_.contact_sheet)) {
+    throw UsageError("--movie sweep moves a slice; it goes with no other --mode, nor with --contact-sheet");
+  }
+}
+
+void SceneBuilder::warn_of_misfits(const Scene& scene, const Metadata& metadata) const {
+  // A file that names no modality may well be CT.
+  if (has("--preset") && value("--preset") != "auto" && !metadata.modality.empty() && metadata.modality != "CT") {
+    warn(text("the preset ", value("--preset"), " is for CT, and this scan is ", metadata.modality,
+              "; try --preset auto"));
+  }
+  for (const SceneFlagGroup& group : scene_flag_groups()) {
+    for (const SceneFlag& flag : group.flags) {
+      const std::string lack = has(flag.name) ? lack_of(flag.needs, scene, use_) : "";
+      if (!lack.empty()) warn(text(flag.name, " has no effect ", lack));
+    }
+  }
+  if (has("--slab-mode") && scene.slab.thickness_mm == 0) warn("--slab-mode has no effect without --slab");
+}
+
+}  // namespace lamina::cli
