@@ -8,12 +8,32 @@ lamina_configure_target(lamina_bench_output)
 target_include_directories(lamina_bench_output PUBLIC .)
 target_link_libraries(lamina_bench_output PUBLIC lamina_program lamina::upload PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(lamina-bench command_line.cpp host_stages.cpp render_bench.cpp timing.cpp upload_bench.cpp)
+add_library(lamina_vtk_peer STATIC vtk_peer.cpp)
+lamina_configure_target(lamina_vtk_peer)
+target_include_directories(lamina_vtk_peer PUBLIC .)
+target_link_libraries(lamina_vtk_peer PUBLIC lamina::render PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(lamina-bench
+  command_line.cpp host_stages.cpp render_bench.cpp render_output.cpp timing.cpp upload_bench.cpp)
 lamina_configure_target(lamina-bench)
 # Without a GPU it times the engine's own staging.
 target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
-target_link_libraries(lamina-bench PRIVATE lamina_bench_output lamina::render lamina::export nlohmann_json::nlohmann_json)
+target_link_libraries(lamina-bench PRIVATE
+  lamina_bench_output lamina_vtk_peer lamina::export nlohmann_json::nlohmann_json)
 lamina_add_kernels(lamina-bench cuda_peers.cpp)
 if(NOT LAMINA_HAS_CUDA)
   target_sources(lamina-bench PRIVATE no_peers.cpp)
+endif()
+
+find_package(VTK 9.1 QUIET COMPONENTS CommonDataModel RenderingOpenGL2 RenderingVolume RenderingVolumeOpenGL2)
+find_package(OpenGL QUIET COMPONENTS EGL OpenGL)
+if(VTK_FOUND AND TARGET OpenGL::EGL)
+  add_executable(lamina-bench-vtk headless_gl.cpp vtk_program.cpp)
+  lamina_configure_target(lamina-bench-vtk)
+  # So that VTK calls the program's own glewInit.
+  set_target_properties(lamina-bench-vtk PROPERTIES ENABLE_EXPORTS ON)
+  target_link_libraries(lamina-bench-vtk PRIVATE
+    lamina::stack nlohmann_json::nlohmann_json ${VTK_LIBRARIES} OpenGL::EGL OpenGL::OpenGL ${CMAKE_DL_LIBS})
+  vtk_module_autoinit(TARGETS lamina-bench-vtk MODULES ${VTK_LIBRARIES})
+  add_dependencies(lamina_vtk_peer lamina-bench-vtk)
 endif()

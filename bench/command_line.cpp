@@ -44,6 +44,8 @@ struct RenderArguments {
   std::string input = "phantom";
   std::string backend = "auto";
   std::optional<std::string> size;
+  Words peers;
+  bool no_peers = false;
   RenderSettings settings;
 };
 
@@ -143,6 +145,8 @@ void run_upload(UploadArguments arguments) {
 void run_render(RenderArguments arguments) {
   arguments.settings.backend = from_flag("--backend", [&] { return parse_backend(arguments.backend); });
   if (arguments.size) arguments.settings.size = from_flag("--size", [&] { return cli::parse_size(*arguments.size); });
+  if (arguments.no_peers || !arguments.peers.empty())
+    arguments.settings.peers = parse_all("--peers", arguments.peers, parse_vtk_mapper);
   run_render_bench(cli::Input({arguments.input}).load(), arguments.settings);
 }
 
@@ -175,7 +179,7 @@ void add_upload(CLI::App& app, UploadArguments& arguments) {
 }
 
 void add_render(CLI::App& app, RenderArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("render", "Time the ray caster, with and without its acceleration");
+  CLI::App& command = *app.add_subcommand("render", "Time the ray caster, beside VTK's");
   RenderSettings& settings = arguments.settings;
   command.add_option("--input", arguments.input, input_help)->type_name("INPUT");
   command.add_option("--backend", arguments.backend, "auto, cuda or cpu")->type_name("NAME");
@@ -188,7 +192,18 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   command.add_option("--threads", settings.threads, "The most to use; all cores")
       ->option_text("N")
       ->check(CLI::Range(0, 4096));
-  command.add_option("--pictures", settings.picture_folder, "Save each scene's picture here")->type_name("FOLDER");
+  command.add_option("--scenes", settings.scenes, "bone, haze, mip or cinematic; all, but on the CPU not the last")
+      ->delimiter(',')
+      ->option_text("NAME,...")
+      ->check(CLI::IsMember({"bone", "haze", "mip", "cinematic"}));
+  command.add_option("--peers", arguments.peers, "vtk-cpu or vtk-gpu; the one that runs where the back end does")
+      ->delimiter(',')
+      ->option_text("NAME,...");
+  command.add_flag("--no-peers", arguments.no_peers, "Leave out VTK, which takes most of the time")
+      ->excludes("--peers");
+  command.add_option("--pictures", settings.picture_folder, "Save Lamina's and VTK's pictures here")
+      ->option_text("FOLDER")
+      ->check(CLI::ExistingDirectory);
   command.add_flag("--json", settings.json, "Print JSON instead of a table");
   command.callback([&] { run_render(arguments); });
 }

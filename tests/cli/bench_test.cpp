@@ -15,7 +15,7 @@ class Bench : public ProgramTest {
 
 TEST_F(Bench, RenderTimesEachSceneAndChecksItsPicture) {
   const Outcome outcome = run("lamina-bench", {"render", "--input", "scan", "--slices", "12", "--size", "64x48",
-                                               "--frames", "2", "--pictures", ".", "--json"});
+                                               "--frames", "2", "--no-peers", "--pictures", ".", "--json"});
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   const json results = json::parse(outcome.out);
   EXPECT_EQ(results["size"], json({8, 8, 12}));
@@ -25,6 +25,39 @@ TEST_F(Bench, RenderTimesEachSceneAndChecksItsPicture) {
     EXPECT_GE(scene["psnr_db"], 40);
     EXPECT_EQ(read_picture(scene["scene"].get<std::string>() + ".png").size, (Size{64, 48}));
   }
+}
+
+TEST_F(Bench, RenderComparesWithEachPeerOrSaysWhyNot) {
+  const Outcome outcome =
+      run("lamina-bench", {"render", "--input", "scan", "--slices", "12", "--size", "64x48", "--frames", "1",
+                           "--scenes", "bone", "--peers", "vtk-cpu,vtk-gpu", "--pictures", ".", "--json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  const json peers = json::parse(outcome.out)["peers"];
+  ASSERT_EQ(peers.size(), 2U);
+  for (const json& peer : peers) {
+    if (peer.contains("problem")) GTEST_SKIP() << peer["problem"];
+    EXPECT_GT(peer["ratio"], 0);
+    EXPECT_GT(peer["after_new_voxels_ms"], 0);
+    EXPECT_GT(read_picture("bone-" + peer["peer"].get<std::string>() + ".png").middle()[0], 0);
+  }
+  EXPECT_THAT(peers[1]["note"].get<std::string>(), testing::HasSubstr("no fair measure"));
+}
+
+TEST_F(Bench, RenderGoesOnWithoutOpenGlAndSaysSo) {
+  const Outcome outcome =
+      run("lamina-bench", {"render", "--input", "scan", "--slices", "12", "--size", "16x16", "--backend", "cpu"},
+          {"__EGL_VENDOR_LIBRARY_FILENAMES=none.json"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("vtk-cpu: .*(no device offers OpenGL|is not built)"));
+}
+
+TEST_F(Bench, RenderTimesCinematicUntilItIsCloseToConverged) {
+  const Outcome outcome = run("lamina-bench", {"render", "--input", "scan", "--slices", "12", "--size", "16x12",
+                                               "--scenes", "cinematic", "--json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  const json row = json::parse(outcome.out)["cinematic"];
+  EXPECT_GE(row["psnr_db"], 35);
+  EXPECT_GE(row["converged_samples"], 16 * row["samples"].get<int>());
 }
 
 TEST_F(Bench, UploadRunsEveryStrategyBesideTheWire) {

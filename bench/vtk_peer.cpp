@@ -1,0 +1,180 @@
+#include "vtk_peer.hpp"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "lamina/detail/names.hpp"
+#include "lamina/detail/workers.hpp"
+
+namespace lamina::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr detail::Names<VtkMapper, 2> mapper_names{"peer", {"vtk-cpu", "vtk-gpu"}};
+
+// Stands in for a pipe: it cannot fill up, and leaves nothing behind.
+class MemoryFile {
+ public:
+  MemoryFile() : file_(fdopen(memfd_create("lamina-bench", MFD_CLOEXEC), "w+"), std::fclose) {
+    if (!file_) throw Error("there is no room for a file in memory, to pass the scan to VTK");
+  }
+
+  void write(const void* bytes, std::size_t count) { std::fwrite(bytes, 1, count, file_.get()); }
+
+  /// Its descriptor, at its start.
+  [[nodiscard]] int rewound() {
+    if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0)
+      throw Error("there is not enough memory to pass the scan to VTK");
+    lseek(fileno(file_.get()), 0, SEEK_SET);
+    return fileno(file_.get());
+  }
+
+  [[nodiscard]] std::string content() const {
+    std::string all(lseek(fileno(file_.get()), 0, SEEK_END), '\0');
+    all.resize(std::max<ssize_t>(0, pread(fileno(file_.get()), all.data(), all.size(), 0)));
+    return all;
+  }
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+Json to_json(const Vec3& v) { return {v.x, v.y, v.z}; }
+
+Json describe(const Camera& loose, const Placement& placement, Size size) {
+  const Camera camera = fitted(loose, placement, size);
+  const CameraAxes axes = axes_of(camera);
+  return {{"eye", to_json(*camera.target_mm - axes.forward * *camera.distance_mm)},
+          {"target", to_json(*camera.target_mm)},
+          {"up", to_json(axes.up)},
+          {"angle", camera.field_of_view_deg}};
+}
+
+// VTK knows no rescale, so the points are moved to the stored numbers.
+Json describe_material(const Scene& scene, const Rescale& rescale) {
+  TransferFunction function = scene.transfer_function;
+  if (scene.mode == Mode::mip) {
+    const auto [low, high] =
+        std::pair(scene.window->level - scene.window->width / 2, scene.window->level + scene.window->width / 2);
+    function = {{{low, 1}, {high, 1}}, {{low, {0, 0, 0}}, {high, {1, 1, 1}}}};
+  }
+  const auto stored = [&](double value) { return (value - rescale.intercept) / rescale.slope; };
+  const Lighting& light = scene.lighting;
+  Json json = {{"opacity_distance", function.opacity_distance_mm},
+               {"shaded", light.enabled && scene.mode != Mode::mip},
+               {"lighting", {light.ambient, light.diffuse, light.specular, light.specular_power}}};
+  for (const auto& [value, opacity] : function.opacity) json["opacity"].push_back({stored(value), opacity});
+  for (const auto& [value, c] : function.color) json["color"].push_back({stored(value), c.r, c.g, c.b});
+  return json;
+}
+
+Json describe(const Snapshot& snapshot, const VtkJob& job) {
+  const Placement& placement = snapshot.placement();
+  const Geometry& geometry = placement.geometry();
+  const Scene& scene = job.scene;
+  const Extent extent = snapshot.extent();
+  const Vec3 spacing = placement.spacing_mm();
+  Json json = {
+      {"gpu", job.mapper == VtkMapper::gpu},
+      {"threads", detail::thread_count(job.threads)},
+      {"type", to_string(snapshot.voxel_type())},
+      {"extent", {extent.width, extent.height, extent.depth}},
+      {"spacing", to_json(geometry.spacing_mm)},
+      {"frame",
+       {to_json(geometry.x_axis), to_json(geometry.y_axis), to_json(*geometry.z_axis), to_json(geometry.origin_mm)}},
+      {"size", {scene.size.width, scene.size.height}},
+      {"mip", scene.mode == Mode::mip},
+      {"step", scene.step_mm.value_or(std::min({spacing.x, spacing.y, spacing.z}) / 2)},
+      {"material", describe_material(scene, snapshot.slices().front().rescale)},
+      {"camera", describe(scene.camera, placement, scene.size)},
+      {"orbit", Json::array()}};
+  for (const Camera& camera : job.orbit) json["orbit"].push_back(describe(camera, placement, scene.size));
+  return json;
+}
+
+bool suits_vtk(const Snapshot& snapshot) {
+  const std::span<const Slice> slices = snapshot.slices();
+  const Extent extent = snapshot.extent();
+  const auto is_like_first = [&](const Slice& slice) { return slice.rescale == slices.front().rescale; };
+  return std::min({extent.width, extent.height, extent.depth}) > 1 && snapshot.voxel_type() != VoxelType::rgb8 &&
+         snapshot.placement().is_regular() && slices.front().rescale.slope > 0 &&
+         std::all_of(slices.begin(), slices.end(), is_like_first);
+}
+
+// Returns whether the program ran and ended well.
+bool run(std::string program, int in, int out, int err) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+  const std::array<char*, 2> arguments{program.data(), nullptr};
+  pid_t child = 0;
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+std::string last_line(std::string text) {
+  text.erase(text.find_last_not_of('\n') + 1);
+  return text.empty() ? "it gave no reason" : text.substr(text.rfind('\n') + 1);
+}
+
+}  // namespace
+
+std::string_view to_string(VtkMapper mapper) { return mapper_names.of(mapper); }
+VtkMapper parse_vtk_mapper(std::string_view name) { return mapper_names.parse(name); }
+
+VtkResult draw_with_vtk(const Stack& stack, const VtkJob& job) {
+  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("lamina-bench-vtk");
+  if (!std::filesystem::exists(program))
+    return {"lamina-bench-vtk is not built; install libvtk9-dev and libvtk9-qt-dev, and build again"};
+  const Snapshot snapshot = stack.snapshot();
+  if (!suits_vtk(snapshot))
+    return {"VTK needs grey voxels on a regular grid, two or more along each axis, with one rising rescale"};
+
+  MemoryFile in;
+  MemoryFile out;
+  MemoryFile err;
+  const std::string request = describe(snapshot, job).dump() + '\n';
+  in.write(request.data(), request.size());
+  const Extent extent = snapshot.extent();
+  for (const Slice& slice : snapshot.slices()) {
+    for (int y = 0; y < extent.height; ++y) in.write(slice.row(y), extent.width * voxel_bytes(snapshot.voxel_type()));
+  }
+  if (!run(program, in.rewound(), out.rewound(), err.rewound()))
+    return {fmt::format("lamina-bench-vtk failed: {}", last_line(err.content()))};
+
+  const std::string reply = out.content();
+  const std::size_t picture_bytes = std::size_t{4} * job.scene.size.width * job.scene.size.height;
+  const auto picture = reply.end() - static_cast<std::ptrdiff_t>(std::min(reply.size(), picture_bytes));
+  const Json facts = Json::parse(reply.begin(), picture, nullptr, false);
+  if (!facts.is_object()) return {"lamina-bench-vtk gave a reply that cannot be read; build it again"};
+  return {.version = facts.at("version"),
+          .gl_renderer = facts.at("gl_renderer"),
+          .orbit_ms = facts.at("orbit_ms"),
+          .after_new_voxels_ms = facts.at("after_new_voxels_ms"),
+          .pixels = {picture, reply.end()}};
+}
+
+double psnr_db(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b) {
+  std::int64_t squares = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const std::int64_t difference = a[i] - b[i];
+    squares += difference * difference;
+  }
+  const double mean = static_cast<double>(squares) / (0.75 * static_cast<double>(a.size()));
+  return std::min(99.0, 10 * std::log10(255 * 255 / mean));
+}
+
+}  // namespace lamina::bench

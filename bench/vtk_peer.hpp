@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lamina/scene.hpp"
+#include "lamina/stack.hpp"
+
+// Has VTK draw what Lamina draws. VTK runs in lamina-bench-vtk, so that nothing else links it.
+namespace lamina::bench {
+
+enum class VtkMapper : std::uint8_t { cpu, gpu };
+
+/// "vtk-cpu" or "vtk-gpu".
+[[nodiscard]] std::string_view to_string(VtkMapper mapper);
+[[nodiscard]] VtkMapper parse_vtk_mapper(std::string_view name);
+
+struct VtkJob {
+  VtkMapper mapper = VtkMapper::cpu;
+  /// A composite or a MIP in perspective, with its transfer function or window set. Cuts and layers are left out.
+  Scene scene;
+  /// A frame is timed from each, after the scene's own picture. With any, so is one frame after new voxels.
+  std::vector<Camera> orbit;
+  /// 0 for all cores.
+  int threads = 0;
+};
+
+struct VtkResult {
+  /// Why there is nothing else, in plain words; empty if VTK drew.
+  std::string problem;
+  std::string version;
+  std::string gl_renderer;
+  std::vector<double> orbit_ms;
+  double after_new_voxels_ms = 0;
+  /// As `Frame::pixels`, on black.
+  std::vector<std::uint8_t> pixels;
+};
+
+[[nodiscard]] VtkResult draw_with_vtk(const Stack& stack, const VtkJob& job);
+
+/// Over the colours of two opaque pictures of one size; at most 99.
+[[nodiscard]] double psnr_db(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b);
+
+}  // namespace lamina::bench
