@@ -29,8 +29,12 @@ void Experience::learn(const Kind& kind, Strategy strategy, double ms_per_byte) 
   for (Timings& other : timings) other.record.age = std::min(other.record.age + 1, plenty);
   auto& [latest, record] = timings[static_cast<int>(strategy)];
   if (record.runs == 0) latest.fill(ms_per_byte);
-  latest = {latest[1], latest[2], ms_per_byte};
-  record = {std::min(record.runs + 1, plenty), *std::min_element(latest.begin(), latest.end()), 0};
+  std::shift_left(latest.begin(), latest.end(), 1);
+  latest.back() = ms_per_byte;
+  const double best = *std::min_element(latest.begin(), latest.end());
+  const double best_lately = *std::min_element(latest.end() - 3, latest.end());
+  // Three runs that are all much slower are no noise.
+  record = {std::min(record.runs + 1, plenty), best_lately > 1.25 * best ? best_lately : best, 0};
 }
 
 void Experience::learn_later(const Kind& kind, Strategy strategy, std::uint64_t bytes,

@@ -27,7 +27,7 @@ class Experience {
 
  private:
   struct Timings {
-    std::array<double, 3> latest{};
+    std::array<double, 6> latest{};
     Record record;
   };
 

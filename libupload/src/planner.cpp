@@ -24,6 +24,8 @@ constexpr double worst_useful_ratio = 0.92;
 constexpr int runs_to_trust = 2;
 // A rival is tried if the model puts it within this factor of the best, as the model knows one machine only.
 constexpr double model_doubt = 1.8;
+// An unlikely rival costs much to try, which only a long series of uploads can repay.
+constexpr int runs_before_long_shots = 30;
 // The machine's load changes, so a rival that may be within this factor is tried again now and then: after this many
 // uploads, or up to four times as many if it lost badly.
 constexpr double timing_doubt = 1.3;
@@ -72,7 +74,9 @@ Choice weigh(const std::vector<Strategy>& strategies, const Part& part, const Fa
   for (const Candidate& rival : std::span(candidates).subspan(1)) {
     // A rival that the model favours may have been timed in a bad spell, so the hope counts and not the timing.
     const double hope_ms = std::min(rival.ms, model_ms(rival.strategy, part, facts));
-    const bool is_due = !rival.is_timed() || rival.record.age >= age_to_retry * std::min(4.0, rival.ms / best.ms);
+    const bool is_due = rival.is_timed()
+                            ? rival.record.age >= age_to_retry * std::min(4.0, rival.ms / best.ms)
+                            : hope_ms < timing_doubt * best.ms || best.record.runs >= runs_before_long_shots;
     if (is_due && hope_ms < (rival.is_timed() ? timing_doubt : model_doubt) * best.ms) {
       return {rival.strategy, text(to_string(rival.strategy), " is being timed against ", to_string(best.strategy))};
     }
