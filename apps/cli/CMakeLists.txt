@@ -11,6 +11,7 @@ target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::u
 add_executable(lamina
   command_line.cpp
   doctor.cpp
+  doubts.cpp
   explain.cpp
   info.cpp
   motion.cpp

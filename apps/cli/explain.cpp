@@ -122,28 +122,13 @@ std::string why_material(Samples samples, const Scene& scene, const std::string&
                      scene.mode == Mode::cinematic ? " This is as composite draws it, without shadows." : "");
 }
 
-// The padding is left out, as the renderer does.
-double mean_of(Samples samples, const Stack& stack) {
-  const Snapshot snapshot = stack.snapshot();
-  const double padding = snapshot.slices()[0].rescale.apply(snapshot.metadata().padding_value.value_or(NAN));
-  double total = 0;
-  int count = 0;
-  for (const RaySample& sample : samples) {
-    if (sample.hidden || std::isnan(sample.value) || std::abs(sample.value - padding) <= 1e-5 * std::abs(padding))
-      continue;
-    total += sample.value;
-    ++count;
-  }
-  return total / count;
-}
-
-std::string why_window(Samples samples, const Pick& picked, const Stack& stack, const Scene& scene) {
+std::string why_window(const Pick& picked, const Stack& stack, const Scene& scene) {
   const Mode mode = scene.mode == Mode::slice && scene.slab.thickness_mm > 0 ? scene.slab.mode : scene.mode;
-  const double value = mode == Mode::mean ? mean_of(samples, stack) : picked.value;
+  const double value = picked.value;
   if (std::isnan(value)) return "The scan has no value on this pixel's ray.";
   const char* const subject = mode == Mode::mip     ? "The largest value on the ray is"
                               : mode == Mode::minip ? "The least value on the ray is"
-                              : mode == Mode::mean  ? "The mean of the ray is about"
+                              : mode == Mode::mean  ? "The mean of the ray is"
                                                     : "The slice's value here is";
   const Window window = scene.window.value();
   const double low = window.level - window.width / 2;
@@ -172,7 +157,7 @@ std::string why(Samples samples, const std::optional<Pick>& picked, const Stack&
                : "The pixel shows the background, because all on its ray is masked, in a gap between slices, or NaN.";
   }
   if (!uses_window(scene.mode)) return why_material(samples, scene, unit_of(stack));
-  return picked ? why_window(samples, *picked, stack, scene)
+  return picked ? why_window(*picked, stack, scene)
                 : "The pixel shows the background, because its ray meets only the padding outside the field of view.";
 }
 

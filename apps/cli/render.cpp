@@ -4,6 +4,7 @@
 #include <future>
 
 #include "commands.hpp"
+#include "doubts.hpp"
 #include "explain.hpp"
 #include "lamina/contact_sheet.hpp"
 #include "lamina/cores.hpp"
@@ -63,6 +64,9 @@ Layers load_layers(const LayerArguments& arguments, const Stack& stack, int thre
     if (arguments.mask) layers.mask = load("--mask", {.name = *arguments.mask, .series_flag = "a path to its files"});
     if (arguments.labels)
       layers.labels = load("--labels", {.name = *arguments.labels, .series_flag = "a path to its files"});
+    if (layers.labels && has_fractions(*layers.labels)) {
+      warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
+    }
     if (arguments.fuse) {
       layers.fused =
           load("--fuse", {.name = *arguments.fuse, .series = arguments.fuse_series, .series_flag = "--fuse-series"});
@@ -106,6 +110,7 @@ class Painter {
     const Frame frame = renderer_.render(stack, scene, {.layers = layers_, .depth = arguments_.depth.has_value()});
     const FrameReport report = frame.report();
     const Stopwatch writing;
+    is_blank_ = is_blank_.value_or(true) && shows_only_background(frame.pixels(), scene);
     if (arguments_.annotations.any()) {
       Bitmap picture{frame.size(), {frame.pixels().begin(), frame.pixels().end()}};
       annotate(picture, arguments_.annotations, stack, scene, layers_);
@@ -119,6 +124,7 @@ class Painter {
 
   // The first picture's, with the times of all.
   [[nodiscard]] const FrameReport& report() const { return report_.value(); }
+  [[nodiscard]] bool is_blank() const { return is_blank_.value_or(false); }
   [[nodiscard]] double write_ms() const { return write_ms_; }
 
  private:
@@ -138,6 +144,7 @@ class Painter {
   Layers layers_;
   RenderOutput& output_;
   std::optional<FrameReport> report_;
+  std::optional<bool> is_blank_;
   double write_ms_ = 0;
 };
 
@@ -212,8 +219,12 @@ void run_render(const RenderArguments& arguments) {
   const std::vector<Camera> cameras =
       motion ? cameras_of(*motion, arguments, input, stack, scene, builder.upright(stack)) : std::vector{scene.camera};
   // This reads the voxels, which one plain picture leaves to the renderer.
-  if (motion || arguments.save_scene || !arguments.picks.empty() || !arguments.explained_pixels.empty()) {
+  if (motion || arguments.save_scene || arguments.contact_sheet || !arguments.picks.empty() ||
+      !arguments.explained_pixels.empty()) {
     scene.camera = cameras.front();
+    if (arguments.contact_sheet && !uses_window(scene.mode)) {
+      scene.window = resolved({.mode = Mode::slice, .window = scene.window}, stack).window;
+    }
     scene = resolved(scene, stack, layers);
   }
   answer_pixels(arguments, stack, scene, layers);
@@ -252,6 +263,14 @@ void run_render(const RenderArguments& arguments) {
   progress.show(count);
   output.finish(scene);
   progress.clear();
+  const std::optional<Vec3>& target = scene.camera.target_mm;
+  if (arguments.contact_sheet && target && !stack.placement().voxel_at(*target)) {
+    warn("the slices meet outside the scan, which " + reach_of(stack.placement()));
+  }
+  if (painter.is_blank()) {
+    warn(fmt::format("the picture shows only its background; --explain-pixel {},{} says why. The scan {}",
+                     scene.size.width / 2, scene.size.height / 2, reach_of(stack.placement())));
+  }
 
   moments.ended_ms = clock.ms();
   if (arguments.timings) {

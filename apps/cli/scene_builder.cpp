@@ -77,6 +77,8 @@ std::string lack_of(Needs needs, const Scene& scene, const SceneUse& use) {
     case Needs::cinematic: return unless(mode == Mode::cinematic, "--mode cinematic");
     case Needs::perspective:
       return mode != Mode::slice && scene.camera.projection == Projection::perspective ? "" : "on parallel rays";
+    case Needs::eye: return unless(mode != Mode::slice, "--position or --target");
+    case Needs::labels_on_slice: return lack_of(use.labels ? Needs::slice : Needs::labels, scene, use);
     case Needs::labels: return use.labels ? "" : "without --labels";
     case Needs::fused: return use.fused ? "" : "without --fuse";
     case Needs::nothing: break;
@@ -115,6 +117,11 @@ Vec3 SceneBuilder::upright(const Stack& stack) const {
 
 Scene SceneBuilder::layered(const Stack* stack) const {
   Scene scene = preset(default_preset(stack != nullptr ? stack->metadata() : Metadata{}));
+  // From the front, one or two slices could fall between two rows of pixels.
+  if (stack != nullptr && stack->extent().depth <= 2) {
+    face_slice(scene.camera, stack->placement(), 0);
+    scene.camera.target_mm.reset();
+  }
   for (const SceneFlagGroup& group : scene_flag_groups()) {
     for (const SceneFlag& flag : group.flags) {
       if (!has(flag.name)) continue;

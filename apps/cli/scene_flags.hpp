@@ -22,7 +22,9 @@ enum class Needs : std::uint8_t {
   iso,
   cinematic,
   perspective,
+  eye,
   labels,
+  labels_on_slice,
   fused,
 };
 

@@ -21,6 +21,8 @@ class Probe {
       throw InvalidArgument(detail::text("a picture of ", scene.size.width, " x ", scene.size.height, " has no pixel ",
                                          x, ", ", y, "; they count from 0, 0 at the top left"));
     }
+    // A picture cannot tell values outside its window apart, but a number can.
+    plan_.cast.palette.window = {-ray::largest_value, ray::largest_value};
     const int side = scene.supersampling;
     for (int i = 0; i < side * side; ++i)
       rays.push_back(ray::ray_through(plan_.cast, x * side + i % side, y * side + i / side));
@@ -48,18 +50,28 @@ class Probe {
 std::optional<Pick> pick(const Stack& stack, const Scene& scene, int x, int y, const Layers& layers) {
   const Probe probe(stack, scene, x, y, layers);
   const detail::HostVolumes& volumes = probe.volumes;
+  const ray::Cast& cast = volumes.cast;
   float nearest = ray::infinity;
+  ray::Ray chosen;
   ray::Float3 point;
   for (const ray::Ray& ray : probe.rays) {
-    const float time = ray.hits() ? ray::shoot_any(volumes.cast, volumes, ray).time : ray::infinity;
+    const float time = ray.hits() ? ray::shoot_any(cast, volumes, ray).time : ray::infinity;
     if (time - ray.eye >= nearest) continue;
     nearest = time - ray.eye;
+    chosen = ray;
     point = ray.at(time);
   }
   if (std::isinf(nearest)) return std::nullopt;
-  Pick found{probe.position_mm(point), probe.value(point), volumes.has(ray::labels_role) ? volumes.label(point) : 0};
-  const float fused = volumes.has(ray::fused_role) ? volumes.layer(ray::fused_role).at(point) : ray::not_a_number;
-  if (!std::isnan(fused)) found.fused_value = fused;
+  const bool is_point = ray::is_material(cast.method);
+  Pick found{probe.position_mm(point),
+             is_point ? probe.value(point) : ray::projected_main(cast, volumes, chosen).value};
+  if (volumes.has(ray::labels_role))
+    found.label = is_point ? volumes.label(point) : ray::projected_label(cast, volumes, chosen);
+  if (volumes.has(ray::fused_role)) {
+    const float fused =
+        is_point ? volumes.layer(ray::fused_role).at(point) : ray::projected_fused(cast, volumes, chosen);
+    if (!std::isnan(fused)) found.fused_value = fused;
+  }
   return found;
 }
 

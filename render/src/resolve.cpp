@@ -31,12 +31,18 @@ std::vector<ColorPoint> automatic_color(const std::vector<OpacityPoint>& opacity
   return {{low, flesh}, {std::lerp(low, high, 0.35), skin}, {high, ivory}};
 }
 
-double default_step_mm(const Placement& placement) {
-  const Vec3 spacing = placement.spacing_mm();
+double default_step_mm(const Subjects& subjects) {
+  double finest_mm = INFINITY;
+  for (const std::optional<Subject>& subject : subjects) {
+    if (!subject) continue;
+    const Vec3 spacing = subject->snapshot.placement().spacing_mm();
+    finest_mm = std::min({finest_mm, spacing.x, spacing.y, spacing.z});
+  }
+  const Placement& placement = subjects[ray::main_role]->snapshot.placement();
   const Extent extent = placement.extent();
   // Voxels that are a thousand times longer than wide must not take a thousand samples each.
   const int most_samples = std::clamp(16 * (extent.width + extent.height + extent.depth), 4096, max_ray_samples / 2);
-  return std::max(std::min({spacing.x, spacing.y, spacing.z}) / 2, diagonal_mm(placement) / most_samples);
+  return std::max(finest_mm / 2, diagonal_mm(placement) / most_samples);
 }
 
 // Where the opacity first reaches half of its greatest.
@@ -67,11 +73,13 @@ void choose_material(Scene& scene, const Subject& subject, const Summarize& summ
   if (scene.mode == Mode::iso && scene.isosurface.value) return;
   TransferFunction& function = scene.transfer_function;
   if (function.opacity.empty()) {
-    function.opacity = automatic_opacity(summarize(subject));
+    const ValueSummary values = summarize(subject);
+    function.opacity = automatic_opacity(values);
+    if (!scene.isosurface.value) scene.isosurface.value = values.threshold;
     function.opacity_distance_mm = diagonal_mm(subject.snapshot.placement()) / diagonals_per_opacity_distance;
   }
   if (function.color.empty()) function.color = automatic_color(function.opacity);
-  if (scene.mode == Mode::iso) scene.isosurface.value = automatic_isovalue(function.opacity);
+  if (scene.mode == Mode::iso && !scene.isosurface.value) scene.isosurface.value = automatic_isovalue(function.opacity);
 }
 
 Summarize summarize_once() {
@@ -88,7 +96,7 @@ Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& sum
   const Subject& main = subjects[ray::main_role].value();
   const Placement& placement = main.snapshot.placement();
   const double diagonal = diagonal_mm(placement);
-  const double step_mm = scene.step_mm ? *scene.step_mm : default_step_mm(placement);
+  const double step_mm = scene.step_mm ? *scene.step_mm : default_step_mm(subjects);
   if (diagonal / step_mm > max_ray_samples) {
     throw Unsupported(text("a step of ", step_mm, " mm puts over ", max_ray_samples,
                            " samples across this volume; use ", 1.01 * diagonal / max_ray_samples, " mm or more"));

@@ -1,4 +1,6 @@
 #include <nlohmann/json.hpp>
+#include <set>
+#include <tuple>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
@@ -157,6 +159,22 @@ struct Reader {
   }
 };
 
+// A pass of its own that keeps nothing, since a filter takes quadratic time over the objects that it keeps.
+void refuse_repeated_keys(std::string_view json) {
+  using Event = nlohmann::json::parse_event_t;
+  std::vector<std::set<std::string>> keys;
+  const auto watch = [&](int /*depth*/, Event event, const nlohmann::json& parsed) {
+    if (event == Event::object_start) keys.emplace_back();
+    if (event == Event::object_end) keys.pop_back();
+    if (event == Event::key && !keys.back().insert(parsed).second) {
+      throw InvalidArgument(
+          text("the scene has the key ", detail::quoted_text(parsed.get<std::string>()), " twice; remove one"));
+    }
+    return event == Event::object_start || event == Event::array_start || event == Event::key;
+  };
+  std::ignore = nlohmann::json::parse(json, watch, true, true);
+}
+
 nlohmann::json parse_text(std::string_view json) {
   if (json.size() > max_scene_bytes) {
     throw Unsupported(text("the scene is longer than the limit of ", detail::bytes_text(max_scene_bytes)));
@@ -165,6 +183,7 @@ nlohmann::json parse_text(std::string_view json) {
     throw InvalidArgument("the scene is in UTF-16; save it as UTF-8");
   }
   try {
+    refuse_repeated_keys(json);
     return nlohmann::json::parse(json, nullptr, true, true);
   } catch (const nlohmann::json::exception& error) {
     // Without the library's error number in front, and its quote of the input behind.

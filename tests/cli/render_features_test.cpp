@@ -123,6 +123,36 @@ TEST_F(RenderFeatures, ExplainsWhyAPixelLooksAsItDoes) {
   expect_refusal(words("render scan --size 4x4 --explain-pixel 4,0"), 2, "--explain-pixel: 4,0 is outside");
 }
 
+TEST_F(RenderFeatures, WarnsOfAPictureThatIsHardlyWhatWasMeant) {
+  write_file(folder / "half.mha", "NDims = 3\nDimSize = 1 1 1\nElementType = MET_FLOAT\nElementDataFile = LOCAL\n" +
+                                      stored_as<float>({0.5}));
+  for (const auto& [flags, warning] : std::initializer_list<std::pair<std::string, std::string>>{
+           {"--plane axial --target 0,0,99", "only its background"},
+           {"--crop 50,50,50,60,60,60", "reaches from -2,-2,-2 to 30,30,30 mm"},
+           {"--contact-sheet --target 0,0,99", "meet outside the scan"},
+           {"--labels half.mha", "only whole numbers"},
+           {"--labels half.mha --mode mip --outline", "--outline has no effect"},
+           {"--mode mip --no-shade", "--no-shade has no effect"},
+           {"--plane axial --distance 5", "--distance has no effect"}}) {
+    draw(flags);
+    EXPECT_THAT(outcome.err, HasSubstr(warning));
+  }
+}
+
+TEST_F(RenderFeatures, SavingTheSceneDoesNotChangeAContactSheet) {
+  for (const std::string mode : {"composite", "mip"}) {
+    const std::string flags = "--contact-sheet --preset auto --mode " + mode;
+    EXPECT_EQ(draw(flags).rgba, draw(flags + " --save-scene s.json").rgba);
+  }
+}
+
+TEST_F(RenderFeatures, ALoneSliceIsSeenFaceOn) {
+  write_file(
+      folder / "one",
+      DicomWriter({}, 500, {200, 200}).pixels(stored_as<std::int16_t>(std::vector<double>(40'000, 900))).bytes());
+  EXPECT_GT(draw("", "one").at(16, 8)[0], 100);
+}
+
 TEST_F(RenderFeatures, MoviesStepThroughSlicesAnglesAndTimes) {
   render("-o sweep.png --movie sweep --plane axial" + quarter);
   for (int z = 0; z < 8; ++z) EXPECT_EQ(read_picture("sweep-000" + std::to_string(z) + ".png").middle()[0], 25 * z);

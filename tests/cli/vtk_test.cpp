@@ -47,6 +47,7 @@ TEST_P(AgreesWithVtk, InUnshadedCompositeAndMip) {
   }
 }
 
+// VTK cannot take the scans with uneven spacing, or with a slope for each slice.
 INSTANTIATE_TEST_SUITE_P(, AgreesWithVtk,
                          testing::Values(RealScan{"chest-ct", 150, 900}, RealScan{"thigh-ct", -200, 900},
                                          RealScan{"thigh-mr", 200, 1500},

@@ -109,7 +109,7 @@ TEST_F(DicomPixels, CarriesWhatTheValuesMean) {
   EXPECT_EQ(load_bytes(slice.bytes(syntax::explicit_big)).stack.metadata(), expected);
   slice.set(0x00080060, "CS", "PT").set(0x00541001, "CS", "BQML").set(0x00281051, "DS", "0");
   const Metadata pet = load_bytes(slice.bytes()).stack.metadata();
-  EXPECT_EQ(pet.unit, "BQML");
+  EXPECT_EQ(pet.unit, "Bq/ml");
   EXPECT_FALSE(pet.window.has_value());
 }
 

@@ -54,6 +54,31 @@ TEST_P(Layered, AMaskHidesWhereItIsZeroAndFollowsItsChanges) {
   EXPECT_EQ(middle_alpha(render(stack, scene, {{.mask = mask}})), 0);
 }
 
+TEST_P(Layered, ALayerFinerThanTheStackLosesNoThinPart) {
+  constexpr Extent fine{40, 40, 40};
+  const Stack sheet =
+      stack_of(VoxelType::uint8, fine, centred(fine, 0.1), [](Vec3 p) { return p.y > 0 && p.y < 0.1 ? 1 : 0; });
+  Scene scene = grey_scene(Mode::mip);
+  scene.camera.height_mm = 2;
+  scene.camera.orbit(20);
+  scene.labels = {.opacity = 1, .styles = {{1, Color{1, 0, 0}}}};
+  EXPECT_EQ(lit_pixels(render(block(100), scene, {{.mask = sheet}})), 81);
+  const Frame frame = render(block(0), scene, {{.labels = sheet}});
+  for (int x = 0; x < 9; ++x) EXPECT_THAT(pixel(frame, x, 4), ElementsAre(255, 0, 0, 255));
+}
+
+TEST_P(Layered, ACutByTheMaskIsLitAsTheMasksSurface) {
+  // The stack's own gradient lies across the rays, and would leave only ambient light.
+  const Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return 500 + 20 * p.x; });
+  const Stack mask = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) { return p.y > 0 ? 1 : 0; });
+  Scene scene = grey_scene(Mode::iso);
+  scene.isosurface = {100, {1, 1, 1}};
+  scene.lighting = {.ambient = 0.2, .diffuse = 0.6, .specular = 0};
+  scene.camera.height_mm = 9;
+  scene.camera.orbit(20);
+  EXPECT_THAT(middle_pixel(render(stack, scene, {{.mask = mask}}))[0], near(255 * (0.2 + 0.6 * std::cos(M_PI / 9)), 3));
+}
+
 TEST_P(Layered, LabelsThatTouchHaveNoOtherBetweenThem) {
   const Stack labels = layer_of(VoxelType::uint16, [](Vec3 p) { return p.x < 0 ? 1 : 5; });
   for (const Mode mode : {Mode::slice, Mode::mip, Mode::composite}) {

@@ -26,6 +26,49 @@ TEST_P(Modes, ProjectionsGiveTheLargestLeastAndMeanValue) {
   EXPECT_THAT(middle_pixel(render(spike, grey_scene(Mode::mean)))[0], near(30));
 }
 
+TEST_P(Modes, ASheetOfOneVoxelHasItsFullValueFromAnyAngleAndInASlabThinnerThanTheStep) {
+  constexpr Extent extent{41, 9, 41};
+  for (const auto& [mode, around, within] : {std::tuple{Mode::mip, 0, 250}, std::tuple{Mode::minip, 250, 0}}) {
+    const Stack sheet = stack_of(VoxelType::int16, extent, centred(extent),
+                                 [around = around, within = within](Vec3 p) { return p.y == 1 ? within : around; });
+    Scene scene = grey_scene(mode);
+    scene.camera.height_mm = 9;
+    for (const double angle : {0, 20, 25}) {
+      scene.camera.orbit(angle, angle / 2);
+      const Frame frame = render(sheet, scene);
+      for (int i = 0; i < 81; ++i) ASSERT_THAT(pixel(frame, i % 9, i / 9)[0], near(within)) << angle << " " << i;
+    }
+    scene = grey_scene(Mode::slice);
+    scene.slab = {0.1, mode};
+    scene.camera.target_mm = Vec3{0, 1.02, 0};
+    EXPECT_THAT(middle_pixel(render(sheet, scene))[0], near(within));
+  }
+}
+
+TEST_P(Modes, AllLeaveNanOut) {
+  constexpr Extent extent{9, 9, 9};
+  const Stack stack =
+      stack_of(VoxelType::float32, extent, centred(extent), [](Vec3 p) { return p.x < 0 || p.y < -2 ? NAN : 100; });
+  for (const Mode mode : {Mode::minip, Mode::mean, Mode::slice, Mode::iso, Mode::cinematic}) {
+    Scene scene = grey_scene(mode);
+    scene.camera.height_mm = 9;
+    scene.transfer_function.opacity = {{50, 0}, {50, 1}};
+    scene.cinematic.samples = 2;
+    const Frame frame = render(stack, scene);
+    EXPECT_EQ(pixel(frame, 1, 4)[3], 0) << to_string(mode);
+    EXPECT_EQ(pixel(frame, 7, 4)[3], 255) << to_string(mode);
+    if (!uses_window(mode)) continue;
+    EXPECT_EQ(pixel(frame, 7, 4)[0], 100) << to_string(mode);
+  }
+}
+
+TEST_P(Modes, TheAutomaticSurfaceOfZerosAndOnesIsHalfway) {
+  constexpr Extent extent{9, 9, 9};
+  const Stack stack = stack_of(VoxelType::uint8, extent, centred(extent), [](Vec3 p) { return p.y == 0 ? 1 : 0; });
+  const Scene scene{.mode = Mode::iso, .size = {9, 9}, .camera = {.distance_mm = 30}};
+  EXPECT_NEAR(render(stack, scene, {.depth = true}).depth()[40], 29.5, 0.2);
+}
+
 TEST_P(Modes, PaddingSpoilsNeitherTheMeanNorTheMinimum) {
   Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return std::abs(p.y) > 6 ? -2000 : 80; });
   stack.edit().set_metadata({.padding_value = -2000});

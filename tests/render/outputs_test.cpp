@@ -72,6 +72,31 @@ TEST_P(Outputs, ARenderCanBeCancelledBeforeOrDuringItsWorkAndMadeAgain) {
 
 LAMINA_ON_EACH_BACKEND(Outputs);
 
+TEST(CpuBackend, StopsInTheMiddleOfALongFrame) {
+  Scene slow = plain_scene({{0, 1e-4}}, {2048, 2048});
+  slow.step_mm = 0.005;
+  std::stop_source source;
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    source.request_stop();
+  });
+  EXPECT_THROW(
+      static_cast<void>(Renderer({.backend = Backend::cpu}).render(wall(), slow, {.stop = source.get_token()})),
+      Cancelled);
+}
+
+TEST(CpuBackend, NeedsUnderATenthOfTheVoxelsMemory) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "a sanitizer's own memory would be counted";
+#endif
+  for (const VoxelType type : {VoxelType::uint8, VoxelType::int16}) {
+    const Stack one = constant_stack(type, {512, 512, 1}, {}, 1);
+    const Stack stack = Stack::borrow(std::vector(500, one.snapshot().slices()[0]), type, {512, 512});
+    const auto draw = [&] { return Renderer({.backend = Backend::cpu}).render(stack, solid_scene()); };
+    EXPECT_LT(peak_growth_bytes(draw), stack.extent().voxel_count() * voxel_bytes(type) / 10);
+  }
+}
+
 using LargePictures = OnEachBackend;
 
 TEST_P(LargePictures, AreJoinedFromBandsWithNoSeam) {
@@ -107,6 +132,23 @@ TEST(Pick, GivesThePlaceAndValuesUnderAPixel) {
   scene.transfer_function.opacity = {{0, 0}};
   EXPECT_FALSE(pick(wall(), scene, 7, 2));
   EXPECT_THAT([&] { return pick(wall(), scene, 9, 0); }, throws<InvalidArgument>("no pixel 9, 0"));
+}
+
+TEST(Pick, OfAProjectionGivesWhatThePixelShowsWhateverTheWindow) {
+  const Layers layers{
+      .labels = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) { return p.y == -7 ? 6 : 0; }),
+      .fused = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return p.y; })};
+  Scene scene = grey_scene(Mode::mip);
+  for (const Window window : {Window{20, 10}, Window{20, 900}}) {
+    scene.window = window;
+    const Pick found = pick(wall(), scene, 4, 4, layers).value();
+    EXPECT_NEAR(found.position_mm.y, 3, 0.001);
+    EXPECT_NEAR(found.value, 200, 0.1);
+    EXPECT_EQ(found.label, 6);
+    EXPECT_NEAR(found.fused_value.value(), 10, 0.001);
+  }
+  scene.mode = Mode::mean;
+  EXPECT_NEAR(pick(wall(), scene, 4, 4).value().value, (200 + 7 * 100) / 21.0, 0.1);
 }
 
 TEST(ExplainPixel, ListsEachStepWithItsShareOfThePixel) {

@@ -196,5 +196,10 @@ TEST(AutomaticScene, IsWhatTheRendererDrawsAlsoForAConstantVolume) {
   }
 }
 
+TEST(SceneJson, RefusesAKeyThatIsGivenTwice) {
+  EXPECT_THAT([] { return scene_from_json(R"({"mode": "mip", "slab": {"mode": "mip"}, "mode": "iso"})"); },
+              throws<InvalidArgument>("\"mode\" twice"));
+}
+
 }  // namespace
 }  // namespace lamina::test

@@ -50,4 +50,16 @@ bool eventually(const std::function<bool()>& holds) {
   return holds();
 }
 
+std::size_t peak_growth_bytes(const std::function<void()>& work) {
+  const auto status_bytes = [](const std::string& key) {
+    const std::string status = read_file("/proc/self/status");
+    return std::stoull(status.substr(status.find(key) + key.size())) * 1024;
+  };
+  // This resets the peak.
+  if (!(std::ofstream("/proc/self/clear_refs") << "5" << std::flush)) throw std::runtime_error("cannot reset the peak");
+  const std::size_t before = status_bytes("VmRSS:");
+  work();
+  return std::max<std::size_t>(before, status_bytes("VmHWM:")) - before;
+}
+
 }  // namespace lamina::test

@@ -36,6 +36,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// Whether `holds` comes true within ten seconds, for what another thread finishes in its own time.
 [[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
+/// How far the process's resident memory rises above its present size while `work` runs.
+[[nodiscard]] std::size_t peak_growth_bytes(const std::function<void()>& work);
+
 /// Matches a callable that throws `Exception` with `text` in its message.
 template <class Exception>
 auto throws(const std::string& text) {

@@ -1,5 +1,4 @@
 #include <cstring>
-#include <fstream>
 
 #include "gpu_double/devices.hpp"
 #include "lamina/detail/gpu_resources.hpp"
@@ -9,14 +8,6 @@ namespace lamina::test {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
-
-std::size_t status_bytes(const std::string& key) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (std::size_t kibibytes = 0; word == key && status >> kibibytes) return kibibytes * 1024;
-  }
-  throw std::runtime_error("no " + key);
-}
 
 Stack part_of(const Stack& stack, int first_z, int count) {
   const Snapshot snapshot = stack.snapshot();
@@ -37,10 +28,8 @@ TEST_P(HostMemory, TheEngineStaysUnder64MiBForAStackOfGibibytes) {
   DeviceVolume volume;
   Uploader(target).upload(one.stack, volume).wait();  // CUDA loads its own code on first use
 
-  ASSERT_TRUE(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);  // resets the peak
-  const std::size_t before = status_bytes("VmRSS:");
-  EXPECT_EQ(Uploader(target).upload(stack, volume).report().bytes_in, 2048 * mebibyte);
-  EXPECT_LT(status_bytes("VmHWM:"), before + 64 * mebibyte);
+  const auto upload = [&] { EXPECT_EQ(Uploader(target).upload(stack, volume).report().bytes_in, 2048 * mebibyte); };
+  EXPECT_LT(peak_growth_bytes(upload), 64 * mebibyte);
 }
 
 TEST_P(HostMemory, SlicesThatSharePagesAreRegisteredTogetherAndReleased) {

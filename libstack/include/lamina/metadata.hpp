@@ -17,7 +17,7 @@ struct Window {
 struct Metadata {
   /// As DICOM spells it ("CT", "MR", "PT"), or empty if unknown.
   std::string modality;
-  /// Of rescaled values ("HU", "BQML"), or empty if unknown.
+  /// Of rescaled values ("HU", "Bq/ml"), or empty if unknown.
   std::string unit;
   /// The stored number, before rescaling, that marks voxels outside the field of view.
   std::optional<double> padding_value;

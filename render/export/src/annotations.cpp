@@ -34,11 +34,6 @@ std::string length_text(double mm) {
   return mm < 0.999 ? text(mm * 1e3, " µm") : text(mm, " mm");
 }
 
-// DICOM has codes for the units of PET.
-std::string unit_text(const Metadata& metadata) {
-  return metadata.unit == "BQML" ? "Bq/ml" : metadata.unit == "GML" ? "g/ml" : metadata.unit;
-}
-
 Color color_of(const std::vector<ColorPoint>& points, double value) {
   const auto next = std::find_if(points.begin(), points.end(), [&](const ColorPoint& p) { return p.value > value; });
   if (next == points.begin()) return next->color;
@@ -50,7 +45,7 @@ Color color_of(const std::vector<ColorPoint>& points, double value) {
 }
 
 Legend window_legend(const Window& window, ColorMap map, bool inverted, const Metadata& metadata) {
-  return {window.level - window.width / 2, window.level + window.width / 2, unit_text(metadata),
+  return {window.level - window.width / 2, window.level + window.width / 2, metadata.unit,
           [=](double share) { return color_at(map, inverted ? 1 - share : share); }};
 }
 
@@ -71,8 +66,7 @@ std::optional<Legend> main_legend(const Stack& stack, const Scene& scene) {
   const double low = first == opacity.begin() ? std::min(first->value, colors.front().value) : std::prev(first)->value;
   const double high = last == opacity.rbegin() ? std::max(last->value, colors.back().value) : std::prev(last)->value;
   if (high <= low) return std::nullopt;
-  return Legend{low, high, unit_text(metadata),
-                [=](double share) { return color_of(colors, std::lerp(low, high, share)); }};
+  return Legend{low, high, metadata.unit, [=](double share) { return color_of(colors, std::lerp(low, high, share)); }};
 }
 
 // Lays the annotations out in units of the text's height, which grows with the picture.

@@ -11,10 +11,12 @@
 // pixel outside the picture. Give them a `resolved` scene if you call them often.
 namespace lamina {
 
+/// Of a projection or a slab, the values and the label are those that the pixel shows, wherever on the ray they lie.
 struct Pick {
-  /// The point that `Frame::depth` gives for the pixel.
+  /// The point that `Frame::depth` gives for the pixel; but for `mip` and `minip` the true extreme, whatever the
+  /// window.
   Vec3 position_mm;
-  /// The main stack's rescaled value there, interpolated; for colour voxels their brightness. NaN outside that stack.
+  /// The main stack's rescaled value, interpolated; for colour voxels their brightness. NaN outside that stack.
   double value = 0;
   /// 0 for none.
   int label = 0;

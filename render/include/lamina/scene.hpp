@@ -48,7 +48,8 @@ struct Slab {
 
 /// For `iso`.
 struct Isosurface {
-  /// Unset, where the transfer function first reaches half of its greatest opacity.
+  /// Unset, where the transfer function first reaches half of its greatest opacity; if that is automatic too, between
+  /// the subject and its background.
   std::optional<double> value;
   Color color{0.93, 0.87, 0.76};
 
@@ -129,7 +130,7 @@ struct Scene {
   std::vector<ClipPlane> clip_planes;
   Labels labels;
   Fusion fusion;
-  /// Between samples along a ray. Unset, half the smallest spacing.
+  /// Between samples along a ray. Unset, half the smallest spacing of the stack and its layers.
   std::optional<double> step_mm;
   /// Rays for each pixel along each side, for smooth edges. `cinematic` has them anyway.
   int supersampling = 1;

@@ -15,6 +15,8 @@ struct PixelKernel {
   ray::Cast cast;
   VolumeTexture textures[ray::role_count];
   ray::Output output;
+  /// The texture unit may interpolate the main stack.
+  bool is_filtered = false;
   /// The paths that a `PathKernel` traces.
   int first_path = 0;
   int end_path = 0;
@@ -32,34 +34,30 @@ struct PixelKernel {
     return {textures[role].nearest, textures[role].voxel_type};
   }
 
-  template <class Access, bool Filtered>
-  [[nodiscard]] LAMINA_HD auto field() const {
+  template <class Access>
+  [[nodiscard]] LAMINA_HD FilteredField<Access> filtered_field() const {
     const ray::VolumeLayout& layout = cast.volumes[ray::main_role].layout;
     const VolumeTexture& texture = textures[ray::main_role];
-    if constexpr (Filtered) {
-      return FilteredField<Access>{texture.linear, texture.linear_scale * layout.slope, layout.intercept,
-                                   static_cast<float>(layout.size.z - 1)};
-    } else {
-      return ray::SlicedField<TextureVoxels<Access>>{voxels<Access>(ray::main_role), layout};
-    }
+    return {texture.linear, texture.linear_scale * layout.slope, layout.intercept,
+            static_cast<float>(layout.size.z - 1)};
   }
 
   template <class Access>
   [[nodiscard]] LAMINA_HD ray::PlainVolumes<FilteredField<Access>> plain_volumes() const {
-    return {field<Access, true>()};
+    return {filtered_field<Access>()};
   }
 
-  template <class Access, bool Filtered>
-  [[nodiscard]] LAMINA_HD auto all_volumes() const {
-    return ray::AllVolumes<decltype(field<Access, Filtered>()), TextureVoxels<Access>>{
-        field<Access, Filtered>(),
+  template <class Access>
+  [[nodiscard]] LAMINA_HD ray::AllVolumes<AnyField<Access>, TextureVoxels<Access>> all_volumes() const {
+    return {
+        {is_filtered, filtered_field<Access>(), {voxels<Access>(ray::main_role), cast.volumes[ray::main_role].layout}},
         cast,
         {voxels<Access>(ray::main_role), voxels<Access>(ray::mask_role), voxels<Access>(ray::labels_role),
          voxels<Access>(ray::fused_role)}};
   }
 };
 
-/// For a plain cast whose stack the texture unit can filter.
+/// For a plain cast that `is_filtered`.
 template <bool Maximum>
 struct PlainKernel : PixelKernel {
   static constexpr const char* name = Maximum ? "the MIP kernel" : "the composite kernel";
@@ -78,21 +76,20 @@ struct PlainKernel : PixelKernel {
 };
 
 /// For any cast. Of `Method::paths` it gives the depth.
-template <bool Filtered>
 struct GeneralKernel : PixelKernel {
-  static constexpr const char* name = Filtered ? "the general kernel" : "the exact general kernel";
+  static constexpr const char* name = "the general kernel";
 
   template <class Access>
   LAMINA_HD void run(const ThreadPlace& place) const {
     int x = 0;
     int y = 0;
     if (!find_pixel(place, x, y)) return;
-    const auto volumes = all_volumes<Access, Filtered>();
+    const auto volumes = all_volumes<Access>();
     ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) { return ray::shoot_any(cast, volumes, ray); });
   }
 };
 
-/// `Plain` is for a plain cast whose stack the texture unit can filter.
+/// `Plain` is for a plain cast that `is_filtered`.
 template <bool Plain>
 struct PathKernel : PixelKernel {
   static constexpr const char* name = Plain ? "the path tracing kernel" : "the general path tracing kernel";
@@ -106,7 +103,7 @@ struct PathKernel : PixelKernel {
     if constexpr (Plain) {
       ray::trace_pixel(cast, plain_volumes<Access>(), x, y, first_path, end_path, output);
     } else {
-      ray::trace_pixel(cast, all_volumes<Access, false>(), x, y, first_path, end_path, output);
+      ray::trace_pixel(cast, all_volumes<Access>(), x, y, first_path, end_path, output);
     }
   }
 };

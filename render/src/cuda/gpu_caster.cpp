@@ -26,27 +26,27 @@ void launch_as(const WorkQueue& queue, const PixelKernel& arguments) {
          divide_up<unsigned>(arguments.cast.height, Kernel::side), queue.stream.get());
 }
 
-void launch_rays(const WorkQueue& queue, const PixelKernel& arguments, bool filtered) {
+void launch_rays(const WorkQueue& queue, const PixelKernel& arguments) {
   const ray::Method method = arguments.cast.method;
-  const bool plain = filtered && arguments.cast.is_plain();
+  const bool plain = arguments.is_filtered && arguments.cast.is_plain();
   if (plain && ray::is_material(method)) return launch_as<PlainKernel<false>>(queue, arguments);
   if (plain && method == ray::Method::maximum) return launch_as<PlainKernel<true>>(queue, arguments);
-  (filtered ? launch_as<GeneralKernel<true>> : launch_as<GeneralKernel<false>>)(queue, arguments);
+  launch_as<GeneralKernel>(queue, arguments);
 }
 
-void launch_paths(const WorkQueue& queue, const CastOrder& order, PixelKernel arguments, bool filtered) {
+void launch_paths(const WorkQueue& queue, const CastOrder& order, PixelKernel arguments) {
   const std::int64_t pixels = std::int64_t{arguments.cast.width} * arguments.cast.height;
   if (arguments.output.depths_mm != nullptr) {
     PixelKernel for_depth = arguments;
     for_depth.output = {.depths_mm = arguments.output.depths_mm};
-    launch_rays(queue, for_depth, filtered);
+    launch_rays(queue, for_depth);
   }
   if (const auto* earlier = dynamic_cast<const DeviceFrame*>(order.earlier)) {
     queue.gpu->copy({arguments.output.sums, earlier->on_device().sums, pixels * sizeof(ray::Rgba)}, queue.stream.get());
     queue.stream.drain();  // the caller may drop that frame at once
     arguments.first_path = earlier->samples;
   }
-  const bool plain = filtered && arguments.cast.is_plain();
+  const bool plain = arguments.is_filtered && arguments.cast.is_plain();
   // A small picture does not fill the GPU, so its passes are no quicker for being smaller.
   const auto per_pass = static_cast<int>(std::clamp<std::int64_t>(paths_per_pass / pixels / (plain ? 1 : 8), 1, 64));
   for (;; arguments.first_path = arguments.end_path) {
@@ -122,8 +122,8 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
                          cast.volumes[role].layout.slices, arguments.textures[role], *plan.volumes[role].shown);
     }
     frame->prepared.record(stream);
-    const bool filtered = can_filter(plan, arguments.textures[ray::main_role].voxel_type);
-    plan.samples > 0 ? launch_paths(*queue_, order, arguments, filtered) : launch_rays(*queue_, arguments, filtered);
+    arguments.is_filtered = can_filter(plan, arguments.textures[ray::main_role].voxel_type);
+    plan.samples > 0 ? launch_paths(*queue_, order, arguments) : launch_rays(*queue_, arguments);
     frame->drawn->record(stream);
     for (const std::optional<Ticket>& ticket : tickets) {
       if (ticket) ticket->protect_until_done(stream);

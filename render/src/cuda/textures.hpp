@@ -50,4 +50,17 @@ struct FilteredField {
   [[nodiscard]] static LAMINA_HD bool contains(ray::Float3 /*p*/) { return true; }
 };
 
+/// Any stack. Choosing at run time costs next to nothing, as all rays choose alike, and halves the number of kernels.
+template <class Access>
+struct AnyField {
+  static constexpr int batch = 2;
+
+  bool is_filtered = false;
+  FilteredField<Access> filtered;
+  ray::SlicedField<TextureVoxels<Access>> exact;
+
+  [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const { return is_filtered ? filtered.at(p) : exact.at(p); }
+  [[nodiscard]] LAMINA_HD bool contains(ray::Float3 p) const { return exact.contains(p); }
+};
+
 }  // namespace lamina::detail

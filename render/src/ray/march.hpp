@@ -13,11 +13,23 @@ struct Matter {
   Role role = main_role;
 };
 
+/// Whether the mask hides material just before `time`, so that the surface there is the mask's.
+template <class Volumes>
+LAMINA_HD bool is_cut_by_mask(const Cast& cast, const Volumes& volumes, const Ray& ray, float time) {
+  if (!volumes.has(mask_role)) return false;
+  constexpr float depth_of_surface = 2;
+  const Float3 before = ray.at(greater(ray.begin, time - depth_of_surface));
+  return !volumes.shows(before) && cast.transfer.at(volumes.field.at(before)).a > 0;
+}
+
 /// Twice the gradient along the grid's axes, for shading.
 template <class Volumes>
 LAMINA_HD Float3 differences_at(const Cast& cast, const Volumes& volumes, const Ray& ray, const Matter& matter) {
   if constexpr (!Volumes::is_plain) {
-    if (matter.role == labels_role) return volumes.label_gradient(ray.at(matter.time)) * cast.shading.label_scale;
+    if (matter.role == labels_role || is_cut_by_mask(cast, volumes, ray, matter.time)) {
+      const Role role = matter.role == labels_role ? labels_role : mask_role;
+      return volumes.edge_gradient(role, ray.at(matter.time)) * cast.shading.label_scale;
+    }
     if (cast.has_caps && matter.time <= ray.begin) return {};
   }
   return gradient(volumes.field, ray.at(matter.time));

@@ -10,6 +10,15 @@ struct Projected {
   float time = infinity;
 };
 
+/// In steps. A ray through a plane is shorter, and has nowhere else to look.
+inline constexpr float thinnest_refined = 1e-3F;
+
+/// When the ray, which has this `coordinate` and `rate` at `time`, crosses the nearest plane of voxels; within a step.
+LAMINA_HD float time_of_plane(const Ray& ray, float time, float coordinate, float rate) {
+  const float away = static_cast<float>(floor_to_int(coordinate + 0.5F)) - coordinate;
+  return std::fabs(away) < std::fabs(rate) ? clamp(time + quotient(away, rate), ray.begin, ray.end) : time;
+}
+
 /// The largest sample for a `sign` of 1, and the least for -1. Values that the window cannot tell apart count as equal,
 /// and the first of them wins.
 template <class Volumes>
@@ -21,6 +30,13 @@ LAMINA_HD Projected extreme(const Cast& cast, const Volumes& volumes, const Ray&
   BrickWalker walker(bricks.grid, ray);
   float best = -infinity;
   float time = infinity;
+  const auto consider = [&](float when) {
+    const float sample = sign * volumes.field.at(ray.at(when));
+    const float value = clamp(sample, floor, ceiling);
+    if (value <= best || std::isnan(sample) || !volumes.shows(ray.at(when))) return;
+    best = value;
+    time = when;
+  };
   for (int k = ray.first_step(), end = ray.end_step(); k < end && best < ceiling;) {
     // Until it has one sample, a ray cannot tell black from the background.
     if (bricks.distances != nullptr && best > -infinity) {
@@ -32,13 +48,16 @@ LAMINA_HD Projected extreme(const Cast& cast, const Volumes& volumes, const Ray&
       }
     }
     for (int i = 0; i < decltype(volumes.field)::batch; ++i, ++k) {
-      const float middle = ray.middle_of(lesser(k, end - 1));
-      const float sample = sign * volumes.field.at(ray.at(middle));
-      const float value = clamp(sample, floor, ceiling);
-      if (value <= best || std::isnan(sample) || !volumes.shows(ray.at(middle))) continue;
-      best = value;
-      time = middle;
+      consider(ray.middle_of(lesser(k, end - 1)));
     }
+  }
+  // Interpolated values peak on the planes of voxels, which steps miss by a share that would show as stripes.
+  if (best > -infinity && ray.end - ray.begin > thinnest_refined) {
+    const float middle = time;
+    const Float3 point = ray.at(middle);
+    consider(time_of_plane(ray, middle, point.x, ray.step.x));
+    consider(time_of_plane(ray, middle, point.y, ray.step.y));
+    consider(time_of_plane(ray, middle, point.z, ray.step.z));
   }
   return {best > -infinity ? sign * best : not_a_number, time};
 }
@@ -87,17 +106,20 @@ LAMINA_HD Shot project_colors(const Cast& cast, const Volumes& volumes, const Ra
 
 /// On a slice the label in its plane, and in a projection the nearest that shows.
 template <class Volumes>
+LAMINA_HD int projected_label(const Cast& cast, const Volumes& volumes, const Ray& ray) {
+  if (cast.lens.slab.low < cast.lens.slab.high) return volumes.label(ray.at(ray.node(0)));
+  for (int k = ray.first_step(); (k = next_step_in(cast.volumes[labels_role], ray, k)) < ray.end_step(); ++k) {
+    const int label = volumes.label(ray.at(ray.middle_of(k)));
+    if (cast.labels.at(label).a > 0) return label;
+  }
+  return 0;
+}
+
+template <class Volumes>
 LAMINA_HD Rgba project_labels(const Cast& cast, const Volumes& volumes, const Ray& ray) {
   const Lens& lens = cast.lens;
-  if (lens.slab.low >= lens.slab.high) {
-    for (int k = ray.first_step(); (k = next_step_in(cast.volumes[labels_role], ray, k)) < ray.end_step(); ++k) {
-      const Rgba color = cast.labels.at(volumes.label(ray.at(ray.middle_of(k))));
-      if (color.a > 0) return color;
-    }
-    return {};
-  }
   const Float3 point = ray.at(ray.node(0));
-  const int label = volumes.label(point);
+  const int label = projected_label(cast, volumes, ray);
   if (!cast.labels.outline || label == 0) return cast.labels.at(label);
   // The edge is two pixels wide in a picture of up to 1024, and keeps its share of a larger one.
   const float reach = lens.shift * greater(2.0F, lens.axis_y / 256);
@@ -109,15 +131,22 @@ LAMINA_HD Rgba project_labels(const Cast& cast, const Volumes& volumes, const Ra
 }
 
 template <class Volumes>
+LAMINA_HD Projected projected_main(const Cast& cast, const Volumes& volumes, const Ray& ray) {
+  if (cast.method != Method::mean) return extreme(cast, volumes, ray, cast.method == Method::maximum ? 1 : -1);
+  return reduce(ray, false, [&](Float3 p) { return volumes.shows(p) ? volumes.field.at(p) : not_a_number; });
+}
+
+template <class Volumes>
+LAMINA_HD float projected_fused(const Cast& cast, const Volumes& volumes, const Ray& ray) {
+  return reduce(ray, cast.method != Method::mean, [&](Float3 p) { return volumes.layer(fused_role).at(p); }).value;
+}
+
+template <class Volumes>
 LAMINA_HD Shot project(const Cast& cast, const Volumes& volumes, const Ray& ray) {
-  const bool is_mean = cast.method == Method::mean;
-  const Projected projected =
-      is_mean ? reduce(ray, false, [&](Float3 p) { return volumes.shows(p) ? volumes.field.at(p) : not_a_number; })
-              : extreme(cast, volumes, ray, cast.method == Method::maximum ? 1 : -1);
+  const Projected projected = projected_main(cast, volumes, ray);
   Shot shot = cast.has_color_voxels ? project_colors(cast, volumes, ray, projected) : windowed(cast.palette, projected);
   if (volumes.has(fused_role)) {
-    const Projected fused = reduce(ray, !is_mean, [&](Float3 p) { return volumes.layer(fused_role).at(p); });
-    const float share = cast.fused_palette.share_of(fused.value);
+    const float share = cast.fused_palette.share_of(projected_fused(cast, volumes, ray));
     const float alpha = cast.fused_opacity * lesser(1.0F, 5 * share);
     shot.color = over(premultiplied(cast.fused_palette.at_share(share, alpha)), shot.color);
   }

@@ -62,12 +62,13 @@ struct AllVolumes {
     return static_cast<float>(whole) == value ? whole : 0;
   }
 
-  /// The gradient of being the label at `p`, over the 27 voxels about it, along the main grid's axes. Only its
-  /// direction counts.
-  [[nodiscard]] LAMINA_HD Float3 label_gradient(Float3 p) const {
-    const Volume& volume = cast.volumes[labels_role];
+  /// The gradient of being in the label at `p`, or inside the mask, over the 27 voxels about it, along the main grid's
+  /// axes. Only its direction counts.
+  [[nodiscard]] LAMINA_HD Float3 edge_gradient(Role role, Float3 p) const {
+    const Volume& volume = cast.volumes[role];
     const Float3 centre = volume.from_main.point(p);
-    const float own = nearest_value(voxels[labels_role], volume.layout, centre);
+    const Voxels layer_voxels = role == mask_role ? voxels[mask_role] : voxels[labels_role];
+    const float own = nearest_value(layer_voxels, volume.layout, centre);
     // A tent two voxels wide, centred on the point and not on its voxel, lets the direction turn smoothly.
     const auto off_centre = [](float x) { return x - static_cast<float>(floor_to_int(x + 0.5F)); };
     const Float3 off{off_centre(centre.x), off_centre(centre.y), off_centre(centre.z)};
@@ -75,7 +76,8 @@ struct AllVolumes {
     for (int i = 0; i < 27; ++i) {
       const Int3 index{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
       const Float3 to{static_cast<float>(index.x), static_cast<float>(index.y), static_cast<float>(index.z)};
-      if (nearest_value(voxels[labels_role], volume.layout, centre + to) == own) continue;
+      const float other = nearest_value(layer_voxels, volume.layout, centre + to);
+      if (role == mask_role ? std::fabs(other) > 0 : other == own) continue;
       const Float3 d = to - off;
       const auto tent = [](float x) { return 1.5F - std::fabs(x); };
       sum = sum - d * (tent(d.x) * tent(d.y) * tent(d.z));

@@ -133,7 +133,9 @@ void read_geometry(const Attributes& attributes, DicomImage& image) {
 }
 
 std::string read_unit(const Attributes& attributes) {
-  if (attributes.has(tag::pet_units)) return printable(attributes.string(tag::pet_units));
+  if (const std::string_view code = attributes.string(tag::pet_units); !code.empty()) {
+    return code == "BQML" ? "Bq/ml" : code == "GML" ? "g/ml" : printable(code);
+  }
   const std::string_view stated = attributes.string(tag::rescale_type);
   if (stated == "US") return "";  // "unspecified"
   if (!stated.empty()) return printable(stated);

@@ -140,3 +140,14 @@ class Wave : public Table<16, most_packet_rays> {
  private:
   int count_;
 };
+
+/// The steps between two looks at the map of empty space.
+constexpr int batch = most_samples - 1;
+
+/// Asks for the voxels at both ends of the next batch of a later vector of rays.
+HWY_INLINE void prefetch_beyond(const Field& field, const Wave& wave, int first) {
+  const int later = first + 3 * lanes;
+  if (later >= wave.count()) return;
+  const Rays rays = wave.rays(later);
+  for (const int ahead : {0, batch}) field.prefetch(rays.at(rays.node(wave.load(Wave::next, later) + all(ahead))));
+}
