@@ -44,8 +44,8 @@ double time_frame(const Renderer& renderer, const Stack& stack, const Scene& sce
 
 class RenderBench {
  public:
-  RenderBench(Stack stack, const Renderer& renderer, RenderSettings settings)
-      : stack_(std::move(stack)), renderer_(renderer), settings_(std::move(settings)) {}
+  RenderBench(const Stack& stack, const Renderer& renderer, RenderSettings settings)
+      : stack_(stack), renderer_(renderer), settings_(std::move(settings)) {}
 
   [[nodiscard]] Json measure_scene(const std::string& name) {
     const Scene scene = scene_named(name);

@@ -54,7 +54,7 @@ TEST_F(RenderFeatures, SlicesLieWhereTheFlagsSay) {
   EXPECT_EQ(draw("--plane axial --position 8" + quarter).middle()[0], 200 / 4);
   EXPECT_EQ(draw("--slice 5" + quarter).middle()[0], 500 / 4);
   EXPECT_EQ(draw("--slice 5 --invert" + quarter).middle()[0], 255 - 500 / 4);
-  EXPECT_NEAR(draw("--slice 2 --slab 8 --slab-mode mip --step 0.1" + quarter).middle()[0], 300 / 4, 1);
+  EXPECT_NEAR(draw("--slice 2 --slab 8 --slab-mode mip --step 0.1" + quarter).middle()[0], 300 / 4.0, 1);
   EXPECT_THAT(render("--plane sagittal --position 3 --pick 16,16"), HasSubstr("position 3,14,14 mm, value 350"));
   // The centre is 19.6 mm along this normal, so the plane's middle is 5 mm on from it.
   EXPECT_THAT(render("--plane 0,-3,-4 --position 24.6 --pick 16,16"), HasSubstr("position 14,17,18 mm, value 450"));
@@ -73,8 +73,8 @@ TEST_F(RenderFeatures, ASliceTakesTheScansOwnWindowUnlessAnotherIsAskedFor) {
 TEST_F(RenderFeatures, CutsAndAnglesDecideWhatARayMeets) {
   const std::string from_below = "--mode mip --ortho --step 0.1 --elevation -90" + quarter;
   EXPECT_EQ(draw(from_below).middle()[0], 700 / 4);
-  EXPECT_NEAR(draw(from_below + " --crop 30,30,12,0,0,0").middle()[0], 300 / 4, 1);
-  EXPECT_NEAR(draw(from_below + " --clip 0,0,20,0,0,-1 --clip 0,0,4,0,0,-1").middle()[0], 100 / 4, 1);
+  EXPECT_NEAR(draw(from_below + " --crop 30,30,12,0,0,0").middle()[0], 300 / 4.0, 1);
+  EXPECT_NEAR(draw(from_below + " --clip 0,0,20,0,0,-1 --clip 0,0,4,0,0,-1").middle()[0], 100 / 4.0, 1);
   const Picture rolled = draw("--mode mip --ortho --azimuth 90 --roll 90" + quarter);
   EXPECT_GT(rolled.at(28, 16)[0], rolled.at(4, 16)[0] + 100) << "the head is at the right";
 }

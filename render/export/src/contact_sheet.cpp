@@ -46,7 +46,7 @@ ContactSheet contact_sheet(const Renderer& renderer, const Stack& stack, const S
     annotate(picture, marks, stack, part, layers);
     for (std::size_t y = 0; y < static_cast<std::size_t>(place.height); ++y) {
       std::copy_n(&picture.rgba[4 * y * place.width], 4 * place.width,
-                  &sheet.picture.rgba[4 * ((place.y + y) * width + place.x)]);
+                  &sheet.picture.rgba[4 * ((place.y + y) * scene.size.width + place.x)]);
     }
     return frame.report();
   };

@@ -84,7 +84,7 @@ class Marcher {
   [[nodiscard]] LAMINA_HD bool may_show(const float (&values)[Count]) const {
     Range range;
     for (const float value : values) range = {lesser(range.low, value), greater(range.high, value)};
-    return (range.high >= cast_.transfer.shown.low) & (range.low <= cast_.transfer.shown.high);
+    return all_hold(range.high >= cast_.transfer.shown.low, range.low <= cast_.transfer.shown.high);
   }
 
   [[nodiscard]] LAMINA_HD float value_at(int node) const { return volumes_.field.at(ray_.at(ray_.node(node))); }

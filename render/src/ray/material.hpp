@@ -45,7 +45,7 @@ struct Transfer {
   int entry = 0;
 
   [[nodiscard]] LAMINA_HD bool may_show_between(float a, float b) const {
-    return (greater(a, b) >= shown.low) & (lesser(a, b) <= shown.high) & !std::isnan(a) & !std::isnan(b);
+    return all_hold(greater(a, b) >= shown.low, lesser(a, b) <= shown.high, !std::isnan(a), !std::isnan(b));
   }
 
   [[nodiscard]] LAMINA_HD int index_of(float value) const {

@@ -112,6 +112,12 @@ LAMINA_HD int least_together(int k) {
 #endif
 }
 
+/// As `&&`, without the branches that nvcc makes of it.
+template <class... Conditions>
+LAMINA_HD bool all_hold(Conditions... conditions) {
+  return (static_cast<int>(conditions) & ...) != 0;
+}
+
 /// NaN becomes `low`.
 template <class Number>
 LAMINA_HD Number clamp(Number x, Number low, Number high) {
