@@ -147,12 +147,12 @@ void plan_fusion(CastPlan& plan, const Scene& scene) {
 
 // Whether the boxes of two stacks lie apart along an axis of the first.
 bool lies_beside(const Placement& own, const Placement& other) {
-  const auto [low, high] = own.grid_bounds();
+  const Placement::Bounds bounds = own.grid_bounds();
   const auto corners = other.corners_mm();
   const std::array axes{&Vec3::x, &Vec3::y, &Vec3::z};
   return std::any_of(axes.begin(), axes.end(), [&](double Vec3::*axis) {
-    const auto is_below = [&](const Vec3& corner) { return own.to_grid(corner).*axis <= low.*axis; };
-    const auto is_above = [&](const Vec3& corner) { return own.to_grid(corner).*axis >= high.*axis; };
+    const auto is_below = [&](const Vec3& corner) { return own.to_grid(corner).*axis <= bounds.low.*axis; };
+    const auto is_above = [&](const Vec3& corner) { return own.to_grid(corner).*axis >= bounds.high.*axis; };
     return std::all_of(corners.begin(), corners.end(), is_below) ||
            std::all_of(corners.begin(), corners.end(), is_above);
   });
