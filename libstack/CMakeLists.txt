@@ -3,6 +3,7 @@ lamina_add_library(stack
   src/checks.cpp
   src/cores.cpp
   src/edit.cpp
+  src/output_file.cpp
   src/placement.cpp
   src/snapshot.cpp
   src/stack.cpp

@@ -24,6 +24,7 @@ lamina_add_library(upload
   src/volume_array.cpp
   src/volume_state.cpp)
 target_link_libraries(lamina_upload PUBLIC lamina::stack PRIVATE hwy::hwy)
+set_source_files_properties(src/packed/packer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 lamina_add_kernels(lamina_upload
   src/cuda/context.cpp

@@ -31,6 +31,7 @@ target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE hwy::hwy nlohm
 # Lets sqrt be one instruction. Unlike -ffast-math it changes no result.
 set_source_files_properties(src/cpu/cpu_caster.cpp src/cpu/packet_caster.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(src/cpu/packet/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lamina_add_kernels(lamina_render src/cuda/kernels.cu)
 
 foreach(preset bone soft-tissue vessels lung)

@@ -7,10 +7,10 @@ root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 build_packages=(
   g++ cmake ninja-build
   libinsighttoolkit5-dev libgdcm-dev libnifti2-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core
+  libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
 )
 test_packages=(
-  "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg
+  "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg orthanc orthanc-dicomweb locales
   libvtk9-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri
 )
 # shellcheck disable=SC2034

@@ -12,7 +12,6 @@ lamina_add_library(export
   src/contact_sheet.cpp
   src/jpeg.cpp
   src/movie.cpp
-  src/output_file.cpp
   src/pen.cpp
   src/png.cpp)
 target_link_libraries(lamina_export PUBLIC lamina::render PRIVATE Freetype::Freetype JPEG::JPEG PNG::PNG)

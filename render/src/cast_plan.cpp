@@ -1,6 +1,7 @@
 #include "cast_plan.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "brick_grid.hpp"
 #include "cast_geometry.hpp"
@@ -119,7 +120,7 @@ void plan_material(CastPlan& plan, const Scene& scene, const Placement& placemen
                 narrow(1.2 / voxels)};
 }
 
-void plan_labels(CastPlan& plan, const Scene& scene) {
+void plan_labels(CastPlan& plan, const Scene& scene, const Metadata& metadata) {
   const Labels& labels = scene.labels;
   ray::LabelTable& table = plan.cast.labels;
   table.outline = labels.outline && scene.mode == Mode::slice;
@@ -128,10 +129,18 @@ void plan_labels(CastPlan& plan, const Scene& scene) {
     table.others[i] = narrow(default_label_color(i + 1), labels.others_visible ? opacity : 0);
   int count = 0;
   for (const LabelStyle& style : labels.styles) count = std::max(count, style.label + 1);
+  std::map<int, Color> own_colors;
+  for (const LabelInfo& info : metadata.labels) {
+    if (!info.color || info.label < 1 || info.label > max_label) continue;
+    own_colors[info.label] = {info.color->r / 255.0, info.color->g / 255.0, info.color->b / 255.0};
+    count = std::max(count, info.label + 1);
+  }
   for (int label = 0; label < count; ++label) plan.label_styles.push_back(table.at(label));
+  for (const auto& [label, color] : own_colors) plan.label_styles[label] = narrow(color, plan.label_styles[label].a);
   for (const LabelStyle& style : labels.styles) {
-    plan.label_styles[style.label] =
-        narrow(style.color.value_or(default_label_color(style.label)), style.visible ? opacity * style.opacity : 0);
+    ray::Rgba& styled = plan.label_styles[style.label];
+    styled =
+        narrow(style.color.value_or(Color{styled.r, styled.g, styled.b}), style.visible ? opacity * style.opacity : 0);
   }
   table.styled = plan.label_styles.data();
   table.count = count;
@@ -200,7 +209,7 @@ CastPlan make_cast_plan(const Scene& scene, const Subjects& subjects) {
   } else {
     plan_material(plan, scene, placement);
   }
-  if (subjects[ray::labels_role]) plan_labels(plan, scene);
+  if (subjects[ray::labels_role]) plan_labels(plan, scene, subjects[ray::labels_role]->snapshot.metadata());
   if (subjects[ray::fused_role]) plan_fusion(plan, scene);
   for (VolumePlan& volume : plan.volumes) {
     if (volume.slices.empty()) volume.shown.reset();

@@ -10,13 +10,6 @@ namespace {
 
 using detail::text;
 
-// Remembered, so that an automatic scene costs nothing while the stack stays as it is.
-struct KnownSummary {
-  std::mutex mutex;
-  Version version = 0;
-  detail::ValueSummary summary;
-};
-
 // Draws a picture that is too large for one piece of GPU memory in bands, and joins them in host memory.
 template <class Caster>
 std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastPlan& plan,
@@ -45,6 +38,13 @@ std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastP
 }  // namespace
 
 struct Renderer::State {
+  // Remembered, so that an automatic scene costs nothing while the stack stays as it is.
+  struct KnownSummary {
+    std::mutex mutex;
+    Version version = 0;
+    detail::ValueSummary summary;
+  };
+
   explicit State(const RendererOptions& chosen) : options(chosen), backend(chosen.backend), cpu(chosen) {}
 
   void open_gpu() {

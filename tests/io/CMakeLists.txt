@@ -1,17 +1,35 @@
+find_package(CURL REQUIRED)
 find_package(GDCM 3.0 REQUIRED)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
+
+# For the programs' tests too.
+add_library(lamina_test_files STATIC dicom_writer.cpp fixture.cpp servers.cpp)
+lamina_configure_target(lamina_test_files)
+target_compile_options(lamina_test_files PRIVATE -O0)
+target_include_directories(lamina_test_files SYSTEM PRIVATE ${GDCM_INCLUDE_DIRS})
+target_link_libraries(lamina_test_files PUBLIC lamina::io lamina_test_support
+  PRIVATE CURL::libcurl gdcmMSFF "${LAMINA_ZIP_LIBRARY}" ZLIB::ZLIB)
 
 lamina_add_tests(io
   catalog_test.cpp
   dicom_geometry_test.cpp
+  dicom_kinds_test.cpp
   dicom_pixels_test.cpp
   dicom_refusal_test.cpp
-  dicom_writer.cpp
-  fixture.cpp
+  dicom_repeats_test.cpp
+  dicomweb_test.cpp
+  finding_test.cpp
+  locale_test.cpp
   metaimage_test.cpp
   nifti_test.cpp
   nrrd_test.cpp
-  real_scans_test.cpp)
-target_include_directories(io_tests SYSTEM PRIVATE ${GDCM_INCLUDE_DIRS})
-target_link_libraries(io_tests PRIVATE lamina::io gdcmMSFF nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  other_volumes_test.cpp
+  pictures_test.cpp
+  real_scans_test.cpp
+  save_test.cpp)
+target_link_libraries(io_tests PRIVATE
+  lamina::render lamina_test_files JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF)

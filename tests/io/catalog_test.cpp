@@ -28,7 +28,7 @@ TEST_F(Catalogs, ListSeriesApartWithTheLargestFirst) {
   const Catalog catalog = Catalog::open(folder());
   ASSERT_EQ(catalog.series().size(), 2U);
   EXPECT_THAT(catalog.series()[0], FieldsAre("large", "DICOM", "CT", VoxelType::int16, Extent{4, 3, 2}, 1,
-                                             is_at(1, 1, 3), 2, testing::IsEmpty()));
+                                             is_at(1, 1, 3), 2, testing::IsEmpty(), "", testing::IsEmpty(), false));
   EXPECT_EQ(values_of(catalog.load({.threads = 1}).stack), counting(24));
   EXPECT_EQ(values_of(catalog.load({.series = 1}).stack), counting(12, 100));
 }
@@ -46,10 +46,10 @@ TEST_F(Catalogs, SayWhyAPathGivesNothing) {
   EXPECT_THAT([&] { return Catalog::open(""); }, throws<FileError>("empty"));
   EXPECT_THAT(open_folder, throws<FileError>("is an empty folder"));
   write("a.dcm", "Dear colleague");
-  EXPECT_THAT(open_folder, throws<FileError>("a.dcm is not a DICOM, NIfTI, NRRD or MetaImage file"));
-  write("b", "PK\3\4 and so on");
+  EXPECT_THAT(open_folder, throws<FileError>("a.dcm is not in an image format"));
+  write("b", packed("Dear colleague", Packing::gzip));
   EXPECT_THAT(open_folder, throws<Unsupported>("no readable image in its 2 files"));
-  EXPECT_THAT(open_folder, throws<Unsupported>("b is a zip archive"));
+  EXPECT_THAT(open_folder, throws<Unsupported>("b is a gzip archive"));
 }
 
 TEST_F(Catalogs, SkipPipesAndLinksThatLeadNowhereOrInCircles) {
@@ -71,6 +71,15 @@ TEST_F(Catalogs, NameFilesAsTheCallerDidAndOutlastAChangeOfFolder) {
   ASSERT_EQ(catalog.skipped().size(), 1U);
   EXPECT_EQ(catalog.skipped()[0].message(), "study/empty is empty; copy it again or remove it");
   EXPECT_EQ(values_of(catalog.load().stack), counting(12));
+}
+
+// The encoded names are the examples of the standard's part 5, annexes H to K.
+TEST_F(Catalogs, DecodeEachKindOfCharacterSet) {
+  EXPECT_EQ(description_of("ISO_IR 144", "\xB3\xDE\xDB\xDE\xD2\xD0"), "\u0413\u043E\u043B\u043E\u0432\u0430");
+  EXPECT_EQ(description_of("\\ISO 2022 IR 87", "Yamada=\x1B$B;3ED\x1B(B^"), "Yamada=\u5C71\u7530^");
+  EXPECT_EQ(description_of("ISO 2022 IR 13\\ISO 2022 IR 87", "\xD4\xCF=\x1B$B;3\x1B(J."), "\uFF94\uFF8F=\u5C71.");
+  EXPECT_EQ(description_of("\\ISO 2022 IR 149", "Hong=\x1B$)C\xFB\xF3"), "Hong=\u6D2A");
+  EXPECT_EQ(description_of("GB18030", "Wang=\xCD\xF5"), "Wang=\u738B");
 }
 
 TEST_F(Catalogs, GiveOnlyPrintableUtf8) {

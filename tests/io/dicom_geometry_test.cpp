@@ -87,12 +87,13 @@ TEST_F(DicomGeometry, SetsALocalizerApartFromTheVolumeOfItsSeries) {
   EXPECT_EQ(Catalog::open(folder()).series().size(), 3U);
 }
 
-TEST_F(DicomGeometry, RefusesRepeatedPositions) {
-  EXPECT_THAT(
-      [&] {
-        load_at({{0, 0, 0}, {0, 0, 1}, {0, 0, 0}, {0, 0, 1.0001}});
-      },
-      throws<Unsupported>("repeated positions (4 images at 2 positions)"));
+TEST_F(DicomGeometry, SetsALargerScreenshotApartAndOpensItAsAPicture) {
+  write("dose", DicomWriter({}, 0, {64, 64}).erase(0x00200032).erase(0x00200037).erase(0x00280030).bytes());
+  EXPECT_EQ(load_at({{0, 0, 0}, {0, 0, 1}}).stack.extent(), (Extent{4, 3, 2}));
+  const auto [stack, warnings] = load(folder(), {.series = 1});
+  EXPECT_EQ(values_of(stack), counting(64 * 64));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("no position in the patient"), HasSubstr("voxel size"),
+                                    HasSubstr("leaves out 2 images")));
 }
 
 TEST_F(DicomGeometry, DropsACopyOfAnInstance) {

@@ -50,6 +50,42 @@ TEST_P(EverySyntax, GivesBackColours) {
   EXPECT_EQ(stack.snapshot().color({5, 2, 0}), (Rgb8{71, 7, 250}));
 }
 
+TEST_P(EverySyntax, PlacesAndRescalesEachFrameOfAnEnhancedImage) {
+  const auto group = [](std::uint32_t tag, const DicomWriter& values) {
+    return DicomWriter::item().items(tag, {values});
+  };
+  std::vector<DicomWriter> frames;
+  // Two echoes of two sagittal slices, in no order.
+  for (const auto& [x, time] : {std::pair{-3.0, 2}, {0, 1}, {0, 2}, {-3, 1}}) {
+    frames.push_back(group(0x00209113, DicomWriter::item().position({x, 0, 0})));
+    frames.back().items(0x00289145, {DicomWriter::item().set(0x00281053, "DS", std::to_string(time))});
+    frames.back().items(0x00209111,
+                        {DicomWriter::item().set(
+                            0x00209128, "UL",
+                            stored_as<std::uint32_t>({1.0 * time}, GetParam() == std::string(syntax::explicit_big)))});
+  }
+  DicomWriter file({}, 0, size);
+  file.erase(0x00200032).erase(0x00200037).erase(0x00280030).set(0x00280008, "IS", "4").items(0x52009230, frames);
+  file.items(0x52009229, {group(0x00209116, DicomWriter::item().axes({0, 1, 0}, {0, 0, -1}))
+                              .items(0x00289110, {DicomWriter::item().set(0x00280030, "DS", "2\\0.5")})});
+  const Catalog catalog =
+      Catalog::open(write("scan", file.pixels(stored_as<std::int16_t>(counting(4 * pixel_count))).bytes(GetParam())));
+  ASSERT_EQ(catalog.series()[0].frames, 2);
+  const Stack first = catalog.load().stack;
+  EXPECT_THAT(center_of(first, {2, 1, 1}), is_at(-3, 1, -2));
+  EXPECT_EQ(first.snapshot().value({2, 0, 0}), pixel_count + 2);
+  EXPECT_EQ(first.snapshot().value({2, 0, 1}), 3 * pixel_count + 2);
+  EXPECT_EQ(catalog.load({.frame = 1}).stack.snapshot().value({2, 0, 1}), 2 * 2);
+}
+
+TEST_P(EverySyntax, TurnsLumaAndChromaIntoRgb) {
+  std::string pixels;
+  for (int i = 0; i < pixel_count; ++i) pixels += stored_as<std::uint8_t>({76, 85, 255});
+  const std::string file =
+      DicomWriter({}, 0, size).rgb(false).set(0x00280004, "CS", "YBR_FULL").pixels(pixels).bytes(GetParam());
+  EXPECT_EQ(load_bytes(file).stack.snapshot().color({5, 2, 0}), (Rgb8{254, 0, 0}));
+}
+
 TEST_P(EverySyntax, SkipsAFileCutAtAnyByteAndOpensTheRest) {
   const Size small{16, 16};
   write("good", DicomWriter({0, 0, 0}, 0, small).bytes(GetParam()));
@@ -98,6 +134,39 @@ TEST_F(DicomPixels, Turns32BitIntegersIntoFloatsAndWarnsOnlyIfThatRounds) {
 TEST_F(DicomPixels, InterleavesColourPlanes) {
   const Stack stack = load_bytes(DicomWriter({}, 0, {2, 1}).rgb(true).pixels("\1\2\3\4\5\6").bytes()).stack;
   EXPECT_EQ(stack.snapshot().color({1, 0, 0}), (Rgb8{2, 4, 6}));
+}
+
+TEST_F(DicomPixels, SharesChromaBetweenPairsOfPixels) {
+  const std::string file = DicomWriter({}, 0, {2, 1})
+                               .rgb(false)
+                               .set(0x00280004, "CS", "YBR_FULL_422")
+                               .pixels(stored_as<std::uint8_t>({100, 50, 128, 138}))
+                               .bytes();
+  const Snapshot snapshot = load_bytes(file).stack.snapshot();
+  EXPECT_EQ(snapshot.color({0, 0, 0}), (Rgb8{114, 93, 100}));
+  EXPECT_EQ(snapshot.color({1, 0, 0}), (Rgb8{64, 43, 50}));
+}
+
+TEST_F(DicomPixels, LooksColoursUpInAPaletteAndHoldsOthersToItsEnds) {
+  DicomWriter slice({}, 4, {4, 1});
+  slice.bits(16, 16, 15, false)
+      .set(0x00280004, "CS", "PALETTE COLOR")
+      .set(0x00281101, "US", stored_as<std::uint16_t>({2, 5, 16}));
+  for (int channel = 0; channel < 3; ++channel)
+    slice.set(0x00281201 + channel, "OW", stored_as<std::uint16_t>({256.0 * channel, 65'535}));
+  for (const char* encoding : {syntax::implicit_little, syntax::explicit_big}) {
+    const Snapshot snapshot = load_bytes(slice.bytes(encoding)).stack.snapshot();
+    for (int x = 0; x < 4; ++x) EXPECT_EQ(snapshot.color({x, 0, 0}), (x < 2 ? Rgb8{0, 1, 2} : Rgb8{255, 255, 255}));
+  }
+}
+
+TEST_F(DicomPixels, ReadsFloats) {
+  const std::string file = DicomWriter({}, 0, {2, 1})
+                               .bits(32, 32, 31, false)
+                               .erase(0x7FE00010)
+                               .set(0x7FE00008, "OF", stored_as<float>({-0.5, 1e9}))
+                               .bytes();
+  EXPECT_THAT(values_of(load_bytes(file).stack), ElementsAre(-0.5, 1e9));
 }
 
 TEST_F(DicomPixels, CarriesWhatTheValuesMean) {

@@ -15,15 +15,16 @@ class DicomRefusal : public IoTest {
 };
 
 TEST_F(DicomRefusal, NamesEachKindThatWouldComeOutWrong) {
-  EXPECT_THAT(unsupported(DicomWriter().set(0x00080008, "CS", "ORIGINAL\\PRIMARY\\M\\MOSAIC")), HasSubstr("mosaic"));
-  EXPECT_THAT(unsupported(DicomWriter().sequence(0x52009230)), HasSubstr("enhanced multi-frame"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x00280008, "IS", "2")), HasSubstr("2 frames"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x00080060, "CS", "SEG")), HasSubstr("segmentation"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x3004000E, "DS", "0.1")), HasSubstr("dose"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x00280004, "CS", "PALETTE COLOR")), HasSubstr("palette"));
-  EXPECT_THAT(unsupported(DicomWriter().rgb(false).set(0x00280004, "CS", "YBR_FULL")), HasSubstr("YBR_FULL"));
+  EXPECT_THAT(unsupported(DicomWriter().set(0x00080008, "CS", "ORIGINAL\\PRIMARY\\M\\MOSAIC")),
+              HasSubstr("mosaic without the private header"));
+  EXPECT_THAT(damaged(DicomWriter().set(0x00280008, "IS", "2")), HasSubstr("4 x 3 x 2 pixels take 48"));
+  EXPECT_THAT(damaged(DicomWriter().items(0x52009230, {DicomWriter::item(), DicomWriter::item()})),
+              HasSubstr("describes 2 frames, but has 1"));
+  EXPECT_THAT(damaged(DicomWriter().bits(16, 16, 15, false).set(0x00080060, "CS", "SEG")), HasSubstr("no segments"));
+  EXPECT_THAT(damaged(DicomWriter().set(0x00280004, "CS", "PALETTE COLOR")), HasSubstr("palette"));
+  EXPECT_THAT(unsupported(DicomWriter().rgb(false).set(0x00280004, "CS", "YBR_PARTIAL_420")),
+              HasSubstr("YBR_PARTIAL_420"));
   EXPECT_THAT(unsupported(DicomWriter().bits(12, 12, 11, false)), HasSubstr("12-bit"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x7FE00008, "OF", "1234")), HasSubstr("floating-point"));
 }
 
 TEST_F(DicomRefusal, FindsAModalityLutInEveryEncoding) {
@@ -32,10 +33,12 @@ TEST_F(DicomRefusal, FindsAModalityLutInEveryEncoding) {
   }
 }
 
-TEST_F(DicomRefusal, NamesTheGeometryThatIsMissing) {
-  EXPECT_THAT(unsupported(DicomWriter().erase(0x00200032)), HasSubstr("no Image Position"));
-  EXPECT_THAT(unsupported(DicomWriter().set(0x00200037, "DS", "")), HasSubstr("no Image Orientation"));
-  EXPECT_THAT(unsupported(DicomWriter().erase(0x00280030)), HasSubstr("no Pixel Spacing"));
+TEST_F(DicomRefusal, WarnsOfTheGeometryThatIsMissing) {
+  const auto warnings = [&](const DicomWriter& file) { return load_bytes(file.bytes()).warnings; };
+  EXPECT_THAT(warnings(DicomWriter().erase(0x00200032)), ElementsAre(HasSubstr("no position")));
+  EXPECT_THAT(warnings(DicomWriter().set(0x00200037, "DS", "")),
+              ElementsAre(HasSubstr("left and right may be swapped")));
+  EXPECT_THAT(warnings(DicomWriter().erase(0x00280030)), ElementsAre(HasSubstr("voxel size")));
 }
 
 TEST_F(DicomRefusal, QuotesANumberThatCannotBeRight) {

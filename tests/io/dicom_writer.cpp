@@ -101,7 +101,7 @@ DicomWriter::DicomWriter(Vec3 position, double first_value, Size size) {
   static int instances = 0;
   set(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2").set(0x00080018, "UI", "2.25." + std::to_string(++instances));
   set(0x00080060, "CS", "CT").sequence(0x00081140).series("2.25.1000000");
-  set(0x00200032, "DS", decimals(position)).axes({1, 0, 0}, {0, 1, 0}).set(0x00280030, "DS", "1\\1");
+  this->position(position).axes({1, 0, 0}, {0, 1, 0}).set(0x00280030, "DS", "1\\1");
   set(0x00180050, "DS", "1").word(0x00280002, 1).set(0x00280004, "CS", "MONOCHROME2");
   word(0x00280010, size.height).word(0x00280011, size.width).bits(16, 16, 15, true);
   pixels(stored_as<std::int16_t>(counting(size.width * size.height, first_value)));
@@ -117,6 +117,19 @@ DicomWriter& DicomWriter::word(std::uint32_t tag, int value) {
 }
 
 DicomWriter& DicomWriter::sequence(std::uint32_t tag) { return set(tag, "SQ", ""); }
+
+DicomWriter& DicomWriter::items(std::uint32_t tag, std::vector<DicomWriter> items) {
+  values_[tag] = {"SQ", "", std::move(items)};
+  return *this;
+}
+
+DicomWriter DicomWriter::item() {
+  DicomWriter empty;
+  empty.values_.clear();
+  return empty;
+}
+
+DicomWriter& DicomWriter::position(Vec3 mm) { return set(0x00200032, "DS", decimals(mm)); }
 
 DicomWriter& DicomWriter::erase(std::uint32_t tag) {
   values_.erase(tag);
@@ -140,14 +153,22 @@ DicomWriter& DicomWriter::pixels(std::string little_endian_bytes) {
   return set(pixels_tag, values_.at(0x00280100).bytes[0] == 8 ? "OB" : "OW", std::move(little_endian_bytes));
 }
 
-std::string DicomWriter::uncompressed(const std::string& transfer_syntax) const {
-  const Encoder encoder{transfer_syntax != syntax::implicit_little, transfer_syntax == syntax::explicit_big};
-  std::string data_set;
+std::string DicomWriter::data_set(bool explicit_vr, bool big_endian) const {
+  const Encoder encoder{explicit_vr, big_endian};
+  std::string all;
   for (const auto& [tag, value] : values_) {
-    data_set += value.vr == "SQ" ? encoder.sequence(tag) : encoder.element(tag, value.vr, value.bytes);
+    std::string bytes = value.bytes;
+    for (const DicomWriter& one : value.items)
+      bytes += encoder.element(item_tag, "", one.data_set(explicit_vr, big_endian));
+    all += value.vr == "SQ" && bytes.empty() ? encoder.sequence(tag) : encoder.element(tag, value.vr, bytes);
   }
-  if (transfer_syntax == syntax::deflated) data_set = packed(data_set, Packing::bare);
-  return file_meta(values_.at(0x00080016).bytes, transfer_syntax) + data_set;
+  return all;
+}
+
+std::string DicomWriter::uncompressed(const std::string& transfer_syntax) const {
+  const std::string all = data_set(transfer_syntax != syntax::implicit_little, transfer_syntax == syntax::explicit_big);
+  return file_meta(values_.at(0x00080016).bytes, transfer_syntax) +
+         (transfer_syntax == syntax::deflated ? packed(all, Packing::bare) : all);
 }
 
 std::string DicomWriter::bytes(const std::string& transfer_syntax) const {
@@ -159,14 +180,24 @@ std::string DicomWriter::bytes(const std::string& transfer_syntax) const {
     const std::string& bytes = values_.at(tag).bytes;
     return static_cast<unsigned char>(bytes[0]) + 256U * static_cast<unsigned char>(bytes[1]);
   };
-  const std::string stream =
-      transfer_syntax == syntax::rle
-          ? run_lengths(values_.at(pixels_tag).bytes, number(0x00280010) * number(0x00280011), number(0x00280002) == 3)
-          : codestream(uncompressed(syntax::explicit_little), transfer_syntax);
-  // Two fragments where the standard allows it, as scanners write them.
-  const std::size_t first = transfer_syntax == syntax::rle ? stream.size() : stream.size() / 4 * 2;
-  std::string items = encoder.head(item_tag, "", 0) + encoder.element(item_tag, "", stream.substr(0, first));
-  if (first < stream.size()) items += encoder.element(item_tag, "", stream.substr(first));
+  const std::string& pixels = values_.at(pixels_tag).bytes;
+  const std::size_t frames = values_.contains(0x00280008) ? std::stoi(values_.at(0x00280008).bytes) : 1;
+  std::string items = encoder.head(item_tag, "", 0);
+  for (std::size_t frame = 0; frame < frames; ++frame) {
+    const std::string own = pixels.substr(frame * pixels.size() / frames, pixels.size() / frames);
+    const std::string stream = transfer_syntax == syntax::rle
+                                   ? run_lengths(own, number(0x00280010) * number(0x00280011), number(0x00280002) == 3)
+                                   : codestream(DicomWriter(*this)
+                                                    .erase(0x00280008)
+                                                    .erase(0x52009230)
+                                                    .pixels(own)
+                                                    .uncompressed(syntax::explicit_little),
+                                                transfer_syntax);
+    // Two fragments where the standard allows it, as scanners write them.
+    const std::size_t first = transfer_syntax == syntax::rle ? stream.size() : stream.size() / 4 * 2;
+    items += encoder.element(item_tag, "", stream.substr(0, first));
+    if (first < stream.size()) items += encoder.element(item_tag, "", stream.substr(first));
+  }
   return DicomWriter(*this).erase(pixels_tag).uncompressed(transfer_syntax) +
          encoder.head(pixels_tag, "OB", undefined_length) + items + encoder.head(sequence_end_tag, "", 0);
 }

@@ -31,9 +31,13 @@ class DicomWriter {
   DicomWriter& word(std::uint32_t tag, int value);
   /// A sequence of undefined length, with one item.
   DicomWriter& sequence(std::uint32_t tag);
+  /// A sequence of stated length. Start each item with `item()`.
+  DicomWriter& items(std::uint32_t tag, std::vector<DicomWriter> items);
+  [[nodiscard]] static DicomWriter item();
   DicomWriter& erase(std::uint32_t tag);
 
   DicomWriter& series(const std::string& uid) { return set(0x0020000E, "UI", uid); }
+  DicomWriter& position(Vec3 mm);
   DicomWriter& axes(Vec3 x, Vec3 y);
   DicomWriter& bits(int allocated, int stored, int high_bit, bool is_signed);
   DicomWriter& rgb(bool planar);
@@ -46,8 +50,10 @@ class DicomWriter {
   struct Value {
     std::string vr;
     std::string bytes;
+    std::vector<DicomWriter> items;
   };
 
+  [[nodiscard]] std::string data_set(bool explicit_vr, bool big_endian) const;
   [[nodiscard]] std::string uncompressed(const std::string& transfer_syntax) const;
 
   std::map<std::uint32_t, Value> values_;

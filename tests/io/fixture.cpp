@@ -1,5 +1,6 @@
 #include "fixture.hpp"
 
+#include <zip.h>
 #include <zlib.h>
 
 #include <numeric>
@@ -55,6 +56,16 @@ std::string packed(std::string bytes, Packing packing) {
   result.resize(stream.total_out);
   deflateEnd(&stream);
   return result;
+}
+
+void write_zip(const std::filesystem::path& path, const std::map<std::string, std::string>& files, bool deflated) {
+  zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  for (const auto& [name, bytes] : files) {
+    const zip_int64_t index =
+        zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0), 0);
+    zip_set_file_compression(archive, index, deflated ? ZIP_CM_DEFLATE : ZIP_CM_STORE, 1);
+  }
+  if (zip_close(archive) != 0) throw std::runtime_error("cannot write " + path.string());
 }
 
 std::string replaced(std::string original, std::string_view from, std::string_view to) {

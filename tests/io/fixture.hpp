@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -61,6 +62,10 @@ std::string stored_as(const std::vector<double>& numbers, bool big_endian = fals
 
 enum class Packing { bare, zlib, gzip };
 [[nodiscard]] std::string packed(std::string bytes, Packing packing);
+
+/// Writes a zip archive of files, given by name.
+void write_zip(const std::filesystem::path& path, const std::map<std::string, std::string>& files,
+               bool deflated = true);
 
 /// `original` with its first `from` changed to `to`.
 [[nodiscard]] std::string replaced(std::string original, std::string_view from, std::string_view to);

@@ -149,8 +149,8 @@ TEST_F(Nifti, RefusesGzipWithAWrongChecksum) {
 }
 
 TEST_F(Nifti, RefusesAHeaderThatPromisesTooMuchOrMakesNoSense) {
-  const std::string huge = NiftiFile{.dim = {3, 30'000, 30'000, 30'000}}.bytes();
-  EXPECT_THAT(refusal<FileError>(huge), HasSubstr("ends after 48 of 54,000,000,000,000"));
+  const std::string huge = NiftiFile{.dim = {3, 10'000, 10'000, 10'000}}.bytes();
+  EXPECT_THAT(refusal<FileError>(huge), HasSubstr("ends after 48 of 2,000,000,000,000"));
   EXPECT_THAT(refusal<FileError>(packed(huge, Packing::gzip)), HasSubstr("cannot hold"));
   EXPECT_THAT(refusal<FileError>(NiftiFile{.dim = {3, -4, 3, 2}}.bytes()), HasSubstr("-4 as the size"));
   EXPECT_THAT(refusal<FileError>(NiftiFile{.sform = {0}}.bytes()), HasSubstr("impossible geometry"));

@@ -92,11 +92,14 @@ TEST_F(Nrrd, SaysWhatABareHeaderLeavesOpen) {
   EXPECT_THAT(refusal<FileError>(bare + "spacings: 1 1 1,5\n\n" + voxels()), HasSubstr("\"1,5\""));
 }
 
-TEST_F(Nrrd, ReadsColourFromAnyAxisAndRefusesOtherLists) {
+TEST_F(Nrrd, ReadsColourFromAnyAxisAndRefusesOtherColours) {
   const std::string start = "NRRD0004\ntype: uchar\ndimension: 4\nencoding: raw\nsizes: 2 1 1 3\n";
   const Stack stack = load_bytes(start + "kinds: domain domain domain RGB-color\n\n\1\2\3\4\5\6").stack;
   EXPECT_EQ(stack.snapshot().color({1, 0, 0}), (Rgb8{2, 4, 6}));
-  EXPECT_THAT(refusal<Unsupported>(start + "kinds: domain domain domain list\n\n\1\2\3\4\5\6"), HasSubstr("3 values"));
+  EXPECT_THAT(
+      refusal<Unsupported>(replaced(start, "1 3", "1 4") + "kinds: domain domain domain RGBA-color\n\n12345678"),
+      HasSubstr("4 values"));
+  EXPECT_THAT(refusal<Unsupported>(replaced(file(), "4 3 2", "60000 60000 60000")), HasSubstr("past the limit"));
 }
 
 TEST_F(Nrrd, RefusesAFileCutAtAnyByte) {
@@ -108,7 +111,7 @@ TEST_F(Nrrd, RefusesAFileCutAtAnyByte) {
 }
 
 TEST_F(Nrrd, HoldsTheStatedSizeAgainstTheFile) {
-  const std::string huge = "60000 60000 60000";
+  const std::string huge = "10000 10000 10000";
   EXPECT_THAT(refusal<FileError>(replaced(file(), "4 3 2", huge)), HasSubstr("ends after 48 of"));
   EXPECT_THAT(refusal<FileError>(replaced(with_encoding("ascii", "1 2"), "4 3 2", huge)), HasSubstr("has 2 values"));
   EXPECT_THAT(load_bytes(replaced(file(), "4 3 2", "4 3 1")).warnings, ElementsAre(HasSubstr("24 bytes more")));

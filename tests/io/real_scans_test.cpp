@@ -2,6 +2,7 @@
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "fixture.hpp"
 
@@ -10,14 +11,12 @@ namespace {
 
 using RealScans = IoTest;
 
-void expect_as_listed(const std::filesystem::path& path, const nlohmann::json& expected) {
-  const Catalog catalog = Catalog::open(path);
-  EXPECT_THAT(catalog.skipped(), testing::IsEmpty());
+void expect_as_listed(const Catalog& catalog, int series, const nlohmann::json& expected) {
   const nlohmann::json& size = expected.at("size");
-  EXPECT_EQ(catalog.series()[0].extent, (Extent{size[0], size[1], size[2]}));
-  EXPECT_EQ(catalog.series()[0].frames, expected.at("frames").get<int>());
+  EXPECT_EQ(catalog.series()[series].extent, (Extent{size[0], size[1], size[2]}));
+  EXPECT_EQ(catalog.series()[series].frames, expected.at("frames").get<int>());
 
-  const Snapshot snapshot = catalog.load().stack.snapshot();
+  const Snapshot snapshot = catalog.load({.series = series}).stack.snapshot();
   for (const nlohmann::json& probe : expected.at("probes")) {
     const nlohmann::json& at = probe.at("at");
     const std::optional<Index> voxel = snapshot.placement().voxel_at({at[0], at[1], at[2]});
@@ -26,22 +25,49 @@ void expect_as_listed(const std::filesystem::path& path, const nlohmann::json& e
   }
 }
 
-TEST_F(RealScans, AreReadRightOrRefusedWithTheirCause) {
+nlohmann::json listed_cases() { return nlohmann::json::parse(std::ifstream(real_scans().value() / "expected.json")); }
+
+TEST_F(RealScans, AreReadAsListed) {
   LAMINA_REQUIRE_REAL_SCANS();
-  const std::map<std::string, std::string> refused{{"mosaic-sagittal", "Siemens mosaic"},
-                                                   {"mr-time-series", "repeated positions"},
-                                                   {"mr-enhanced", "enhanced multi-frame"},
-                                                   {"liver-seg.dcm", "segmentation"}};
-  const std::filesystem::path scans = real_scans().value_or("");
-  const nlohmann::json cases = nlohmann::json::parse(std::ifstream(scans / "expected.json"));
-  ASSERT_FALSE(cases.empty());
-  for (const nlohmann::json& expected : cases) {
-    const std::string input = expected.at("input");
-    SCOPED_TRACE(input);
-    if (refused.contains(input)) {
-      EXPECT_THAT([&] { return load(scans / input); }, throws<Unsupported>(refused.at(input)));
-    } else {
-      expect_as_listed(scans / input, expected);
+  ASSERT_FALSE(listed_cases().empty());
+  for (const nlohmann::json& expected : listed_cases()) {
+    SCOPED_TRACE(expected.at("input"));
+    const Catalog catalog = Catalog::open(real_scans().value() / expected.at("input"));
+    EXPECT_THAT(catalog.skipped(), testing::IsEmpty());
+    EXPECT_EQ(catalog.series().size(), 1U);
+    expect_as_listed(catalog, 0, expected);
+  }
+}
+
+TEST_F(RealScans, AreTheSameWhenRenamedShuffledNestedMixedAndZipped) {
+  LAMINA_REQUIRE_REAL_SCANS();
+  std::mt19937 random(5);
+  std::map<std::string, std::string> files;
+  const auto add = [&](const std::filesystem::path& path) {
+    const std::string name =
+        std::to_string(random() % 3) + "/" + std::to_string(random() % 3) + "/" + std::to_string(random());
+    write("mixed/" + name, files[name] = read_file(path));
+  };
+  for (const nlohmann::json& expected : listed_cases()) {
+    const std::filesystem::path input = real_scans().value() / expected.at("input");
+    if (!is_directory(input)) add(input);
+    std::error_code not_a_folder;
+    for (const auto& file : std::filesystem::directory_iterator(input, not_a_folder)) add(file);
+  }
+  write_zip(folder() / "mixed.zip", files);
+  for (const char* name : {"mixed", "mixed.zip"}) {
+    const Catalog catalog = Catalog::open(folder() / name);
+    // Two of the cases are the same instances in two compressions.
+    ASSERT_EQ(catalog.series().size(), listed_cases().size() - 1);
+    for (const nlohmann::json& expected : listed_cases()) {
+      SCOPED_TRACE(expected.at("input"));
+      const SeriesInfo alone = Catalog::open(real_scans().value() / expected.at("input")).series()[0];
+      const auto same = std::find_if(catalog.series().begin(), catalog.series().end(), [&](const SeriesInfo& one) {
+        return one.extent == alone.extent && one.modality == alone.modality &&
+               (one.format != "DICOM" || one.description == alone.description);
+      });
+      ASSERT_NE(same, catalog.series().end());
+      expect_as_listed(catalog, static_cast<int>(same - catalog.series().begin()), expected);
     }
   }
 }

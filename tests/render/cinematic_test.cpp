@@ -8,7 +8,7 @@ namespace {
 
 using PathTracing = OnEachBackend;
 
-constexpr Extent cube{24, 24, 24};
+constexpr Extent cloud_extent{24, 24, 24};
 
 Scene cinematic(std::vector<OpacityPoint> opacity, Size size, int samples) {
   Scene scene = plain_scene(std::move(opacity), size);
@@ -18,7 +18,7 @@ Scene cinematic(std::vector<OpacityPoint> opacity, Size size, int samples) {
 }
 
 Stack ball() {
-  return stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return 1000 - 100 * length(p); });
+  return stack_of(VoxelType::int16, cloud_extent, centred(cloud_extent), [](Vec3 p) { return 1000 - 100 * length(p); });
 }
 
 TEST_P(PathTracing, CoversAsMuchOfAPixelAsTheMaterialStops) {
@@ -29,7 +29,8 @@ TEST_P(PathTracing, CoversAsMuchOfAPixelAsTheMaterialStops) {
 }
 
 TEST_P(PathTracing, AMattWallGivesBackItsShareOfTheLampsAndTheDome) {
-  const Stack wall = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return 100 * p.y; });
+  const Stack wall =
+      stack_of(VoxelType::float32, cloud_extent, centred(cloud_extent), [](Vec3 p) { return 100 * p.y; });
   Scene scene = cinematic({{0, 0}, {0, 1}}, {1, 1}, 8192);
   scene.transfer_function.color = {{0, {0.8, 0.8, 0.8}}};
   scene.cinematic.gloss = 0;
@@ -53,8 +54,8 @@ TEST_P(PathTracing, AMattWallGivesBackItsShareOfTheLampsAndTheDome) {
 }
 
 TEST_P(PathTracing, ABallThrowsItsShadowAwayFromTheKeyLamp) {
-  const Stack stack =
-      stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return std::max(p.y - 6, 3 - length(p)); });
+  const Stack stack = stack_of(VoxelType::float32, cloud_extent, centred(cloud_extent),
+                               [](Vec3 p) { return std::max(p.y - 6, 3 - length(p)); });
   Scene scene = cinematic({{0, 0}, {0, 1}}, {4, 4}, 256);
   scene.camera.height_mm = 16;
   scene.transfer_function.color = {{0, {0.7, 0.7, 0.7}}};

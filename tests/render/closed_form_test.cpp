@@ -12,7 +12,6 @@ using testing::ElementsAre;
 constexpr std::array views{View::anterior, View::posterior, View::left, View::right, View::superior, View::inferior};
 constexpr std::array scalar_types{VoxelType::uint8, VoxelType::int8, VoxelType::uint16, VoxelType::int16,
                                   VoxelType::float32};
-constexpr double one_level = 1.0 / 255;
 
 double stopped(double opacity, double mm) { return 1 - std::pow(1 - opacity, mm); }
 

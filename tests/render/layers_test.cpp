@@ -11,10 +11,9 @@ using Layered = OnEachBackend;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr Extent cube{20, 20, 20};
-constexpr double one_level = 1.0 / 255;
+constexpr Extent block_extent{20, 20, 20};
 
-// Covers the cube and more, with other voxels, axes and slice order.
+// Covers the block and more, with other voxels, axes and slice order.
 Stack layer_of(VoxelType type, const std::function<double(Vec3)>& stored) {
   return stack_of(type, {12, 6, 12},
                   {.spacing_mm = {2, 4, 2},
@@ -25,7 +24,7 @@ Stack layer_of(VoxelType type, const std::function<double(Vec3)>& stored) {
                   stored);
 }
 
-Stack block(double value) { return constant_stack(VoxelType::int16, cube, centred(cube), value); }
+Stack block(double value) { return constant_stack(VoxelType::int16, block_extent, centred(block_extent), value); }
 
 TEST_P(Layered, ACropBoxAndClipPlanesShortenTheRayAlsoInATiltedStack) {
   Geometry tilted = centred({40, 40, 20});
@@ -46,7 +45,8 @@ TEST_P(Layered, AMaskHidesWhereItIsZeroAndFollowsItsChanges) {
   Stack mask = layer_of(VoxelType::uint8, [](Vec3 p) { return p.y > 4 ? 1 : 0; });
   Scene scene = plain_scene({{0, 0.1}});
   scene.step_mm = 0.02;
-  const Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return p.y > 2 ? 50 : 200; });
+  const Stack stack =
+      stack_of(VoxelType::int16, block_extent, centred(block_extent), [](Vec3 p) { return p.y > 2 ? 50 : 200; });
   EXPECT_NEAR(middle_alpha(render(stack, scene, {{.mask = mask}})), 1 - std::pow(0.9, 6), one_level);
   EXPECT_EQ(middle_pixel(render(stack, grey_scene(Mode::mip), {{.mask = mask}}))[0], 50);
   EXPECT_EQ(middle_pixel(render(stack, grey_scene(Mode::mip)))[0], 200);
@@ -69,8 +69,10 @@ TEST_P(Layered, ALayerFinerThanTheStackLosesNoThinPart) {
 
 TEST_P(Layered, ACutByTheMaskIsLitAsTheMasksSurface) {
   // The stack's own gradient lies across the rays, and would leave only ambient light.
-  const Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return 500 + 20 * p.x; });
-  const Stack mask = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) { return p.y > 0 ? 1 : 0; });
+  const Stack stack =
+      stack_of(VoxelType::int16, block_extent, centred(block_extent), [](Vec3 p) { return 500 + 20 * p.x; });
+  const Stack mask =
+      stack_of(VoxelType::uint8, block_extent, centred(block_extent), [](Vec3 p) { return p.y > 0 ? 1 : 0; });
   Scene scene = grey_scene(Mode::iso);
   scene.isosurface = {100, {1, 1, 1}};
   scene.lighting = {.ambient = 0.2, .diffuse = 0.6, .specular = 0};
@@ -105,6 +107,18 @@ TEST_P(Layered, EachLabelHasItsOwnOpacityAndVisibility) {
   EXPECT_NEAR(alpha(), 1 - std::pow(0.9, 8), one_level);
   scene.labels.styles[0].visible = false;
   EXPECT_EQ(alpha(), 0);
+}
+
+TEST_P(Layered, ALabelHasItsFilesColourUnlessAStyleGivesAnother) {
+  Stack labels = block(2);
+  labels.edit().set_metadata({.labels = {{2, "Liver", Rgb8{10, 20, 30}}}});
+  Scene scene = grey_scene(Mode::slice);
+  scene.labels = {.opacity = 1};
+  EXPECT_THAT(middle_pixel(render(block(0), scene, {{.labels = labels}})), ElementsAre(10, 20, 30, 255));
+  scene.labels.styles = {{.label = 2, .opacity = 0.5}};
+  EXPECT_THAT(middle_pixel(render(block(0), scene, {{.labels = labels}})), ElementsAre(5, 10, 15, 255));
+  scene.labels.styles = {{2, Color{1, 0, 0}}};
+  EXPECT_THAT(middle_pixel(render(block(0), scene, {{.labels = labels}})), ElementsAre(255, 0, 0, 255));
 }
 
 TEST_P(Layered, OnASliceALabelIsFilledOrOutlined) {
@@ -150,7 +164,7 @@ TEST_P(Layered, WarnOfAnotherFrameOfReferenceOrPlace) {
 }
 
 TEST_P(Layered, AStackMayBeItsOwnLayer) {
-  const Stack stack = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) {
+  const Stack stack = stack_of(VoxelType::uint8, block_extent, centred(block_extent), [](Vec3 p) {
     return p.y > 5 ? 200 : p.y < -5 ? 1 : 0;
   });
   Scene scene = plain_scene({{100, 0}, {100, 0.1}});
@@ -163,7 +177,7 @@ LAMINA_ON_EACH_BACKEND(Layered);
 
 enum Feature : std::uint8_t { tilt, uneven, rescaled, cropped, masked, labelled, fused, feature_count };
 
-// A field that is linear, and so the same on any geometry, which all cover the cube from -6 to 6.
+// A field that is linear, and so the same on any geometry, which all cover the block_extent from -6 to 6.
 Stack linear_field(VoxelType type, unsigned features) {
   const auto has = [&](Feature feature) { return (features >> feature & 1U) != 0; };
   Geometry geometry;

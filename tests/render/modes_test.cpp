@@ -9,11 +9,12 @@ namespace {
 using Modes = OnEachBackend;
 using testing::ElementsAre;
 
-constexpr Extent cube{21, 21, 21};
+constexpr Extent cube_extent{21, 21, 21};
 
 // 100 + 2x + 3y + z, from -10.5 to 10.5 mm.
 Stack ramp() {
-  return stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return 100 + 2 * p.x + 3 * p.y + p.z; });
+  return stack_of(VoxelType::int16, cube_extent, centred(cube_extent),
+                  [](Vec3 p) { return 100 + 2 * p.x + 3 * p.y + p.z; });
 }
 
 TEST_P(Modes, ProjectionsGiveTheLargestLeastAndMeanValue) {
@@ -22,7 +23,8 @@ TEST_P(Modes, ProjectionsGiveTheLargestLeastAndMeanValue) {
   EXPECT_EQ(middle_pixel(render(stack, grey_scene(Mode::minip)))[0], 70);
   EXPECT_THAT(middle_pixel(render(stack, grey_scene(Mode::mean))), ElementsAre(100, 100, 100, 255));
   // Linear interpolation keeps a voxel's area, so one of 210 among 21 adds 10.
-  const Stack spike = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) { return p.y == 3 ? 230 : 20; });
+  const Stack spike =
+      stack_of(VoxelType::uint8, cube_extent, centred(cube_extent), [](Vec3 p) { return p.y == 3 ? 230 : 20; });
   EXPECT_THAT(middle_pixel(render(spike, grey_scene(Mode::mean)))[0], near(30));
 }
 
@@ -70,7 +72,8 @@ TEST_P(Modes, TheAutomaticSurfaceOfZerosAndOnesIsHalfway) {
 }
 
 TEST_P(Modes, PaddingSpoilsNeitherTheMeanNorTheMinimum) {
-  Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return std::abs(p.y) > 6 ? -2000 : 80; });
+  Stack stack = stack_of(VoxelType::int16, cube_extent, centred(cube_extent),
+                         [](Vec3 p) { return std::abs(p.y) > 6 ? -2000 : 80; });
   stack.edit().set_metadata({.padding_value = -2000});
   EXPECT_EQ(middle_pixel(render(stack, grey_scene(Mode::mean)))[0], 80);
   EXPECT_EQ(middle_pixel(render(stack, grey_scene(Mode::minip)))[0], 80);
@@ -121,7 +124,8 @@ TEST_P(Modes, TheWindowTakesAColourMapAndRunsBackwardsWhenAsked) {
 }
 
 TEST_P(Modes, AnIsosurfaceIsWhereItsValueIsAndLitByTheCosine) {
-  const Stack ball = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return 100 - length(p); });
+  const Stack ball =
+      stack_of(VoxelType::float32, cube_extent, centred(cube_extent), [](Vec3 p) { return 100 - length(p); });
   Scene scene = plain_scene({}, {21, 21});
   scene.mode = Mode::iso;
   scene.isosurface = {92, {1, 0.5, 0}};
@@ -161,7 +165,7 @@ TEST_P(Modes, ColourVoxelsKeepTheirColour) {
 
 TEST_P(Modes, ASpikeOfOneValueIsNotLostBetweenSamples) {
   // The value gains 100 a millimetre, so the spike is a layer of 0.01 mm, which at 99% for each 0.01 mm stops 99%.
-  const Stack stack = stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return 100 * p.y; });
+  const Stack stack = stack_of(VoxelType::int16, cube_extent, centred(cube_extent), [](Vec3 p) { return 100 * p.y; });
   Scene scene = plain_scene({{333, 0}, {333, 0.99}, {334, 0.99}, {334, 0}}, {16, 16});
   scene.transfer_function.opacity_distance_mm = 0.01;
   scene.camera.height_mm = 16;
@@ -174,7 +178,8 @@ TEST_P(Modes, ASpikeOfOneValueIsNotLostBetweenSamples) {
 
 TEST_P(Modes, ASteepTransferFunctionLeavesNoRings) {
   // A slope meets the samples at every phase, and still each ray must find the same colour: that at the step's foot.
-  const Stack stack = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return 100 * p.y + 7 * p.x; });
+  const Stack stack =
+      stack_of(VoxelType::float32, cube_extent, centred(cube_extent), [](Vec3 p) { return 100 * p.y + 7 * p.x; });
   Scene scene = plain_scene({{0, 0}, {0, 1}}, {64, 1});
   scene.transfer_function.color = {{0, {1, 0, 0}}, {5, {1, 0, 0}}, {10, {0, 0, 1}}};
   scene.camera.height_mm = 0.3;
@@ -189,7 +194,7 @@ TEST_P(Modes, GradientOpacityScalesTheDensityAlsoOnThickSlices) {
   Scene scene = plain_scene({{0, 0.1}});
   scene.transfer_function.gradient_opacity = {{0, 0}, {10, 1}};
   EXPECT_NEAR(middle_alpha(render(stack, scene)), 1 - std::pow(0.9, 20 / 2), 1.0 / 255);
-  EXPECT_EQ(middle_alpha(render(constant_stack(VoxelType::uint8, cube, {}, 9), scene)), 0);
+  EXPECT_EQ(middle_alpha(render(constant_stack(VoxelType::uint8, cube_extent, {}, 9), scene)), 0);
 }
 
 TEST_P(Modes, SupersamplingCountsTheShareOfAPixelThatIsCovered) {

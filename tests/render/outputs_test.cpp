@@ -9,11 +9,13 @@ namespace {
 
 using Outputs = OnEachBackend;
 
-constexpr Extent cube{21, 21, 21};
+constexpr Extent wall_extent{21, 21, 21};
 
 // 0 before y = 2 mm, rising to 200 at 3, where it peaks; 100 from 4 on.
 Stack wall() {
-  return stack_of(VoxelType::int16, cube, centred(cube), [](Vec3 p) { return p.y < 3 ? 0 : p.y == 3 ? 200 : 100; });
+  return stack_of(VoxelType::int16, wall_extent, centred(wall_extent), [](Vec3 p) {
+    return p.y < 3 ? 0 : p.y == 3 ? 200 : 100;
+  });
 }
 
 Scene solid_scene() {
@@ -121,8 +123,9 @@ INSTANTIATE_TEST_SUITE_P(, LargePictures, testing::Values("cpu", "cuda"), parame
 TEST(Pick, GivesThePlaceAndValuesUnderAPixel) {
   Scene scene = solid_scene();
   scene.camera = {.projection = Projection::orthographic, .height_mm = 9};
-  const Layers layers{.labels = constant_stack(VoxelType::uint8, cube, centred(cube), 6),
-                      .fused = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return p.x; })};
+  const Layers layers{
+      .labels = constant_stack(VoxelType::uint8, wall_extent, centred(wall_extent), 6),
+      .fused = stack_of(VoxelType::float32, wall_extent, centred(wall_extent), [](Vec3 p) { return p.x; })};
   scene.labels.opacity = scene.fusion.opacity = 0;
   const Pick found = pick(wall(), scene, 7, 2, layers).value();
   EXPECT_NEAR(length(found.position_mm - Vec3{3, 2.5, 2}), 0, 0.001);
@@ -136,8 +139,8 @@ TEST(Pick, GivesThePlaceAndValuesUnderAPixel) {
 
 TEST(Pick, OfAProjectionGivesWhatThePixelShowsWhateverTheWindow) {
   const Layers layers{
-      .labels = stack_of(VoxelType::uint8, cube, centred(cube), [](Vec3 p) { return p.y == -7 ? 6 : 0; }),
-      .fused = stack_of(VoxelType::float32, cube, centred(cube), [](Vec3 p) { return p.y; })};
+      .labels = stack_of(VoxelType::uint8, wall_extent, centred(wall_extent), [](Vec3 p) { return p.y == -7 ? 6 : 0; }),
+      .fused = stack_of(VoxelType::float32, wall_extent, centred(wall_extent), [](Vec3 p) { return p.y; })};
   Scene scene = grey_scene(Mode::mip);
   for (const Window window : {Window{20, 10}, Window{20, 900}}) {
     scene.window = window;

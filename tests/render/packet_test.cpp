@@ -11,7 +11,7 @@
 namespace lamina::test {
 namespace {
 
-constexpr Extent extent{29, 23, 19};
+constexpr Extent blobs_extent{29, 23, 19};
 constexpr std::array grey_types{VoxelType::uint8, VoxelType::int8, VoxelType::uint16, VoxelType::int16,
                                 VoxelType::float32};
 
@@ -31,8 +31,8 @@ Stack blobs(VoxelType type) {
   const bool is_signed = type == VoxelType::int8 || type == VoxelType::int16;
   const double scale = voxel_bytes(type) == 1 ? 2 : 500;
   const double offset = is_signed ? -50 * scale : 0;
-  Stack stack = stack_of(type, extent, {.spacing_mm = {1, 1.2, 1.7}}, [&](Vec3 p) {
-    if (type == VoxelType::float32 && p.x == extent.width - 2) return std::nan("");
+  Stack stack = stack_of(type, blobs_extent, {.spacing_mm = {1, 1.2, 1.7}}, [&](Vec3 p) {
+    if (type == VoxelType::float32 && p.x == blobs_extent.width - 2) return std::nan("");
     return offset + scale * std::max(0.0, 100 * std::cos(p.x / 5) * std::cos(p.y / 4) * std::cos(p.z / 6));
   });
   stack.edit().set_rescale({1 / scale, -offset / scale});
@@ -91,26 +91,27 @@ TEST(Packets, EveryTargetAgreesWithTheReferenceWithAndWithoutSkipping) {
 Stack fenced(const Stack& stack, const std::function<std::ptrdiff_t(int)>& stride) {
   const Snapshot snapshot = stack.snapshot();
   const std::size_t page = sysconf(_SC_PAGESIZE);
-  const std::size_t row_bytes = extent.width * voxel_bytes(stack.voxel_type());
+  const std::size_t row_bytes = blobs_extent.width * voxel_bytes(stack.voxel_type());
   std::vector<Slice> slices;
-  for (int z = 0; z < extent.depth; ++z) {
+  for (int z = 0; z < blobs_extent.depth; ++z) {
     auto* pages = static_cast<std::byte*>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     mprotect(pages + page, page, PROT_READ | PROT_WRITE);
-    const std::size_t to_last_row = std::abs(stride(z)) * (extent.height - 1);
+    const std::size_t to_last_row = std::abs(stride(z)) * (blobs_extent.height - 1);
     std::byte* lowest = z % 2 == 0 ? pages + 2 * page - to_last_row - row_bytes : pages + page;
     std::byte* first = stride(z) < 0 ? lowest + to_last_row : lowest;
     const Slice& from = snapshot.slices()[z];
-    for (int y = 0; y < extent.height; ++y) std::memcpy(first + y * stride(z), from.row(y), row_bytes);
+    for (int y = 0; y < blobs_extent.height; ++y) std::memcpy(first + y * stride(z), from.row(y), row_bytes);
     slices.push_back(
         {first, stride(z), from.rescale, std::shared_ptr<void>(pages, [=](void* p) { munmap(p, 3 * page); })});
   }
-  return Stack::borrow(slices, stack.voxel_type(), {extent.width, extent.height}, {.spacing_mm = {1, 1.2, 1.7}});
+  return Stack::borrow(slices, stack.voxel_type(), {blobs_extent.width, blobs_extent.height},
+                       {.spacing_mm = {1, 1.2, 1.7}});
 }
 
 TEST(Packets, ReadNoByteOutsideASliceWhateverItsStride) {
   for (const VoxelType type : grey_types) {
     const Stack stack = blobs(type);
-    const auto odd = static_cast<std::ptrdiff_t>(extent.width * voxel_bytes(type) + 3);
+    const auto odd = static_cast<std::ptrdiff_t>(blobs_extent.width * voxel_bytes(type) + 3);
     for (const Stack& copy : {fenced(stack, [&](int) { return odd; }), fenced(stack, [&](int) { return -odd; }),
                               fenced(stack, [&](int z) { return odd + z % 3; })}) {
       for (const Scene& scene : {scenes()[0], scenes()[4]}) {

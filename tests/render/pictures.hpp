@@ -12,6 +12,8 @@ namespace lamina::test {
 
 using Pixel = std::array<int, 4>;
 
+inline constexpr double one_level = 1.0 / 255;
+
 /// A stack whose stored numbers are `stored(centre in mm)`, rounded to the type. Colours are shades of orange.
 [[nodiscard]] Stack stack_of(VoxelType type, Extent extent, const Geometry& geometry,
                              const std::function<double(Vec3)>& stored);

@@ -11,6 +11,8 @@
 
 namespace lamina::test {
 
+inline constexpr std::size_t mebibyte = 1 << 20;
+
 /// A new, empty folder that is removed with the object.
 class TempFolder {
  public:

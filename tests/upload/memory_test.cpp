@@ -7,8 +7,6 @@
 namespace lamina::test {
 namespace {
 
-constexpr std::size_t mebibyte = 1 << 20;
-
 Stack part_of(const Stack& stack, int first_z, int count) {
   const Snapshot snapshot = stack.snapshot();
   const auto slices = snapshot.slices().subspan(first_z, count);

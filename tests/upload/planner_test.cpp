@@ -11,7 +11,8 @@ namespace {
 using test::throws;
 using testing::HasSubstr;
 
-constexpr std::uint64_t mebibyte = 1 << 20;
+using test::mebibyte;
+
 constexpr Part scan{.bytes = 250 * mebibyte, .runs = 500, .packed_ratio = 0.5};
 constexpr Part noise{.bytes = 250 * mebibyte, .runs = 500, .packed_ratio = 1.02};
 

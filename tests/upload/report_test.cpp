@@ -11,8 +11,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::uint64_t mebibyte = 1 << 20;
-
 using Reports = OnEachDevice;
 
 TEST_P(Reports, CountTheBytesOnTheWireAndTheTimes) {

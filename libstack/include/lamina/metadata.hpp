@@ -2,6 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "lamina/voxel.hpp"
 
 namespace lamina {
 
@@ -11,6 +14,15 @@ struct Window {
   double level = 0;
 
   bool operator==(const Window&) const = default;
+};
+
+/// What one number of a label map stands for.
+struct LabelInfo {
+  int label = 1;
+  std::string name;
+  std::optional<Rgb8> color;
+
+  bool operator==(const LabelInfo&) const = default;
 };
 
 /// What a stack's values mean. It holds nothing that identifies a patient by name.
@@ -27,6 +39,8 @@ struct Metadata {
   bool inverted = false;
   /// Stacks with the same, non-empty, text share one patient space.
   std::string frame_of_reference;
+  /// Empty unless it is known to be a label map. Its labels are never interpolated in saving.
+  std::vector<LabelInfo> labels;
 
   bool operator==(const Metadata&) const = default;
 };

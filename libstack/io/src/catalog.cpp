@@ -1,19 +1,13 @@
+#include "catalog.hpp"
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include "lamina/detail/text.hpp"
-#include "lamina/io.hpp"
-#include "scan.hpp"
+#include "formats.hpp"
 #include "strings.hpp"
 
 namespace lamina {
-
-struct detail::CatalogState {
-  std::vector<Series> series;
-  std::vector<SeriesInfo> infos;
-  std::vector<SkippedFile> skipped;
-};
-
 namespace {
 
 namespace fs = std::filesystem;
@@ -22,7 +16,19 @@ using detail::Refusal;
 using detail::sentence;
 using detail::text;
 
-detail::Findings scan_as_named(const fs::path& path, int threads) {
+detail::Findings scan_raw(const fs::path& file, const RawFormat& format) {
+  const auto [width, height, depth] = format.extent;
+  if (std::min({width, height, depth}) < 1)
+    throw InvalidArgument(text("raw data cannot be ", width, " x ", height, " x ", depth, " voxels"));
+  try {
+    return {.series = {detail::open_raw({file}, format)}};
+  } catch (const Error& error) {
+    return {.refusals = {Refusal::of(file, error)}};
+  }
+}
+
+detail::Findings scan_as_named(const fs::path& path, const OpenOptions& options) {
+  detail::Work work(options);
   if (path.empty()) throw FileError("the path is empty; give a file or a folder");
   std::error_code error;
   const fs::path root = absolute(path, error);
@@ -31,15 +37,14 @@ detail::Findings scan_as_named(const fs::path& path, int threads) {
 
   detail::Findings findings;
   try {
-    findings = detail::scan(root, threads);
+    findings = options.raw ? scan_raw(root, *options.raw) : detail::scan(root, work);
   } catch (const Unsupported& limit) {
     throw Unsupported(sentence(path, limit.what()));
   }
-  for (Refusal& refusal : findings.refusals) {
-    refusal.path = path.string() + refusal.path.string().substr(root.string().size());
-  }
-  std::sort(findings.refusals.begin(), findings.refusals.end(),
-            [](const Refusal& a, const Refusal& b) { return a.path < b.path; });
+  // What made the path absolute is taken off again.
+  const std::size_t added = root.native().size() - path.native().size();
+  for (Refusal& refusal : findings.refusals)
+    refusal.path = refusal.path.native().substr(std::min(added, refusal.path.native().size()));
   return findings;
 }
 
@@ -55,10 +60,6 @@ detail::Findings scan_as_named(const fs::path& path, int threads) {
   throw FileError(message);
 }
 
-void check_threads(int threads) {
-  if (threads < 0) throw InvalidArgument(text("threads is ", threads, "; give a count, or 0 for all usable cores"));
-}
-
 void check_index(const char* name, int index, std::size_t count) {
   if (index >= 0 && static_cast<std::size_t>(index) < count) return;
   throw InvalidArgument(text("there is no ", name, " ", index,
@@ -69,21 +70,31 @@ void check_index(const char* name, int index, std::size_t count) {
 
 std::string SkippedFile::message() const { return sentence(path, reason); }
 
-Catalog Catalog::open(const fs::path& path, const OpenOptions& options) {
-  check_threads(options.threads);
-  detail::Findings findings = scan_as_named(path, options.threads);
+Catalog detail::CatalogState::make(const fs::path& path, Findings findings, const OpenOptions& options) {
+  if (const auto& mm = options.spacing_mm; mm && !(std::min({mm->x, mm->y, mm->z}) >= 1e-9 && length(*mm) <= 1e9)) {
+    throw InvalidArgument(text("a spacing of ", mm->x, " x ", mm->y, " x ", mm->z, " mm is not from 1e-9 to 1e9"));
+  }
+  std::stable_sort(findings.refusals.begin(), findings.refusals.end(),
+                   [](const Refusal& a, const Refusal& b) { return a.path.native() < b.path.native(); });
   if (findings.series.empty()) throw_nothing_readable(path, findings.refusals);
 
-  auto state = std::make_shared<detail::CatalogState>();
+  auto state = std::make_shared<CatalogState>();
   state->series = std::move(findings.series);
-  std::stable_sort(state->series.begin(), state->series.end(), [](const detail::Series& a, const detail::Series& b) {
-    return a.info.extent.voxel_count() > b.info.extent.voxel_count();
-  });
-  for (const detail::Series& series : state->series) state->infos.push_back(series.info);
-  for (const Refusal& refusal : findings.refusals) {
-    state->skipped.push_back({refusal.path, detail::printable(refusal.reason)});
+  const auto rank = [](const Series& one) {
+    return std::tuple(!one.is_secondary, one.info.extent.depth > 1, one.info.extent.voxel_count(), one.info.frames);
+  };
+  std::stable_sort(state->series.begin(), state->series.end(),
+                   [&](const Series& a, const Series& b) { return rank(a) > rank(b); });
+  for (Series& series : state->series) {
+    if (options.spacing_mm) override_spacing(series, *options.spacing_mm);
+    state->infos.push_back(series.info);
   }
+  for (const Refusal& refusal : findings.refusals) state->skipped.push_back({refusal.path, printable(refusal.reason)});
   return Catalog(std::move(state));
+}
+
+Catalog Catalog::open(const fs::path& path, const OpenOptions& options) {
+  return detail::CatalogState::make(path, scan_as_named(path, options), options);
 }
 
 std::span<const SeriesInfo> Catalog::series() const { return state_->infos; }
@@ -91,19 +102,21 @@ std::span<const SeriesInfo> Catalog::series() const { return state_->infos; }
 std::span<const SkippedFile> Catalog::skipped() const { return state_->skipped; }
 
 LoadResult Catalog::load(const LoadOptions& options) const {
-  check_threads(options.threads);
+  detail::Work work(options);
   check_index("series", options.series, state_->series.size());
   const detail::Series& series = state_->series[options.series];
   check_index("frame", options.frame, series.info.frames);
-  try {
-    return series.load(options.frame, options.threads);
-  } catch (const Error& error) {
-    throw FileError(sentence(series.files.front(), error.what()));
-  }
+  if (options.suv && !series.info.has_suv)
+    throw InvalidArgument("this series cannot be given in SUV, as " + series.why_no_suv);
+  std::optional<LoadResult> result;
+  const std::string failure = detail::failure_of([&] { result = series.load(options, work); });
+  if (!result) throw FileError(sentence(series.files.front(), failure));
+  return *result;
 }
 
 LoadResult load(const fs::path& path, const LoadOptions& options) {
-  const Catalog catalog = Catalog::open(path, {.threads = options.threads});
+  const Catalog catalog =
+      Catalog::open(path, {.threads = options.threads, .stop = options.stop, .progress = options.progress});
   LoadResult result = catalog.load(options);
   std::vector<std::string> warnings;
   for (const SkippedFile& file : catalog.skipped()) warnings.push_back(file.message());

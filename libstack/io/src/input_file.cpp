@@ -1,6 +1,7 @@
 #include "input_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,7 +9,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "lamina/error.hpp"
+#include "input_limits.hpp"
+#include "refusal.hpp"
+#include "zip_archive.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -19,9 +22,14 @@ namespace {
 
 }  // namespace
 
-// Without O_NONBLOCK, opening a named pipe would wait for a writer.
-InputFile::InputFile(const std::filesystem::path& path)
-    : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
+InputFile::InputFile(const Source& source) : memory_(source.bytes) {
+  if (source.archive) member_ = std::make_unique<ZipMember>(source.archive, source.path);
+  if (!source.is_on_disk()) {
+    size_ = member_ ? member_->size() : memory_->size();
+    return;
+  }
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  descriptor_ = ::open(source.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (descriptor_ < 0) throw_unreadable(errno);
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -31,10 +39,16 @@ InputFile::InputFile(const std::filesystem::path& path)
   size_ = static_cast<std::uint64_t>(status.st_size);
 }
 
-InputFile::~InputFile() { ::close(descriptor_); }
+InputFile::~InputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
 
 std::size_t InputFile::read(std::uint64_t offset, std::span<std::byte> buffer) const {
-  std::size_t filled = 0;
+  if (offset >= size_) return 0;
+  buffer = buffer.first(std::min<std::uint64_t>(buffer.size(), size_ - offset));
+  if (member_) member_->read(offset, buffer);
+  if (memory_) memory_->copy(reinterpret_cast<char*>(buffer.data()), buffer.size(), offset);
+  std::size_t filled = descriptor_ < 0 ? buffer.size() : 0;
   while (filled < buffer.size()) {
     const ssize_t count =
         ::pread(descriptor_, buffer.data() + filled, buffer.size() - filled, static_cast<off_t>(offset + filled));
@@ -48,10 +62,27 @@ std::size_t InputFile::read(std::uint64_t offset, std::span<std::byte> buffer) c
   return filled;
 }
 
-std::string InputFile::head(std::uint64_t count) const {
-  std::string bytes(std::min(count, size_), '\0');
-  bytes.resize(read(0, std::as_writable_bytes(std::span(bytes))));
-  return bytes;
+std::string InputFile::bytes(std::uint64_t offset, std::uint64_t count) const {
+  std::string content(std::min(count, size_ - std::min(size_, offset)), '\0');
+  content.resize(read(offset, std::as_writable_bytes(std::span(content))));
+  return content;
+}
+
+std::string InputFile::whole() const {
+  if (size_ > max_held_file_bytes)
+    throw Unsupported(text("is larger than the limit of ", bytes_text(max_held_file_bytes), " for its kind"));
+  return head(size_);
+}
+
+void InputFile::verify() const {
+  if (member_ && size_ > 0) member_->finish();
+}
+
+std::shared_ptr<const std::byte> InputFile::map() const {
+  void* start = descriptor_ < 0 ? MAP_FAILED : ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+  if (start == MAP_FAILED) return nullptr;
+  return {static_cast<const std::byte*>(start),
+          [start, size = size_](const std::byte* /*first*/) { ::munmap(start, size); }};
 }
 
 }  // namespace lamina::detail

@@ -1,17 +1,7 @@
 #include "itk.hpp"
 
-// Debian's ITK accepts only the compiler that built it, so to this one header Clang, and with it clang-tidy, is GCC.
-#ifdef __clang__
-#pragma push_macro("__clang__")
-#pragma push_macro("__GNUC__")
-#undef __clang__
-#undef __GNUC__
-#define __GNUC__ 12  // NOLINT(readability-identifier-naming)
-#include <itk_compiler_detection.h>
-#pragma pop_macro("__GNUC__")
-#pragma pop_macro("__clang__")
-#endif
-
+#include "itk_compiler.hpp"
+//
 #include <itkNrrdImageIO.h>
 #include <metaImage.h>
 
@@ -115,15 +105,22 @@ auto with_nrrd(const std::filesystem::path& path, const Action& action) {
 
 VolumeHeader itk_nrrd_header(const std::filesystem::path& path) {
   return with_nrrd(path, [](const itk::ImageIOBase& io) {
-    const bool colour = io.GetPixelType() == itk::IOPixelEnum::RGB;
-    VolumeHeader header{.format = "NRRD", .type = with_channels(nrrd_type(io), io.GetNumberOfComponents(), colour)};
+    using Pixel = itk::IOPixelEnum;
+    const unsigned components = io.GetNumberOfComponents();
+    // ITK takes any axis that is not in space, such as a list of times, for the components of a vector.
+    const bool has_list = io.GetPixelType() == Pixel::VECTOR && components > 1 && io.GetNumberOfDimensions() == 3;
+    VolumeHeader header{
+        .format = "NRRD",
+        .type = with_channels(nrrd_type(io), has_list ? 1 : components, io.GetPixelType() == Pixel::RGB),
+        .is_interleaved = has_list};
     std::vector<std::int64_t> sizes(io.GetNumberOfDimensions());
     if (sizes.empty()) throw_unsupported("has no axis in space");
     for (unsigned axis = 0; axis < sizes.size(); ++axis)
       sizes[axis] = static_cast<std::int64_t>(io.GetDimensions(axis));
+    if (has_list) sizes.push_back(components);
     header.set_sizes(sizes);
     set_geometry(
-        static_cast<int>(sizes.size()),
+        static_cast<int>(io.GetNumberOfDimensions()),
         [&](int axis, int row) { return io.GetDirection(axis)[row] * io.GetSpacing(axis); },
         [&](int row) { return io.GetOrigin(row); }, header);
     return header;
@@ -132,9 +129,7 @@ VolumeHeader itk_nrrd_header(const std::filesystem::path& path) {
 
 void itk_nrrd_samples(const std::filesystem::path& path, std::span<std::byte> samples) {
   with_nrrd(path, [&](itk::ImageIOBase& io) {
-    if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != samples.size()) {
-      throw FileError("has changed since it was opened; open it again");
-    }
+    if (static_cast<std::size_t>(io.GetImageSizeInBytes()) != samples.size()) throw_changed();
     io.Read(samples.data());
   });
 }

@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <initializer_list>
 
 #include "formats.hpp"
+#include "input_file.hpp"
 #include "itk.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
@@ -38,10 +37,7 @@ std::string number_line(const TextHeader& fields, std::initializer_list<const ch
   for (const char* key : spellings) {
     if (!fields.find(key)) continue;
     std::string line = text(*spellings.begin(), " =");
-    for (const double number : fields.numbers(key, count)) {
-      std::array<char, 32> digits{};
-      line.append(" ").append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
-    }
+    for (const double number : fields.numbers(key, count)) line.append(" ").append(exact_text(number));
     return line + "\n";
   }
   return "";
@@ -81,12 +77,12 @@ VolumeHeader read_volume(const TextHeader& fields) {
   return header;
 }
 
-VoxelBlock find_block(const TextHeader& fields, const std::filesystem::path& path, std::uint64_t promised) {
+VoxelBlock find_block(const TextHeader& fields, const Source& source, std::uint64_t promised) {
   if (!flag(fields, "BinaryData").value_or(true)) throw_unsupported("holds its voxels as text (BinaryData = False)");
   const std::string name = fields.get("ElementDataFile");
   const bool local = lower_case(name) == "local";
   VoxelBlock block{
-      .file = local ? path : fields.data_file(name),
+      .file = local ? source : fields.data_file(name),
       .offset = local ? fields.end() : 0,
       .compressed = flag(fields, "CompressedData").value_or(false),
       .big_endian =
@@ -97,9 +93,10 @@ VoxelBlock find_block(const TextHeader& fields, const std::filesystem::path& pat
   if (header_size < 0) {
     // The voxels are the last bytes of the file.
     if (block.compressed) throw_unsupported("has compressed voxels and a negative HeaderSize");
-    std::error_code unreadable;
-    const std::uint64_t size = file_size(block.file, unreadable);
-    if (!unreadable && size > block.offset + promised) block.offset = size - promised;
+    std::uint64_t size = 0;
+    // Checking the block will name the cause.
+    if (failure_of([&] { size = InputFile(block.file).size(); }).empty() && size > block.offset + promised)
+      block.offset = size - promised;
   }
   return block;
 }
@@ -108,7 +105,7 @@ VoxelBlock find_block(const TextHeader& fields, const std::filesystem::path& pat
 
 // The format has no signature, and its fields may come in any order.
 bool is_metaimage(std::string_view head) {
-  if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
+  head = without_byte_order_mark(head);
   const std::string lines = lower_case(head.substr(0, head.find('\0')));
   const std::vector<std::string_view> listed = split(lines, "\n");
   return std::any_of(listed.begin(), listed.end(), [](std::string_view line) {
@@ -117,13 +114,13 @@ bool is_metaimage(std::string_view head) {
   });
 }
 
-Series open_metaimage(const std::filesystem::path& path) {
-  const TextHeader fields(path, TextHeader::Dialect::metaimage);
+Series open_metaimage(const Source& source) {
+  const TextHeader fields(source, TextHeader::Dialect::metaimage);
   if (const std::string kind = fields.find("ObjectType").value_or("Image"); lower_case(kind) != "image") {
     throw_unsupported("holds a MetaIO object of type ", excerpt(kind));
   }
   const VolumeHeader header = read_volume(fields);
-  return series_in_block(find_block(fields, path, header.total_bytes()), path, header);
+  return series_in_block(find_block(fields, source, header.total_bytes()), source, header);
 }
 
 }  // namespace lamina::detail

@@ -9,6 +9,7 @@
 
 #include "formats.hpp"
 #include "inflater.hpp"
+#include "input_file.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 #include "voxel_block.hpp"
@@ -90,18 +91,20 @@ void read_geometry(const nifti_image& image, VolumeHeader& header) {
 }
 
 // The voxels of a header with the magic "ni1" or "ni2" are in an .img file beside it.
-VoxelBlock block_beside(std::filesystem::path path) {
-  if (path.extension() == ".gz") path.replace_extension();
-  path.replace_extension(path.extension() == ".HDR" ? ".IMG" : ".img");
-  const std::filesystem::path packed = path.string() + ".gz";
-  std::error_code ignored;
-  const bool compressed = !exists(path, ignored) && exists(packed, ignored);
-  return {.file = compressed ? packed : path, .compressed = compressed};
+VoxelBlock block_beside(const Source& header) {
+  std::filesystem::path name = header.path.filename();
+  if (lower_case(name.extension().string()) == ".gz") name.replace_extension();
+  name.replace_extension(name.extension() == ".HDR" ? ".IMG" : ".img");
+  const Source plain = header.beside(name);
+  const Source packed = header.beside(name.string() + ".gz");
+  const auto opens = [](const Source& source) { return failure_of([&] { InputFile{source}; }).empty(); };
+  const bool compressed = !opens(plain) && opens(packed);
+  return {.file = compressed ? packed : plain, .compressed = compressed};
 }
 
 // libnifti2 prints what it finds wrong with a header, so that is all checked before `convert` sees it.
 template <class Fields, class Convert>
-Series open_version(const std::filesystem::path& path, std::string_view bytes, bool compressed, Convert convert) {
+Series open_version(const Source& source, std::string_view bytes, bool compressed, Convert convert) {
   const auto [version, big_endian] = flavour_of(bytes);
   Fields fields{};
   if (bytes.size() < sizeof fields) throw_short_header(bytes.size());
@@ -138,21 +141,21 @@ Series open_version(const std::filesystem::path& path, std::string_view bytes, b
   // Some writers leave the offset at 0. The voxels then follow the four bytes that would announce extensions.
   const auto offset =
       std::max<std::uint64_t>(static_cast<std::uint64_t>(stated_offset), one_file ? sizeof fields + 4 : 0);
-  VoxelBlock block = one_file ? VoxelBlock{.file = path, .compressed = compressed} : block_beside(path);
+  VoxelBlock block = one_file ? VoxelBlock{.file = source, .compressed = compressed} : block_beside(source);
   (block.compressed ? block.unpacked_offset : block.offset) = offset;
   block.big_endian = big_endian;
-  return series_in_block(block, path, header);
+  return series_in_block(block, source, header);
 }
 
 }  // namespace
 
 bool is_nifti(std::string_view head) { return flavour_of(header_bytes(head)).version != 0; }
 
-Series open_nifti(const std::filesystem::path& path, std::string_view head) {
+Series open_nifti(const Source& source, std::string_view head) {
   const std::string bytes = header_bytes(head);
   return flavour_of(bytes).version == 1
-             ? open_version<nifti_1_header>(path, bytes, is_gzip(head), nifti_convert_n1hdr2nim)
-             : open_version<nifti_2_header>(path, bytes, is_gzip(head), nifti_convert_n2hdr2nim);
+             ? open_version<nifti_1_header>(source, bytes, is_gzip(head), nifti_convert_n1hdr2nim)
+             : open_version<nifti_2_header>(source, bytes, is_gzip(head), nifti_convert_n2hdr2nim);
 }
 
 }  // namespace lamina::detail

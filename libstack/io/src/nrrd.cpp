@@ -1,16 +1,15 @@
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 #include <optional>
 
 #include "formats.hpp"
 #include "input_file.hpp"
 #include "itk.hpp"
 #include "memory_file.hpp"
+#include "nrrd_segments.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 #include "text_header.hpp"
-#include "voxel_block.hpp"
+#include "text_voxels.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -38,6 +37,8 @@ void check_numbers(const TextHeader& fields) {
 std::optional<Vec3> lps_signs(const TextHeader& fields) {
   std::string space = lower_case(fields.find("space").value_or(""));
   std::erase_if(space, [](char letter) { return letter == '-' || letter == ' ' || letter == '_'; });
+  if (is_among(space, "lpst|last|rast")) space.pop_back();
+  if (space.ends_with("time")) space.resize(space.size() - 4);
   if (is_among(space, "lps|leftposteriorsuperior")) return Vec3{1, 1, 1};
   if (is_among(space, "las|leftanteriorsuperior")) return Vec3{1, -1, 1};
   if (is_among(space, "ras|rightanteriorsuperior")) return Vec3{-1, -1, 1};
@@ -45,11 +46,12 @@ std::optional<Vec3> lps_signs(const TextHeader& fields) {
   throw_unsupported("lies in the space ", excerpt(fields.get("space")));
 }
 
+// The first `count`, without any coordinate in time.
 std::vector<Vec3> lps_vectors(const TextHeader& fields, const char* key, std::size_t count, Vec3 signs) {
   const std::string value = lower_case(fields.get(key));
   std::vector<Vec3> vectors;
   for (const std::string_view vector : split(value, "()")) {
-    if (const auto xyz = parse_numbers(vector, ","); xyz && xyz->size() == 3) {
+    if (const auto xyz = parse_numbers(vector, ","); xyz && xyz->size() >= 3 && vectors.size() < count) {
       vectors.push_back({(*xyz)[0] * signs.x, (*xyz)[1] * signs.y, (*xyz)[2] * signs.z});
     }
   }
@@ -66,7 +68,9 @@ void place_in_patient(const TextHeader& fields, VolumeHeader& header) {
     header.warnings.emplace_back(no_orientation_warning);
     return;
   }
-  std::copy_n(lps_vectors(fields, "space directions", 3, *signs).begin(), 3, header.steps_mm.begin());
+  const bool is_flat = fields.integers("dimension", 1).front() == (header.type == SampleType::rgb8 ? 3 : 2);
+  const std::vector<Vec3> steps = lps_vectors(fields, "space directions", is_flat ? 2 : 3, *signs);
+  header.steps_mm = {steps[0], steps[1], is_flat ? normalized(cross(steps[0], steps[1])) : steps[2]};
   if (fields.find("space origin")) header.origin_mm = lps_vectors(fields, "space origin", 1, *signs).front();
 }
 
@@ -95,33 +99,12 @@ std::int64_t skip_count(const TextHeader& fields, const char* key) {
   return fields.find(key) ? fields.integers(key, 1).front() : 0;
 }
 
-bool fits(SampleType type, double number) {
-  if (type == SampleType::float32 || type == SampleType::float64) return true;
-  const bool is_signed =
-      type == SampleType::int8 || type == SampleType::int16 || type == SampleType::int32 || type == SampleType::int64;
-  const double span = type == SampleType::rgb8 ? 256 : std::ldexp(1, 8 * static_cast<int>(sample_bytes(type)));
-  const double least = is_signed ? -span / 2 : 0;
-  return number == std::floor(number) && number >= least && number < least + span;
-}
-
-// NrrdIO takes "1,5" for 1, and wraps a number that is too large for its type.
-void check_text_voxels(const VoxelBlock& block, const VolumeHeader& header) {
-  const InputFile file(block.file);
-  const std::string bytes = lower_case(file.head(file.size()));
-  const std::vector<std::string_view> words =
-      split(std::string_view(bytes).substr(std::min<std::uint64_t>(block.offset, bytes.size())), " \t\r\n,");
-  const std::uint64_t promised =
-      header.total_bytes() / (header.type == SampleType::rgb8 ? 1 : sample_bytes(header.type));
-  if (words.size() != promised) {
-    throw FileError(text("has ", counted(words.size(), "value"), " where its sizes call for ", promised,
-                         "; check that it is whole, and has points for decimals"));
-  }
-  for (const std::string_view word : words) {
-    const std::optional<std::vector<double>> number = parse_numbers(word, "");
-    if (number ? fits(header.type, number->front()) : is_among(word, "nan|inf|-inf") && fits(header.type, 0.5))
-      continue;
-    throw FileError(text("has the value ", excerpt(word), ", which is not of its stated type"));
-  }
+// Whether the voxels lie as a stack has them: with any colour on the first axis, and any list on the last.
+bool is_in_stack_order(const TextHeader& fields, const VolumeHeader& header) {
+  if (header.type != SampleType::rgb8 && !header.is_interleaved) return true;
+  const std::string kinds = lower_case(fields.find("kinds").value_or(""));
+  const std::vector<std::string_view> axes = split(kinds, " \t");
+  return !axes.empty() && !is_among(header.is_interleaved ? axes.back() : axes.front(), "domain|space|time|???|none");
 }
 
 // NrrdIO refuses a header for a stray space or a byte order mark, so ITK gets a tidy copy and never the file itself.
@@ -140,26 +123,39 @@ std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelB
   return samples;
 }
 
-LoadResult load_frame(std::span<const std::byte> samples, const VolumeHeader& header, int frame) {
-  const std::byte* next = samples.data() + header.frame_bytes() * frame;
-  return fill_stack(header, [&](std::span<std::byte> slice) {
-    std::memcpy(slice.data(), next, slice.size());
-    next += slice.size();
-  });
+Series series_of(const TextHeader& fields, const Source& source, VoxelBlock block, VolumeHeader header, bool as_text) {
+  const std::int64_t byte_skip = skip_count(fields, "byte skip");
+  const std::int64_t line_skip = skip_count(fields, "line skip");
+  if (!as_text && byte_skip >= 0 && line_skip == 0 && is_in_stack_order(fields, header)) {
+    (block.compressed ? block.unpacked_offset : block.offset) += static_cast<std::uint64_t>(byte_skip);
+    return series_in_block(block, source, header);
+  }
+
+  if (as_text) {
+    if (byte_skip != 0 || line_skip != 0) throw_unsupported("skips part of its text");
+    // NrrdIO takes "1,5" for 1, and wraps a number that is too large for its type.
+    static_cast<void>(read_text_voxels(block, header));
+  } else {
+    VolumeHeader unwarned = header;
+    check_block_size(block, source, unwarned);
+  }
+  // ITK finds the voxels behind skipped lines, and brings a colour or a list to the first axis.
+  return series_in_memory(header, source, block.file,
+                          [tidy = fields.tidy_nrrd({"data file"}), block, bytes = header.total_bytes()] {
+                            return read_samples(tidy, block, bytes);
+                          });
 }
 
 }  // namespace
 
-bool is_nrrd(std::string_view head) {
-  return head.starts_with("NRRD") || head.starts_with(text(byte_order_mark, "NRRD"));
-}
+bool is_nrrd(std::string_view head) { return without_byte_order_mark(head).starts_with("NRRD"); }
 
-Series open_nrrd(const std::filesystem::path& path) {
-  const TextHeader fields(path, TextHeader::Dialect::nrrd);
+Series open_nrrd(const Source& source) {
+  const TextHeader fields(source, TextHeader::Dialect::nrrd);
   check_numbers(fields);
   const std::string encoding = lower_case(fields.get("encoding"));
   const bool as_text = is_among(encoding, "ascii|text|txt");
-  VoxelBlock block{.file = path,
+  VoxelBlock block{.file = source,
                    .offset = fields.end(),
                    .compressed = is_among(encoding, "gzip|gz"),
                    .big_endian = lower_case(fields.find("endian").value_or("")) == "big"};
@@ -169,34 +165,15 @@ Series open_nrrd(const std::filesystem::path& path) {
     block.offset = 0;
     // Names a missing data file as such, whichever way its voxels are read.
     VolumeHeader no_voxels;
-    check_block_size(block, path, no_voxels);
+    check_block_size(block, source, no_voxels);
   }
 
   VolumeHeader header = read_header(fields);
   place_in_patient(fields, header);
   warn_of_missing_spacing(fields, header);
   header.apply_unit(unit_of(fields));
-
-  const std::int64_t byte_skip = skip_count(fields, "byte skip");
-  const std::int64_t line_skip = skip_count(fields, "line skip");
-  const bool plain_block = !as_text && byte_skip >= 0 && line_skip == 0;
-  if (plain_block && header.type != SampleType::rgb8) {
-    (block.compressed ? block.unpacked_offset : block.offset) += static_cast<std::uint64_t>(byte_skip);
-    return series_in_block(block, path, header);
-  }
-
-  // ITK parses text, finds the voxels behind skipped lines, and brings a colour axis to the front.
-  if (as_text) {
-    if (byte_skip != 0 || line_skip != 0) throw_unsupported("skips part of its text");
-    check_text_voxels(block, header);
-  } else {
-    VolumeHeader unwarned = header;
-    check_block_size(block, path, unwarned);
-  }
-  Series series = describe_volume(header, path, block.file);
-  series.load = [tidy = fields.tidy_nrrd({"data file"}), block, header](int frame, int /*threads*/) {
-    return load_frame(read_samples(tidy, block, header.total_bytes()), header, frame);
-  };
+  Series series = series_of(fields, source, block, header, as_text);
+  apply_segments(fields, series);
   return series;
 }
 

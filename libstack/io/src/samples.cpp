@@ -7,7 +7,15 @@
 #include <limits>
 #include <type_traits>
 
+#include "lamina/detail/names.hpp"
 #include "lamina/detail/text.hpp"
+
+lamina::SampleType lamina::parse_sample_type(std::string_view name) {
+  return detail::Names<SampleType, 11>{
+      "voxel type",
+      {"uint8", "int8", "uint16", "int16", "float32", "rgb8", "uint32", "int32", "uint64", "int64", "float64"}}
+      .parse(name);
+}
 
 namespace lamina::detail {
 namespace {

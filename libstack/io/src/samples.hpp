@@ -4,17 +4,16 @@
 #include <span>
 #include <string>
 
+#include "lamina/sample_type.hpp"
 #include "lamina/voxel.hpp"
 
 namespace lamina::detail {
-
-/// How a file stores a voxel. The first six are `VoxelType`'s.
-enum class SampleType { uint8, int8, uint16, int16, float32, rgb8, uint32, int32, uint64, int64, float64 };
 
 [[nodiscard]] std::size_t sample_bytes(SampleType type);
 /// The same type, or `float32` where a stack has none.
 [[nodiscard]] VoxelType voxel_type_for(SampleType type);
 
+[[nodiscard]] inline bool needs_swapping(SampleType type) { return type != SampleType::rgb8 && sample_bytes(type) > 1; }
 /// Reverses the byte order of every sample.
 void swap_bytes(SampleType type, std::span<std::byte> samples);
 /// Turns samples in the host's byte order into `voxel_type_for(type)`. Returns false if that changed a value.

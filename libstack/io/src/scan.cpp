@@ -1,101 +1,92 @@
 #include "scan.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <utility>
 #include <variant>
 
+#include "dicom/framing.hpp"
 #include "dicom/grouping.hpp"
 #include "formats.hpp"
-#include "input_file.hpp"
+#include "input_limits.hpp"
 #include "lamina/detail/workers.hpp"
-#include "refusal.hpp"
+#include "listing.hpp"
+#include "pictures/tiff.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_view_literals;
-using Finding = std::variant<Refusal, DicomFile, Series>;
+using DicomPointer = std::shared_ptr<const DicomFile>;
+using Members = std::vector<Source>;
+using Finding = std::variant<std::monostate, Refusal, DicomPointer, Picture, Series, Members>;
 
-// Holds nearly every DICOM header, so that listing a folder reads no pixels.
-constexpr std::size_t head_bytes = 32'768;
-constexpr std::size_t max_files = 1'048'576;
+// Holds most headers.
+constexpr std::size_t head_bytes = 16'384;
 // A DICOM file shows what it is only after this many bytes.
 constexpr std::size_t dicom_signature_end = 132;
 
-struct Signature {
-  std::string_view bytes;
-  const char* kind;
-};
-
-constexpr std::array<Signature, 9> other_formats{{{"PK\3\4", "a zip archive"},
-                                                  {"\x1F\x8B", "a gzip archive of something other than NIfTI"},
-                                                  {"II*\0"sv, "a TIFF image"},
-                                                  {"MM\0*"sv, "a TIFF image"},
-                                                  {"II+\0"sv, "a TIFF image"},
-                                                  {"MM\0+"sv, "a TIFF image"},
-                                                  {"\x89PNG", "a PNG image"},
-                                                  {"\xFF\xD8\xFF", "a JPEG image"},
-                                                  {"# vtk DataFile", "a VTK file"}}};
-
-std::vector<fs::path> list_files(const fs::path& root, Findings& findings) {
-  std::vector<fs::path> files;
-  for (std::vector<fs::path> folders{root}; !folders.empty();) {
-    const fs::path folder = std::move(folders.back());
-    folders.pop_back();
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      std::error_code ignored;  // Opening the file will give the cause.
-      if (!entry->is_directory(ignored)) {
-        files.push_back(entry->path());
-      } else if (entry->is_symlink(ignored)) {
-        findings.refusals.push_back({entry->path(), "is a link to a folder, which is not followed; open it by itself"});
-      } else {
-        folders.push_back(entry->path());
-      }
-      if (files.size() > max_files) throw Unsupported(text("holds more than the limit of ", max_files, " files"));
-    }
-    if (error) findings.refusals.push_back({folder, "cannot be read: " + error.message(), Refusal::Kind::damaged});
-  }
-  std::sort(files.begin(), files.end());
-  return files;
+Members examine_archive(const Source& source) {
+  // The viewer on a patient's CD has hundreds of icons in these.
+  static const std::set<std::string> others{".jar", ".war", ".apk", ".docx", ".xlsx", ".pptx",
+                                            ".odt", ".ods", ".odp", ".epub", ".npz"};
+  if (others.contains(lower_case(source.path.extension().string()))) throw NoImage("is not an image");
+  if (!source.is_on_disk()) throw Unsupported("is a zip archive inside another; unpack the outer one first");
+  Members members = list_archive(source.path);
+  if (members.empty()) throw NoImage("is an empty zip archive");
+  return members;
 }
 
-DicomImage read_dicom_header(const InputFile& file, std::string_view head) {
-  try {
-    return read_dicom({head, file.size()}).image;
-  } catch (const NeedsWholeFile&) {
-    const std::string bytes = file.head(file.size());
-    return read_dicom({bytes, bytes.size()}).image;
-  }
+[[noreturn]] void throw_unknown(std::string_view head) {
+  if (head.starts_with("\x1F\x8B")) throw_unsupported("is a gzip archive of something other than NIfTI");
+  if (head.size() < dicom_signature_end && head.front() == '\0')
+    throw_damaged("ends after ", counted(head.size(), "byte"), ", before any header");
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
+    throw NoImage("is UTF-16 text; if it is an image's header, save it as UTF-8");
+  throw NoImage("is not in an image format that Lamina knows");
 }
 
-Finding examine(const fs::path& path) {
+Finding examine_file(const Source& source) {
+  const InputFile file(source);
+  std::string head = file.head(head_bytes);
+  if (head.empty()) throw_damaged("is empty");
+  if (is_dicom(head)) return read_dicom(source, file, std::move(head));
+  if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) return examine_archive(source);
+  if (is_tiff(head)) return std::visit([](auto found) -> Finding { return found; }, open_tiff(source, file));
+  const auto picture = [&](std::string_view format, PictureReader read) {
+    return Picture{source, format, read, read(file, {})};
+  };
+  if (head.starts_with("\x89PNG")) return picture("PNG", read_png);
+  if (head.starts_with("\xFF\xD8\xFF")) return picture("JPEG", read_jpeg);
+  if (is_bmp(head)) return picture("BMP", read_bmp);
+  if (is_nifti(head)) return open_nifti(source, head);
+  if (is_nrrd(head)) return open_nrrd(source);
+  if (is_vtk(head)) return open_vtk(source, head);
+  if (is_metaimage(head)) return open_metaimage(source);
+  throw_unknown(head);
+}
+
+Finding examine(const Source& source) {
   try {
-    const InputFile file(path);
-    const std::string head = file.head(head_bytes);
-    if (head.empty()) throw_damaged("is empty");
-    if (is_dicom(head)) return DicomFile{path, read_dicom_header(file, head)};
-    if (is_nifti(head)) return open_nifti(path, head);
-    if (is_nrrd(head)) return open_nrrd(path);
-    if (is_metaimage(head)) return open_metaimage(path);
-    for (const auto& [bytes, kind] : other_formats) {
-      if (head.starts_with(bytes)) throw_unsupported("is ", kind);
-    }
-    if (head.size() < dicom_signature_end && head.front() == '\0') {
-      throw_damaged("ends after ", counted(head.size(), "byte"), ", before any header");
-    }
-    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
-      return Refusal{path, "is UTF-16 text; if it is an image's header, save it as UTF-8"};
-    }
-    return Refusal{path, "is not a DICOM, NIfTI, NRRD or MetaImage file"};
+    return examine_file(source);
   } catch (const Error& error) {
-    return Refusal::of(path, error);
+    return Refusal::of(source.path, error);
   }
+}
+
+std::vector<Finding> examine_all(const std::vector<Source>& files, Work& work,
+                                 Finding (*examine_one)(const Source&) = examine) {
+  std::vector<Finding> examined(files.size());
+  work.begin(Progress::Stage::listing, std::ssize(files));
+  parallel_for(
+      files.size(),
+      [&](std::size_t i) {
+        examined[i] = examine_one(files[i]);
+        work.advance();
+      },
+      work.threads);
+  return examined;
 }
 
 // The data file of a detached header is no image by itself, but it is not skipped either.
@@ -106,24 +97,104 @@ void forget_data_files(Findings& findings) {
                 [&](const Refusal& refusal) { return data_files.contains(refusal.path.lexically_normal()); });
 }
 
-}  // namespace
+// Beside a scan, pictures are its previews, or the icons of a viewer.
+void set_pictures_aside(Findings& scans, Findings pictures) {
+  const bool has_dicom = std::any_of(scans.series.begin(), scans.series.end(),
+                                     [](const Series& one) { return one.info.format == "DICOM"; });
+  const bool has_scans = !scans.series.empty();
+  for (Series& series : pictures.series) {
+    series.is_secondary = has_dicom || series.files.size() == 1;
+    if (has_scans && series.files.size() == 1) {
+      scans.refusals.push_back({series.files.front(), "is a lone picture beside scans; open it by itself to see it"});
+    } else {
+      scans.series.push_back(std::move(series));
+    }
+  }
+  scans.refusals.insert(scans.refusals.end(), pictures.refusals.begin(), pictures.refusals.end());
+}
 
-Findings scan(const fs::path& root, int threads) {
+Findings sort_out(std::vector<Finding> examined, Work& work) {
+  Members members;
+  for (const Finding& finding : examined) {
+    if (const auto* more = std::get_if<Members>(&finding)) members.insert(members.end(), more->begin(), more->end());
+    if (members.size() > max_files) throw Unsupported(text("holds more than the limit of ", max_files, " files"));
+  }
+  if (!members.empty()) {
+    for (Finding& finding : examine_all(members, work)) examined.push_back(std::move(finding));
+  }
+
   Findings findings;
-  std::error_code ignored;
-  const std::vector<fs::path> files = is_directory(root, ignored) ? list_files(root, findings) : std::vector{root};
-  std::vector<Finding> examined(files.size());
-  parallel_for(
-      files.size(), [&](std::size_t i) { examined[i] = examine(files[i]); }, threads);
-
-  std::vector<DicomFile> dicom_files;
+  std::vector<DicomPointer> dicom_files;
+  std::vector<Picture> pictures;
   for (Finding& finding : examined) {
     if (auto* refusal = std::get_if<Refusal>(&finding)) findings.refusals.push_back(std::move(*refusal));
-    if (auto* file = std::get_if<DicomFile>(&finding)) dicom_files.push_back(std::move(*file));
+    if (auto* file = std::get_if<DicomPointer>(&finding); file != nullptr && *file) dicom_files.push_back(*file);
+    if (auto* picture = std::get_if<Picture>(&finding)) pictures.push_back(std::move(*picture));
     if (auto* series = std::get_if<Series>(&finding)) findings.series.push_back(std::move(*series));
   }
   forget_data_files(findings);
-  group_dicom(std::move(dicom_files), findings);
+  group_dicom(dicom_files, findings);
+  Findings of_pictures;
+  group_pictures(std::move(pictures), of_pictures);
+  set_pictures_aside(findings, std::move(of_pictures));
+  return findings;
+}
+
+// Of the files beside a DICOM file, only other DICOM matters.
+Finding examine_if_dicom(const Source& source) {
+  bool matters = false;
+  failure_of([&] { matters = is_dicom(InputFile(source).head(dicom_signature_end)); });
+  return matters ? examine(source) : Finding();
+}
+
+std::vector<Finding> examine_relatives(const fs::path& path, const Finding& own, Work& work) {
+  Findings ignored;
+  std::vector<Source> files = list_folder(path.parent_path(), false, work, ignored);
+  std::erase_if(files, [&](const Source& file) { return file.path.filename() == path.filename(); });
+  const auto* dicom = std::get_if<DicomPointer>(&own);
+  if (dicom == nullptr) {
+    std::erase_if(files, [&](const Source& file) {
+      return name_pattern(file.path) != name_pattern(path) || file.path.stem() == path.stem();
+    });
+  }
+  std::vector<Finding> examined = examine_all(files, work, dicom != nullptr ? examine_if_dicom : examine);
+  // A damaged file may be of the series too.
+  std::erase_if(examined, [&](const Finding& finding) {
+    if (const auto* refusal = std::get_if<Refusal>(&finding)) return refusal->kind != Refusal::Kind::damaged;
+    const auto* other = std::get_if<DicomPointer>(&finding);
+    if (dicom == nullptr) return !std::holds_alternative<Picture>(finding);
+    return other == nullptr || !*other || (*other)->series_uid != (*dicom)->series_uid;
+  });
+  return examined;
+}
+
+Findings scan_file(const fs::path& path, Work& work) {
+  std::vector<Finding> examined = examine_all({{path}}, work);
+  const auto* dicom = std::get_if<DicomPointer>(&examined.front());
+  // A DICOMDIR stands for its folder.
+  if (dicom != nullptr && !*dicom) return scan(path.parent_path(), work);
+  const bool has_relatives =
+      dicom != nullptr ? !(*dicom)->segment_threshold : std::holds_alternative<Picture>(examined.front());
+  if (!has_relatives) return sort_out(std::move(examined), work);
+
+  for (Finding& finding : examine_relatives(path, examined.front(), work)) examined.push_back(std::move(finding));
+  Findings findings = sort_out(std::move(examined), work);
+  std::erase_if(findings.series, [&](const Series& series) {
+    return std::find(series.files.begin(), series.files.end(), path) == series.files.end();
+  });
+  return findings;
+}
+
+}  // namespace
+
+Findings scan(const std::vector<Source>& files, Work& work) { return sort_out(examine_all(files, work), work); }
+
+Findings scan(const fs::path& root, Work& work) {
+  std::error_code ignored;
+  if (!is_directory(root, ignored)) return scan_file(root, work);
+  Findings unlisted;
+  Findings findings = scan(list_folder(root, true, work, unlisted), work);
+  findings.refusals.insert(findings.refusals.end(), unlisted.refusals.begin(), unlisted.refusals.end());
   return findings;
 }
 

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "refusal.hpp"
 #include "series.hpp"
+#include "source.hpp"
 
 namespace lamina::detail {
 
@@ -18,6 +20,7 @@ struct Refusal {
   Kind kind = Kind::no_image;
 
   [[nodiscard]] static Refusal of(const std::filesystem::path& path, const Error& error) {
+    if (dynamic_cast<const NoImage*>(&error) != nullptr) return {path, error.what()};
     return {path, error.what(),
             dynamic_cast<const Unsupported*>(&error) != nullptr ? Kind::unsupported : Kind::damaged};
   }
@@ -29,7 +32,11 @@ struct Findings {
   std::vector<Refusal> refusals;
 };
 
-/// Reads the header of a file, or of all files under a folder. `root` is absolute.
-[[nodiscard]] Findings scan(const std::filesystem::path& root, int threads);
+/// Reads the headers of files, and of the files in those that are zip archives. Throws `Unsupported` past a limit, and
+/// `Cancelled`.
+[[nodiscard]] Findings scan(const std::vector<Source>& files, Work& work);
+
+/// The same for a folder, or for a file and the others of its series. `root` is absolute.
+[[nodiscard]] Findings scan(const std::filesystem::path& root, Work& work);
 
 }  // namespace lamina::detail

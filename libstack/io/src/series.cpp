@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
@@ -67,6 +68,53 @@ std::vector<std::string> placement_warnings(const Placement& placement) {
                             " degrees, as by a gantry; each is drawn in its true place"));
   }
   return warnings;
+}
+
+void drop_failed_slices(LoadResult& result, const std::vector<std::filesystem::path>& files,
+                        const std::vector<std::string>& failures) {
+  std::vector<int> kept;
+  for (int z = 0; z < std::ssize(failures); ++z) {
+    if (failures[z].empty()) {
+      kept.push_back(z);
+    } else if (std::string warning = sentence(files[z], failures[z]);
+               result.warnings.empty() || result.warnings.back() != warning) {
+      result.warnings.push_back(std::move(warning));
+    }
+  }
+  if (kept.empty()) throw FileError(failures.front());
+  if (kept.size() == failures.size()) return;
+
+  const Snapshot all = result.stack.snapshot();
+  Geometry geometry = all.placement().geometry();
+  geometry.slice_positions_mm.clear();
+  for (const int z : kept) geometry.slice_positions_mm.push_back(all.placement().voxel_center_mm({0, 0, z}));
+  Stack stack =
+      Stack::allocate(all.voxel_type(), {all.extent().width, all.extent().height, static_cast<int>(kept.size())},
+                      geometry, all.metadata());
+  Edit edit = stack.edit();
+  for (int z = 0; z < std::ssize(kept); ++z) {
+    const Slice& slice = all.slices()[kept[z]];
+    std::copy_n(slice.row(0), edit.bytes(z).size(), edit.bytes(z).data());
+    edit.set_rescale(z, slice.rescale);
+  }
+  result.stack = stack;
+}
+
+void override_spacing(Series& series, const Vec3& spacing_mm) {
+  std::erase_if(series.info.warnings, [](const std::string& warning) {
+    return warning == no_spacing_warning || warning == no_slice_distance_warning || warning == no_thickness_warning;
+  });
+  const double stretch = spacing_mm.z / series.info.spacing_mm.z;
+  series.info.spacing_mm = spacing_mm;
+  series.load = [load = std::move(series.load), spacing_mm, stretch](const LoadOptions& options, Work& work) {
+    LoadResult result = load(options, work);
+    Geometry geometry = result.stack.placement().geometry();
+    geometry.spacing_mm = spacing_mm;
+    for (Vec3& position : geometry.slice_positions_mm)
+      position = geometry.origin_mm + (position - geometry.origin_mm) * stretch;
+    result.stack.edit().set_geometry(geometry);
+    return result;
+  };
 }
 
 }  // namespace lamina::detail

@@ -90,6 +90,34 @@ std::vector<std::string_view> split(std::string_view bytes, std::string_view sep
   return parts;
 }
 
+bool naturally_less(std::string_view a, std::string_view b) {
+  // Pads each number to one width, so that plain comparison serves.
+  const auto padded = [](std::string_view name) {
+    constexpr std::size_t width = 24;
+    std::string key;
+    for (std::size_t at = 0; at < name.size();) {
+      const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+      key.append(digits > 0 && digits < width ? width - digits : 0, '0')
+          .append(name.substr(at, std::max<std::size_t>(digits, 1)));
+      at += std::max<std::size_t>(digits, 1);
+    }
+    return std::pair(lower_case(key), name);
+  };
+  return padded(a) < padded(b);
+}
+
+std::uint32_t unsigned_number(std::string_view bytes, bool big_endian) {
+  std::uint32_t value = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    value = value << 8U | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
+  return value;
+}
+
+std::string exact_text(double number) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), number + 0.0).ptr};
+}
+
 std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators) {
   std::vector<double> numbers;
   for (std::string_view part : split(bytes, separators)) {

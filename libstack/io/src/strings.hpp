@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -26,6 +27,15 @@ enum class Fallback { unknown, latin1 };
 [[nodiscard]] std::string lower_case(std::string_view bytes);
 /// The trimmed, non-empty parts between any of the `separators`.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view bytes, std::string_view separators);
+
+/// Orders "slice2" before "slice10", whatever the letter case.
+[[nodiscard]] bool naturally_less(std::string_view a, std::string_view b);
+
+/// Of up to four bytes.
+[[nodiscard]] std::uint32_t unsigned_number(std::string_view bytes, bool big_endian = false);
+
+/// With all its digits, for a file to hold.
+[[nodiscard]] std::string exact_text(double number);
 
 /// None unless every part is a finite number, whole.
 [[nodiscard]] std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators);

@@ -43,9 +43,9 @@ std::optional<std::size_t> next_nrrd_field(std::string_view bytes, std::size_t b
 
 }  // namespace
 
-TextHeader::TextHeader(const std::filesystem::path& path, Dialect dialect) : path_(path) {
-  const std::string bytes = InputFile(path).head(max_header_bytes);
-  if (bytes.starts_with(byte_order_mark)) end_ = byte_order_mark.size();
+TextHeader::TextHeader(const Source& source, Dialect dialect) : source_(source) {
+  const std::string bytes = InputFile(source).head(max_header_bytes);
+  end_ = bytes.size() - without_byte_order_mark(bytes).size();
   bool cut_short = true;
   while (end_ < bytes.size() && cut_short) {
     const std::size_t line_end = std::min(bytes.find('\n', end_), bytes.size());
@@ -79,8 +79,10 @@ void TextHeader::add_line(std::string_view line, Dialect dialect) {
     lines_.emplace_back(line);
     return;
   }
-  // The writer's own notes.
-  if (nrrd && line.substr(separator).starts_with(":=")) return;
+  if (nrrd && line.substr(separator).starts_with(":=")) {
+    fields_[plain_key(line.substr(0, separator)) + ":="] = trimmed(line.substr(separator + 2));
+    return;
+  }
 
   const std::string_view name = trimmed(line.substr(0, separator));
   const std::string_view value = trimmed(line.substr(separator + 1));
@@ -139,15 +141,14 @@ std::vector<std::int64_t> TextHeader::integers(std::string_view key, std::size_t
   return whole;
 }
 
-std::filesystem::path TextHeader::data_file(const std::string& value) const {
-  std::filesystem::path file = path_.parent_path() / value;
+Source TextHeader::data_file(const std::string& value) const {
   const std::vector<std::string_view> words = split(value, " \t");
   const bool listed = !words.empty() && words.front() == "LIST";
   if (listed || (value.find('%') != std::string::npos && words.size() >= 4)) {
     throw_unsupported("spreads its voxels over several files (", excerpt(value), ")");
   }
   if (value == "-") throw_unsupported("takes its voxels from standard input");
-  return file;
+  return source_.beside(value);
 }
 
 }  // namespace lamina::detail

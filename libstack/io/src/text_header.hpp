@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -9,9 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "source.hpp"
+
 namespace lamina::detail {
 
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+[[nodiscard]] inline std::string_view without_byte_order_mark(std::string_view bytes) {
+  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
 
 /// The lines at the start of a NRRD or MetaImage file. ITK takes "1,5" for 1 and allocates whatever a header asks for,
 /// so the fields are looked at before it gets them.
@@ -23,10 +26,12 @@ class TextHeader {
   };
 
   /// Throws `FileError` if the file cannot be read or gives a field two values.
-  TextHeader(const std::filesystem::path& path, Dialect dialect);
+  TextHeader(const Source& source, Dialect dialect);
 
   /// The value of a field. Keys match in any letter case, with or without their spaces.
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
+  /// The same for a NRRD writer's own "key:=value".
+  [[nodiscard]] std::optional<std::string> note(std::string_view key) const { return find(std::string(key) + ":="); }
   /// Throws `FileError` if the field is missing.
   [[nodiscard]] std::string get(std::string_view key) const;
   /// Throws `FileError` unless the field is `count` numbers.
@@ -40,12 +45,12 @@ class TextHeader {
   /// Where attached data begins.
   [[nodiscard]] std::uint64_t end() const { return end_; }
   /// The file that a field's value names. Throws `Unsupported` for a list or a pattern of files.
-  [[nodiscard]] std::filesystem::path data_file(const std::string& value) const;
+  [[nodiscard]] Source data_file(const std::string& value) const;
 
  private:
   void add_line(std::string_view line, Dialect dialect);
 
-  std::filesystem::path path_;
+  Source source_;
   std::vector<std::string> lines_;  // tidy and in order, without comments and repeats
   std::map<std::string, std::string> fields_;
   std::uint64_t end_ = 0;

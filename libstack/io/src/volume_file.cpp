@@ -1,30 +1,23 @@
 #include "volume_file.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
+#include "input_file.hpp"
+#include "input_limits.hpp"
+#include "lamina/detail/workers.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
 
-constexpr std::int64_t max_frames = 1'048'576;
-// Keeps every count of bytes far inside 64 bits.
-constexpr double max_voxels = 0x1p48;
-
-Geometry geometry_of(const VolumeHeader& header) {
-  const auto& [x, y, z] = header.steps_mm;
-  return {.spacing_mm = {length(x), length(y), length(z)},
-          .origin_mm = header.origin_mm,
-          .x_axis = x,
-          .y_axis = y,
-          .z_axis = z};
-}
+constexpr std::uint64_t least_mapped_bytes = 64U << 20U;
 
 Placement placement_of(const VolumeHeader& header) {
   try {
-    return {geometry_of(header), header.extent};
+    return {header.geometry(), header.extent};
   } catch (const InvalidArgument& error) {
     throw FileError(text("has an impossible geometry: ", split(error.what(), ";").front()));
   }
@@ -58,6 +51,12 @@ void VolumeHeader::apply_unit(double unit_mm) {
   origin_mm = origin_mm * unit_mm;
 }
 
+Geometry VolumeHeader::geometry() const {
+  const auto& [x, y, z] = steps_mm;
+  return {
+      .spacing_mm = {length(x), length(y), length(z)}, .origin_mm = origin_mm, .x_axis = x, .y_axis = y, .z_axis = z};
+}
+
 std::size_t VolumeHeader::slice_bytes() const { return sample_bytes(type) * extent.width * extent.height; }
 
 double unit_in_mm(std::string_view unit) {
@@ -65,9 +64,10 @@ double unit_in_mm(std::string_view unit) {
     std::string_view spellings;
     double mm;
   };
-  static constexpr std::array<Unit, 5> units{{{"mm millimeter millimetre ? ???", 1},
+  static constexpr std::array<Unit, 6> units{{{"mm millimeter millimetre ? ???", 1},
                                               {"um \u00B5m \u03BCm micron micrometer micrometre", 1e-3},
                                               {"nm nanometer nanometre", 1e-6},
+                                              {"inch inches", 25.4},
                                               {"cm centimeter centimetre", 10},
                                               {"m meter metre", 1000}}};
   const std::string name = lower_case(printable(trimmed(unit), Fallback::latin1));
@@ -80,12 +80,11 @@ double unit_in_mm(std::string_view unit) {
   throw_unsupported("measures lengths in ", excerpt(unit));
 }
 
-Series describe_volume(const VolumeHeader& header, const std::filesystem::path& header_file,
-                       const std::filesystem::path& data_file) {
+Series describe_volume(const VolumeHeader& header, const Source& header_file, const Source& data_file) {
   const Placement placement = placement_of(header);
-  Series series{.files = {header_file}};
-  if (data_file != header_file) series.files.push_back(data_file);
-  series.info = {.description = printable(header_file.filename().string()),
+  Series series{.files = {header_file.path}};
+  if (data_file.path != header_file.path) series.files.push_back(data_file.path);
+  series.info = {.description = printable(header_file.path.filename().string()),
                  .format = header.format,
                  .modality = header.metadata.modality,
                  .voxel_type = voxel_type_for(header.type),
@@ -98,22 +97,58 @@ Series describe_volume(const VolumeHeader& header, const std::filesystem::path& 
   return series;
 }
 
-LoadResult fill_stack(const VolumeHeader& header, const std::function<void(std::span<std::byte>)>& next_slice) {
-  LoadResult result{Stack::allocate(voxel_type_for(header.type), header.extent, geometry_of(header), header.metadata)};
-  std::vector<std::byte> wide_samples(header.type > SampleType::rgb8 ? header.slice_bytes() : 0);
-  bool exact = true;
+LoadResult fill_stack(const VolumeHeader& header, Work& work, bool in_order,
+                      const std::function<void(int, std::span<std::byte>)>& read_slice) {
+  LoadResult result{Stack::allocate(voxel_type_for(header.type), header.extent, header.geometry(), header.metadata)};
   Edit edit = result.stack.edit();
   edit.set_rescale(header.rescale);
-  for (int z = 0; z < header.extent.depth; ++z) {
-    if (wide_samples.empty()) {
-      next_slice(edit.bytes(z));
-    } else {
-      next_slice(wide_samples);
-      exact = convert_samples(header.type, wide_samples, edit.bytes(z)) && exact;
-    }
-  }
+  std::vector<std::span<std::byte>> buffers(header.extent.depth);
+  for (int z = 0; z < header.extent.depth; ++z) buffers[z] = edit.bytes(z);
+  std::atomic<bool> exact = true;
+  const auto fill = [&](std::size_t z) {
+    std::vector<std::byte> wide_samples(header.type > SampleType::rgb8 ? header.slice_bytes() : 0);
+    read_slice(static_cast<int>(z), wide_samples.empty() ? buffers[z] : wide_samples);
+    if (!wide_samples.empty() && !convert_samples(header.type, wide_samples, buffers[z])) exact = false;
+    work.advance();
+  };
+  work.begin(Progress::Stage::loading, header.extent.depth);
+  parallel_for(buffers.size(), fill, in_order ? 1 : work.threads);
   if (!exact) result.warnings.push_back(precision_warning(header.type));
   return result;
+}
+
+std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options, const Source& file,
+                               const std::function<std::uint64_t(int)>& offset_of) {
+  if (!options.map_large_files || header.frame_bytes() < least_mapped_bytes || header.type > SampleType::rgb8)
+    return std::nullopt;
+  const InputFile input(file);
+  const std::shared_ptr<const std::byte> pages = input.map();
+  if (!pages) return std::nullopt;
+  std::vector<Slice> slices;
+  for (int z = 0; z < header.extent.depth; ++z) {
+    if (offset_of(z) > input.size() || input.size() - offset_of(z) < header.slice_bytes()) throw_changed();
+    slices.push_back({pages.get() + offset_of(z), 0, header.rescale, pages});
+  }
+  return Stack::borrow(std::move(slices), voxel_type_for(header.type), {header.extent.width, header.extent.height},
+                       header.geometry(), header.metadata);
+}
+
+Series series_in_memory(const VolumeHeader& header, const Source& header_file, const Source& data_file,
+                        std::function<std::vector<std::byte>()> read_all) {
+  if (header.total_bytes() > max_held_file_bytes)
+    throw Unsupported(text("is larger than the limit of ", bytes_text(max_held_file_bytes), " for its kind"));
+  Series series = describe_volume(header, header_file, data_file);
+  series.load = [header, read_all = std::move(read_all)](const LoadOptions& options, Work& work) {
+    const std::vector<std::byte> all = read_all();
+    const std::size_t size = sample_bytes(header.type);
+    const std::size_t apart = header.is_interleaved ? header.frames : 1;
+    const std::byte* first = all.data() + options.frame * (header.is_interleaved ? size : header.frame_bytes());
+    return fill_stack(header, work, false, [&](int z, std::span<std::byte> slice) {
+      for (std::size_t at = 0; at < slice.size(); at += size)
+        std::copy_n(first + (z * slice.size() + at) * apart, size, &slice[at]);
+    });
+  };
+  return series;
 }
 
 }  // namespace lamina::detail

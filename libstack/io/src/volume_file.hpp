@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <span>
 #include <string>
@@ -11,8 +10,9 @@
 
 #include "samples.hpp"
 #include "series.hpp"
+#include "source.hpp"
 
-// What the formats share that hold whole volumes in one file: NIfTI, NRRD and MetaImage.
+// What the formats share that hold whole volumes in one file.
 namespace lamina::detail {
 
 struct VolumeHeader {
@@ -26,29 +26,37 @@ struct VolumeHeader {
   Rescale rescale;
   Metadata metadata;
   std::vector<std::string> warnings;
+  /// The frames of each voxel lie side by side.
+  bool is_interleaved = false;
 
   /// Takes columns, rows, slices and frames, of which the last may be left out. Throws past the limits.
   void set_sizes(std::span<const std::int64_t> sizes);
   /// Turns steps and origin from a unit of `unit_mm` millimetres into millimetres.
   void apply_unit(double unit_mm);
+  [[nodiscard]] Geometry geometry() const;
   [[nodiscard]] std::size_t slice_bytes() const;
   [[nodiscard]] std::uint64_t frame_bytes() const { return std::uint64_t{slice_bytes()} * extent.depth; }
   [[nodiscard]] std::uint64_t total_bytes() const { return frame_bytes() * frames; }
 };
 
-inline constexpr const char* no_spacing_warning = "the file does not state its voxel size; 1 mm stands in for it";
-inline constexpr const char* no_orientation_warning =
-    "the file states no patient orientation, so left and right may be swapped";
-
 /// Millimetres in a unit such as "um" or "cm"; 1 for no unit. Throws `Unsupported` if it is no known length.
 [[nodiscard]] double unit_in_mm(std::string_view unit);
 
 /// Checks the geometry and describes the volume. The caller sets `Series::load`.
-[[nodiscard]] Series describe_volume(const VolumeHeader& header, const std::filesystem::path& header_file,
-                                     const std::filesystem::path& data_file);
+[[nodiscard]] Series describe_volume(const VolumeHeader& header, const Source& header_file, const Source& data_file);
 
-/// Makes a stack of one frame. `next_slice` fills a buffer with samples in the host's byte order.
-[[nodiscard]] LoadResult fill_stack(const VolumeHeader& header,
-                                    const std::function<void(std::span<std::byte>)>& next_slice);
+/// Makes a stack of one frame. `read_slice(z, samples)` fills a buffer in the host's byte order. It is called on all
+/// threads, or with `in_order` on one.
+[[nodiscard]] LoadResult fill_stack(const VolumeHeader& header, Work& work, bool in_order,
+                                    const std::function<void(int, std::span<std::byte>)>& read_slice);
+
+/// Makes a stack of the file's own pages, with each slice at its offset and in the host's byte order. Unset if the
+/// options, the size, the type or the file speak against that.
+[[nodiscard]] std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options, const Source& file,
+                                             const std::function<std::uint64_t(int)>& offset_of);
+
+/// For the forms of file that can only be read whole. `read_all` returns every frame, in the host's byte order.
+[[nodiscard]] Series series_in_memory(const VolumeHeader& header, const Source& header_file, const Source& data_file,
+                                      std::function<std::vector<std::byte>()> read_all);
 
 }  // namespace lamina::detail

@@ -26,29 +26,6 @@ using detail::text;
 
 constexpr int movie_descriptor = 3;
 
-class Descriptor {
- public:
-  Descriptor() = default;
-  ~Descriptor() { close(); }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  // Moves it above the numbers that the child gets, so that handing one over cannot overwrite another.
-  bool adopt(int number) {
-    if (number < 0) return false;
-    number_ = ::fcntl(number, F_DUPFD_CLOEXEC, movie_descriptor + 1);
-    ::close(number);
-    return number_ >= 0;
-  }
-  void close() {
-    if (number_ >= 0) ::close(std::exchange(number_, -1));
-  }
-  [[nodiscard]] int number() const { return number_; }
-
- private:
-  int number_ = -1;
-};
-
 std::vector<std::string> ffmpeg_arguments(Size size, const MovieOptions& options) {
   const std::string input =
       text("-loglevel error -y -f rawvideo -pixel_format rgb24 -video_size ", std::to_string(size.width), "x",
@@ -130,6 +107,29 @@ class MovieWriter::Encoder {
   }
 
  private:
+  class Descriptor {
+   public:
+    Descriptor() = default;
+    ~Descriptor() { close(); }
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+
+    // Moves it above the numbers that the child gets, so that handing one over cannot overwrite another.
+    bool adopt(int number) {
+      if (number < 0) return false;
+      number_ = ::fcntl(number, F_DUPFD_CLOEXEC, movie_descriptor + 1);
+      ::close(number);
+      return number_ >= 0;
+    }
+    void close() {
+      if (number_ >= 0) ::close(std::exchange(number_, -1));
+    }
+    [[nodiscard]] int number() const { return number_; }
+
+   private:
+    int number_ = -1;
+  };
+
   [[noreturn]] void fail(const std::string& cause) const {
     throw FileError(text("cannot write ", path_.string(), ": ", cause));
   }

@@ -24,7 +24,7 @@ inline constexpr int max_label = 65'535;
 
 struct LabelStyle {
   int label = 1;
-  /// Unset, `default_label_color(label)`.
+  /// Unset, the one in the label map's metadata, or else `default_label_color(label)`.
   std::optional<Color> color;
   /// From 0 to 1; multiplies `Labels::opacity`.
   double opacity = 1;

@@ -2,17 +2,18 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "lamina/progress.hpp"
+#include "lamina/sample_type.hpp"
 #include "lamina/stack.hpp"
 
-// Reads DICOM, NIfTI, NRRD and MetaImage files into stacks; docs/formats.md says which kinds. What cannot be read
-// correctly is refused with its cause. All text that comes from here is one line of valid UTF-8.
-//
-// Files are parsed in the caller's process. Their structure is checked first, so a file that was cut short is safe, but
-// GDCM's codecs can still abort, or write to standard error, on compressed pixels that are damaged inside.
+// Reads scans into stacks; docs/formats.md says which kinds. What cannot be read correctly is refused with its cause.
+// All text that comes from here is one line of valid UTF-8.
 namespace lamina {
 namespace detail {
 struct CatalogState;
@@ -22,7 +23,7 @@ struct CatalogState;
 struct SeriesInfo {
   /// The series' description, or the name of its file. May be empty.
   std::string description;
-  /// "DICOM", "NIfTI", "NRRD" or "MetaImage".
+  /// "DICOM", "NIfTI", "NRRD", "MetaImage", "VTK", "TIFF", "PNG", "JPEG", "BMP" or "raw".
   std::string format;
   /// As DICOM spells it ("CT", "MR", "PT"), or empty if unknown.
   std::string modality;
@@ -37,11 +38,16 @@ struct SeriesInfo {
   int file_count = 0;
   /// What a person should know before trusting the picture: tilt, uneven spacing, gaps, a missing spacing.
   std::vector<std::string> warnings;
+  /// As in `Metadata`.
+  std::string unit;
+  std::vector<LabelInfo> labels;
+  /// Whether `LoadOptions::suv` will work.
+  bool has_suv = false;
 };
 
 /// A file that is in no series.
 struct SkippedFile {
-  /// The path that was opened, followed by the file's place in it.
+  /// The path that was opened, followed by the file's place in it or in its zip archive.
   std::filesystem::path path;
   /// Continues a sentence that begins with the path: "ends after 201,344 of 524,288 pixel bytes; copy it again or
   /// remove it".
@@ -51,9 +57,23 @@ struct SkippedFile {
   [[nodiscard]] std::string message() const;
 };
 
+/// Describes a file that is nothing but voxels, with x running fastest.
+struct RawFormat {
+  Extent extent;
+  SampleType type = SampleType::uint8;
+  bool big_endian = false;
+  /// Where the voxels begin. Unset, they must fill the file exactly.
+  std::optional<std::uint64_t> offset_bytes;
+};
+
 struct OpenOptions {
   /// The most threads to use; 0 stands for `usable_cores()`.
   int threads = 0;
+  /// Replaces every series' distances between columns, rows and slices.
+  std::optional<Vec3> spacing_mm;
+  std::optional<RawFormat> raw;
+  std::stop_token stop;
+  ProgressCallback progress;
 };
 
 struct LoadOptions {
@@ -63,24 +83,37 @@ struct LoadOptions {
   int frame = 0;
   /// The most threads to use; 0 stands for `usable_cores()`.
   int threads = 0;
+  /// Rescales PET to body-weight standardised uptake values, in g/ml.
+  bool suv = false;
+  /// Maps 64 MiB or more of uncompressed voxels instead of reading them. Such a stack cannot be edited, and the process
+  /// gets SIGBUS if the file is cut short while the stack lives.
+  bool map_large_files = true;
+  /// A program and its arguments, to be started as needed, whose `main` returns `serve_decoder()`. Compressed DICOM
+  /// pixels are then decoded there, and a file that crashes or hangs GDCM costs only itself. If this is empty, GDCM
+  /// runs in the caller's process, where it can abort or write to standard error on pixels that are damaged inside.
+  std::vector<std::string> decoder_command;
+  std::stop_token stop;
+  ProgressCallback progress;
 };
 
 struct LoadResult {
-  /// Owns its slices, one allocation for each, and needs neither the catalog nor the files.
+  /// Owns its slices, one allocation for each unless they are mapped, and does not need the catalog.
   Stack stack;
   /// What came to light only in decoding, such as lost precision or a slice that had to be left out.
   std::vector<std::string> warnings;
 };
 
-/// What a file or a folder holds. Opening reads headers only, and keeps no file open.
+/// What a file or a folder holds. Opening reads headers only, and keeps only zip archives open.
 ///
 /// Immutable and cheap to copy. Every member is safe to call from any thread.
 class Catalog {
  public:
-  /// Looks at a file, or at all files in a folder and its subfolders, and recognises them by their content.
+  /// Looks at a file, or at all files in a folder and its subfolders or in a zip archive, and recognises them by their
+  /// content. One DICOM file or numbered picture stands for its series in its folder.
   ///
   /// If there is no series to list, throws `Unsupported` for a kind of image that cannot be read correctly, and
-  /// `FileError` for a path that is missing, empty, unreadable, damaged or no image.
+  /// `FileError` for a path that is missing, empty, unreadable, damaged or no image. Also throws `Unsupported` past a
+  /// limit, `InvalidArgument` for wrong options, and `Cancelled`.
   [[nodiscard]] static Catalog open(const std::filesystem::path& path, const OpenOptions& options = {});
 
   // With no move operations, a catalog is never empty.
@@ -88,19 +121,21 @@ class Catalog {
   Catalog& operator=(const Catalog&) = default;
   ~Catalog() = default;
 
-  /// At least one, the volume with the most voxels first. Lasts as long as any copy of the catalog.
+  /// At least one, the volume with the most voxels first; but localizers, screenshots and segmentations follow all
+  /// other DICOM. Lasts as long as any copy of the catalog.
   [[nodiscard]] std::span<const SeriesInfo> series() const;
   /// Ordered by path. Lasts as long as any copy of the catalog.
   [[nodiscard]] std::span<const SkippedFile> skipped() const;
 
-  /// Decodes one frame of one series. A DICOM slice that cannot be decoded is left out with a warning, so the stack
-  /// may have fewer slices than `SeriesInfo::extent` says.
+  /// Decodes one frame of one series. A slice in a file of its own that cannot be decoded is left out with a warning,
+  /// so the stack may have fewer slices than `SeriesInfo::extent` says.
   ///
-  /// Throws `InvalidArgument` if there is no such series or frame, `FileError` if the voxels cannot be read, and
-  /// `std::bad_alloc`.
+  /// Throws `InvalidArgument` if there is no such series or frame or no SUV, `FileError` if the voxels cannot be read,
+  /// `Cancelled` and `std::bad_alloc`.
   [[nodiscard]] LoadResult load(const LoadOptions& options = {}) const;
 
  private:
+  friend struct detail::CatalogState;
   explicit Catalog(std::shared_ptr<const detail::CatalogState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const detail::CatalogState> state_;
@@ -109,5 +144,9 @@ class Catalog {
 /// `Catalog::open(path).load(options)`, and throws as those do. Its warnings are all that there are: the skipped
 /// files, the series' own, and those from decoding.
 [[nodiscard]] LoadResult load(const std::filesystem::path& path, const LoadOptions& options = {});
+
+/// Decodes for the process that started this one, through standard input, until that ends. Returns an exit code.
+/// See `LoadOptions::decoder_command`.
+[[nodiscard]] int serve_decoder();
 
 }  // namespace lamina

@@ -1,75 +1,63 @@
 #include "dicom/attributes.hpp"
 
-#include <gdcmDataSet.h>
-#include <gdcmExplicitDataElement.h>
-#include <gdcmImplicitDataElement.h>
-#include <gdcmMediaStorage.h>
-#include <gdcmSwapper.h>
-
+#include <algorithm>
 #include <bit>
-#include <cstring>
-#include <sstream>
+#include <cmath>
 
-#include "dicom/codecs.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
-namespace {
 
-static_assert(std::endian::native == std::endian::little, "GDCM's swappers are chosen for a little-endian host");
-
-// gdcm::Reader would parse the file meta again and guess at the encoding, with assertions on the way.
-template <class Element, class Swapper>
-std::map<std::uint32_t, std::string> parse(std::string_view bytes) {
-  std::istringstream stream{std::string(bytes)};
-  std::map<std::uint32_t, std::string> values;
-  while (stream.peek() != std::istringstream::traits_type::eof()) {
-    Element element;
-    if (!element.template Read<Swapper>(stream)) throw_damaged("has a malformed DICOM header");
-    if (element.GetTag().IsPrivate() || element.IsEmpty()) continue;
-    if (const gdcm::ByteValue* value = element.GetByteValue()) {
-      if (value->GetLength() > 0)
-        values.try_emplace(element.GetTag().GetElementTag(), value->GetPointer(), value->GetLength());
-    } else if (const auto* items = dynamic_cast<const gdcm::SequenceOfItems*>(&element.GetValue());
-               items != nullptr && items->GetNumberOfItems() > 0) {
-      values.try_emplace(element.GetTag().GetElementTag());
-    }
+Attributes::Attributes(std::string_view bytes, DicomEncoding encoding) : encoding_(encoding) {
+  for (Walker walker(bytes); walker.left() > 0;) {
+    const DicomElement element = walker.next(encoding);
+    values_.push_back({element.tag, walker.take_value(element, encoding), element.vr == "UN"});
   }
-  return values;
+  // The standard wants them in order, and not every writer does.
+  const auto by_tag = [](const Value& a, const Value& b) { return a.tag < b.tag; };
+  if (!std::is_sorted(values_.begin(), values_.end(), by_tag)) std::stable_sort(values_.begin(), values_.end(), by_tag);
 }
 
-}  // namespace
-
-Attributes::Attributes(const DicomFraming& framing) {
-  silence_gdcm();
-  try {
-    if (framing.encoding.big_endian) {
-      values_ = parse<gdcm::ExplicitDataElement, gdcm::SwapperDoOp>(framing.attributes);
-    } else if (framing.encoding.explicit_vr) {
-      values_ = parse<gdcm::ExplicitDataElement, gdcm::SwapperNoOp>(framing.attributes);
-    } else {
-      values_ = parse<gdcm::ImplicitDataElement, gdcm::SwapperNoOp>(framing.attributes);
-    }
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (...) {  // GDCM throws several unrelated types, and plain strings.
-    throw_damaged("has a malformed DICOM header");
-  }
+const Attributes::Value* Attributes::find(Attribute attribute) const {
+  const auto value =
+      std::partition_point(values_.begin(), values_.end(), [&](const Value& v) { return v.tag < attribute.tag; });
+  return value != values_.end() && value->tag == attribute.tag ? &*value : nullptr;
 }
 
-std::string_view Attributes::string(Attribute attribute) const {
-  const auto value = values_.find(attribute.tag);
-  return value == values_.end() ? "" : trimmed(value->second);
+std::string_view Attributes::bytes(Attribute attribute) const {
+  const Value* value = find(attribute);
+  return value != nullptr ? value->bytes : "";
+}
+
+std::string_view Attributes::string(Attribute attribute) const { return trimmed(bytes(attribute)); }
+
+std::vector<int> Attributes::words(Attribute attribute) const {
+  const std::string_view value = bytes(attribute);
+  if (value.size() % 2 != 0) throw_damaged("has a malformed ", attribute.name);
+  std::vector<int> all(value.size() / 2);
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = static_cast<int>(unsigned_number(value.substr(2 * i, 2), encoding_.big_endian));
+  return all;
 }
 
 std::optional<int> Attributes::word(Attribute attribute) const {
-  const auto value = values_.find(attribute.tag);
-  if (value == values_.end()) return std::nullopt;
-  std::uint16_t number = 0;
-  if (value->second.size() < sizeof number) throw_damaged("has a malformed ", attribute.name);
-  std::memcpy(&number, value->second.data(), sizeof number);
-  return number;
+  const std::vector<int> all = words(attribute);
+  return all.empty() ? std::nullopt : std::optional(all.front());
+}
+
+std::optional<std::uint32_t> Attributes::long_word(Attribute attribute) const {
+  const std::string_view value = bytes(attribute);
+  return value.size() < 4 ? std::nullopt : std::optional(unsigned_number(value.substr(0, 4), encoding_.big_endian));
+}
+
+std::optional<double> Attributes::real(Attribute attribute) const {
+  const std::string_view value = bytes(attribute);
+  if (value.size() < 8) return std::nullopt;
+  const bool big = encoding_.big_endian;
+  const std::uint64_t high = unsigned_number(value.substr(big ? 0 : 4, 4), big);
+  const auto number = std::bit_cast<double>(high << 32U | unsigned_number(value.substr(big ? 4 : 0, 4), big));
+  return std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
 std::optional<std::vector<double>> Attributes::numbers(Attribute attribute, std::size_t count) const {
@@ -93,15 +81,32 @@ std::optional<double> Attributes::hint(Attribute attribute) const {
   return parsed && !parsed->empty() ? std::optional(parsed->front()) : std::nullopt;
 }
 
-bool is_image_class(const std::string& uid) {
-  silence_gdcm();
-  // GDCM's own list takes most reports and presentation states for images.
-  for (const char* family :
-       {"1.2.840.10008.5.1.4.1.1.88.", "1.2.840.10008.5.1.4.1.1.11.", "1.2.840.10008.5.1.4.1.1.104."}) {
-    if (uid.starts_with(family)) return false;
+std::vector<Attributes> Attributes::items(Attribute sequence) const {
+  const Value* value = find(sequence);
+  if (value == nullptr) return {};
+  const DicomEncoding encoding = value->is_unknown ? DicomEncoding{.explicit_vr = false} : encoding_;
+  std::vector<Attributes> all;
+  try {
+    for (Walker walker(value->bytes); walker.left() > 0;)
+      all.emplace_back(walker.take_item(walker.next(encoding), encoding), encoding);
+  } catch (const FileError&) {
+    throw_damaged("has a malformed ", sequence.name);
   }
-  const gdcm::MediaStorage::MSType type = gdcm::MediaStorage::GetMSType(uid.c_str());
-  return type == gdcm::MediaStorage::MS_END || gdcm::MediaStorage::IsImage(type);
+  return all;
+}
+
+Attributes Attributes::first_item(Attribute sequence) const {
+  std::vector<Attributes> all = items(sequence);
+  return all.empty() ? Attributes() : std::move(all.front());
+}
+
+Attribute Attributes::of_creator(std::string_view creator, Attribute attribute) const {
+  const std::uint32_t group = attribute.tag & 0xFFFF0000U;
+  for (std::uint32_t block = 0x10; block <= 0xFF; ++block) {
+    if (string({group | block, ""}) == creator) return {group | block << 8U | (attribute.tag & 0xFFU), attribute.name};
+  }
+  // Anonymisers drop creators, and leave their values where they were. Another creator's are not these.
+  return has({group | 0x10U, ""}) ? Attribute{item_tag, attribute.name} : attribute;
 }
 
 }  // namespace lamina::detail

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "dicom/framing.hpp"
+#include "dicom/walker.hpp"
 
 namespace lamina::detail {
 
@@ -16,28 +14,49 @@ struct Attribute {
   const char* name;
 };
 
-/// The top-level values of a data set, as GDCM parses them. Members throw `FileError` for a malformed value.
+/// The values of a data set or of a sequence's item, as views of its bytes. Members throw `FileError` for a malformed
+/// value.
 class Attributes {
  public:
-  explicit Attributes(const DicomFraming& framing);
+  Attributes() = default;
+  Attributes(std::string_view bytes, DicomEncoding encoding);
 
   /// It is there and not empty.
-  [[nodiscard]] bool has(Attribute attribute) const { return values_.contains(attribute.tag); }
-  /// Trimmed bytes; empty if it is missing.
+  [[nodiscard]] bool has(Attribute attribute) const { return !bytes(attribute).empty(); }
+  /// These two are empty if it is missing.
+  [[nodiscard]] std::string_view bytes(Attribute attribute) const;
   [[nodiscard]] std::string_view string(Attribute attribute) const;
-  /// A binary 16-bit number.
+
+  /// Binary numbers of 16 bits, of 32 bits, and in double precision.
+  [[nodiscard]] std::vector<int> words(Attribute attribute) const;
   [[nodiscard]] std::optional<int> word(Attribute attribute) const;
+  [[nodiscard]] std::optional<std::uint32_t> long_word(Attribute attribute) const;
+  [[nodiscard]] std::optional<double> real(Attribute attribute) const;
+
   /// Exactly `count` decimal strings, or none if it is missing.
   [[nodiscard]] std::optional<std::vector<double>> numbers(Attribute attribute, std::size_t count) const;
   [[nodiscard]] std::optional<double> number(Attribute attribute) const;
   /// The first decimal string, or none if it is missing or malformed. For values that a picture can do without.
   [[nodiscard]] std::optional<double> hint(Attribute attribute) const;
 
- private:
-  std::map<std::uint32_t, std::string> values_;
-};
+  [[nodiscard]] std::vector<Attributes> items(Attribute sequence) const;
+  /// Has no values if there is none.
+  [[nodiscard]] Attributes first_item(Attribute sequence) const;
 
-/// Whether files of this SOP class hold pixels. An unknown class is taken to.
-[[nodiscard]] bool is_image_class(const std::string& uid);
+  /// Moves a private attribute, given in block 0x10, to the block that its creator has in this data set.
+  [[nodiscard]] Attribute of_creator(std::string_view creator, Attribute attribute) const;
+
+ private:
+  struct Value {
+    std::uint32_t tag;
+    std::string_view bytes;
+    bool is_unknown;
+  };
+
+  [[nodiscard]] const Value* find(Attribute attribute) const;
+
+  std::vector<Value> values_;
+  DicomEncoding encoding_;
+};
 
 }  // namespace lamina::detail

@@ -3,6 +3,7 @@
 #include <gdcmJPEG2000Codec.h>
 #include <gdcmJPEGCodec.h>
 #include <gdcmJPEGLSCodec.h>
+#include <gdcmMediaStorage.h>
 #include <gdcmRLECodec.h>
 #include <gdcmSequenceOfFragments.h>
 #include <gdcmTrace.h>
@@ -13,33 +14,21 @@
 #include <mutex>
 #include <string>
 
-#include "dicom/codestream.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
 
-gdcm::TransferSyntax syntax_of(const DicomFraming& framing) {
-  return gdcm::TransferSyntax::GetTSType(framing.transfer_syntax.c_str());
+void silence_gdcm() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    gdcm::Trace::WarningOff();
+    gdcm::Trace::ErrorOff();
+  });
 }
 
-Codec codec_of(const DicomFraming& framing) {
-  const gdcm::TransferSyntax syntax = syntax_of(framing);
-  if (gdcm::JPEGCodec().CanDecode(syntax)) return Codec::jpeg;
-  if (gdcm::JPEGLSCodec().CanDecode(syntax)) return Codec::jpeg_ls;
-  if (gdcm::JPEG2000Codec().CanDecode(syntax)) return Codec::jpeg_2000;
-  if (gdcm::RLECodec().CanDecode(syntax)) return Codec::rle;
-  throw_unsupported("is compressed with the transfer syntax ", excerpt(framing.transfer_syntax));
-}
-
-std::string joined_fragments(const DicomFraming& framing) {
-  std::string stream;
-  for (const std::string_view fragment : framing.fragments) stream += fragment;
-  return stream;
-}
-
-gdcm::DataElement pixel_element(const std::string& stream) {
+gdcm::DataElement pixel_element(std::string_view stream) {
   gdcm::Fragment fragment;
   fragment.SetByteValue(stream.data(), static_cast<std::uint32_t>(stream.size()));
   const gdcm::SmartPointer<gdcm::SequenceOfFragments> fragments = new gdcm::SequenceOfFragments;
@@ -51,11 +40,11 @@ gdcm::DataElement pixel_element(const std::string& stream) {
 }
 
 // The pixel format comes last, because setting it hands the rest on to the JPEG codec's inner decoder.
-void configure(gdcm::ImageCodec& codec, const PixelLayout& layout) {
-  const bool colour = layout.type == SampleType::rgb8;
-  const auto bits = static_cast<unsigned short>(colour ? 8 : 8 * sample_bytes(layout.type));
-  const std::array<unsigned, 3> dimensions{static_cast<unsigned>(layout.size.width),
-                                           static_cast<unsigned>(layout.size.height), 1};
+void configure(gdcm::ImageCodec& codec, const StreamFormat& format) {
+  const bool colour = format.channels == 3;
+  const auto bits = static_cast<unsigned short>(format.unpacked_bits());
+  const std::array<unsigned, 3> dimensions{static_cast<unsigned>(format.width), static_cast<unsigned>(format.height),
+                                           1};
   codec.SetNumberOfDimensions(2);
   codec.SetDimensions(dimensions.data());
   codec.SetPlanarConfiguration(0);
@@ -71,65 +60,68 @@ class JpegCodec : public gdcm::JPEGCodec {
   using gdcm::JPEGCodec::SetBitSample;
 };
 
-bool run_codec(const DicomFraming& framing, const PixelLayout& layout, gdcm::DataElement& decoded) {
-  const Codec codec = codec_of(framing);
-  const std::string stream = joined_fragments(framing);
-  const gdcm::DataElement element = pixel_element(stream);
-  if (codec == Codec::jpeg) {
+bool run_codec(const StreamFormat& format, const gdcm::DataElement& element, gdcm::DataElement& decoded) {
+  if (format.codec == Codec::jpeg) {
     JpegCodec decoder;
-    configure(decoder, layout);
-    decoder.SetBitSample(check_codestream(codec, stream, layout));
+    configure(decoder, format);
+    decoder.SetBitSample(static_cast<int>(format.bits));
     return decoder.Decode(element, decoded);
   }
-  if (codec == Codec::rle) {
+  if (format.codec == Codec::rle) {
     gdcm::RLECodec decoder;
-    configure(decoder, layout);
-    decoder.SetBufferLength(layout.bytes());
+    configure(decoder, format);
+    decoder.SetBufferLength(format.bytes());
     return decoder.Decode(element, decoded);
   }
   const auto run = [&](gdcm::ImageCodec&& decoder) {
-    configure(decoder, layout);
+    configure(decoder, format);
     return decoder.Decode(element, decoded);
   };
-  return codec == Codec::jpeg_ls ? run(gdcm::JPEGLSCodec()) : run(gdcm::JPEG2000Codec());
+  if (format.codec == Codec::jpeg_ls) return run(gdcm::JPEGLSCodec());
+  gdcm::JPEG2000Codec decoder;
+  // Or it would start a thread for each of the machine's cores, for each slice.
+  decoder.SetNumberOfThreadsForDecompression(0);
+  return run(std::move(decoder));
 }
 
-bool decode(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples) {
+}  // namespace
+
+bool is_image_class(const std::string& uid) {
+  silence_gdcm();
+  // GDCM's own list takes most reports and presentation states for images.
+  for (const char* family :
+       {"1.2.840.10008.5.1.4.1.1.88.", "1.2.840.10008.5.1.4.1.1.11.", "1.2.840.10008.5.1.4.1.1.104."}) {
+    if (uid.starts_with(family)) return false;
+  }
+  const gdcm::MediaStorage::MSType type = gdcm::MediaStorage::GetMSType(uid.c_str());
+  return type == gdcm::MediaStorage::MS_END || gdcm::MediaStorage::IsImage(type);
+}
+
+Codec codec_of(const std::string& transfer_syntax) {
+  silence_gdcm();
+  const gdcm::TransferSyntax syntax = gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str());
+  if (gdcm::JPEGCodec().CanDecode(syntax)) return Codec::jpeg;
+  if (gdcm::JPEGLSCodec().CanDecode(syntax)) return Codec::jpeg_ls;
+  if (gdcm::JPEG2000Codec().CanDecode(syntax)) return Codec::jpeg_2000;
+  if (gdcm::RLECodec().CanDecode(syntax)) return Codec::rle;
+  throw_unsupported("is compressed with the transfer syntax ", excerpt(transfer_syntax));
+}
+
+bool decompress(const StreamFormat& format, std::string_view stream, std::span<std::byte> samples) {
+  silence_gdcm();
   gdcm::DataElement decoded;
-  if (!run_codec(framing, layout, decoded)) return false;
+  try {
+    if (!run_codec(format, pixel_element(stream), decoded)) return false;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (...) {  // GDCM throws several unrelated types, and plain strings.
+    return false;
+  }
   const gdcm::ByteValue* bytes = decoded.GetByteValue();
   // GDCM pads a value to an even length.
   if (bytes == nullptr || bytes->GetLength() < samples.size() || bytes->GetLength() > samples.size() + 1) return false;
   std::memcpy(samples.data(), bytes->GetPointer(), samples.size());
   return true;
-}
-
-}  // namespace
-
-void silence_gdcm() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    gdcm::Trace::WarningOff();
-    gdcm::Trace::ErrorOff();
-  });
-}
-
-void check_compressed(const DicomFraming& framing, const PixelLayout& layout) {
-  const Codec codec = codec_of(framing);
-  if (layout.low_bit != 0) throw_unsupported("has compressed pixels with unused low bits");
-  check_codestream(codec, joined_fragments(framing), layout);
-}
-
-void decompress(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples) {
-  bool decoded = false;
-  try {
-    decoded = decode(framing, layout, samples);
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (...) {  // GDCM throws several unrelated types, and plain strings.
-    decoded = false;
-  }
-  if (!decoded) throw_damaged("has compressed pixels that cannot be decoded");
 }
 
 }  // namespace lamina::detail

@@ -2,20 +2,22 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
+#include <string_view>
 
-#include "dicom/framing.hpp"
-#include "dicom/image.hpp"
+#include "dicom/codestream.hpp"
 
+// All of Lamina's calls to GDCM. They turn off its messages on standard error, for the whole process.
 namespace lamina::detail {
 
-/// Turns off GDCM's messages on standard error. The switch is GDCM's own, and holds for the whole process.
-void silence_gdcm();
+/// Whether files of this SOP class hold pixels. An unknown class is taken to.
+[[nodiscard]] bool is_image_class(const std::string& uid);
 
-/// Throws `Unsupported` for a transfer syntax that GDCM does not decode, and `FileError` if the compressed stream is
-/// incomplete or of another size than the layout, on which GDCM would abort or overrun its buffer.
-void check_compressed(const DicomFraming& framing, const PixelLayout& layout);
+/// Throws `Unsupported` for a transfer syntax that GDCM does not decode.
+[[nodiscard]] Codec codec_of(const std::string& transfer_syntax);
 
-/// Decodes pixels that passed `check_compressed`, with colours interleaved. Throws `FileError`.
-void decompress(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples);
+/// Decodes a stream that passed `check_codestream`, with colours interleaved, into `format.bytes()` samples. It touches
+/// no file and shares nothing, so it can as well run in another process. False if the stream is damaged.
+[[nodiscard]] bool decompress(const StreamFormat& format, std::string_view stream, std::span<std::byte> samples);
 
 }  // namespace lamina::detail

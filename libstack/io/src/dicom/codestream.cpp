@@ -8,13 +8,6 @@
 namespace lamina::detail {
 namespace {
 
-struct StreamFormat {
-  std::int64_t width = 0;
-  std::int64_t height = 0;
-  std::int64_t channels = 0;
-  std::int64_t bits = 0;
-};
-
 [[noreturn]] void throw_malformed() { throw_damaged("has compressed pixels with a malformed header"); }
 
 std::int64_t big_endian(std::string_view stream, std::size_t offset, std::size_t bytes) {
@@ -48,14 +41,20 @@ StreamFormat jpeg_format(std::string_view stream) {
   }
 }
 
-// The size segment follows the start of the codestream, which some writers wrap in a JP2 file.
+// The size segment follows the start of the codestream, which some writers wrap in a JP2 file. The coding style is
+// later.
 StreamFormat jpeg_2000_format(std::string_view stream) {
   const std::size_t at = stream.find("\xFF\x4F\xFF\x51");
   if (at == std::string_view::npos) throw_malformed();
+  std::size_t style = at + 2;
+  while (big_endian(stream, style, 2) != 0xFF52)
+    style += 2 + static_cast<std::size_t>(big_endian(stream, style + 2, 2));
   return {.width = big_endian(stream, at + 8, 4) - big_endian(stream, at + 16, 4),
           .height = big_endian(stream, at + 12, 4) - big_endian(stream, at + 20, 4),
           .channels = big_endian(stream, at + 40, 2),
-          .bits = big_endian(stream, at + 42, 1) % 128 + 1};
+          .bits = big_endian(stream, at + 42, 1) % 128 + 1,
+          .is_signed = big_endian(stream, at + 42, 1) >= 128,
+          .transforms_color = big_endian(stream, style + 8, 1) != 0};
 }
 
 // Counts what a segment's runs unpack to, up to `wanted`. A last byte may be padding.
@@ -97,24 +96,28 @@ void check_end_marker(std::string_view stream) {
 
 }  // namespace
 
-int check_codestream(Codec codec, std::string_view stream, const PixelLayout& layout) {
+bool begins_codestream(std::string_view fragment) {
+  return fragment.starts_with("\xFF\xD8") || fragment.starts_with("\xFF\x4F\xFF\x51");
+}
+
+StreamFormat check_codestream(Codec codec, std::string_view stream, const PixelLayout& layout) {
   const int channels = layout.type == SampleType::rgb8 ? 3 : 1;
   const int bits = 8 * static_cast<int>(sample_bytes(layout.type)) / channels;
   if (codec == Codec::rle) {
     check_rle(stream, layout);
-    return bits;
+    return {codec, layout.size.width, layout.size.height, channels, bits};
   }
-  const StreamFormat format = codec == Codec::jpeg_2000 ? jpeg_2000_format(stream) : jpeg_format(stream);
-  const std::int64_t unpacked_bits = format.bits <= 8 ? 8 : format.bits <= 16 ? 16 : 32;
+  StreamFormat format = codec == Codec::jpeg_2000 ? jpeg_2000_format(stream) : jpeg_format(stream);
+  format.codec = codec;
   if (format.bits < 1 || format.bits > (codec == Codec::jpeg_2000 ? 32 : 16)) throw_malformed();
   if (format.width != layout.size.width || format.height != layout.size.height || format.channels != channels ||
-      unpacked_bits != bits) {
+      (format.unpacked_bits() != bits && !(format.unpacked_bits() == 8 && bits == 16))) {
     throw FileError(text("has a compressed image of ", format.width, " x ", format.height, " x ", format.channels,
                          " samples of ", format.bits, " bits, but its header says ", layout.size.width, " x ",
                          layout.size.height, " x ", channels, " of ", bits));
   }
   check_end_marker(stream);
-  return static_cast<int>(format.bits);
+  return format;
 }
 
 }  // namespace lamina::detail

@@ -3,96 +3,125 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <tuple>
-#include <utility>
 
+#include "dicom/repeats.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
 
-using Slices = std::vector<DicomFile>;
+using Files = std::vector<std::shared_ptr<const DicomFile>>;
 
 // Scanners round each slice's numbers anew. This much moves the far edge of 512 pixels by a tenth of one.
 constexpr double relative_tolerance = 2e-4;
-constexpr double same_plane_pixels = 0.01;
+// Keeps a series in which every image has another orientation from taking quadratic time.
+constexpr std::size_t most_open_groups = 256;
 
-bool fit_together(const DicomImage& a, const DicomImage& b) {
-  const auto kind = [](const DicomImage& image) {
-    return std::tie(image.layout.size, image.layout.type, image.localizer, image.metadata.inverted,
-                    image.metadata.modality, image.metadata.unit, image.metadata.frame_of_reference);
+bool fit_together(const DicomSlice& one, const DicomSlice& other) {
+  const auto kind = [](const DicomSlice& slice) {
+    const DicomFile& file = *slice.file;
+    return std::tuple(slice.image->tile.width, slice.image->tile.height, file.layout.voxel_type(), file.is_localizer,
+                      file.is_placed, file.metadata.inverted,
+                      std::tie(file.metadata.modality, file.metadata.unit, file.metadata.frame_of_reference));
   };
-  return kind(a) == kind(b) && length(a.x_axis - b.x_axis) <= relative_tolerance &&
+  const DicomImage& a = *one.image;
+  const DicomImage& b = *other.image;
+  return kind(one) == kind(other) && length(a.x_axis - b.x_axis) <= relative_tolerance &&
          length(a.y_axis - b.y_axis) <= relative_tolerance &&
          std::abs(a.spacing_mm.x / b.spacing_mm.x - 1) <= relative_tolerance &&
          std::abs(a.spacing_mm.y / b.spacing_mm.y - 1) <= relative_tolerance;
 }
 
-// Orders slices along their normal and sets copies aside. Returns how many others share a plane with an earlier one.
-std::size_t order_slices(Slices& slices, Findings& findings) {
-  const DicomImage& first = slices.front().image;
-  const Vec3 normal = normalized(cross(first.x_axis, first.y_axis));
-  const double tolerance_mm = same_plane_pixels * std::min(first.spacing_mm.x, first.spacing_mm.y);
-  const auto height = [&](const DicomFile& slice) { return dot(slice.image.position_mm, normal); };
-  std::stable_sort(slices.begin(), slices.end(), [&](const DicomFile& a, const DicomFile& b) {
-    return height(a) != height(b) ? height(a) < height(b) : a.image.instance_uid < b.image.instance_uid;
-  });
-
-  Slices kept;
-  std::size_t repeats = 0;
-  for (DicomFile& slice : slices) {
-    if (!kept.empty() && height(slice) - height(kept.back()) <= tolerance_mm) {
-      if (!slice.image.instance_uid.empty() && slice.image == kept.back().image) {
-        // A copy in another folder mostly has the same name, so the name alone would say nothing.
-        const std::filesystem::path original = kept.back().path.lexically_relative(slice.path.parent_path());
-        findings.refusals.push_back({slice.path, text("is a copy of ", original.string())});
-        continue;
-      }
-      ++repeats;
+// Some anonymisers give all files one UID, so a copy must also lie in the same place and have the same numbers.
+Files without_copies(const Files& files, Findings& findings) {
+  std::map<std::tuple<std::string_view, double, double, double, decltype(DicomImage::order)>, const DicomFile*> seen;
+  Files kept;
+  for (const auto& file : files) {
+    const DicomImage& image = file->images.front();
+    const auto [x, y, z] = image.position_mm;
+    const auto [original, is_new] = seen.try_emplace({file->instance_uid, x, y, z, image.order}, file.get());
+    if (is_new || file->instance_uid.empty()) {
+      kept.push_back(file);
+    } else {
+      // A copy in another folder mostly has the same name, so the name alone would say nothing.
+      const std::filesystem::path& path = file->source.path;
+      findings.refusals.push_back(
+          {path, text("is a copy of ", original->second->source.path.lexically_relative(path.parent_path()).string())});
     }
-    kept.push_back(std::move(slice));
   }
-  slices = std::move(kept);
-  return repeats;
+  return kept;
 }
 
-void add_volume(Slices slices, std::size_t files_in_series, Findings& findings) {
-  const std::size_t others = files_in_series - slices.size();
-  const std::size_t repeats = order_slices(slices, findings);
+std::vector<DicomSlices> by_kind(const Files& files) {
+  std::vector<DicomSlices> groups;
+  for (const auto& file : files) {
+    for (const DicomImage& image : file->images) {
+      const DicomSlice slice{file, &image};
+      const auto oldest = groups.rbegin() + static_cast<std::ptrdiff_t>(std::min(groups.size(), most_open_groups));
+      const auto group = std::find_if(groups.rbegin(), oldest,
+                                      [&](const DicomSlices& slices) { return fit_together(slices.front(), slice); });
+      (group == oldest ? groups.emplace_back() : *group).push_back(slice);
+    }
+  }
+  return groups;
+}
+
+void refuse_all(const DicomSlices& slices, const Error& error, Findings& findings) {
+  std::set<const DicomFile*> seen;
+  for (const DicomSlice& slice : slices) {
+    if (seen.insert(slice.file.get()).second) findings.refusals.push_back(Refusal::of(slice.file->source.path, error));
+  }
+}
+
+void add_volumes(const Files& files, Findings& findings) {
+  std::size_t all_images = 0;
+  for (const auto& file : files) all_images += file->images.size();
+  for (const DicomSlices& group : by_kind(files)) {
+    const Untangled untangled = untangle(group);
+    refuse_all(untangled.unplaced,
+               FileError("is at a position that lacks some of its time frames, with nothing to tell which"), findings);
+    for (const DicomFrames& frames : untangled.series) {
+      try {
+        Series series = dicom_series(frames);
+        if (const std::size_t others = all_images - frames.size() * frames.front().size(); others > 0) {
+          series.info.warnings.push_back(text("this volume leaves out ", counted(others, "image"),
+                                              " of its series with another size, orientation, kind or acquisition"));
+        }
+        findings.series.push_back(std::move(series));
+      } catch (const Error& error) {
+        for (const DicomSlices& slices : frames) refuse_all(slices, error, findings);
+      }
+    }
+  }
+}
+
+void add_segmentation(const std::shared_ptr<const DicomFile>& file, Findings& findings) {
   try {
-    if (repeats > 0) {
-      throw_unsupported("is in a series with repeated positions (", slices.size(), " images at ",
-                        counted(slices.size() - repeats, "position"), "), as of time frames or echoes");
-    }
-    Series series = dicom_series(slices);
-    if (others > 0) {
-      series.info.warnings.push_back(text("this volume leaves out ", counted(others, "image"),
-                                          " of its series with another size, orientation or kind"));
-    }
-    findings.series.push_back(std::move(series));
+    std::vector<DicomSlices> groups = by_kind({file});
+    if (groups.size() > 1) throw_unsupported("is a segmentation whose frames differ in orientation or spacing");
+    sort_slices(groups.front());
+    findings.series.push_back(segmentation_series(std::move(groups.front())));
   } catch (const Error& error) {
-    for (const DicomFile& slice : slices) findings.refusals.push_back(Refusal::of(slice.path, error));
+    findings.refusals.push_back(Refusal::of(file->source.path, error));
   }
 }
 
 }  // namespace
 
-void group_dicom(Slices files, Findings& findings) {
-  std::map<std::string, std::vector<Slices>> volumes_by_series;
-  for (DicomFile& file : files) {
+void group_dicom(const Files& files, Findings& findings) {
+  std::map<std::string, Files> by_series;
+  for (const auto& file : files) {
     // Without a UID, only a shared folder suggests that files belong together.
-    const std::string& uid = file.image.series_uid;
-    std::vector<Slices>& volumes = volumes_by_series[uid.empty() ? file.path.parent_path().string() : uid];
-    const auto volume = std::find_if(volumes.begin(), volumes.end(), [&](const Slices& slices) {
-      return fit_together(slices.front().image, file.image);
-    });
-    (volume == volumes.end() ? volumes.emplace_back() : *volume).push_back(std::move(file));
+    by_series[file->series_uid.empty() ? file->source.path.parent_path().string() : file->series_uid].push_back(file);
   }
-  for (auto& [uid, volumes] : volumes_by_series) {
-    std::size_t file_count = 0;
-    for (const Slices& slices : volumes) file_count += slices.size();
-    for (Slices& slices : volumes) add_volume(std::move(slices), file_count, findings);
+  for (const auto& [uid, all] : by_series) {
+    Files images;
+    for (const auto& file : without_copies(all, findings))
+      file->segment_threshold ? add_segmentation(file, findings) : images.push_back(file);
+    add_volumes(images, findings);
   }
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include "dicom/volume.hpp"
+#include "dicom/file.hpp"
 #include "scan.hpp"
 
 namespace lamina::detail {
 
-/// Sorts images into volumes. Each file ends up in one series or one refusal of `findings`.
-void group_dicom(std::vector<DicomFile> files, Findings& findings);
+/// Sorts images into volumes. Each file ends up in a series or a refusal of `findings`.
+void group_dicom(const std::vector<std::shared_ptr<const DicomFile>>& files, Findings& findings);
 
 }  // namespace lamina::detail

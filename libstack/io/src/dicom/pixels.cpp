@@ -6,11 +6,14 @@
 #include <vector>
 
 #include "dicom/codecs.hpp"
+#include "input_limits.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
+
+using Kind = PixelLayout::Kind;
 
 // The bits around the stored ones may hold an overlay, or anything.
 template <class Sample>
@@ -32,20 +35,36 @@ void keep_stored_bits(const PixelLayout& layout, std::span<std::byte> samples) {
     case SampleType::int16: return keep_stored_bits<std::int16_t>(layout, samples);
     case SampleType::uint32: return keep_stored_bits<std::uint32_t>(layout, samples);
     case SampleType::int32: return keep_stored_bits<std::int32_t>(layout, samples);
+    case SampleType::float32:
+    case SampleType::float64: return;
     default: return keep_stored_bits<std::uint8_t>(layout, samples);
   }
 }
 
-void copy_native(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> samples) {
-  if (layout.planar) {
-    const std::size_t count = layout.pixel_count();
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      samples[i] = static_cast<std::byte>(framing.native[i % 3 * count + i / 3]);
+// For the layouts whose bytes are not the samples in order. Bits begin at `first_bit` of `stored`.
+void rearrange(const PixelLayout& layout, std::span<const std::byte> stored, std::size_t first_bit,
+               std::span<std::byte> samples) {
+  const std::size_t count = layout.pixel_count();
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const std::size_t pixel = i / 3;
+    const std::size_t channel = i % 3;
+    if (layout.kind == Kind::bits) {
+      samples[i] = stored[(first_bit + i) / 8] >> (first_bit + i) % 8 & std::byte{1};
+    } else if (layout.kind == Kind::ybr_422) {
+      samples[i] = stored[pixel / 2 * 4 + (channel == 0 ? pixel % 2 : channel + 1)];
+    } else {
+      samples[i] = stored[channel * count + pixel];
     }
-    return;
   }
-  std::memcpy(samples.data(), framing.native.data(), samples.size());
-  if (framing.encoding.big_endian) swap_bytes(layout.type, samples);
+}
+
+// From the back, as the narrow samples fill the front of the same memory.
+void widen(std::span<std::byte> samples, bool is_signed) {
+  for (std::size_t i = samples.size() / 2; i-- > 0;) {
+    const auto wide = static_cast<std::int16_t>(is_signed ? std::to_integer<std::int8_t>(samples[i])
+                                                          : std::to_integer<int>(samples[i]));
+    std::memcpy(&samples[2 * i], &wide, sizeof wide);
+  }
 }
 
 bool is_native_syntax(std::string_view uid) {
@@ -55,32 +74,99 @@ bool is_native_syntax(std::string_view uid) {
 
 }  // namespace
 
-void check_pixels(const DicomFraming& framing, const PixelLayout& layout) {
-  if (framing.pixels == DicomFraming::Pixels::encapsulated) return check_compressed(framing, layout);
-  if (!is_native_syntax(framing.transfer_syntax)) {
-    throw_unsupported("has plain pixels in the transfer syntax ", excerpt(framing.transfer_syntax));
+PixelReader::PixelReader(const DicomFraming& framing, const PixelLayout& layout, int frame_count)
+    : framing_(framing), layout_(layout) {
+  if (layout.kind == Kind::palette) palette_.emplace(Attributes(framing.attributes, framing.encoding), layout);
+  if (framing.pixels != DicomFraming::Pixels::encapsulated) {
+    check_native(frame_count);
+    return;
   }
-  if (framing.encoding.big_endian && framing.in_words && sample_bytes(layout.type) != 2) {
+  codec_ = codec_of(framing.transfer_syntax);
+  if (layout.low_bit != 0) throw_unsupported("has compressed pixels with unused low bits");
+  if (layout.bytes() > max_packed_slice_bytes)
+    throw Unsupported(text("has a compressed image past the limit of ", bytes_text(max_packed_slice_bytes)));
+  find_frames(frame_count);
+}
+
+std::uint64_t PixelReader::bits_in_frame() const {
+  return layout_.pixel_count() * (layout_.kind == Kind::bits      ? 1
+                                  : layout_.kind == Kind::ybr_422 ? 16
+                                                                  : 8 * sample_bytes(layout_.type));
+}
+
+void PixelReader::check_native(int frame_count) const {
+  if (!is_native_syntax(framing_.transfer_syntax)) {
+    throw_unsupported("has plain pixels in the transfer syntax ", excerpt(framing_.transfer_syntax));
+  }
+  if (framing_.encoding.big_endian && framing_.in_words && sample_bytes(layout_.type) != 2) {
     throw_unsupported("packs pixels of another size into big-endian 16-bit words");
   }
+  if (layout_.kind == Kind::ybr_422 && layout_.size.width % 2 != 0)
+    throw_damaged("has pairs of pixels in rows of an odd length");
   // A whole row too many is no padding, but a header that is wrong about the size.
-  const std::size_t row_bytes = layout.size.width * sample_bytes(layout.type);
-  if (framing.native_bytes < layout.bytes() || framing.native_bytes > layout.bytes() + row_bytes) {
-    throw_damaged("has ", framing.native_bytes, " pixel bytes, but ", layout.size.width, " x ", layout.size.height,
-                  " pixels take ", layout.bytes());
+  const std::uint64_t promised = (bits_in_frame() * frame_count + 7) / 8;
+  const std::uint64_t present = framing_.native.size;
+  if (present < promised || present > promised + layout_.size.width * sample_bytes(layout_.type)) {
+    throw_damaged("has ", present, " pixel bytes, but ", layout_.size.width, " x ", layout_.size.height,
+                  frame_count > 1 ? text(" x ", frame_count) : "", " pixels take ", promised);
   }
 }
 
-bool decode_pixels(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> voxels) {
-  std::vector<std::byte> wide_samples(layout.type > SampleType::rgb8 ? layout.bytes() : 0);
-  const std::span<std::byte> samples = wide_samples.empty() ? voxels : wide_samples;
-  if (framing.pixels == DicomFraming::Pixels::encapsulated) {
-    decompress(framing, layout, samples);
-  } else {
-    copy_native(framing, layout, samples);
+// Offset tables are often missing or wrong, so the fragments themselves tell where frames begin.
+void PixelReader::find_frames(int frame_count) {
+  const std::vector<ByteRange>& items = framing_.items;
+  const bool one_each = std::ssize(items) == frame_count + 1;
+  for (std::size_t i = 1; i < items.size(); ++i) {
+    if (i == 1 || one_each || (frame_count > 1 && begins_codestream(framing_.data->bytes(items[i].offset, 4))))
+      first_items_.push_back(i);
   }
-  keep_stored_bits(layout, samples);
-  return wide_samples.empty() || convert_samples(layout.type, samples, voxels);
+  if (std::ssize(first_items_) != frame_count)
+    throw_damaged("has ", counted(first_items_.size(), "compressed frame"), ", but its header says ", frame_count);
+  first_items_.push_back(items.size());
+}
+
+std::string PixelReader::stream_of(int frame) const {
+  std::string stream;
+  for (std::size_t i = first_items_[frame]; i < first_items_[frame + 1]; ++i)
+    stream += framing_.data->bytes(framing_.items[i].offset, framing_.items[i].size);
+  return stream;
+}
+
+void PixelReader::check_first_frame() const {
+  if (codec_) check_codestream(*codec_, stream_of(0), layout_);
+}
+
+void PixelReader::read_native(int frame, std::span<std::byte> samples) const {
+  const std::uint64_t first_bit = bits_in_frame() * frame;
+  const bool is_in_order = layout_.kind != Kind::bits && layout_.kind != Kind::ybr_422 && !layout_.planar;
+  std::vector<std::byte> buffer(is_in_order ? 0 : (first_bit % 8 + bits_in_frame() + 7) / 8);
+  const std::span<std::byte> stored = is_in_order ? samples : buffer;
+  if (framing_.data->read(framing_.native.offset + first_bit / 8, stored) < stored.size()) throw_changed();
+  if (!is_in_order) rearrange(layout_, stored, first_bit % 8, samples);
+  if (framing_.encoding.big_endian) swap_bytes(layout_.type, samples);
+}
+
+bool PixelReader::read_compressed(int frame, std::span<std::byte> samples, Decoder& decoder) const {
+  const std::string stream = stream_of(frame);
+  const StreamFormat format = check_codestream(codec_.value(), stream, layout_);
+  decoder.decode(format, stream, samples.first(format.bytes()));
+  if (format.bytes() < samples.size()) widen(samples, format.is_signed);
+  return format.transforms_color;
+}
+
+bool PixelReader::read(int frame, std::span<std::byte> voxels, Decoder& decoder) const {
+  std::vector<std::byte> buffer(layout_.type > SampleType::rgb8 || palette_ ? layout_.bytes() : 0);
+  const std::span<std::byte> samples = buffer.empty() ? voxels : buffer;
+  bool is_ybr = layout_.kind == Kind::ybr || layout_.kind == Kind::ybr_422;
+  if (!codec_) {
+    read_native(frame, samples);
+  } else if (read_compressed(frame, samples, decoder)) {
+    is_ybr = false;
+  }
+  keep_stored_bits(layout_, samples);
+  if (is_ybr) ybr_to_rgb(samples);
+  if (palette_) palette_->apply(samples, voxels);
+  return buffer.empty() || palette_ || convert_samples(layout_.type, samples, voxels);
 }
 
 }  // namespace lamina::detail

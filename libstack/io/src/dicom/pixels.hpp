@@ -1,17 +1,41 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <vector>
 
+#include "dicom/colors.hpp"
+#include "dicom/decoder.hpp"
 #include "dicom/framing.hpp"
-#include "dicom/image.hpp"
 
 namespace lamina::detail {
 
-/// Throws `FileError` or `Unsupported` unless the pixels can be decoded and are as many as the layout says.
-void check_pixels(const DicomFraming& framing, const PixelLayout& layout);
+/// The frames of one file. Safe to use from any thread. Throws `FileError` or `Unsupported`.
+class PixelReader {
+ public:
+  /// Checks that the file can hold that many frames. Points into `framing`.
+  PixelReader(const DicomFraming& framing, const PixelLayout& layout, int frame_count);
 
-/// Fills `voxels` from pixels that passed `check_pixels`. Returns false if converting them changed a value.
-[[nodiscard]] bool decode_pixels(const DicomFraming& framing, const PixelLayout& layout, std::span<std::byte> voxels);
+  /// Holds the first compressed frame against the header, and decodes nothing.
+  void check_first_frame() const;
+  /// Fills `voxels` as `layout.voxel_type()`. Returns false if converting them changed a value.
+  [[nodiscard]] bool read(int frame, std::span<std::byte> voxels, Decoder& decoder) const;
+
+ private:
+  void check_native(int frame_count) const;
+  void find_frames(int frame_count);
+  [[nodiscard]] std::uint64_t bits_in_frame() const;
+  [[nodiscard]] std::string stream_of(int frame) const;
+  void read_native(int frame, std::span<std::byte> samples) const;
+  /// Returns whether the codec has undone a colour transform.
+  bool read_compressed(int frame, std::span<std::byte> samples, Decoder& decoder) const;
+
+  const DicomFraming& framing_;
+  PixelLayout layout_;
+  std::optional<Palette> palette_;
+  std::optional<Codec> codec_;
+  std::vector<std::size_t> first_items_;  // of each frame, and then the end
+};
 
 }  // namespace lamina::detail

@@ -1,20 +1,19 @@
 #pragma once
 
-#include <filesystem>
 #include <vector>
 
-#include "dicom/image.hpp"
+#include "dicom/file.hpp"
 #include "series.hpp"
 
 namespace lamina::detail {
 
-struct DicomFile {
-  std::filesystem::path path;
-  DicomImage image;
-};
+using DicomSlices = std::vector<DicomSlice>;
 
-/// Makes a series of files that match in size, type and orientation, and are strictly ordered along their normal.
-/// Throws `FileError` if no stack can have their geometry.
-[[nodiscard]] Series dicom_series(std::vector<DicomFile> slices);
+/// Makes a series of one or more frames with as many slices each. These match in size, type and orientation, and are
+/// strictly ordered along their normal. Throws `FileError` if no stack can have their geometry.
+[[nodiscard]] Series dicom_series(std::vector<DicomSlices> frames);
+
+/// Makes one label map of all images of a segmentation, which are ordered along their normal. Throws likewise.
+[[nodiscard]] Series segmentation_series(DicomSlices images);
 
 }  // namespace lamina::detail

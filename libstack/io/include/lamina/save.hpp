@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "lamina/progress.hpp"
+#include "lamina/stack.hpp"
+
+namespace lamina {
+
+struct SaveOptions {
+  /// The most threads to use; 0 stands for `usable_cores()`.
+  int threads = 0;
+  std::stop_token stop;
+  ProgressCallback progress;
+};
+
+/// Writes rescaled values as NIfTI (`.nii`, `.nii.gz`), NRRD (`.nrrd`), MetaImage (`.mha`) or TIFF (`.tif`, `.tiff`),
+/// by the path's ending. The file appears whole or not at all. A geometry that the format cannot hold is resampled.
+///
+/// Returns a sentence for each thing that was changed or lost. Safe to call from any thread. Throws `InvalidArgument`
+/// for another ending or no voxels, `Unsupported` past a limit of the format, `FileError` and `Cancelled`.
+[[nodiscard]] std::vector<std::string> save(const std::filesystem::path& path, const Stack& stack,
+                                            const SaveOptions& options = {});
+
+/// The same for a time series. All frames are put on the first one's grid.
+[[nodiscard]] std::vector<std::string> save(const std::filesystem::path& path, std::span<const Stack> frames,
+                                            const SaveOptions& options = {});
+
+/// Throws the `InvalidArgument` that `save` would for this ending.
+void check_save_format(const std::filesystem::path& path);
+
+}  // namespace lamina

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dicom/codestream.hpp"
+
+namespace lamina::detail {
+
+/// Calls `decompress`: in helper processes if it has a command, one for each thread that asks, and else in this one.
+/// The helpers end with it. Safe to use from any thread.
+class Decoder {
+ public:
+  explicit Decoder(std::vector<std::string> command);
+  ~Decoder();
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+
+  /// Throws `FileError` for a damaged stream, and `InvalidArgument` if the command starts no helper.
+  void decode(const StreamFormat& format, std::string_view stream, std::span<std::byte> samples);
+
+ private:
+  class Helper;
+
+  std::vector<std::string> command_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Helper>> idle_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "dicom/file.hpp"
+
+// Siemens puts all slices of a volume side by side in one image.
+namespace lamina::detail {
+
+[[nodiscard]] bool is_mosaic(const Attributes& attributes);
+
+/// Throws `FileError`, or `Unsupported` if the private header that places the tiles is gone.
+[[nodiscard]] std::vector<DicomImage> split_mosaic(const Attributes& attributes, const DicomImage& whole);
+
+}  // namespace lamina::detail

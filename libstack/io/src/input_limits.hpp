@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// docs/formats.md states these.
+namespace lamina::detail {
+
+inline constexpr std::size_t max_files = 1'048'576;
+inline constexpr int max_folder_depth = 64;
+inline constexpr int max_frames = 1'048'576;
+inline constexpr double max_voxels = 0x1p40;
+/// Of a slice that is compressed, and so may be far larger than its file.
+inline constexpr std::uint64_t max_packed_slice_bytes = 1ULL << 30U;
+inline constexpr std::uint64_t max_unpacked_zip_bytes = 256ULL << 30U;
+/// Of a file that has to be held in memory whole.
+inline constexpr std::uint64_t max_held_file_bytes = 4ULL << 30U;
+inline constexpr std::uint64_t max_download_bytes = 32ULL << 30U;
+
+}  // namespace lamina::detail

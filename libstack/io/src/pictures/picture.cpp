@@ -1,0 +1,41 @@
+#include "pictures/picture.hpp"
+
+#include <array>
+
+#include "input_limits.hpp"
+#include "refusal.hpp"
+
+namespace lamina::detail {
+
+void PictureShape::check_size(std::uint64_t file_bytes, double best_ratio) const {
+  VolumeHeader().set_sizes(std::array<std::int64_t, 2>{size.width, size.height});
+  const std::uint64_t bytes = row_bytes() * size.height;
+  if (static_cast<double>(bytes) > static_cast<double>(file_bytes) * best_ratio) {
+    throw_damaged("has ", file_bytes, " bytes, which cannot hold ", size.width, " x ", size.height, " pixels");
+  }
+  if (bytes > std::max(max_packed_slice_bytes, file_bytes))
+    throw Unsupported(text("has a compressed image past the limit of ", bytes_text(max_packed_slice_bytes)));
+}
+
+bool wants_pixels(const PictureShape& shape, std::span<const std::byte> samples) {
+  if (!samples.empty() && samples.size() != shape.row_bytes() * shape.size.height) throw_changed();
+  return !samples.empty();
+}
+
+VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
+                                std::int64_t frames) {
+  VolumeHeader header{.format = std::string(format), .type = shape.type, .metadata = {.inverted = shape.inverted}};
+  header.set_sizes(std::array<std::int64_t, 4>{shape.size.width, shape.size.height, slices, frames});
+  const auto [x, y, z] = shape.spacing_mm;
+  if (x == 0) {
+    header.warnings.emplace_back(no_spacing_warning);
+  } else {
+    header.steps_mm = {{{x, 0, 0}, {0, y, 0}, {0, 0, z > 0 ? z : x}}};
+    if (z == 0 && slices > 1) header.warnings.emplace_back(no_slice_distance_warning);
+  }
+  header.warnings.emplace_back(no_orientation_warning);
+  if (!shape.warning.empty()) header.warnings.emplace_back(shape.warning);
+  return header;
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace lamina::detail {
+
+class ZipArchive;
+
+/// A file on a disk, in a zip archive, or in memory.
+struct Source {
+  /// Absolute, so that a catalog outlasts a change of the working folder. In an archive, it continues the archive's.
+  std::filesystem::path path;
+  std::shared_ptr<const ZipArchive> archive;
+  std::shared_ptr<const std::string> bytes;
+
+  /// The file that a header names. From inside an archive, nothing outside it can be named.
+  [[nodiscard]] Source beside(const std::filesystem::path& name) const { return {path.parent_path() / name, archive}; }
+  [[nodiscard]] bool is_on_disk() const { return !archive && !bytes; }
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "lamina/dicomweb.hpp"
+
+namespace lamina::detail {
+
+struct HttpReply {
+  long status = 0;
+  std::string content_type;
+};
+
+/// Without a user name, password or query, for a message.
+[[nodiscard]] std::string shown_url(const std::string& url);
+
+/// Gets a URL. If the status is 200, hands the body to `take` piece by piece, with the content type; what that throws
+/// passes through. Throws as lamina/dicomweb.hpp says, but for no status.
+[[nodiscard]] HttpReply http_get(
+    const std::string& url, const std::string& accept, const WebOptions& options,
+    const std::function<void(std::string_view content_type, std::string_view piece)>& take);
+
+}  // namespace lamina::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mutex>
+#include <stop_token>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+#include "lamina/progress.hpp"
+
+namespace lamina::detail {
+
+/// One call's threads, progress and request to stop. Safe to use from any thread.
+class Work {
+ public:
+  template <class Options>
+  explicit Work(const Options& options) : threads(options.threads), stop_(options.stop), callback_(options.progress) {
+    if (threads < 0) throw InvalidArgument(text("threads is ", threads, "; give a count, or 0 for all usable cores"));
+  }
+
+  /// These two throw `Cancelled`.
+  void begin(Progress::Stage stage, std::int64_t total) {
+    {
+      const std::lock_guard lock(mutex_);
+      progress_ = {stage, 0, total};
+    }
+    advance(0);
+  }
+
+  void advance(std::int64_t count = 1) {
+    if (callback_) {
+      const std::lock_guard lock(mutex_);
+      progress_.done += count;
+      callback_(progress_);
+    }
+    if (stop_.stop_requested()) throw Cancelled("the work was cancelled");
+  }
+
+  const int threads;
+
+ private:
+  std::stop_token stop_;
+  ProgressCallback callback_;
+  std::mutex mutex_;
+  Progress progress_;
+};
+
+}  // namespace lamina::detail

@@ -1,0 +1,122 @@
+#include <tiff.h>
+
+#include <cmath>
+
+#include "refusal.hpp"
+#include "strings.hpp"
+#include "writing/headers.hpp"
+
+namespace lamina::detail {
+namespace {
+
+std::string little_endian(std::uint64_t number, std::size_t bytes) {
+  std::string digits;
+  for (std::size_t i = 0; i < bytes; ++i) digits += static_cast<char>(number >> 8 * i);
+  return digits;
+}
+
+// Pixels in a centimetre, as a fraction of two 32-bit numbers.
+std::string resolution_of(const Vec3& step_mm) {
+  const double per_cm = 10 / length(step_mm);
+  if (per_cm > 4e9 || per_cm < 1e-3)
+    throw Unsupported(text("TIFF cannot state pixels of ", length(step_mm), " mm; write NRRD or MetaImage"));
+  const double denominator = std::floor(4e9 / std::max(1.0, per_cm));
+  return little_endian(std::llround(per_cm * denominator), 4) + little_endian(std::llround(denominator), 4);
+}
+
+// Lays out directories one after another, each followed by the values that do not fit into it.
+class Directories {
+ public:
+  explicit Directories(bool is_big) : word_(is_big ? 8 : 4) {
+    bytes = is_big ? "II" + little_endian(43, 2) + little_endian(8, 4) + little_endian(16, 8)
+                   : "II" + little_endian(42, 2) + little_endian(8, 4);
+  }
+
+  void add(int tag, TIFFDataType type, std::size_t count, const std::string& value) {
+    entries_.push_back({tag, type, count, value});
+  }
+  void add_short(int tag, int value, std::size_t count = 1) {
+    std::string values;
+    for (std::size_t i = 0; i < count; ++i) values += little_endian(value, 2);
+    add(tag, TIFF_SHORT, count, values);
+  }
+  void add_long(int tag, std::uint64_t value) { add(tag, TIFF_LONG, 1, little_endian(value, 4)); }
+  void add_offset(int tag, std::uint64_t value) {
+    add(tag, word_ == 8 ? TIFF_LONG8 : TIFF_LONG, 1, little_endian(value, word_));
+  }
+
+  void end_page(bool is_last) {
+    bytes += little_endian(entries_.size(), word_ == 8 ? 8 : 2);
+    const std::uint64_t end = bytes.size() + entries_.size() * (4 + 2 * word_) + word_;
+    std::string outside;
+    for (auto& [tag, type, count, value] : entries_) {
+      bytes += little_endian(tag, 2) + little_endian(type, 2) + little_endian(count, word_);
+      if (value.size() <= word_) {
+        bytes += value.append(word_ - value.size(), '\0');
+      } else {
+        bytes += little_endian(end + outside.size(), word_);
+        outside += value.append(value.size() % 2, '\0');
+      }
+    }
+    bytes += little_endian(is_last ? 0 : end + outside.size(), word_) + outside;
+    entries_.clear();
+  }
+
+  std::string bytes;
+
+ private:
+  struct Entry {
+    int tag;
+    TIFFDataType type;
+    std::size_t count;
+    std::string value;
+  };
+
+  std::size_t word_;
+  std::vector<Entry> entries_;
+};
+
+std::string directories_of(const VolumeHeader& header, bool is_big, std::uint64_t first_pixel) {
+  const std::uint64_t pages = header.total_bytes() / header.slice_bytes();
+  const int channels = header.type == SampleType::rgb8 ? 3 : 1;
+  const bool is_signed = header.type == SampleType::int8 || header.type == SampleType::int16;
+  const std::string description =
+      text("ImageJ=1.11a\nimages=", std::to_string(pages), "\nslices=", std::to_string(header.extent.depth),
+           header.frames > 1 ? "\nhyperstack=true\nframes=" + std::to_string(header.frames) : "",
+           "\nunit=cm\nspacing=", exact_text(length(header.steps_mm[2]) / 10), "\n") +
+      '\0';
+  Directories out(is_big);
+  for (std::uint64_t page = 0; page < pages; ++page) {
+    out.add_long(TIFFTAG_IMAGEWIDTH, header.extent.width);
+    out.add_long(TIFFTAG_IMAGELENGTH, header.extent.height);
+    out.add_short(TIFFTAG_BITSPERSAMPLE, 8 * static_cast<int>(sample_bytes(header.type)) / channels, channels);
+    out.add_short(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    out.add_short(TIFFTAG_PHOTOMETRIC, channels == 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    if (page == 0) out.add(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, description.size(), description);
+    out.add_offset(TIFFTAG_STRIPOFFSETS, first_pixel + page * header.slice_bytes());
+    out.add_short(TIFFTAG_SAMPLESPERPIXEL, channels);
+    out.add_long(TIFFTAG_ROWSPERSTRIP, header.extent.height);
+    out.add_offset(TIFFTAG_STRIPBYTECOUNTS, header.slice_bytes());
+    out.add(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, 1, resolution_of(header.steps_mm[0]));
+    out.add(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, 1, resolution_of(header.steps_mm[1]));
+    out.add_short(TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
+    out.add_short(TIFFTAG_SAMPLEFORMAT,
+                  header.type == SampleType::float32 ? SAMPLEFORMAT_IEEEFP
+                  : is_signed                        ? SAMPLEFORMAT_INT
+                                                     : SAMPLEFORMAT_UINT,
+                  channels);
+    out.end_page(page + 1 == pages);
+  }
+  constexpr std::size_t alignment = 16;
+  out.bytes.resize((out.bytes.size() + alignment - 1) / alignment * alignment);
+  return out.bytes;
+}
+
+}  // namespace
+
+std::string tiff_header(const VolumeHeader& header) {
+  const bool is_big = directories_of(header, false, 0).size() + header.total_bytes() > UINT32_MAX;
+  return directories_of(header, is_big, directories_of(header, is_big, 0).size());
+}
+
+}  // namespace lamina::detail

@@ -1,0 +1,111 @@
+#include "lamina/dicomweb.hpp"
+
+#include "dicom_writer.hpp"
+#include "fixture.hpp"
+#include "servers.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::FieldsAre;
+
+std::string one_match(int number) {
+  return R"({"0020000D": {"Value": ["1.2"]}, "0020000E": {"Value": ["1.2.)" + std::to_string(number) + R"("]}})";
+}
+
+std::string multipart_reply(const std::string& file, const std::string& end = "--\r\n") {
+  return FakeServer::reply(200, "--b1\r\nContent-Type: application/dicom\r\n\r\n" + file + "\r\n--b1" + end,
+                           "Content-Type: Multipart/Related; boundary=\"b1\"; type=\"application/dicom\"\r\n");
+}
+
+const std::string series_path = "/studies/1.2/series/1.2.3";
+
+TEST(DicomWeb, SearchesAndFetchesFromOrthanc) {
+  if (!Orthanc::is_installed()) GTEST_SKIP() << "install orthanc and orthanc-dicomweb to run this test";
+  const Orthanc server;
+  const auto in_study = [](DicomWriter file) {
+    return file.set(0x00100020, "LO", "phantom").set(0x0020000D, "UI", "2.25.9");
+  };
+  server.store(in_study(DicomWriter()).series("2.25.1").set(0x00080060, "CS", "MR").bytes());
+  for (const int z : {2, 0, 1}) {
+    server.store(in_study(DicomWriter({0, 0, 2.0 * z}, 1024 * z, {32, 32}))
+                     .series("2.25.2")
+                     .set(0x0008103E, "LO", "Chest")
+                     .bytes(z == 1 ? syntax::jpeg_2000 : syntax::explicit_little));
+  }
+  for (const std::string path : {"", "/", "/studies/2.25.9"}) {
+    EXPECT_THAT(search_dicomweb(server.dicomweb_url() + path),
+                ElementsAre(FieldsAre(EndsWith("/dicom-web/studies/2.25.9/series/2.25.2"), "CT", "Chest", 3),
+                            FieldsAre(EndsWith("2.25.1"), "MR", "", 1)));
+  }
+  const std::vector<WebSeries> found = search_dicomweb(server.dicomweb_url() + "/series?Modality=CT");
+  ASSERT_EQ(found.size(), 1U);
+  const Stack stack = fetch_dicomweb(found[0].url).load().stack;
+  EXPECT_EQ(values_of(stack), counting(3 * 1024));
+  EXPECT_THAT(center_of(stack, {0, 0, 2}), is_at(0, 0, 4));
+  EXPECT_THAT([&] { return fetch_dicomweb(found[0].url + "7"); }, throws<FileError>("status 404"));
+}
+
+TEST(DicomWeb, FollowsShortPagesToTheEndAndStopsIfTheyRepeat) {
+  const FakeServer paging([](const std::string& request) {
+    const int offset = std::stoi(request.substr(request.find("offset=") + 7));
+    return offset >= 6 ? FakeServer::reply(204)
+                       : FakeServer::reply(200, "[" + one_match(offset) + "," + one_match(offset + 1) + "]");
+  });
+  EXPECT_EQ(search_dicomweb(paging.url).size(), 6U);
+  const FakeServer repeating(
+      [](const std::string& /*request*/) { return FakeServer::reply(200, "[" + one_match(1) + "]"); });
+  EXPECT_EQ(search_dicomweb(repeating.url).size(), 1U);
+}
+
+TEST(DicomWeb, SendsTheTokenOnlyToTheServerThatWasNamed) {
+  const FakeServer elsewhere([](const std::string& request) {
+    return request.find("secret") == std::string::npos ? multipart_reply(DicomWriter().bytes())
+                                                       : FakeServer::reply(500);
+  });
+  const FakeServer server([&](const std::string& request) {
+    return FakeServer::reply(request.find("Authorization: Bearer secret\r\n") == std::string::npos ? 401 : 307, "",
+                             "Location: " + elsewhere.url + "\r\n");
+  });
+  EXPECT_EQ(values_of(fetch_dicomweb(server.url + series_path, {.token = "secret"}).load().stack), counting(12));
+  EXPECT_THAT([&] { return search_dicomweb(server.url); }, throws<FileError>("needs a token"));
+  EXPECT_THAT([&] { return search_dicomweb(server.url, {.token = "other"}); },
+              throws<FileError>("does not accept the token"));
+  EXPECT_THAT([&] { return search_dicomweb(server.url, {.token = "a\r\nb"}); }, throws<InvalidArgument>("line break"));
+  EXPECT_THAT([&] { return search_dicomweb(replaced(server.url, "//", "//me:password@")); },
+              throws<FileError>(server.url + "/series answers"));
+}
+
+TEST(DicomWeb, AsksAgainIfTheServerCannotSendFilesAsItHasThem) {
+  const FakeServer server([](const std::string& request) {
+    return request.find("transfer-syntax") != std::string::npos ? FakeServer::reply(406, "no")
+                                                                : multipart_reply(DicomWriter().bytes());
+  });
+  EXPECT_EQ(values_of(fetch_dicomweb(server.url + series_path).load().stack), counting(12));
+}
+
+TEST(DicomWeb, NamesAWrongOrBrokenAnswer) {
+  const FakeServer page(
+      [](const std::string& /*request*/) { return FakeServer::reply(200, "<html>", "Content-Type: text/html\r\n"); });
+  EXPECT_THAT([&] { return search_dicomweb(page.url); }, throws<FileError>("does not answer as a DICOMweb search"));
+  EXPECT_THAT([&] { return fetch_dicomweb(page.url + series_path); }, throws<FileError>("\"text/html\""));
+  EXPECT_THAT([&] { return fetch_dicomweb(page.url); }, throws<InvalidArgument>("does not end in"));
+  const FakeServer cut(
+      [](const std::string& /*request*/) { return multipart_reply(DicomWriter().bytes(), "\r\n\r\nDI"); });
+  EXPECT_THAT([&] { return fetch_dicomweb(cut.url + series_path); }, throws<FileError>("broke off after 1 file"));
+  EXPECT_THAT([&] { return search_dicomweb("scan"); }, throws<InvalidArgument>("not an HTTP or HTTPS URL"));
+}
+
+TEST(DicomWeb, GivesUpOnASilentServerOrWhenAskedTo) {
+  const FakeServer server([](const std::string& /*request*/) { return ""; });
+  EXPECT_THAT([&] { return search_dicomweb(server.url, {.timeout_s = 1}); }, throws<FileError>("sent nothing for 1 s"));
+  std::stop_source source;
+  const WebOptions options{.stop = source.get_token(),
+                           .progress = [&](const Progress& /*now*/) { source.request_stop(); }};
+  EXPECT_THROW(static_cast<void>(fetch_dicomweb(server.url + series_path, options)), Cancelled);
+}
+
+}  // namespace
+}  // namespace lamina::test

@@ -1,0 +1,238 @@
+#include <png.h>
+#include <tiffio.h>
+// After a header that declares FILE.
+#include <jpeglib.h>
+
+#include <fstream>
+
+#include "dicom_writer.hpp"
+#include "fixture.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct TiffFile {
+  const char* mode = "w";
+  Size size{20, 18};
+  int pages = 3;
+  int compression = COMPRESSION_NONE;
+  bool is_tiled = false;
+  std::string description;
+  float per_unit = 0;
+  int unit = RESUNIT_NONE;
+  /// The 16-bit pixels count up from this.
+  int first = 0;
+
+  void write(const std::filesystem::path& path) const {
+    TIFF* tiff = TIFFOpen(path.c_str(), mode);
+    for (int page = 0; page < pages; ++page) {
+      for (const auto& [tag, value] : {std::pair{TIFFTAG_IMAGEWIDTH, size.width},
+                                       {TIFFTAG_IMAGELENGTH, size.height},
+                                       {TIFFTAG_BITSPERSAMPLE, 16},
+                                       {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
+                                       {TIFFTAG_COMPRESSION, compression},
+                                       {TIFFTAG_RESOLUTIONUNIT, unit},
+                                       {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG}}) {
+        TIFFSetField(tiff, tag, value);
+      }
+      if (per_unit > 0) TIFFSetField(tiff, TIFFTAG_XRESOLUTION, per_unit);
+      if (per_unit > 0) TIFFSetField(tiff, TIFFTAG_YRESOLUTION, per_unit);
+      if (page == 0 && !description.empty()) TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, description.c_str());
+      write_pixels(tiff, first + page * size.width * size.height);
+      TIFFWriteDirectory(tiff);
+    }
+    TIFFClose(tiff);
+  }
+
+  void write_pixels(TIFF* tiff, int start) const {
+    const Size piece = is_tiled ? Size{16, 16} : Size{size.width, 1};
+    TIFFSetField(tiff, is_tiled ? TIFFTAG_TILEWIDTH : TIFFTAG_ROWSPERSTRIP, 16);
+    if (is_tiled) TIFFSetField(tiff, TIFFTAG_TILELENGTH, 16);
+    for (int top = 0; top < size.height; top += piece.height) {
+      for (int left = 0; left < size.width; left += piece.width) {
+        std::vector<std::uint16_t> pixels(piece.width * piece.height);
+        for (int i = 0; i < std::ssize(pixels); ++i)
+          pixels[i] = start + (top + i / piece.width) * size.width + left + i % piece.width;
+        is_tiled ? TIFFWriteTile(tiff, pixels.data(), left, top, 0, 0) : TIFFWriteScanline(tiff, pixels.data(), top, 0);
+      }
+    }
+  }
+};
+
+std::string png_of(std::uint32_t format, Size size, const std::string& pixels, const std::string& palette = "") {
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(size.width),
+                  .height = static_cast<png_uint_32>(size.height),
+                  .format = format,
+                  .colormap_entries = static_cast<png_uint_32>(palette.size() / 3)};
+  std::string bytes(4096, '\0');
+  std::size_t count = bytes.size();
+  png_image_write_to_memory(&image, bytes.data(), &count, 0, pixels.data(), 0, palette.data());
+  return bytes.substr(0, count);
+}
+
+std::string grey_png(int value) { return png_of(PNG_FORMAT_GRAY, {1, 1}, {static_cast<char>(value)}); }
+
+class Pictures : public IoTest {
+ protected:
+  [[nodiscard]] Catalog open(const TiffFile& file) const {
+    file.write(folder() / "stack");
+    return Catalog::open(folder() / "stack");
+  }
+};
+
+TEST_F(Pictures, ATiffStackIsReadInEveryLayout) {
+  for (const char* mode : {"wl", "wb", "w8"}) {
+    for (const int compression : {COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_PACKBITS}) {
+      for (const bool is_tiled : {false, true}) {
+        const Catalog catalog = open({.mode = mode, .compression = compression, .is_tiled = is_tiled});
+        EXPECT_EQ(values_of(catalog.load().stack), counting(3 * 360)) << mode << compression << is_tiled;
+        EXPECT_THAT(catalog.series()[0].warnings, Contains(HasSubstr("voxel size")));
+      }
+    }
+  }
+  write_zip(folder() / "a.zip", {{"stack", read_file(folder() / "stack")}});
+  EXPECT_EQ(values_of(load(folder() / "a.zip").stack), counting(3 * 360));
+}
+
+TEST_F(Pictures, ATiffHasTheSpacingThatItsWriterMeant) {
+  const auto micrometres = [&](const TiffFile& file) { return open(file).series()[0].spacing_mm * 1000; };
+  for (const std::string unit : {"micron", "um", "\\u00B5m", "\xB5m"}) {
+    EXPECT_THAT(
+        micrometres({.description = "ImageJ=1.53t\r\nimages=3\r\nunit=" + unit + "\r\nspacing=2.5\r\n", .per_unit = 4}),
+        is_at(0.25, 0.25, 2.5));
+  }
+  EXPECT_THAT(
+      micrometres(
+          {.description =
+               R"(<OME><Image><Pixels PhysicalSizeX="0.5" PhysicalSizeY="0.5" PhysicalSizeZ="300" PhysicalSizeZUnit="nm"/>)"}),
+      is_at(0.5, 0.5, 0.3));
+  EXPECT_THAT(micrometres({.per_unit = 5000, .unit = RESUNIT_CENTIMETER}), is_at(2, 2, 2));
+  EXPECT_THAT(micrometres({.per_unit = 72, .unit = RESUNIT_INCH}), is_at(1000, 1000, 1000));
+  EXPECT_THAT([&] { return open({.description = "ImageJ=1\nunit=um\nspacing=2,5\n"}); },
+              throws<FileError>("point for decimals"));
+}
+
+TEST_F(Pictures, TheChannelsOfAHyperstackAreNotItsSlices) {
+  const auto second_channel = [&](const std::string& description) {
+    return values_of(open({.size = {1, 1}, .pages = 6, .description = description}).load({.frame = 1}).stack);
+  };
+  EXPECT_THAT(second_channel("ImageJ=1\nimages=6\nchannels=2\nslices=3\n"), ElementsAre(1, 3, 5));
+  EXPECT_THAT(second_channel(R"(<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="3" SizeT="1">)"),
+              ElementsAre(3, 4, 5));
+  EXPECT_THAT([&] { return second_channel("ImageJ=1\nimages=8\nslices=8\n"); },
+              throws<FileError>("has 6 pages of one size, but describes 8 slices"));
+}
+
+TEST_F(Pictures, AnImageJStackOver4GibHasOneDirectoryForAllItsImages) {
+  const std::string description = std::string("ImageJ=1.53t\nimages=2100\nslices=2100\n") + '\0';
+  std::string file = "MM" + stored_as<std::uint16_t>({42, 0, 8, 7}, true);
+  for (const auto& [tag, value] :
+       {std::pair{256, 2048}, {257, 1024}, {258, 8}, {262, 1}, {270, 200}, {273, 1000}, {279, 2 << 20}}) {
+    file += stored_as<std::uint16_t>({1.0 * tag, tag == 270 ? 2.0 : 4.0}, true) +
+            stored_as<std::uint32_t>({tag == 270 ? 1.0 * description.size() : 1.0, 1.0 * value}, true);
+  }
+  file.resize(200);
+  const std::filesystem::path path = write("large.tif", file + description);
+  EXPECT_THAT([&] { return load(path); }, throws<FileError>("cannot hold"));
+  std::filesystem::resize_file(path, 1000 + 2100ULL * 2048 * 1024 - 1);
+  EXPECT_THAT([&] { return load(path); }, throws<FileError>("ends after"));
+  std::ofstream(path, std::ios::app) << "*";
+  EXPECT_EQ(load(path).stack.snapshot().value({2047, 1023, 2099}), 42);
+}
+
+TEST_F(Pictures, AFolderIsInNaturalOrderWithoutItsLitter) {
+  for (int z = 1; z <= 10; ++z)
+    TiffFile{.size = {1, 1}, .pages = 1, .first = z}.write(folder() /
+                                                           ((z == 3 ? "Slice" : "slice") + std::to_string(z) + ".tif"));
+  for (const char* litter : {"Thumbs.db", "._slice2.tif", "__MACOSX/slice4.tif"}) write(litter, "II*");
+  for (const std::filesystem::path& path : {folder(), folder() / "slice2.tif"}) {
+    const auto [stack, warnings] = load(path);
+    EXPECT_EQ(values_of(stack), counting(10, 1));
+    EXPECT_THAT(warnings, ElementsAre(HasSubstr("voxel size"), HasSubstr("orientation")));
+  }
+}
+
+TEST_F(Pictures, ChannelsAndMasksInOneFolderAreVolumesOfTheirOwn) {
+  for (int z = 0; z < 3; ++z) {
+    write("img_z" + std::to_string(z) + "_c1.png", grey_png(z));
+    write("img_z" + std::to_string(z) + "_c2.png", grey_png(10 + z));
+    write("mask" + std::to_string(z) + ".png", grey_png(20 + z));
+  }
+  write("preview.png", grey_png(99));
+  for (int series = 0; series < 3; ++series)
+    EXPECT_EQ(values_of(load(folder(), {.series = series}).stack), counting(3, 10 * series));
+}
+
+TEST_F(Pictures, AMissingOrDamagedSliceLeavesItsPlaceEmpty) {
+  for (const int z : {0, 1, 2, 3, 5, 6}) write(std::to_string(z) + ".png", grey_png(z).substr(0, z == 1 ? 60 : 999));
+  const auto [stack, warnings] = load(folder());
+  EXPECT_THAT(values_of(stack), ElementsAre(0, 2, 3, 5, 6));
+  EXPECT_THAT(center_of(stack, {0, 0, 3}), is_at(0, 0, 5));
+  EXPECT_THAT(warnings,
+              testing::AllOf(Contains(HasSubstr("seem to be missing")), Contains(HasSubstr("1.png is a damaged PNG"))));
+}
+
+TEST_F(Pictures, BesideDicomDoNotComeFirst) {
+  write("scan", DicomWriter({}, 7, {1, 1}).bytes());
+  for (const char* name : {"export/1.png", "export/2.png", "logo.png"}) write(name, grey_png(1));
+  const auto [stack, warnings] = load(folder());
+  EXPECT_THAT(values_of(stack), ElementsAre(7));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("logo.png is a lone picture")));
+}
+
+TEST_F(Pictures, APngKeepsItsNumbers) {
+  EXPECT_THAT(values_of(load_bytes(png_of(PNG_FORMAT_LINEAR_Y, {1, 2}, stored_as<std::uint16_t>({300, 65'000}))).stack),
+              ElementsAre(300, 65'000));
+  EXPECT_THAT(
+      values_of(
+          load_bytes(png_of(PNG_FORMAT_RGB_COLORMAP, {2, 1}, std::string("\1\0", 2), "\7\7\7\x63\x63\x63")).stack),
+      ElementsAre(99, 7));
+  EXPECT_EQ(load_bytes(png_of(PNG_FORMAT_RGBA, {1, 1}, "\1\2\3\4")).stack.snapshot().color({}), (Rgb8{1, 2, 3}));
+}
+
+TEST_F(Pictures, ABmpIsTurnedTopRowFirst) {
+  const auto bmp = [](double height, double bits, const std::string& palette, const std::string& rows) {
+    return "BM" +
+           stored_as<std::int32_t>(
+               {0, 0, 54.0 + palette.size(), 40, 1, height, 1 + bits * 65'536, 0, 0, 0, 0, 0.25 * palette.size(), 0}) +
+           palette + rows;
+  };
+  EXPECT_EQ(load_bytes(bmp(2, 24, "", "\1\2\3.\4\5\6.")).stack.snapshot().color({}), (Rgb8{6, 5, 4}));
+  EXPECT_THAT(values_of(load_bytes(bmp(-2, 8, "\7\7\7.\x63\x63\x63.", std::string("\1...\0...", 8))).stack),
+              ElementsAre(99, 7));
+  EXPECT_THAT(refusal<FileError>(bmp(3, 24, "", "\1\2\3.")), HasSubstr("4 of 12 pixel bytes"));
+}
+
+TEST_F(Pictures, AJpegThatIsCutShortIsNotFilledIn) {
+  jpeg_compress_struct jpeg{};
+  jpeg_error_mgr errors{};
+  jpeg.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&jpeg);
+  std::array<unsigned char, 4096> buffer{};
+  unsigned char* start = buffer.data();
+  unsigned long count = buffer.size();
+  jpeg_mem_dest(&jpeg, &start, &count);
+  jpeg.image_width = jpeg.image_height = 64;
+  jpeg.input_components = 1;
+  jpeg.in_color_space = JCS_GRAYSCALE;
+  jpeg_set_defaults(&jpeg);
+  jpeg_start_compress(&jpeg, TRUE);
+  for (int y = 0; y < 64; ++y) {
+    std::vector<unsigned char> row(64, y < 32 ? 200 : 40);
+    unsigned char* rows = row.data();
+    jpeg_write_scanlines(&jpeg, &rows, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  jpeg_destroy_compress(&jpeg);
+  const std::string file(buffer.begin(), buffer.begin() + count);
+  EXPECT_NEAR(load_bytes(file).stack.snapshot().value({5, 60, 0}), 40, 1);
+  EXPECT_THAT(refusal<FileError>(file.substr(0, file.size() - 20)), HasSubstr("Premature end"));
+}
+
+}  // namespace
+}  // namespace lamina::test
