@@ -8,18 +8,18 @@ lamina_configure_target(lamina_bench_output)
 target_include_directories(lamina_bench_output PUBLIC .)
 target_link_libraries(lamina_bench_output PUBLIC lamina_program lamina::upload PRIVATE nlohmann_json::nlohmann_json)
 
-add_library(lamina_vtk_peer STATIC vtk_peer.cpp)
-lamina_configure_target(lamina_vtk_peer)
-target_include_directories(lamina_vtk_peer PUBLIC .)
-target_link_libraries(lamina_vtk_peer PUBLIC lamina::render PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+add_library(lamina_peers STATIC itk_peer.cpp peer_process.cpp vtk_peer.cpp)
+lamina_configure_target(lamina_peers)
+target_include_directories(lamina_peers PUBLIC .)
+target_link_libraries(lamina_peers PUBLIC lamina::render nlohmann_json::nlohmann_json)
 
 add_executable(lamina-bench
-  command_line.cpp host_stages.cpp render_bench.cpp render_output.cpp timing.cpp upload_bench.cpp)
+  command_line.cpp host_stages.cpp load_bench.cpp render_bench.cpp render_output.cpp timing.cpp upload_bench.cpp)
 lamina_configure_target(lamina-bench)
 # Without a GPU it times the engine's own staging.
 target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
 target_link_libraries(lamina-bench PRIVATE
-  lamina_bench_output lamina_vtk_peer lamina::export nlohmann_json::nlohmann_json)
+  lamina_bench_output lamina_peers lamina::export nlohmann_json::nlohmann_json)
 lamina_add_kernels(lamina-bench cuda_peers.cpp)
 if(NOT LAMINA_HAS_CUDA)
   target_sources(lamina-bench PRIVATE no_peers.cpp)
@@ -35,5 +35,15 @@ if(VTK_FOUND AND TARGET OpenGL::EGL)
   target_link_libraries(lamina-bench-vtk PRIVATE
     lamina::stack nlohmann_json::nlohmann_json ${VTK_LIBRARIES} OpenGL::EGL OpenGL::OpenGL ${CMAKE_DL_LIBS})
   vtk_module_autoinit(TARGETS lamina-bench-vtk MODULES ${VTK_LIBRARIES})
-  add_dependencies(lamina_vtk_peer lamina-bench-vtk)
+  add_dependencies(lamina_peers lamina-bench-vtk)
 endif()
+
+find_package(GDCM 3.0 REQUIRED)
+find_package(ITK 5.2 REQUIRED COMPONENTS ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF)
+add_executable(lamina-bench-itk itk_program.cpp)
+lamina_configure_target(lamina-bench-itk)
+target_include_directories(lamina-bench-itk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${GDCM_INCLUDE_DIRS})
+target_include_directories(lamina-bench-itk PRIVATE "${PROJECT_SOURCE_DIR}/libstack/io/src")
+target_link_libraries(lamina-bench-itk PRIVATE
+  lamina::stack nlohmann_json::nlohmann_json gdcmMSFF ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF)
+add_dependencies(lamina_peers lamina-bench-itk)

@@ -8,6 +8,7 @@
 #include "lamina/detail/workers.hpp"
 #include "lamina/device.hpp"
 #include "lamina/output_file.hpp"
+#include "load_bench.hpp"
 #include "machine.hpp"
 #include "program.hpp"
 #include "render_bench.hpp"
@@ -208,6 +209,25 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   command.callback([&] { run_render(arguments); });
 }
 
+void add_load(CLI::App& app, LoadSettings& settings) {
+  CLI::App& command = *app.add_subcommand("load", "Time the reading of a DICOM series, beside ITK's");
+  command
+      .add_option("--input", settings.folder,
+                  "A folder of one DICOM series, one slice a file; the phantom if not given")
+      ->type_name("FOLDER");
+  command.add_option("--rounds", settings.rounds, "Runs of each reader; 5")
+      ->option_text("N")
+      ->check(CLI::Range(1, 1000));
+  command.add_option("--files", settings.files, "How many small files to compare with ten times as many; 500")
+      ->option_text("N")
+      ->check(CLI::Range(2, 100'000));
+  command.add_option("--threads", settings.threads, "The most for Lamina to use; all cores")
+      ->option_text("N")
+      ->check(CLI::Range(0, 4096));
+  command.add_flag("--json", settings.json, "Print JSON instead of a table");
+  command.callback([&] { run_load_bench(settings); });
+}
+
 }  // namespace
 }  // namespace lamina::bench
 
@@ -215,9 +235,11 @@ int main(int argc, char** argv) {
   namespace bench = lamina::bench;
   bench::UploadArguments upload;
   bench::RenderArguments render;
+  bench::LoadSettings load;
   return lamina::cli::run_program("lamina-bench", argc, argv, [&](CLI::App& app) {
     app.description("Measures Lamina on this machine, beside the ways to do without it.");
     bench::add_upload(app, upload);
     bench::add_render(app, render);
+    bench::add_load(app, load);
   });
 }

@@ -1,18 +1,11 @@
 #include "vtk_peer.hpp"
 
-#include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "lamina/detail/names.hpp"
 #include "lamina/detail/workers.hpp"
+#include "peer_process.hpp"
 
 namespace lamina::bench {
 namespace {
@@ -20,33 +13,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr detail::Names<VtkMapper, 2> mapper_names{"peer", {"vtk-cpu", "vtk-gpu"}};
-
-// Stands in for a pipe: it cannot fill up, and leaves nothing behind.
-class MemoryFile {
- public:
-  MemoryFile() : file_(fdopen(memfd_create("lamina-bench", MFD_CLOEXEC), "w+"), std::fclose) {
-    if (!file_) throw Error("there is no room for a file in memory, to pass the scan to VTK");
-  }
-
-  void write(const void* bytes, std::size_t count) { std::fwrite(bytes, 1, count, file_.get()); }
-
-  /// Its descriptor, at its start.
-  [[nodiscard]] int rewound() {
-    if (std::fflush(file_.get()) != 0 || std::ferror(file_.get()) != 0)
-      throw Error("there is not enough memory to pass the scan to VTK");
-    lseek(fileno(file_.get()), 0, SEEK_SET);
-    return fileno(file_.get());
-  }
-
-  [[nodiscard]] std::string content() const {
-    std::string all(lseek(fileno(file_.get()), 0, SEEK_END), '\0');
-    all.resize(std::max<ssize_t>(0, pread(fileno(file_.get()), all.data(), all.size(), 0)));
-    return all;
-  }
-
- private:
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-};
 
 Json to_json(const Vec3& v) { return {v.x, v.y, v.z}; }
 
@@ -110,52 +76,27 @@ bool suits_vtk(const Snapshot& snapshot) {
          std::all_of(slices.begin(), slices.end(), is_like_first);
 }
 
-// Returns whether the program ran and ended well.
-bool run(std::string program, int in, int out, int err) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  const std::array<char*, 2> arguments{program.data(), nullptr};
-  pid_t child = 0;
-  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
-std::string last_line(std::string text) {
-  text.erase(text.find_last_not_of('\n') + 1);
-  return text.empty() ? "it gave no reason" : text.substr(text.rfind('\n') + 1);
-}
-
 }  // namespace
 
 std::string_view to_string(VtkMapper mapper) { return mapper_names.of(mapper); }
 VtkMapper parse_vtk_mapper(std::string_view name) { return mapper_names.parse(name); }
 
 VtkResult draw_with_vtk(const Stack& stack, const VtkJob& job) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("lamina-bench-vtk");
-  if (!std::filesystem::exists(program))
+  if (!has_peer("lamina-bench-vtk"))
     return {"lamina-bench-vtk is not built; install libvtk9-dev and libvtk9-qt-dev, and build again"};
   const Snapshot snapshot = stack.snapshot();
   if (!suits_vtk(snapshot))
     return {"VTK needs grey voxels on a regular grid, two or more along each axis, with one rising rescale"};
 
-  MemoryFile in;
-  MemoryFile out;
-  MemoryFile err;
+  MemoryPipe in;
   const std::string request = describe(snapshot, job).dump() + '\n';
   in.write(request.data(), request.size());
   const Extent extent = snapshot.extent();
   for (const Slice& slice : snapshot.slices()) {
     for (int y = 0; y < extent.height; ++y) in.write(slice.row(y), extent.width * voxel_bytes(snapshot.voxel_type()));
   }
-  if (!run(program, in.rewound(), out.rewound(), err.rewound()))
-    return {fmt::format("lamina-bench-vtk failed: {}", last_line(err.content()))};
-
-  const std::string reply = out.content();
+  const auto [problem, reply] = run_peer("lamina-bench-vtk", in);
+  if (!problem.empty()) return {problem};
   const std::size_t picture_bytes = std::size_t{4} * job.scene.size.width * job.scene.size.height;
   const auto picture = reply.end() - static_cast<std::ptrdiff_t>(std::min(reply.size(), picture_bytes));
   const Json facts = Json::parse(reply.begin(), picture, nullptr, false);

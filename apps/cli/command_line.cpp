@@ -9,16 +9,6 @@ namespace {
 
 const CLI::Range from_zero(0, 1'000'000);
 
-void add_input(CLI::App& command, InputChoice& input) {
-  command.add_option("INPUT", input.name, "A DICOM folder, a NIfTI, NRRD or MetaImage file, or the word phantom")
-      ->required()
-      ->type_name("");
-  command.add_option("--series", input.series, "Which series, from 0; the largest if not given")
-      ->option_text("N")
-      ->check(from_zero);
-  command.add_option("--frame", input.frame, "Which time frame, from 0")->option_text("N")->check(from_zero);
-}
-
 void add_scene_flags(CLI::App& command, SceneFlags& given) {
   for (const SceneFlagGroup& group : scene_flag_groups()) {
     for (const SceneFlag& flag : group.flags) {
@@ -51,14 +41,37 @@ struct Group {
   }
 };
 
+void add_input(CLI::App& command, InputChoice& input) {
+  command.add_option("INPUT", input.name, "A folder, a file, a zip archive, a DICOMweb URL, or the word phantom")
+      ->required()
+      ->type_name("");
+  const Group group{command, "Input"};
+  group.value("--series", input.series, "N", "Which series, from 0; the largest if not given")->check(from_zero);
+  group.value("--frame", input.frame, "N", "Which time frame, from 0")->check(from_zero);
+  group.value("--spacing", input.spacing, "X,Y,Z[um]", "The voxel size, in mm or um, instead of the file's");
+  CLI::Option* size = group.value("--raw-size", input.raw_size, "WxHxD", "Read INPUT as bare voxels");
+  group
+      .value("--raw-type", input.raw_type, "TYPE", "Their type, such as uint8, int16, float32 or, big-endian, uint16be")
+      ->needs(size);
+  size->needs("--raw-type");
+  group.value("--raw-offset", input.raw_offset, "BYTES", "Where they begin")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(size);
+  group.flag("--suv", input.suv, "Give PET in body-weight SUV");
+  group.value("--timeout", input.timeout_s, "SECONDS", "How long a server may be silent; 30 if not given")
+      ->check(CLI::Range(1, 86'400));
+}
+
 void add_layers(CLI::App& command, LayerArguments& layers) {
   const Group cutting{command, "Cutting"};
   CLI::Option* mask = cutting.value("--mask", layers.mask, "INPUT", "Hide the scan where this volume is 0");
   cutting.flag("--remove-table", layers.remove_table, "Hide the table of a CT")->excludes(mask);
   const Group overlays{command, "Overlays"};
-  overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
+  CLI::Option* labels = overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
+  overlays.value("--labels-series", layers.labels_series, "N", "Which series of it")->check(from_zero)->needs(labels);
   CLI::Option* fuse = overlays.value("--fuse", layers.fuse, "INPUT", "A second scan to draw in colour, such as PET");
   overlays.value("--fuse-series", layers.fuse_series, "N", "Which series of it")->check(from_zero)->needs(fuse);
+  overlays.flag("--fuse-suv", layers.fuse_suv, "Give it in body-weight SUV")->needs(fuse);
 }
 
 void add_annotations(CLI::App& command, Annotations& annotations) {
@@ -103,6 +116,17 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
   command.callback([&] { run_info(arguments); });
 }
 
+void add_convert(CLI::App& app, ConvertArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("convert", "Write a scan in another format; all its frames, unless --frame picks one");
+  add_input(command, arguments.input);
+  command.add_option("OUT", arguments.output, "A .nii, .nii.gz, .nrrd, .mha or .tif file")->required()->type_name("");
+  Group{command, "Speed"}
+      .value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")
+      ->check(from_zero);
+  command.callback([&] { run_convert(arguments); });
+}
+
 void add_render(CLI::App& app, RenderArguments& arguments) {
   CLI::App& command = *app.add_subcommand("render", "Draw a scan to a picture or a movie");
   add_input(command, arguments.input);
@@ -126,11 +150,13 @@ int main(int argc, char** argv) {
   namespace cli = lamina::cli;
   cli::InfoArguments info;
   cli::RenderArguments render;
+  cli::ConvertArguments convert;
   return cli::run_program("lamina", argc, argv, [&](CLI::App& app) {
     app.description("Draws CT, MR and microscope scans, on the GPU if there is one.");
     app.footer("Try: lamina render phantom -o phantom.png");
     cli::add_info(app, info);
     cli::add_render(app, render);
+    cli::add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(cli::run_doctor);
   });
 }

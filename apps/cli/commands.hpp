@@ -22,8 +22,10 @@ struct LayerArguments {
   std::optional<std::string> mask;
   bool remove_table = false;
   std::optional<std::string> labels;
+  std::optional<int> labels_series;
   std::optional<std::string> fuse;
   std::optional<int> fuse_series;
+  bool fuse_suv = false;
 };
 
 struct RenderArguments {
@@ -49,6 +51,13 @@ struct RenderArguments {
   bool timings = false;
 };
 
+struct ConvertArguments {
+  InputChoice input;
+  std::string output;
+  int threads = 0;
+};
+
+void run_convert(const ConvertArguments& arguments);
 void run_info(const InfoArguments& arguments);
 void run_render(const RenderArguments& arguments);
 void run_doctor();

@@ -36,6 +36,15 @@ Json values_at(const std::vector<Vec3>& points, const Snapshot& snapshot) {
   return values;
 }
 
+std::string color_text(const Rgb8& color) { return fmt::format("#{:02X}{:02X}{:02X}", color.r, color.g, color.b); }
+
+Json describe(const std::vector<LabelInfo>& labels) {
+  Json json = Json::array();
+  for (const auto& [label, name, color] : labels)
+    json.push_back({{"label", label}, {"name", name}, {"color", color ? Json(color_text(*color)) : Json()}});
+  return json;
+}
+
 Json describe(const Input& input) {
   Json json = {{"series", Json::array()}, {"skipped", Json::array()}};
   for (const SeriesInfo& series : input.series()) {
@@ -47,6 +56,9 @@ Json describe(const Input& input) {
                               {"frames", series.frames},
                               {"spacing", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
                               {"files", series.file_count},
+                              {"unit", series.unit},
+                              {"has_suv", series.has_suv},
+                              {"labels", describe(series.labels)},
                               {"warnings", series.warnings}});
   }
   for (const SkippedFile& file : input.skipped()) {
@@ -55,16 +67,58 @@ Json describe(const Input& input) {
   return json;
 }
 
+// A path need not be valid UTF-8, and JSON must be.
+void print_json(const Json& json) { fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace)); }
+
+using Row = std::vector<std::string>;
+
+// Returns each row as a line, with its columns as wide as they need be. Only the last may be other than ASCII.
+std::vector<std::string> aligned(const std::vector<Row>& rows) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; column < rows.front().size(); ++column) {
+    std::size_t width = 0;
+    for (const Row& row : rows) width = std::max(width, row[column].size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      lines[i] += fmt::format("{:<{}}", rows[i][column].empty() ? "-" : rows[i][column],
+                              column + 1 < rows[i].size() ? width + 2 : 1);
+    }
+  }
+  return lines;
+}
+
+void print_matches(const std::vector<WebSeries>& found, bool as_json) {
+  Json matches = Json::array();
+  std::vector<Row> rows{{"series", "modality", "files", "description"}};
+  for (const auto& [url, modality, description, instances] : found) {
+    rows.push_back(
+        {std::to_string(matches.size()), modality, instances > 0 ? std::to_string(instances) : "", description});
+    matches.push_back({{"url", url}, {"modality", modality}, {"description", description}, {"files", instances}});
+  }
+  if (as_json) return print_json({{"matches", matches}});
+  const std::vector<std::string> lines = aligned(rows);
+  for (std::size_t i = 0; i < lines.size(); ++i)
+    fmt::print("{}\n{}", lines[i], i > 0 ? "        " + found[i - 1].url + "\n" : "");
+}
+
 void print_table(const Input& input) {
-  constexpr std::string_view row = "{:<6}  {:<9}  {:<8}  {:<18}  {:<6}  {:<7}  {:<24}  {}\n";
-  fmt::print(row, "series", "format", "modality", "size", "frames", "type", "spacing in mm", "description");
-  int number = 0;
+  std::vector<Row> rows{
+      {"series", "format", "modality", "size", "frames", "files", "type", "unit", "spacing in mm", "description"}};
   for (const SeriesInfo& series : input.series()) {
     const auto [width, height, depth] = series.extent;
     const auto [x, y, z] = series.spacing_mm;
-    fmt::print(row, number++, series.format, series.modality.empty() ? "-" : series.modality,
-               fmt::format("{} x {} x {}", width, height, depth), series.frames, to_string(series.voxel_type),
-               fmt::format("{:.4g} x {:.4g} x {:.4g}", x, y, z), series.description.empty() ? "-" : series.description);
+    rows.push_back({std::to_string(rows.size() - 1), series.format, series.modality,
+                    fmt::format("{} x {} x {}", width, height, depth), std::to_string(series.frames),
+                    std::to_string(series.file_count), std::string(to_string(series.voxel_type)), series.unit,
+                    fmt::format("{:.4g} x {:.4g} x {:.4g}", x, y, z), series.description});
+  }
+  const std::vector<std::string> lines = aligned(rows);
+  fmt::print("{}\n", lines.front());
+  for (std::size_t i = 0; i < input.series().size(); ++i) {
+    const SeriesInfo& series = input.series()[i];
+    fmt::print("{}\n", lines[i + 1]);
+    for (const auto& [label, name, color] : series.labels)
+      fmt::print("        label {}: {}{}\n", label, name, color ? fmt::format(" {}", color_text(*color)) : "");
+    if (series.has_suv) fmt::print("        --suv gives body-weight SUV\n");
     for (const std::string& warning : series.warnings) fmt::print("        warning: {}\n", warning);
   }
   if (!input.skipped().empty()) fmt::print("\nskipped\n");
@@ -87,6 +141,8 @@ void print_values(const std::vector<Vec3>& points, const Json& values, const std
 
 void run_info(const InfoArguments& arguments) {
   const std::vector<Vec3> points = parse_points(arguments.points);
+  if (arguments.input.is_search() && !arguments.input.series && points.empty())
+    return print_matches(search(arguments.input), arguments.json);
   const Input input(arguments.input);
   Json json = describe(input);
   std::string unit;
@@ -96,11 +152,7 @@ void run_info(const InfoArguments& arguments) {
     json["values"] = values_at(points, snapshot);
     unit = snapshot.metadata().unit;
   }
-  if (arguments.json) {
-    // A path need not be valid UTF-8, and JSON must be.
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-    return;
-  }
+  if (arguments.json) return print_json(json);
   print_table(input);
   if (!points.empty()) print_values(points, json["values"], unit);
 }

@@ -4,6 +4,7 @@
 
 #include "lamina/phantom.hpp"
 #include "program.hpp"
+#include "progress_bar.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -14,16 +15,20 @@ constexpr std::size_t most_skipped_lines = 10;
 }  // namespace
 
 Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), threads_(threads) {
+  const OpenOptions options = choice_.open_options();
   if (choice_.name == "phantom") {
-    const Stack& stack = phantom_.emplace(make_phantom());
+    if (choice_.suv) throw InvalidArgument("the phantom cannot be given in SUV, as it is not PET");
+    Stack& stack = phantom_.emplace(make_phantom());
+    if (options.spacing_mm) stack.edit().set_geometry({.spacing_mm = *options.spacing_mm});
     series_.push_back({.description = "built-in chest phantom",
                        .format = "phantom",
                        .modality = stack.metadata().modality,
                        .voxel_type = stack.voxel_type(),
                        .extent = stack.extent(),
-                       .spacing_mm = stack.placement().spacing_mm()});
+                       .spacing_mm = stack.placement().spacing_mm(),
+                       .unit = stack.metadata().unit});
   } else {
-    const Catalog& catalog = catalog_.emplace(Catalog::open(choice_.name, {.threads = threads}));
+    const Catalog& catalog = catalog_.emplace(open(options));
     series_.assign(catalog.series().begin(), catalog.series().end());
     skipped_.assign(catalog.skipped().begin(), catalog.skipped().end());
   }
@@ -31,15 +36,51 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
     throw InvalidArgument(
         fmt::format("there is no series {}; {} has {}, counted from 0", chosen(), choice_.name, series_.size()));
   }
-  if (const int frames = series_[chosen()].frames; choice_.frame >= frames) {
+  if (const int frames = series_[chosen()].frames; choice_.frame.value_or(0) >= frames) {
     throw InvalidArgument(
-        fmt::format("there is no frame {}; the series has {}, counted from 0", choice_.frame, frames));
+        fmt::format("there is no frame {}; the series has {}, counted from 0", choice_.frame.value_or(0), frames));
   }
+}
+
+std::vector<WebSeries> search(const InputChoice& choice) {
+  std::vector<WebSeries> found = search_dicomweb(choice.name, choice.web_options());
+  if (found.empty()) throw FileError("the server has no series that matches; check the URL and its query");
+  return found;
+}
+
+Catalog Input::open(OpenOptions options) {
+  std::string url = choice_.name;
+  if (choice_.is_search()) {
+    const std::vector<WebSeries> found = search(choice_);
+    if (chosen() >= std::ssize(found))
+      throw InvalidArgument(
+          fmt::format("there is no series {}; the server has {}, counted from 0", chosen(), found.size()));
+    url = found[chosen()].url;
+    if (!choice_.series && found.size() > 1)
+      note(fmt::format("took the largest of the server's {} series; lamina info lists them, and {} picks one",
+                       found.size(), choice_.series_flag));
+    choice_.series.reset();
+    choice_.series_flag = "--series after the series' own URL";
+  }
+  ProgressBar bar;
+  options.threads = threads_;
+  options.progress = bar.callback();
+  if (!choice_.is_url()) return Catalog::open(choice_.name, options);
+  WebOptions web = choice_.web_options();
+  web.progress = options.progress;
+  return fetch_dicomweb(url, web, options);
 }
 
 Stack Input::load(int frame) const {
   if (phantom_) return *phantom_;
-  const LoadResult result = catalog_->load({.series = chosen(), .frame = frame, .threads = threads_});
+  ProgressBar bar;
+  const LoadResult result = catalog_->load({.series = chosen(),
+                                            .frame = frame,
+                                            .threads = threads_,
+                                            .suv = choice_.suv,
+                                            .decoder_command = decoder_command(),
+                                            .progress = bar.callback()});
+  bar.clear();
   for (const std::string& warning : result.warnings) warn(warning);
   return result.stack;
 }

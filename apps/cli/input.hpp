@@ -4,20 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "lamina/io.hpp"
+#include "input_flags.hpp"
 
 namespace lamina::cli {
 
-/// The INPUT argument with --series and --frame.
-struct InputChoice {
-  std::string name;
-  std::optional<int> series;
-  int frame = 0;
-  /// For messages.
-  std::string series_flag = "--series";
-};
-
-/// A file, a folder, or the word "phantom".
+/// A file, a folder, a URL, or the word "phantom".
 class Input {
  public:
   /// Throws as `Catalog::open` does, and `InvalidArgument` if there is no such series or frame.
@@ -30,7 +21,7 @@ class Input {
   [[nodiscard]] int frame_count() const { return series_[chosen()].frames; }
 
   /// Warns on standard error of what arises in decoding.
-  [[nodiscard]] Stack load() const { return load(choice_.frame); }
+  [[nodiscard]] Stack load() const { return load(choice_.frame.value_or(0)); }
   [[nodiscard]] Stack load(int frame) const;
   /// Says on standard error what was skipped, which series was taken, and what to know about it.
   void print_notes() const;
@@ -40,6 +31,8 @@ class Input {
  private:
   [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
 
+  [[nodiscard]] Catalog open(OpenOptions options);
+
   InputChoice choice_;
   int threads_;
   std::optional<Catalog> catalog_;
@@ -47,5 +40,8 @@ class Input {
   std::vector<SeriesInfo> series_;
   std::vector<SkippedFile> skipped_;
 };
+
+/// For a choice that `is_search`. Never empty.
+[[nodiscard]] std::vector<WebSeries> search(const InputChoice& choice);
 
 }  // namespace lamina::cli

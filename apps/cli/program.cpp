@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "lamina/detail/text.hpp"
+#include "lamina/io.hpp"
 #include "lamina/version.hpp"
 
 namespace lamina::cli {
@@ -38,7 +39,10 @@ std::string_view trimmed(std::string_view text) {
 
 }  // namespace
 
+std::vector<std::string> decoder_command() { return {"/proc/self/exe", "--serve-decoder"}; }
+
 int run_program(const char* name, int argc, char** argv, const std::function<void(CLI::App&)>& describe) {
+  if (argc == 2 && argv[1] == decoder_command().back()) return serve_decoder();
   program_name = name;
   CLI::App app("", name);
   try {

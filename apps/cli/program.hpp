@@ -25,6 +25,9 @@ class UsageError : public std::runtime_error {
 /// line, and returns the exit code: 0, 1 for bad input or a failure, or 2 for wrong usage.
 int run_program(const char* name, int argc, char** argv, const std::function<void(CLI::App&)>& describe);
 
+/// Starts this program again, as a helper that `run_program` turns into a decoder.
+[[nodiscard]] std::vector<std::string> decoder_command();
+
 /// Prints one line to standard error, after the program's name.
 void note(std::string_view message);
 void warn(std::string_view message);

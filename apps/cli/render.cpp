@@ -15,7 +15,7 @@
 #include "lamina/table_mask.hpp"
 #include "motion.hpp"
 #include "program.hpp"
-#include "progress.hpp"
+#include "progress_bar.hpp"
 #include "render_output.hpp"
 #include "scene_builder.hpp"
 
@@ -63,13 +63,16 @@ Layers load_layers(const LayerArguments& arguments, const Stack& stack, int thre
   try {
     if (arguments.mask) layers.mask = load("--mask", {.name = *arguments.mask, .series_flag = "a path to its files"});
     if (arguments.labels)
-      layers.labels = load("--labels", {.name = *arguments.labels, .series_flag = "a path to its files"});
+      layers.labels = load(
+          "--labels", {.name = *arguments.labels, .series = arguments.labels_series, .series_flag = "--labels-series"});
     if (layers.labels && has_fractions(*layers.labels)) {
       warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
     }
     if (arguments.fuse) {
-      layers.fused =
-          load("--fuse", {.name = *arguments.fuse, .series = arguments.fuse_series, .series_flag = "--fuse-series"});
+      layers.fused = load("--fuse", {.name = *arguments.fuse,
+                                     .series = arguments.fuse_series,
+                                     .suv = arguments.fuse_suv,
+                                     .series_flag = "--fuse-series"});
     }
     flag = "--remove-table";
     if (arguments.remove_table) layers.mask = table_mask(stack, threads);
@@ -246,10 +249,10 @@ void run_render(const RenderArguments& arguments) {
   Painter painter(arguments, renderer, layers, output);
   const int count = static_cast<int>(cameras.size());
   output.begin(scene, count);
-  const Progress progress(count);
+  ProgressBar progress;
   for (int i = 0; i < count; ++i) {
-    progress.show(i);
-    const bool other_time = motion == Motion::time && i != arguments.input.frame;
+    progress.show(i, count, "frames drawn");
+    const bool other_time = motion == Motion::time && i != arguments.input.frame.value_or(0);
     const Stack shown = other_time ? input.load(i) : stack;
     std::vector<Registration> for_this_time;
     if (other_time) register_slices(shown, for_this_time);
@@ -260,7 +263,6 @@ void run_render(const RenderArguments& arguments) {
       warn(warning);
     }
   }
-  progress.show(count);
   output.finish(scene);
   progress.clear();
   const std::optional<Vec3>& target = scene.camera.target_mm;

@@ -2,6 +2,7 @@
 
 #include "cli/program.hpp"
 #include "gpu_double/devices.hpp"
+#include "io/dicom_writer.hpp"
 
 namespace lamina::test {
 namespace {
@@ -107,6 +108,18 @@ TEST_F(Bench, UploadMeasuresThreadLimitsThatComeToTheSameOnlyOnce) {
                               {"CUDA_VISIBLE_DEVICES="});
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_EQ(json::parse(outcome.out)["cases"][0]["methods"].size(), 2U);
+}
+
+TEST_F(Bench, LoadTimesEachCaseBesideItk) {
+  for (int z = 0; z < 3; ++z)
+    write_file(folder / "series" / std::to_string(z),
+               DicomWriter({0, 0, 1.0 * z}, z, {32, 32}).set(0x0020000D, "UI", "2.25.9").bytes());
+  const Outcome outcome = run("lamina-bench", {"load", "--input", "series", "--rounds", "1", "--files", "2", "--json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  std::vector<int> files;
+  const auto results = nlohmann::json::parse(outcome.out);
+  for (const auto& row : results["cases"]) files.push_back(row["files"]);
+  EXPECT_THAT(files, testing::ElementsAre(3, 3, 2, 20));
 }
 
 }  // namespace

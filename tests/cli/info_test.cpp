@@ -27,7 +27,7 @@ TEST_F(Info, PrintsSizeSpacingAndValuesAsJson) {
 TEST_F(Info, PrintsATableForPeople) {
   write_scan("scan");
   const Outcome outcome = lamina({"info", "scan", "--at", "0,0,4"});
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("0 +DICOM +CT +8 x 8 x 8 +1 +int16 +4 x 4 x 4"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("0 +DICOM +CT +8 x 8 x 8 +1 +8 +int16 +HU +4 x 4 x 4"));
   EXPECT_THAT(outcome.out, HasSubstr("at 0, 0, 4 mm: 100 HU"));
   EXPECT_EQ(outcome.err, "");
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "lamina/dicomweb.hpp"
+
+namespace lamina::cli {
+
+/// The INPUT argument, and the flags that say how to read it, as typed.
+struct InputChoice {
+  std::string name;
+  std::optional<int> series;
+  std::optional<int> frame;
+  std::optional<std::string> spacing;
+  std::optional<std::string> raw_size;
+  std::optional<std::string> raw_type;
+  std::optional<std::uint64_t> raw_offset;
+  bool suv = false;
+  int timeout_s = WebOptions().timeout_s;
+  /// For messages.
+  std::string series_flag = "--series";
+
+  [[nodiscard]] bool is_url() const;
+  /// A URL of a whole service or study.
+  [[nodiscard]] bool is_search() const { return is_url() && !is_dicomweb_series(name); }
+  /// Throws `UsageError`.
+  [[nodiscard]] OpenOptions open_options() const;
+  /// With the token from the environment.
+  [[nodiscard]] WebOptions web_options() const;
+};
+
+}  // namespace lamina::cli
