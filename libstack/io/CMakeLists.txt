@@ -44,6 +44,7 @@ lamina_add_library(io
   src/nrrd.cpp
   src/nrrd_segments.cpp
   src/pictures/bmp.cpp
+  src/pictures/file_names.cpp
   src/pictures/folders.cpp
   src/pictures/jpeg.cpp
   src/pictures/picture.cpp

@@ -64,6 +64,7 @@ TEST_F(DicomKinds, ASpectVolumeRunsWithTheSignOfItsSpacingAndAFilmIsFrames) {
 
 DicomWriter segmentation(const std::vector<std::pair<double, int>>& heights_and_segments) {
   std::vector<DicomWriter> frames;
+  frames.reserve(heights_and_segments.size());
   for (const auto& [z, segment] : heights_and_segments) {
     frames.push_back(DicomWriter::item()
                          .items(0x00209113, {DicomWriter::item().position({0, 0, z})})
@@ -104,7 +105,7 @@ TEST_F(DicomKinds, AFractionalSegmentCountsFromHalfAndFollowsItsScanInTheList) {
 class Suv : public IoTest {
  protected:
   // 5000 Bq/ml, in 80 kg that were given 400 MBq with a half-life of one hour.
-  static DicomWriter pet(const std::string& injected, const std::string& scanned) {
+  static DicomWriter pet(const std::string& injected, const std::string& scanned, const std::string& moment = "") {
     DicomWriter file({}, 2500, {1, 1});
     file.set(0x00080060, "CS", "PT")
         .set(0x00281053, "DS", "2")
@@ -113,6 +114,7 @@ class Suv : public IoTest {
     file.set(0x00101030, "DS", "80").set(0x00080031, "TM", scanned).set(0x00080032, "TM", scanned);
     return file.items(0x00540016, {DicomWriter::item()
                                        .set(0x00181072, "TM", injected)
+                                       .set(0x00181078, "DT", moment)
                                        .set(0x00181074, "DS", "4e8")
                                        .set(0x00181075, "DS", "3600")});
   }
@@ -131,6 +133,18 @@ TEST_F(Suv, IsTheActivityOverTheDecayedDoseForEachGram) {
   EXPECT_NEAR(suv_of(pet("100000", "110000").set(0x00080031, "TM", "150000")), 2, 1e-9) << "made again later";
   EXPECT_NEAR(suv_of(pet("100000", "110000").set(0x00541102, "CS", "ADMIN")), 1, 1e-9);
   EXPECT_EQ(suv_of(pet("", "").set(0x00541001, "CS", "GML")), 5000);
+}
+
+TEST_F(Suv, PutsTheInjectionOnTheScannersClock) {
+  EXPECT_NEAR(suv_of(pet("", "110000", "20200101090000+0000").set(0x00080201, "SH", "+0100")), 2, 1e-9);
+  EXPECT_NEAR(suv_of(pet("", "110000", "20200101153000+0030").set(0x00080201, "SH", "-0500")), 2, 1e-9);
+  EXPECT_NEAR(suv_of(pet("100000", "110000", "20200101090000+0000")), 2, 1e-9);
+  EXPECT_NEAR(suv_of(pet("100000", "110000", "20200101+0100")), 2, 1e-9);
+}
+
+TEST_F(Suv, IsDoubtedIfTheSeriesBeginsLongBeforeItsAcquisitionAndTheInjection) {
+  EXPECT_THAT(load_bytes(pet("100000", "110000").set(0x00080031, "TM", "095000").bytes()).warnings,
+              testing::Contains(testing::HasSubstr("before the injection")));
 }
 
 TEST_F(Suv, IsRefusedWithWhatIsMissing) {

@@ -160,6 +160,14 @@ TEST_F(DicomPixels, LooksColoursUpInAPaletteAndHoldsOthersToItsEnds) {
   }
 }
 
+TEST_F(DicomPixels, ReadsBytesThatArePackedIntoBigEndianWords) {
+  DicomWriter file({}, 0, {3, 1});
+  file.bits(8, 8, 7, false).set(0x00280008, "IS", "2").set(0x7FE00010, "OW", "\1\2\3\4\5\6");
+  for (const int frame : {0, 1})
+    EXPECT_EQ(values_of(load_bytes(file.bytes(syntax::explicit_big), {.frame = frame}).stack),
+              counting(3, 1 + 3 * frame));
+}
+
 TEST_F(DicomPixels, ReadsFloats) {
   const std::string file = DicomWriter({}, 0, {2, 1})
                                .bits(32, 32, 31, false)

@@ -19,9 +19,10 @@ class RepeatedPositions : public IoTest {
  protected:
   // An image of one pixel.
   void add(double z, double value, std::uint32_t tag, int number) {
-    write(std::to_string(++count_ * 37 % 1009),
-          DicomWriter({0, 0, z}, value, {1, 1}).set(tag, "IS", std::to_string(number)).bytes());
+    add(DicomWriter({0, 0, z}, value, {1, 1}).set(tag, "IS", std::to_string(number)));
   }
+
+  void add(const DicomWriter& file) { write(std::to_string(++count_ * 37 % 1009), file.bytes()); }
 
   // The values of each frame of each series.
   [[nodiscard]] std::vector<std::vector<std::vector<double>>> found() const {
@@ -77,6 +78,63 @@ TEST_F(RepeatedPositions, TellAnInterleavedScanFromTwoScansOfOneRegion) {
   std::filesystem::remove_all(folder());
   for (int i = 0; i < 8; ++i) add(i % 4 + (i < 4 ? 0 : 0.3), i, acquisition, i / 4);
   EXPECT_THAT(found(), ElementsAre(ElementsAre(counting(4)), ElementsAre(counting(4, 4))));
+}
+
+TEST_F(RepeatedPositions, NeverPutABolusTestOrAScreenshotIntoTheVolume) {
+  for (int z = 0; z < 30; ++z) add(z, z, acquisition, 2);
+  for (const int z : {0, 14}) add(z, 100 + z, acquisition, 1);
+  add(DicomWriter({0, 0, 29}, 200, {1, 1}).set(0x00080008, "CS", "DERIVED\\SECONDARY\\SCREEN SAVE"));
+  EXPECT_THAT(found().front(), ElementsAre(counting(30)));
+}
+
+TEST_F(RepeatedPositions, KeepFramesApartWhicheverFileIsMissing) {
+  for (const auto& planes : {std::array{0, 1, 2, 3, 4, 5}, {5, 4, 3, 2, 1, 0}, {0, 2, 4, 1, 3, 5}}) {
+    for (int missing = 0; missing < 18; ++missing) {
+      std::filesystem::remove_all(folder());
+      for (int i = 0; i < 18; ++i) {
+        const int frame = i / 6;
+        if (i != missing) add(planes[i % 6], frame, instance, i + 1);
+      }
+      for (const auto& series : found()) {
+        for (const std::vector<double>& frame : series) {
+          EXPECT_GE(frame.size(), 5U);
+          EXPECT_THAT(frame, testing::Each(frame.front())) << missing;
+        }
+      }
+    }
+  }
+}
+
+TEST_F(RepeatedPositions, AreStationsIfTheyLieSideBySide) {
+  for (const double apart_mm : {0.0, 1.0}) {
+    std::filesystem::remove_all(folder());
+    for (int station = 0; station < 3; ++station) {
+      for (int z = 0; z < 4; ++z)
+        add(DicomWriter({0, 70.0 * station, 4 * z + apart_mm * station}, 10 * station + z, {1, 1}));
+    }
+    EXPECT_THAT(found(), testing::UnorderedElementsAre(ElementsAre(counting(4)), ElementsAre(counting(4, 10)),
+                                                       ElementsAre(counting(4, 20))));
+  }
+}
+
+TEST_F(RepeatedPositions, NeedNotBeExactToKeepEchoesAndTimesApart) {
+  for (int i = 0; i < 8; ++i) add(i % 4 + (i < 4 ? 0 : 0.5), i, 0x00180081, i < 4 ? 10 : 90);
+  EXPECT_THAT(found(), ElementsAre(ElementsAre(counting(4)), ElementsAre(counting(4, 4))));
+  std::filesystem::remove_all(folder());
+  for (int i = 0; i < 8; ++i) add(2 * (i % 4) + (i < 4 ? 0 : 0.02), i, 0x00080032, i < 4 ? 100'000 : 100'010);
+  EXPECT_THAT(found(), ElementsAre(ElementsAre(counting(4), counting(4, 4))));
+}
+
+TEST_F(RepeatedPositions, FollowAClockWithNoDateAcrossMidnight) {
+  add(0, 1, 0x00080032, 235'950);
+  add(0, 2, 0x00080032, 10);
+  EXPECT_THAT(found(), ElementsAre(ElementsAre(ElementsAre(1), ElementsAre(2))));
+}
+
+TEST_F(RepeatedPositions, AreNotMadeOfAFrameOfReferenceForEachFile) {
+  for (int z = 0; z < 4; ++z) add(z, z, 0x00200052, z);
+  EXPECT_THAT(found(), ElementsAre(ElementsAre(counting(4))));
+  EXPECT_THAT(load(folder()).warnings, ElementsAre(HasSubstr("frame of reference of its own")));
 }
 
 TEST(TimeSeries, GivesEachFrameItsOwnSlicesWhateverCountsThemAndHoweverTheFilesAreNamed) {

@@ -20,8 +20,9 @@ TEST_F(OtherVolumes, VtkIsReadAsBinaryOrTextWhateverAnEditorDid) {
       replaced(vtk_head, "BINARY", "ascii") + vtk_scalars + "-3 -2 -1 0 1 2\n3 4 5 6 7 8\nMETADATA\n";
   std::string windows = "\xEF\xBB\xBF";
   for (const char letter : as_text) windows += letter == '\n' ? "\r\n" : std::string{letter};
-  for (const std::string& file : {vtk_head + vtk_scalars + voxels,
-                                  vtk_head + "point_data 12\nscalars v short\n" + voxels + "\n", as_text, windows}) {
+  const std::array files{vtk_head + vtk_scalars + voxels, vtk_head + "point_data 12\nscalars v short\n" + voxels + "\n",
+                         as_text, windows};
+  for (const std::string& file : files) {
     const auto [stack, warnings] = load_bytes(file);
     EXPECT_EQ(values_of(stack), counting(12, -3));
     EXPECT_THAT(center_of(stack, {2, 1, 1}), is_at(11, 22, 33));

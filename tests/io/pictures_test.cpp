@@ -128,6 +128,62 @@ TEST_F(Pictures, TheChannelsOfAHyperstackAreNotItsSlices) {
               throws<FileError>("has 6 pages of one size, but describes 8 slices"));
 }
 
+TEST_F(Pictures, ATiffOfSeveralImagesOpensItsFirst) {
+  const auto ome = [](const std::string& first_page) {
+    return R"(<OME><Image><Pixels SizeZ="2"><TiffData IFD=")" + first_page +
+           R"("/></Pixels></Image><Image><Pixels SizeZ="2"></Pixels></Image></OME>)";
+  };
+  const Catalog catalog = open({.size = {1, 1}, .pages = 4, .description = ome("0")});
+  EXPECT_THAT(values_of(catalog.load().stack), ElementsAre(0, 1));
+  EXPECT_THAT(catalog.series()[0].warnings, Contains(HasSubstr("first of several")));
+  EXPECT_THAT([&] { return open({.pages = 4, .description = ome("2")}); }, throws<FileError>("describes 2 slices"));
+}
+
+TEST_F(Pictures, ATiffFromPythonHasTheAxesOfItsArray) {
+  const auto second_frame = [&](const std::string& description) {
+    return values_of(open({.size = {1, 1}, .pages = 6, .description = description}).load({.frame = 1}).stack);
+  };
+  EXPECT_THAT(second_frame(R"({"shape": [2, 3, 1, 1], "axes": "TZYX"})"), ElementsAre(3, 4, 5));
+  EXPECT_THAT(second_frame(R"({"shape": [2, 3, 1, 1]})"), ElementsAre(3, 4, 5));
+  EXPECT_THAT(second_frame(R"({"shape": [3, 2, 1, 1], "axes": "ZCYX"})"), ElementsAre(1, 3, 5));
+  EXPECT_EQ(open({.pages = 6, .description = R"({"shape": [2, 18, 20]})"}).series()[0].extent.depth, 6);
+  EXPECT_THAT([&] { return open({.pages = 1, .description = R"({"shape": [5, 18, 20], "truncated": true})"}); },
+              throws<FileError>("ends after"));
+}
+
+TEST_F(Pictures, ImageJsSignedPixelsKeepTheirSign) {
+  for (const int pages : {1, 3}) {
+    const TiffFile file{
+        .size = {1, 1}, .pages = pages, .description = "ImageJ=1\ncf=0\nc0=-32768.0\nc1=1.0\n", .first = 31'768};
+    EXPECT_EQ(values_of(open(file).load().stack), counting(pages, -1000));
+  }
+  EXPECT_THAT(open({.description = "ImageJ=1\ncf=4\nc0=2\n"}).series()[0].warnings, Contains(HasSubstr("curve")));
+}
+
+TEST_F(Pictures, AreInTheOrderOfDecimalsSignsAndClocks) {
+  const std::vector<std::vector<std::string>> folders{
+      {"slice_0.0mm", "slice_0.5mm", "slice_1.0mm", "slice_1.5mm"},
+      {"z-0.5", "z-0.25", "z0.0", "z0.25", "z0.5", "z0.75", "z1.0"},
+      {"s_-2", "s_-1", "s_0", "s_1", "s_2"},
+      {"s-1", "s-2", "s-3"},
+      {"img_10-59-20", "img_10-59-40", "img_11-00-00", "img_11-00-20", "img_11-00-40"},
+      {"1.1", "1.2", "1.3", "1.4", "1.5", "1.6", "1.7", "1.8", "1.9", "1.10"}};
+  for (const auto& names : folders) {
+    std::filesystem::remove_all(folder());
+    for (int z = 0; z < std::ssize(names); ++z) write(names[z] + ".png", grey_png(z));
+    const auto [stack, warnings] = load(folder());
+    EXPECT_EQ(values_of(stack), counting(static_cast<int>(names.size()))) << names.front();
+    EXPECT_EQ(warnings.size(), 2U) << names.front();
+  }
+}
+
+TEST_F(Pictures, AreNotStackedAlongTime) {
+  for (int i = 0; i < 18; ++i) write("t" + std::to_string(i / 3) + "_s" + std::to_string(i % 3) + ".png", grey_png(i));
+  const auto [stack, warnings] = load(folder());
+  EXPECT_EQ(values_of(stack), counting(3));
+  EXPECT_THAT(warnings, Contains(HasSubstr("leaves out 15 pictures")));
+}
+
 TEST_F(Pictures, AnImageJStackOver4GibHasOneDirectoryForAllItsImages) {
   const std::string description = std::string("ImageJ=1.53t\nimages=2100\nslices=2100\n") + '\0';
   std::string file = "MM" + stored_as<std::uint16_t>({42, 0, 8, 7}, true);

@@ -37,7 +37,8 @@ TEST(Saved, VolumesComeBackByteForByteAndInPlace) {
     for (int frame = *rc::gen::inRange(0, type == VoxelType::rgb8 ? 1 : 3); frame >= 0; --frame)
       frames.push_back(stack_with(type, extent, geometry, [&](int i) { return (i * 7 + frame) % 120; }));
     const TempFolder place;
-    RC_ASSERT(save(place / ("v" + ending), frames).size() == (ending == ".tif" ? 1U : 0U));
+    RC_ASSERT(save(place / ("v" + ending), frames).size() ==
+              (ending == ".tif" ? 1U : 0U) + (frames.size() > 1 ? 1 : 0));
     const Snapshot back = load(place / ("v" + ending), {.frame = static_cast<int>(frames.size()) - 1}).stack.snapshot();
     const Snapshot own = frames.back().snapshot();
     RC_ASSERT(back.extent() == extent && back.voxel_type() == type);
@@ -78,6 +79,13 @@ TEST_F(Saving, ResamplesUnevenSlicesAndKeepsLabelsWhole) {
   const Stack back = load(folder() / "v.seg.nrrd").stack;
   EXPECT_THAT(values_of(back), ElementsAre(10, 40, 40, 70, 70, 70, 100, 100));
   EXPECT_EQ(back.metadata().labels, labels);
+}
+
+TEST_F(Saving, LosesNoFrameThatLiesElsewhere) {
+  const std::array frames{stack_with(VoxelType::uint8, {1, 1, 1}, {}, [](int) { return 1; }),
+                          stack_with(VoxelType::uint8, {1, 1, 1}, {.origin_mm = {2, 0, 0}}, [](int) { return 9; })};
+  EXPECT_THAT(save(folder() / "v.nii", frames), ElementsAre(HasSubstr("different places"), HasSubstr("much time")));
+  EXPECT_THAT(values_of(load(folder() / "v.nii", {.frame = 1}).stack), ElementsAre(1, 1, 9));
 }
 
 TEST_F(Saving, DoesNotMirrorATiff) {

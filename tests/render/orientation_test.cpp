@@ -7,7 +7,7 @@ namespace {
 
 // At the patient's left, front and head, each by a different amount so that no two axes can be mistaken.
 constexpr Vec3 marker_mm{8, -5, 11};
-constexpr Extent extent{31, 31, 31};
+constexpr Extent marked_extent{31, 31, 31};
 
 // Where that is in each view: how far to the picture's right, how far up, and how far towards the eye.
 const std::vector<std::pair<View, Vec3>> seen_at{{View::anterior, {8, 11, 5}},  {View::posterior, {-8, 11, -5}},
@@ -21,7 +21,7 @@ Geometry with_axes(Vec3 x_axis, Vec3 y_axis, Vec3 z_axis) {
 // Unevenly spaced, and each slice pushed aside by its own amount.
 Geometry ragged() {
   Geometry geometry;
-  for (int z = 0; z < extent.depth; ++z)
+  for (int z = 0; z < marked_extent.depth; ++z)
     geometry.slice_positions_mm.push_back({-15 + z % 3 * 0.7, -17 + z * 0.1, 16 - z * (0.6 + z * 0.015)});
   return geometry;
 }
@@ -62,7 +62,7 @@ TEST_P(Orientation, AMarkerAtTheLeftFrontAndHeadShowsThereInAllSixViews) {
                   .field_of_view_deg = std::atan(18 / distance_mm) * 360 / std::numbers::pi,
                   .height_mm = 36};
   for (const auto& [name, geometry] : geometries) {
-    const Stack stack = stack_of(VoxelType::int16, extent, geometry,
+    const Stack stack = stack_of(VoxelType::int16, marked_extent, geometry,
                                  [](Vec3 p) { return 400 * std::max(0.0, 3 - length(p - marker_mm)); });
     for (const auto& [view, expected] : seen_at) {
       for (const auto& [mode, projection] : {std::pair{Mode::composite, Projection::orthographic},

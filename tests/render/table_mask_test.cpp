@@ -5,7 +5,7 @@
 namespace lamina::test {
 namespace {
 
-constexpr Extent extent{201, 122, 14};
+constexpr Extent table_extent{201, 122, 14};
 
 // A trunk with a lung and an ear, an arm apart from it, and a hollow table that the trunk lies on.
 double tissue_at(const Vec3& p) {
@@ -17,14 +17,14 @@ double tissue_at(const Vec3& p) {
 bool is_table(const Vec3& p) { return std::abs(p.x - 100) < 90 && std::abs(std::abs(p.y - 104) - 7.5) < 1.5; }
 
 Stack make_ct(const Geometry& geometry, const Metadata& metadata = {.modality = "CT"}) {
-  Stack ct = Stack::allocate(VoxelType::uint16, extent, geometry, metadata);
+  Stack ct = Stack::allocate(VoxelType::uint16, table_extent, geometry, metadata);
   const Placement placement = ct.placement();
   Edit edit = ct.edit();
   edit.set_rescale({0.5, -1000});
-  for (int z = 0; z < extent.depth; ++z) {
+  for (int z = 0; z < table_extent.depth; ++z) {
     const std::span<std::uint16_t> voxels = edit.voxels<std::uint16_t>(z);
     for (int i = 0; i < std::ssize(voxels); ++i) {
-      const Vec3 p = placement.voxel_center_mm({i % extent.width, i / extent.width, z});
+      const Vec3 p = placement.voxel_center_mm({i % table_extent.width, i / table_extent.width, z});
       voxels[i] = 2 * ((is_table(p) ? 400 : tissue_at(p)) + 1000);
     }
   }
@@ -33,16 +33,17 @@ Stack make_ct(const Geometry& geometry, const Metadata& metadata = {.modality = 
 
 TEST(TableMask, KeepsAllOfThePatientAndHidesTheTableAlsoOnTiltedUnevenSlices) {
   Geometry tilted{.y_axis = {0, std::cos(0.3), std::sin(0.3)}};
-  for (int z = 0; z < extent.depth; ++z) tilted.slice_positions_mm.push_back({0, 0, z * (4 + 0.25 * z)});
+  for (int z = 0; z < table_extent.depth; ++z) tilted.slice_positions_mm.push_back({0, 0, z * (4 + 0.25 * z)});
   for (const Geometry& geometry : {Geometry{.spacing_mm = {1, 1, 8}}, tilted}) {
     const Stack ct = make_ct(geometry);
     const Placement placement = ct.placement();
     const Snapshot mask = table_mask(ct).snapshot();
     int patient_hidden = 0;
     int table_kept = 0;
-    for (int i = 0; i < extent.voxel_count(); ++i) {
-      const int row = i / extent.width;
-      const Vec3 p = placement.voxel_center_mm({i % extent.width, row % extent.height, row / extent.height});
+    for (int i = 0; i < table_extent.voxel_count(); ++i) {
+      const int row = i / table_extent.width;
+      const Vec3 p =
+          placement.voxel_center_mm({i % table_extent.width, row % table_extent.height, row / table_extent.height});
       const bool kept = mask.value(mask.placement().voxel_at(p).value()) != 0;
       patient_hidden += tissue_at(p) > -1000 && !kept ? 1 : 0;
       table_kept += is_table(p) && kept && std::hypot(p.x - 70, p.y - 50) > 45 + 8 ? 1 : 0;

@@ -123,7 +123,8 @@ std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelB
   return samples;
 }
 
-Series series_of(const TextHeader& fields, const Source& source, VoxelBlock block, VolumeHeader header, bool as_text) {
+Series series_of(const TextHeader& fields, const Source& source, VoxelBlock block, const VolumeHeader& header,
+                 bool as_text) {
   const std::int64_t byte_skip = skip_count(fields, "byte skip");
   const std::int64_t line_skip = skip_count(fields, "line skip");
   if (!as_text && byte_skip >= 0 && line_skip == 0 && is_in_stack_order(fields, header)) {

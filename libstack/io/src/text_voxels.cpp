@@ -20,7 +20,7 @@ bool append_as(double number, std::vector<std::byte>& samples) {
                               number < std::ldexp(1, Limits::digits)))
     return false;
   if (std::isfinite(number) &&
-      std::abs(number) > std::max<double>(Limits::max(), -static_cast<double>(Limits::lowest())))
+      std::abs(number) > std::max(static_cast<double>(Limits::max()), -static_cast<double>(Limits::lowest())))
     return false;
   const auto sample = static_cast<T>(number);
   const auto bytes = std::as_bytes(std::span(&sample, 1));

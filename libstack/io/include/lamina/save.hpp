@@ -26,7 +26,7 @@ struct SaveOptions {
 [[nodiscard]] std::vector<std::string> save(const std::filesystem::path& path, const Stack& stack,
                                             const SaveOptions& options = {});
 
-/// The same for a time series. All frames are put on the first one's grid.
+/// The same for a time series. All frames are put on the first one's grid, which grows to hold them.
 [[nodiscard]] std::vector<std::string> save(const std::filesystem::path& path, std::span<const Stack> frames,
                                             const SaveOptions& options = {});
 

@@ -20,13 +20,13 @@ constexpr double relative_tolerance = 2e-4;
 // Keeps a series in which every image has another orientation from taking quadratic time.
 constexpr std::size_t most_open_groups = 256;
 
-bool fit_together(const DicomSlice& one, const DicomSlice& other) {
+bool fit_together(const DicomSlice& one, const DicomSlice& other, bool in_any_space) {
   const auto kind = [](const DicomSlice& slice) {
     const DicomFile& file = *slice.file;
     return std::tuple(slice.image->tile.width, slice.image->tile.height, file.layout.voxel_type(), file.is_localizer,
-                      file.is_placed, file.metadata.inverted,
-                      std::tie(file.metadata.modality, file.metadata.unit, file.metadata.frame_of_reference));
+                      file.is_placed, file.metadata.inverted, std::tie(file.metadata.modality, file.metadata.unit));
   };
+  if (!in_any_space && one.file->metadata.frame_of_reference != other.file->metadata.frame_of_reference) return false;
   const DicomImage& a = *one.image;
   const DicomImage& b = *other.image;
   return kind(one) == kind(other) && length(a.x_axis - b.x_axis) <= relative_tolerance &&
@@ -55,18 +55,57 @@ Files without_copies(const Files& files, Findings& findings) {
   return kept;
 }
 
+// Some anonymisers give each file a frame of reference of its own.
+bool has_scrambled_spaces(const Files& files) {
+  std::set<std::string_view> spaces;
+  for (const auto& file : files) {
+    if (file->images.size() == 1) spaces.insert(file->metadata.frame_of_reference);
+  }
+  return files.size() > 2 && spaces.size() == files.size();
+}
+
 std::vector<DicomSlices> by_kind(const Files& files) {
+  const bool in_any_space = has_scrambled_spaces(files);
   std::vector<DicomSlices> groups;
   for (const auto& file : files) {
     for (const DicomImage& image : file->images) {
       const DicomSlice slice{file, &image};
       const auto oldest = groups.rbegin() + static_cast<std::ptrdiff_t>(std::min(groups.size(), most_open_groups));
-      const auto group = std::find_if(groups.rbegin(), oldest,
-                                      [&](const DicomSlices& slices) { return fit_together(slices.front(), slice); });
+      const auto group = std::find_if(groups.rbegin(), oldest, [&](const DicomSlices& slices) {
+        return fit_together(slices.front(), slice, in_any_space);
+      });
       (group == oldest ? groups.emplace_back() : *group).push_back(slice);
     }
   }
   return groups;
+}
+
+// The stations of a whole-body scan may lie side by side in the same planes. No gantry tilts as far as that.
+std::vector<DicomSlices> by_station(const std::vector<DicomSlices>& kinds) {
+  constexpr double steepest_tilt = 2;
+  constexpr double drift_of_view = 0.1;
+  std::vector<DicomSlices> stations;
+  for (DicomSlices slices : kinds) {
+    sort_slices(slices);
+    const DicomImage& first = *slices.front().image;
+    const Vec3 normal = normalized(cross(first.x_axis, first.y_axis));
+    const double drift_mm = std::max(
+        1.0, drift_of_view * std::min(first.tile.width * first.spacing_mm.x, first.tile.height * first.spacing_mm.y));
+    const std::size_t oldest = stations.size();
+    for (const DicomSlice& slice : slices) {
+      DicomSlices* nearest = nullptr;
+      double least_mm = INFINITY;
+      for (DicomSlices& station :
+           std::span(stations).subspan(oldest, std::min(stations.size() - oldest, most_open_groups))) {
+        const Vec3 step = slice.image->position_mm - station.back().image->position_mm;
+        const double aside_mm = length(cross(step, normal));
+        if (aside_mm < least_mm && aside_mm <= drift_mm + steepest_tilt * std::abs(dot(step, normal)))
+          std::tie(nearest, least_mm) = std::pair(&station, aside_mm);
+      }
+      (nearest != nullptr ? *nearest : stations.emplace_back()).push_back(slice);
+    }
+  }
+  return stations;
 }
 
 void refuse_all(const DicomSlices& slices, const Error& error, Findings& findings) {
@@ -77,9 +116,10 @@ void refuse_all(const DicomSlices& slices, const Error& error, Findings& finding
 }
 
 void add_volumes(const Files& files, Findings& findings) {
+  const bool is_scrambled = has_scrambled_spaces(files);
   std::size_t all_images = 0;
   for (const auto& file : files) all_images += file->images.size();
-  for (const DicomSlices& group : by_kind(files)) {
+  for (const DicomSlices& group : by_station(by_kind(files))) {
     const Untangled untangled = untangle(group);
     refuse_all(untangled.unplaced,
                FileError("is at a position that lacks some of its time frames, with nothing to tell which"), findings);
@@ -87,9 +127,12 @@ void add_volumes(const Files& files, Findings& findings) {
       try {
         Series series = dicom_series(frames);
         if (const std::size_t others = all_images - frames.size() * frames.front().size(); others > 0) {
-          series.info.warnings.push_back(text("this volume leaves out ", counted(others, "image"),
-                                              " of its series with another size, orientation, kind or acquisition"));
+          series.info.warnings.push_back(
+              text("this volume leaves out ", counted(others, "image"),
+                   " of its series with another size, orientation, place, kind or acquisition"));
         }
+        if (is_scrambled && frames.front().size() > 1)
+          series.info.warnings.emplace_back("each file names a frame of reference of its own, which is ignored");
         findings.series.push_back(std::move(series));
       } catch (const Error& error) {
         for (const DicomSlices& slices : frames) refuse_all(slices, error, findings);

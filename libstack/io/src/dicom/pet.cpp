@@ -37,11 +37,30 @@ std::optional<double> days_of(std::string_view date) {
   return day.ok() ? std::optional<double>(std::chrono::sys_days(day).time_since_epoch().count()) : std::nullopt;
 }
 
-std::optional<double> delay_until(std::string_view date, std::string_view time, const Attributes& drug,
-                                  double half_life_s) {
+// +HHMM or -HHMM, at the end of the text.
+std::optional<double> utc_offset_s(std::string_view moment) {
+  const std::size_t sign = moment.find_first_of("+-");
+  const std::optional<double> seconds =
+      sign == std::string_view::npos ? std::nullopt : seconds_of(moment.substr(sign + 1));
+  return seconds && moment[sign] == '-' ? -*seconds : seconds;
+}
+
+// From the midnight of the injection's date, on the scanner's clock.
+std::optional<double> injection_s(const Attributes& top, const Attributes& drug) {
   const std::string_view moment = drug.string(tag::injection_date_time);
-  const std::optional<double> injected =
-      seconds_of(moment.size() > 8 ? moment.substr(8) : drug.string(tag::injection_time));
+  const std::optional<double> plain = seconds_of(drug.string(tag::injection_time));
+  const std::optional<double> stated = moment.size() > 8 ? seconds_of(moment.substr(8)) : std::nullopt;
+  const std::optional<double> zone = utc_offset_s(moment);
+  if (!stated || !zone) return stated ? stated : plain;
+  if (const auto scanner_zone = utc_offset_s(top.string(tag::time_zone))) return *stated - *zone + *scanner_zone;
+  return plain ? plain : stated;
+}
+
+std::optional<double> delay_until(std::string_view date, std::string_view time, const Attributes& top,
+                                  double half_life_s) {
+  const Attributes drug = top.first_item(tag::radiopharmaceutical);
+  const std::string_view moment = drug.string(tag::injection_date_time);
+  const std::optional<double> injected = injection_s(top, drug);
   const std::optional<double> scanned = seconds_of(time);
   if (!injected || !scanned) return std::nullopt;
   double delay_s = *scanned - *injected;
@@ -69,10 +88,10 @@ PetDose read_activity(const Attributes& attributes) {
 
   dose.half_life_s = drug.hint(tag::half_life).value_or(0);
   if (dose.half_life_s <= 0) return {text("it has no ", tag::half_life.name)};
-  dose.series_delay_s =
-      delay_until(attributes.string(tag::series_date), attributes.string(tag::series_time), drug, dose.half_life_s);
+  dose.series_delay_s = delay_until(attributes.string(tag::series_date), attributes.string(tag::series_time),
+                                    attributes, dose.half_life_s);
   dose.acquisition_delay_s = delay_until(attributes.string(tag::acquisition_date),
-                                         attributes.string(tag::acquisition_time), drug, dose.half_life_s);
+                                         attributes.string(tag::acquisition_time), attributes, dose.half_life_s);
   if (!dose.series_delay_s && !dose.acquisition_delay_s)
     return {"it has no plausible time from the injection to the scan"};
   return dose;
@@ -92,6 +111,10 @@ PetDose read_pet_dose(const Attributes& attributes) {
   const double factor = attributes.hint(attributes.of_creator("Philips PET Private Group", philips_factor)).value_or(0);
   if (units == "CNTS" && factor > 0) return {.factor = factor};
   return {text("its unit is ", excerpt(units), ", not an activity for each millilitre")};
+}
+
+bool has_doubtful_start(const PetDose& dose, double earliest_delay_s) {
+  return dose.series_delay_s.value_or(0) < 0 && earliest_delay_s > 600 && std::isfinite(earliest_delay_s);
 }
 
 double suv_factor(const PetDose& dose, double earliest_delay_s) {

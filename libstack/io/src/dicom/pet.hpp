@@ -25,4 +25,7 @@ struct PetDose {
 /// From the file's rescaled values to SUV. `earliest_delay_s` is the least `acquisition_delay_s` of its series.
 [[nodiscard]] double suv_factor(const PetDose& dose, double earliest_delay_s);
 
+/// Whether the series claims to begin before the injection, though it was acquired long after.
+[[nodiscard]] bool has_doubtful_start(const PetDose& dose, double earliest_delay_s);
+
 }  // namespace lamina::detail

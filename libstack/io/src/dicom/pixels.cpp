@@ -98,8 +98,9 @@ void PixelReader::check_native(int frame_count) const {
   if (!is_native_syntax(framing_.transfer_syntax)) {
     throw_unsupported("has plain pixels in the transfer syntax ", excerpt(framing_.transfer_syntax));
   }
-  if (framing_.encoding.big_endian && framing_.in_words && sample_bytes(layout_.type) != 2) {
-    throw_unsupported("packs pixels of another size into big-endian 16-bit words");
+  if (framing_.encoding.big_endian && framing_.in_words && sample_bytes(layout_.type) > 3) {
+    // Writers disagree about which word comes first.
+    throw_unsupported("packs wider pixels into big-endian 16-bit words");
   }
   if (layout_.kind == Kind::ybr_422 && layout_.size.width % 2 != 0)
     throw_damaged("has pairs of pixels in rows of an odd length");
@@ -141,7 +142,17 @@ void PixelReader::read_native(int frame, std::span<std::byte> samples) const {
   const bool is_in_order = layout_.kind != Kind::bits && layout_.kind != Kind::ybr_422 && !layout_.planar;
   std::vector<std::byte> buffer(is_in_order ? 0 : (first_bit % 8 + bits_in_frame() + 7) / 8);
   const std::span<std::byte> stored = is_in_order ? samples : buffer;
-  if (framing_.data->read(framing_.native.offset + first_bit / 8, stored) < stored.size()) throw_changed();
+  const std::uint64_t first = first_bit / 8;
+  if (framing_.encoding.big_endian && framing_.in_words && sample_bytes(layout_.type) != 2) {
+    // Each pair of bytes is swapped, also across the ends of frames.
+    const std::size_t odd = first % 2;
+    std::vector<std::byte> words((odd + stored.size() + 1) / 2 * 2);
+    if (framing_.data->read(framing_.native.offset + first - odd, words) < words.size()) throw_changed();
+    swap_bytes(SampleType::uint16, words);
+    std::copy_n(&words[odd], stored.size(), stored.begin());
+  } else if (framing_.data->read(framing_.native.offset + first, stored) < stored.size()) {
+    throw_changed();
+  }
   if (!is_in_order) rearrange(layout_, stored, first_bit % 8, samples);
   if (framing_.encoding.big_endian) swap_bytes(layout_.type, samples);
 }

@@ -13,6 +13,7 @@ inline constexpr Attribute acquisition_date{0x00080022, "Acquisition Date"};
 inline constexpr Attribute series_time{0x00080031, "Series Time"};
 inline constexpr Attribute acquisition_time{0x00080032, "Acquisition Time"};
 inline constexpr Attribute modality{0x00080060, "Modality"};
+inline constexpr Attribute time_zone{0x00080201, "Timezone Offset From UTC"};
 inline constexpr Attribute series_description{0x0008103E, "Series Description"};
 inline constexpr Attribute frame_type{0x00089007, "Frame Type"};
 inline constexpr Attribute weight{0x00101030, "Patient's Weight"};

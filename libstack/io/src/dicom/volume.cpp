@@ -66,6 +66,11 @@ Series dicom_series(std::vector<DicomSlices> frames) {
       series.why_no_suv = file->pet->problem;
     }
   }
+  if (const auto& pet = typical(frames.front()).file->pet; pet && has_doubtful_start(*pet, earliest_delay_s)) {
+    series.info.warnings.emplace_back(
+        "the series' time is before the injection and its acquisition long after; SUV takes the values to be corrected "
+        "to the series' time, and is too low if they are not");
+  }
   series.info.file_count = static_cast<int>(series.files.size());
   series.load = [frames = std::move(frames), earliest_delay_s](const LoadOptions& options, Work& work) {
     return load_slices(frames[options.frame], options, work, [&](const DicomSlice& slice) {

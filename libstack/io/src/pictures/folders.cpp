@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
+#include "pictures/file_names.hpp"
 #include "pictures/picture.hpp"
 #include "refusal.hpp"
 #include "strings.hpp"
@@ -10,31 +10,12 @@
 namespace lamina::detail {
 namespace {
 
-// Returns the pattern, and adds the numbers.
-std::string take_apart(const std::filesystem::path& path, std::vector<double>& numbers) {
-  // Some scanners count in the ending.
-  const bool ends_in_number = path.extension().string().find_first_not_of(".0123456789") == std::string::npos;
-  const std::string name = lower_case((ends_in_number ? path.filename() : path.stem()).string());
-  std::string pattern;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-    pattern += digits > 0 ? '/' : name[at];
-    if (digits > 0) std::from_chars(&name[at], &name[at] + digits, numbers.emplace_back());
-    at += std::max<std::size_t>(digits, 1);
-  }
-  return pattern;
-}
-
-struct Numbered {
+struct Numbered : NumberedName {
   explicit Numbered(Picture one)
-      : picture(std::move(one)),
-        name(picture.source.path.filename().string()),
-        pattern(take_apart(picture.source.path, numbers)) {}
+      : NumberedName(one.source.path), picture(std::move(one)), name(picture.source.path.filename().string()) {}
 
   Picture picture;
   std::string name;
-  std::vector<double> numbers;
-  std::string pattern;
 };
 
 using Group = std::vector<Numbered>;
@@ -47,22 +28,6 @@ std::vector<Group> parted(Group all, const Key& key_of) {
   groups.reserve(keyed.size());
   for (auto& [key, group] : keyed) groups.push_back(std::move(group));
   return groups;
-}
-
-// The number in the names that counts the slices: the one after a "z", or else the last of those with the most values.
-std::size_t slice_field(const Group& group) {
-  const std::string& pattern = group.front().pattern;
-  std::size_t best = 0;
-  std::size_t most = 0;
-  for (std::size_t field = 0, at = pattern.find('/'); at != std::string::npos;
-       ++field, at = pattern.find('/', at + 1)) {
-    std::set<double> values;
-    for (const Numbered& one : group) values.insert(one.numbers[field]);
-    if (values.size() > 1 && at > 0 && pattern[at - 1] == 'z') return field;
-    if (values.size() >= most) best = field;
-    most = std::max(most, values.size());
-  }
-  return best;
 }
 
 // Each slice's place in steps, where the numbers in the names count evenly but for a few gaps; else empty.
@@ -87,16 +52,24 @@ LoadResult load_pictures(const std::vector<Picture>& pictures, const VolumeHeade
       file.verify();
     });
   });
-  result.stack.edit().set_geometry(geometry);
-  std::vector<std::filesystem::path> paths;
-  for (const Picture& picture : pictures) paths.push_back(picture.source.path);
+  std::vector<std::filesystem::path> paths(pictures.size());
+  {
+    Edit edit = result.stack.edit();
+    edit.set_geometry(geometry);
+    for (int z = 0; z < std::ssize(pictures); ++z) {
+      edit.set_rescale(z, pictures[z].shape.rescale);
+      paths[z] = pictures[z].source.path;
+    }
+  }
   drop_failed_slices(result, paths, failures);
   return result;
 }
 
-void add_volume(Group group, std::optional<std::size_t> field, Findings& findings) {
-  std::sort(group.begin(), group.end(),
-            [](const Numbered& a, const Numbered& b) { return naturally_less(a.name, b.name); });
+// `others` counts the pictures of the same pattern that are in other volumes.
+void add_volume(Group group, std::optional<std::size_t> field, Findings& findings, std::size_t others = 0) {
+  std::sort(group.begin(), group.end(), [&](const Numbered& a, const Numbered& b) {
+    return field && a.numbers != b.numbers ? a.numbers < b.numbers : naturally_less(a.name, b.name);
+  });
   const Picture& first = group.front().picture;
   try {
     const VolumeHeader header = header_of_pictures(first.format, first.shape, std::ssize(group));
@@ -108,6 +81,9 @@ void add_volume(Group group, std::optional<std::size_t> field, Findings& finding
       series.info.warnings.emplace_back(
           "the numbers in the files' names have gaps, so slices seem to be missing; each of the others is drawn in its "
           "true place");
+    if (others > 0)
+      series.info.warnings.push_back(
+          text("this volume leaves out ", counted(others, "picture"), " whose names suggest another channel or time"));
     if (group.size() > 1) series.info.description = printable(group.front().name + " to " + group.back().name);
     series.info.file_count = static_cast<int>(group.size());
     series.files.clear();
@@ -128,7 +104,10 @@ void add_volume(Group group, std::optional<std::size_t> field, Findings& finding
 // Where the slice's number repeats, the other numbers tell channels or times apart.
 void add_numbered(Group group, Findings& findings) {
   if (group.front().numbers.empty()) return add_volume(std::move(group), std::nullopt, findings);
-  const std::size_t field = slice_field(group);
+  std::vector<NumberedName*> names(group.size());
+  std::ranges::transform(group, names.begin(), [](Numbered& one) { return &one; });
+  join_numbers(names);
+  const std::size_t field = slice_field(names);
   std::set<double> slices;
   for (const Numbered& one : group) slices.insert(one.numbers[field]);
   if (slices.size() == group.size()) return add_volume(std::move(group), field, findings);
@@ -137,15 +116,12 @@ void add_numbered(Group group, Findings& findings) {
     numbers[field] = 0;
     return numbers;
   };
-  for (Group& part : parted(std::move(group), other_numbers)) add_volume(std::move(part), field, findings);
+  for (const Group& part : parted(group, other_numbers)) add_volume(part, field, findings, group.size() - part.size());
 }
 
 }  // namespace
 
-std::string name_pattern(const std::filesystem::path& path) {
-  std::vector<double> numbers;
-  return take_apart(path, numbers);
-}
+std::string name_pattern(const std::filesystem::path& path) { return NumberedName(path).pattern; }
 
 void group_pictures(std::vector<Picture> pictures, Findings& findings) {
   if (pictures.empty()) return;

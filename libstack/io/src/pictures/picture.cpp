@@ -24,7 +24,10 @@ bool wants_pixels(const PictureShape& shape, std::span<const std::byte> samples)
 
 VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
                                 std::int64_t frames) {
-  VolumeHeader header{.format = std::string(format), .type = shape.type, .metadata = {.inverted = shape.inverted}};
+  VolumeHeader header{.format = std::string(format),
+                      .type = shape.type,
+                      .rescale = shape.rescale,
+                      .metadata = {.inverted = shape.inverted}};
   header.set_sizes(std::array<std::int64_t, 4>{shape.size.width, shape.size.height, slices, frames});
   const auto [x, y, z] = shape.spacing_mm;
   if (x == 0) {

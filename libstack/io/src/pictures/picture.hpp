@@ -22,6 +22,7 @@ struct PictureShape {
   Vec3 spacing_mm;
   /// Empty if there is nothing to say.
   std::string_view warning;
+  Rescale rescale;
 
   [[nodiscard]] std::size_t row_bytes() const { return size.width * sample_bytes(type); }
   /// Throws past the limits, or if a file of `file_bytes` cannot hold it at this ratio of compression.
@@ -53,7 +54,7 @@ struct Picture {
 [[nodiscard]] VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
                                               std::int64_t frames = 1);
 
-/// The file's name in lower case, with a slash for each number, and without an ending of letters.
+/// What the names of one volume's pictures have in common.
 [[nodiscard]] std::string name_pattern(const std::filesystem::path& path);
 
 /// Sorts pictures into volumes. Each ends up in one series or one refusal of `findings`.

@@ -67,10 +67,9 @@ PictureShape read_first_page(const InputFile& file, std::span<std::byte> samples
   const TiffNotes notes(tiff);
   while (is_thumbnail(tiff) && tiff.next_page()) {
   }
-  PictureShape shape = tiff.shape();
+  const PictureShape shape = tiff.shape();
   if (wants_pixels(shape, samples)) tiff.read(shape, samples);
-  shape.spacing_mm = notes.spacing_mm;
-  return shape;
+  return notes.complete(shape);
 }
 
 LoadResult load_pages(const TiffVolume& volume, const VolumeHeader& header, const LoadOptions& options, Work& work) {
@@ -110,14 +109,14 @@ bool is_tiff(std::string_view head) {
 std::variant<Picture, Series> open_tiff(const Source& source, const InputFile& file) {
   TiffVolume volume = list_pages(source, file);
   TiffNotes& notes = volume.notes;
-  PictureShape shape = volume.shape;
-  shape.spacing_mm = notes.spacing_mm;
+  const PictureShape shape = notes.complete(volume.shape);
   const std::int64_t pages = std::ssize(volume.pages);
   if (pages == 1 && notes.images <= 1) return Picture{source, "TIFF", read_first_page, shape};
 
   const std::int64_t frames = notes.channels * notes.times;
   if (notes.slices == 0) notes.slices = std::max<std::int64_t>(1, pages / frames);
-  if (frames > pages || notes.slices * frames != pages || notes.images > pages) {
+  if (frames > pages || notes.slices * frames > pages || notes.images > pages ||
+      (notes.slices * frames < pages && !notes.is_first_of_several)) {
     throw FileError(text("has ", counted(pages, "page"), " of one size, but describes ",
                          counted(std::max(notes.slices, notes.images / frames), "slice"), ", ",
                          counted(notes.channels, "channel"), " and ", counted(notes.times, "time"),
@@ -126,6 +125,7 @@ std::variant<Picture, Series> open_tiff(const Source& source, const InputFile& f
   VolumeHeader header = header_of_pictures("TIFF", shape, notes.slices, frames);
   if (notes.channels > 1)
     header.warnings.push_back(text("its ", notes.channels, " channels are frames, counted before time"));
+  if (notes.is_first_of_several) header.warnings.emplace_back("this is the first of several images in its file");
   if (volume.other_pages > 0)
     header.warnings.push_back(
         text("this volume leaves out ", counted(volume.other_pages, "page"), " of another size or type"));

@@ -3,13 +3,14 @@
 #include <array>
 #include <cstdint>
 
-#include "lamina/vec3.hpp"
+#include "pictures/picture.hpp"
 
 namespace lamina::detail {
 
 class TiffHandle;
 
-/// What a TIFF file's first page says of all of them: in its resolution, and in a description by ImageJ or in OME-XML.
+/// What a TIFF file's first page says of all of them: in its resolution, and in a description by ImageJ, OME or
+/// tifffile.
 struct TiffNotes {
   /// Throws `FileError` or `Unsupported`.
   explicit TiffNotes(const TiffHandle& tiff);
@@ -17,9 +18,17 @@ struct TiffNotes {
   /// Returns the page of slice `z` in a frame. Frames count through the channels first.
   [[nodiscard]] std::int64_t page_of(std::int64_t z, std::int64_t frame) const;
 
+  /// The shape of a page, with what the notes add to it.
+  [[nodiscard]] PictureShape complete(PictureShape shape) const;
+
   /// As in `PictureShape`.
   Vec3 spacing_mm;
-  /// ImageJ's count; 0 if there is none.
+  Rescale rescale;
+  /// ImageJ maps the values through a curve.
+  bool has_calibration_curve = false;
+  /// The pages that are described come first, and those of other volumes may follow.
+  bool is_first_of_several = false;
+  /// How many lie in a row if there is only one directory; 0 if it is not said.
   std::int64_t images = 0;
   /// 0 if it is left to the number of pages.
   std::int64_t slices = 0;

@@ -115,11 +115,14 @@ void GridVolume::choose_grid(Holds holds) {
       const Vec3& step = header_.steps_mm[axis];
       double low = INFINITY;
       double high = -low;
-      for (int corner = 0; corner < 4 * extent.depth; ++corner) {
-        const Vec3 centre = placement.voxel_center_mm(
-            {corner % 2 * (extent.width - 1), corner / 2 % 2 * (extent.height - 1), corner / 4});
-        low = std::min(low, dot(centre - first, step) / dot(step, step));
-        high = std::max(high, dot(centre - first, step) / dot(step, step));
+      for (const Snapshot& frame : frames_) {
+        const auto [width, height, depth] = frame.extent();
+        for (int corner = 0; corner < 4 * depth; ++corner) {
+          const Vec3 centre =
+              frame.placement().voxel_center_mm({corner % 2 * (width - 1), corner / 2 % 2 * (height - 1), corner / 4});
+          low = std::min(low, dot(centre - first, step) / dot(step, step));
+          high = std::max(high, dot(centre - first, step) / dot(step, step));
+        }
       }
       header_.origin_mm = header_.origin_mm + step * std::round(low);
       sizes[axis] = std::llround(std::min(1e15, std::round(high) - std::round(low) + 1));

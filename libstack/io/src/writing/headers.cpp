@@ -23,14 +23,14 @@ std::string joined(const Vec3& v, const char* separator) {
 std::string sizes_of(const VolumeHeader& header) {
   const auto [width, height, depth] = header.extent;
   return std::to_string(width) + " " + std::to_string(height) + " " + std::to_string(depth) +
-         (header.frames > 1 ? " " + std::to_string(header.frames) : "");
+         (header.frames > 1 ? text(" ", std::to_string(header.frames)) : "");
 }
 
 // As 3D Slicer has them.
 std::string segment_notes(const std::vector<LabelInfo>& labels) {
   std::string notes;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    const std::string prefix = "Segment" + std::to_string(i) + "_";
+    const std::string prefix = text("Segment", std::to_string(i), "_");
     const auto& [label, name, color] = labels[i];
     std::string plain = printable(name);
     std::replace(plain.begin(), plain.end(), '\\', '/');
@@ -83,7 +83,7 @@ std::string nrrd_header(const VolumeHeader& header) {
   const bool has_frames = header.frames > 1;
   if (is_color && has_frames) throw Unsupported("NRRD cannot hold a time series in colour; write NIfTI or MetaImage");
   std::string directions;
-  for (const Vec3& step : header.steps_mm) directions += " (" + joined(step, ",") + ")";
+  for (const Vec3& step : header.steps_mm) directions += text(" (", joined(step, ","), ")");
   return text("NRRD0004\ntype: ", nrrd_types.at(static_cast<int>(header.type)),
               "\ndimension: ", is_color || has_frames ? 4 : 3,
               "\nspace: left-posterior-superior\nsizes: ", is_color ? "3 " : "", sizes_of(header),
@@ -97,7 +97,7 @@ std::string metaimage_header(const VolumeHeader& header) {
   const bool has_frames = header.frames > 1;
   const auto& [x, y, z] = header.steps_mm;
   std::string matrix;
-  for (const Vec3& step : header.steps_mm) matrix += " " + joined(normalized(step), " ") + (has_frames ? " 0" : "");
+  for (const Vec3& step : header.steps_mm) matrix += text(" ", joined(normalized(step), " "), has_frames ? " 0" : "");
   const std::string& modality = header.metadata.modality;
   return text("ObjectType = Image\nNDims = ", has_frames ? 4 : 3,
               "\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\nTransformMatrix =", matrix,
