@@ -3,6 +3,8 @@ lamina_add_library(stack
   src/checks.cpp
   src/cores.cpp
   src/edit.cpp
+  src/follower.cpp
+  src/forks.cpp
   src/output_file.cpp
   src/placement.cpp
   src/snapshot.cpp

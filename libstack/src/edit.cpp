@@ -31,14 +31,13 @@ void make_room(Vector& vector) {
 }  // namespace
 
 Edit::Edit(std::shared_ptr<StackState> state) : state_(std::move(state)) {
-  std::unique_lock lock(state_->mutex);
+  auto lock = state_->lock();
   state_->begin_edit(lock);
 }
 
 Edit::~Edit() {
   if (!state_) return;
-  const std::lock_guard lock(state_->mutex);
-  state_->end_edit();
+  if (const auto lock = state_->lock_if_whole()) state_->end_edit();
 }
 
 StackState& Edit::state() const {
@@ -54,7 +53,7 @@ void Edit::require_type(VoxelType type) const {
 
 std::span<std::byte> Edit::bytes(int z) {
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   detail::check_slice_number(z, stack.extent().depth);
   if (!stack.content.allocated[z]) {
     throw InvalidArgument(text("slice ", z, " is borrowed; write through your own pointer, then call mark_changed"));
@@ -66,7 +65,7 @@ std::span<std::byte> Edit::bytes(int z) {
 
 void Edit::replace(int z, Slice slice) {
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   detail::check_slice_number(z, stack.extent().depth);
   detail::prepare_slice(slice, z, stack.type, stack.size);
   mark_slice(stack, z);
@@ -78,7 +77,7 @@ void Edit::replace(int z, Slice slice) {
 
 void Edit::append(Slice slice, std::optional<Vec3> position_mm) {
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   StackState::Content& content = stack.content;
   const int z = stack.extent().depth;
   const Vec3 position = position_mm.value_or(next_position(content.geometry));
@@ -101,7 +100,7 @@ void Edit::append(Slice slice, std::optional<Vec3> position_mm) {
 void Edit::set_rescale(Rescale rescale) {
   detail::check_rescale(rescale);
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   for (Slice& slice : stack.content.slices) slice.rescale = rescale;
   stack.mark_layout();
 }
@@ -109,7 +108,7 @@ void Edit::set_rescale(Rescale rescale) {
 void Edit::set_rescale(int z, Rescale rescale) {
   detail::check_rescale(rescale);
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   detail::check_slice_number(z, stack.extent().depth);
   stack.content.slices[z].rescale = rescale;
   stack.mark_layout();
@@ -117,7 +116,7 @@ void Edit::set_rescale(int z, Rescale rescale) {
 
 void Edit::set_geometry(const Geometry& geometry) {
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   Placement placement(geometry, stack.extent());
   stack.content.geometry = placement.geometry();
   stack.content.placement = std::move(placement);
@@ -127,7 +126,7 @@ void Edit::set_geometry(const Geometry& geometry) {
 void Edit::set_metadata(Metadata metadata) {
   detail::check_metadata(metadata);
   StackState& stack = state();
-  const std::lock_guard lock(stack.mutex);
+  const auto lock = stack.lock();
   stack.content.metadata = std::move(metadata);
   stack.mark_layout();
 }

@@ -62,22 +62,22 @@ StackId Stack::id() const { return state_->id; }
 VoxelType Stack::voxel_type() const { return state_->type; }
 
 Version Stack::version() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->version();
 }
 
 Extent Stack::extent() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->extent();
 }
 
 Placement Stack::placement() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->placement();
 }
 
 Metadata Stack::metadata() const {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   return state_->content.metadata;
 }
 
@@ -91,7 +91,7 @@ void Stack::mark_changed(int first_z, int count) {
 }
 
 void Stack::mark_changed(const Box& box) {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   state_->mark(box);
 }
 
@@ -104,7 +104,7 @@ Edit Stack::edit() { return Edit(state_); }
 std::shared_ptr<void> Stack::on_destroyed(std::function<void()> callback) const {
   if (!callback) throw InvalidArgument("on_destroyed needs a callback");
   auto token = std::make_shared<std::function<void()>>(std::move(callback));
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   std::erase_if(state_->destruction_callbacks, [](const auto& entry) { return entry.expired(); });
   state_->destruction_callbacks.push_back(token);
   return token;

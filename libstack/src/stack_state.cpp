@@ -1,7 +1,5 @@
 #include "stack_state.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 
@@ -10,12 +8,6 @@
 
 namespace lamina::detail {
 namespace {
-
-int fork_count() {
-  static int forks = 0;
-  [[maybe_unused]] static const int watching = pthread_atfork(nullptr, nullptr, [] { ++forks; });
-  return forks;
-}
 
 StackId new_id() {
   static std::atomic<StackId> last = 0;
@@ -35,9 +27,39 @@ StackState::StackState(std::vector<Slice> slices, bool allocated, VoxelType voxe
 }
 
 StackState::~StackState() {
+  // A condition variable's destructor would wait for a parent's threads.
+  if (known_forks_ != fork_count()) forget_lost_threads();
   for (const auto& entry : destruction_callbacks) {
     if (const auto callback = entry.lock()) (*callback)();
   }
+}
+
+std::unique_lock<std::mutex> StackState::lock() {
+  std::unique_lock lock = lock_if_whole();
+  if (!lock) {
+    throw Unsupported(
+        "another thread was using this stack at the moment when the process was forked; make the stack again");
+  }
+  return lock;
+}
+
+std::unique_lock<std::mutex> StackState::lock_if_whole() noexcept {
+  if (const int forks = fork_count(); known_forks_ != forks) {
+    if (claimed_forks_.exchange(forks) != forks) {
+      forget_lost_threads();
+      known_forks_ = forks;
+    }
+    while (known_forks_ != forks) std::this_thread::yield();
+  }
+  return is_torn_ ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
+}
+
+// In a forked child, the parent's threads never end their waits or their work.
+void StackState::forget_lost_threads() noexcept {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  is_torn_ = is_torn_ || !lock || (editor_ && editor_ != forking_thread());
+  std::construct_at(&turn_);
+  waiting_editors_ = waiting_readers_ = admitted_readers_ = 0;
 }
 
 // Worked out on demand, so that appending n slices takes time in proportion to n.
@@ -120,7 +142,7 @@ void StackState::begin_read(std::unique_lock<std::mutex>& lock) {
 
 ReadLease::ReadLease(std::shared_ptr<StackState> stack)
     : state(std::move(stack)), holder_{std::this_thread::get_id(), fork_count()} {
-  std::unique_lock lock(state->mutex);
+  auto lock = state->lock();
   state->begin_read(lock);
   static_cast<void>(state->placement());
   state->readers_.push_back(holder_);
@@ -131,12 +153,13 @@ ReadLease::ReadLease(std::shared_ptr<StackState> stack)
 
 ReadLease::ReadLease(const ReadLease& other)
     : state(other.state), version(other.version), logs(other.logs), holder_{{}, fork_count()} {
-  const std::lock_guard lock(state->mutex);
+  const auto lock = state->lock();
   state->readers_.push_back(holder_);
 }
 
 ReadLease::~ReadLease() {
-  const std::lock_guard lock(state->mutex);
+  const auto lock = state->lock_if_whole();
+  if (!lock) return;
   std::vector<Holder>& readers = state->readers_;
   readers.erase(std::find(readers.begin(), readers.end(), holder_));
   if (state->waiting_editors_ > 0) state->turn_.notify_all();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "change_log.hpp"
+#include "lamina/detail/forks.hpp"
 #include "lamina/snapshot.hpp"
 
 namespace lamina::detail {
@@ -23,7 +25,7 @@ struct Holder {
 
 /// What the handles of one stack share.
 ///
-/// `mutex` guards all that is not const. `content` changes only during an edit, when there is no reader, so readers
+/// `lock()` guards all that is not const. `content` changes only during an edit, when there is no reader, so readers
 /// use it with no lock and no copy.
 class StackState {
  public:
@@ -40,7 +42,12 @@ class StackState {
              Metadata metadata);
   ~StackState();
 
-  // All of these need `mutex` held.
+  /// Throws `Unsupported` in a forked child, if another thread was changing the stack at the fork.
+  [[nodiscard]] std::unique_lock<std::mutex> lock();
+  /// For destructors: holds nothing where `lock` would throw.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_if_whole() noexcept;
+
+  // All of these need the lock.
   [[nodiscard]] Extent extent() const { return {size.width, size.height, static_cast<int>(content.slices.size())}; }
   [[nodiscard]] const Placement& placement();
   [[nodiscard]] Version version() const { return version_; }
@@ -53,7 +60,6 @@ class StackState {
   const StackId id;
   const VoxelType type;
   const Size size;
-  std::mutex mutex;
   Content content;
   std::vector<std::weak_ptr<std::function<void()>>> destruction_callbacks;
 
@@ -64,7 +70,13 @@ class StackState {
   [[nodiscard]] std::vector<ChangeLog>& own_logs();
   [[nodiscard]] bool is_read_by_this_thread() const;
   void begin_read(std::unique_lock<std::mutex>& lock);
+  void forget_lost_threads() noexcept;
 
+  std::mutex mutex_;
+  // The fork counts at which `forget_lost_threads` last began and ended.
+  std::atomic<int> claimed_forks_ = fork_count();
+  std::atomic<int> known_forks_ = fork_count();
+  bool is_torn_ = false;
   Version version_ = 1;
   std::shared_ptr<std::vector<ChangeLog>> logs_;
   bool logs_lent_ = false;  // to a lease that may still live

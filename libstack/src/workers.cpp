@@ -9,10 +9,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
-#include <deque>
 #include <exception>
+#include <list>
 #include <mutex>
-#include <system_error>
+#include <new>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -41,7 +41,7 @@ std::exception_ptr call_member(const Team& team, int number) {
   }
 }
 
-class Pool {
+class WorkerPool {
  public:
   void run(Team& team) {
     std::unique_lock lock(mutex_);
@@ -64,6 +64,7 @@ class Pool {
     Worker* worker = idle_.back();
     idle_.pop_back();
     worker->task = std::move(task);
+    ++tasks_;
     worker->called = true;
     lock.unlock();
     worker->wake.notify_one();
@@ -71,14 +72,21 @@ class Pool {
 
   // Later calls run on their caller's thread.
   void stop() {
-    {
-      const std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    tasks_ended_.wait(lock, [&] { return tasks_ == 0; });
+    // A thread of the host is still in a call, which may take minutes. So this is an exit, and no unloading.
+    if (helping_ > 0) return;
+    lock.unlock();
     for (Worker& worker : workers_) {
       worker.wake.notify_one();
       worker.thread.join();
     }
+    // A plug-in may be loaded and unloaded any number of times.
+    lock.lock();
+    workers_.clear();
+    idle_ = decltype(idle_)();
+    teams_.shrink_to_fit();
   }
 
  private:
@@ -89,20 +97,22 @@ class Pool {
     std::function<void()> task;  // if empty, it was called to help a team
   };
 
-  bool start_thread() {
+  // With no memory or thread to be had, the caller does the work.
+  bool start_thread() noexcept {
     // The host's signal handlers expect the host's threads. Faults stay unblocked, or they would bypass those handlers.
     sigset_t blocked;
     sigset_t previous;
     sigfillset(&blocked);
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&blocked, fault);
-    idle_.reserve(workers_.size() + 1);
-    Worker& worker = workers_.emplace_back();
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     try {
+      idle_.reserve(workers_.size() + 1);
+      std::list<Worker> added(1);
+      Worker& worker = added.front();
       worker.thread = std::thread([this, &worker] { serve(worker); });
+      workers_.splice(workers_.end(), added);
       idle_.push_back(&worker);
-    } catch (const std::system_error&) {
-      workers_.pop_back();
+    } catch (const std::exception&) {
     }
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     return !idle_.empty();
@@ -136,7 +146,7 @@ class Pool {
 
   void help_teams(std::unique_lock<std::mutex>& lock) {
     --on_their_way_;
-    while (open_places() > 0) {
+    while (!stopping_ && open_places() > 0) {
       Team& team = **std::find_if(teams_.begin(), teams_.end(), [](Team* t) { return t->joined < t->size; });
       const int number = team.joined++;
       ++team.working;
@@ -167,6 +177,7 @@ class Pool {
         task();
         task = nullptr;
         lock.lock();
+        if (--tasks_ == 0) tasks_ended_.notify_one();
       } else {
         help_teams(lock);
       }
@@ -175,27 +186,31 @@ class Pool {
   }
 
   std::mutex mutex_;
-  std::deque<Worker> workers_;
+  std::list<Worker> workers_;
   std::vector<Worker*> idle_;
   std::vector<Team*> teams_;
+  std::condition_variable tasks_ended_;
+  int tasks_ = 0;
   int helping_ = 0;
   int on_their_way_ = 0;
   bool stopping_ = false;
 };
 
-// Stopped at exit but never destroyed, since other static objects' destructors may still call it.
-Pool* current_pool = nullptr;
-
-Pool& pool() {
+WorkerPool& pool() {
+  // Stopped at exit but never destroyed, since other static objects' destructors may still call it.
+  alignas(WorkerPool) static std::array<std::byte, sizeof(WorkerPool)> place;
   static const struct Lifetime {
     Lifetime() {
-      current_pool = new Pool;
+      renew();
       // A child has none of the threads and may have inherited a locked mutex, so it abandons the old pool.
-      pthread_atfork(nullptr, nullptr, [] { current_pool = new Pool; });
+      pthread_atfork(nullptr, nullptr, renew);
     }
-    ~Lifetime() { current_pool->stop(); }
+    ~Lifetime() { current().stop(); }
+
+    static void renew() { new (place.data()) WorkerPool; }
+    static WorkerPool& current() { return *std::launder(reinterpret_cast<WorkerPool*>(place.data())); }
   } lifetime;
-  return *current_pool;
+  return Lifetime::current();
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "support/support.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -60,6 +63,16 @@ std::size_t peak_growth_bytes(const std::function<void()>& work) {
   const std::size_t before = status_bytes("VmRSS:");
   work();
   return std::max<std::size_t>(before, status_bytes("VmHWM:")) - before;
+}
+
+bool holds_in_child(const std::function<bool()>& holds) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    _exit(holds() ? 0 : 1);
+  }
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 }  // namespace lamina::test

@@ -41,6 +41,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// How far the process's resident memory rises above its present size while `work` runs.
 [[nodiscard]] std::size_t peak_growth_bytes(const std::function<void()>& work);
 
+/// Whether `holds` returns true in a forked child, within 30 seconds.
+[[nodiscard]] bool holds_in_child(const std::function<bool()>& holds);
+
 /// Matches a callable that throws `Exception` with `text` in its message.
 template <class Exception>
 auto throws(const std::string& text) {
