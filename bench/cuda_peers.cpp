@@ -10,7 +10,6 @@ namespace lamina::bench {
 namespace {
 
 using detail::Buffer;
-using detail::Memory;
 
 void check(cudaError_t status) {
   if (status != cudaSuccess) throw DeviceError(std::string("a plain CUDA call failed: ") + cudaGetErrorString(status));
@@ -37,8 +36,8 @@ void copy_slices(const void* from, const Snapshot& snapshot, int first_z, std::s
 }  // namespace
 
 Peer wire(const Device& device, std::size_t bytes) {
-  const auto from = std::make_shared<Buffer>(detail::gpu_of(device), Memory::pinned, bytes);
-  const auto to = std::make_shared<Buffer>(detail::gpu_of(device), Memory::device, bytes);
+  const auto from = std::make_shared<Buffer>(detail::pool_of(device), MemoryPurpose::slices, bytes);
+  const auto to = std::make_shared<Buffer>(detail::pool_of(device), MemoryPurpose::tables, bytes);
   std::memset(from->data(), 1, bytes);
   return {"wire", [=, stream = open_stream(device)] {
             check(cudaMemcpyAsync(to->data(), from->data(), bytes, cudaMemcpyHostToDevice, stream->get()));
@@ -50,7 +49,7 @@ std::vector<Peer> usual_ways(const Device& device, const Stack& stack, cudaArray
   const auto stream = open_stream(device);
   const Extent extent = stack.extent();
   const std::size_t bytes = slice_bytes(stack);
-  const auto repacked = std::make_shared<Buffer>(detail::gpu_of(device), Memory::pinned, bytes * extent.depth);
+  const auto repacked = std::make_shared<Buffer>(detail::pool_of(device), MemoryPurpose::slices, bytes * extent.depth);
 
   const auto per_slice = [=] {
     const Snapshot snapshot = stack.snapshot();

@@ -8,11 +8,14 @@ lamina_add_library(upload
   src/experience.cpp
   src/job_queue.cpp
   src/lanes.cpp
+  src/memory.cpp
   src/packed/packer.cpp
   src/packed/sample.cpp
   src/pinned.cpp
   src/planner.cpp
+  src/pool.cpp
   src/ranges.cpp
+  src/relief.cpp
   src/ring.cpp
   src/sources.cpp
   src/strategy.cpp
@@ -22,6 +25,7 @@ lamina_add_library(upload
   src/upload_report.cpp
   src/uploader.cpp
   src/volume_array.cpp
+  src/volume_geometry.cpp
   src/volume_state.cpp)
 target_link_libraries(lamina_upload PUBLIC lamina::stack PRIVATE hwy::hwy)
 set_source_files_properties(src/packed/packer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -30,10 +30,12 @@ namespace detail {
 
 std::shared_ptr<Engine> DeviceState::engine() {
   gpu->check_usable();
-  const std::lock_guard lock(mutex_);
-  std::shared_ptr<Engine> engine = engine_.lock();
-  if (!engine) engine_ = engine = std::make_shared<Engine>(gpu, queue);
-  return engine;
+  return pool->relief.run([&] {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Engine> engine = engine_.lock();
+    if (!engine) engine_ = engine = std::make_shared<Engine>(pool, queue);
+    return engine;
+  });
 }
 
 Device make_device(std::shared_ptr<Gpu> gpu) {
@@ -41,6 +43,8 @@ Device make_device(std::shared_ptr<Gpu> gpu) {
 }
 
 const std::shared_ptr<Gpu>& gpu_of(const Device& device) { return DeviceState::of(device).gpu; }
+
+const std::shared_ptr<Pool>& pool_of(const Device& device) { return DeviceState::of(device).pool; }
 
 }  // namespace detail
 }  // namespace lamina

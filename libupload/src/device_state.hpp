@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "job_queue.hpp"
-#include "lamina/detail/gpu.hpp"
+#include "lamina/detail/pool.hpp"
 #include "ranges.hpp"
 
 namespace lamina::detail {
@@ -23,6 +23,7 @@ class DeviceState {
   [[nodiscard]] std::shared_ptr<Engine> engine();
 
   const std::shared_ptr<Gpu> gpu;
+  const std::shared_ptr<Pool> pool = std::make_shared<Pool>(gpu);
   const std::shared_ptr<JobQueue> queue = std::make_shared<JobQueue>();
   RegisteredRanges registered;
 

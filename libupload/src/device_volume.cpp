@@ -24,6 +24,20 @@ void read_slices(const std::shared_ptr<detail::Gpu>& gpu, const detail::VolumeAr
   done.wait();
 }
 
+std::pair<VolumeTexture, std::shared_ptr<detail::VolumeGeometry>> last_upload(detail::VolumeState& volume) {
+  const auto lock = volume.lock();
+  if (!volume.geometry()) throw InvalidArgument("nothing has been uploaded to this volume");
+  return {volume.texture(), volume.geometry()};
+}
+
+// Needs the volume's lock.
+void wait_until_submitted(const detail::VolumeState& volume) {
+  const detail::DeviceState& device = detail::DeviceState::of(volume.device().value());
+  device.gpu->check_usable();
+  device.queue->wait_all_sources_free();
+  if (volume.is_damaged()) throw DeviceError("the last upload to this volume failed; upload again");
+}
+
 }  // namespace
 
 DeviceVolume::DeviceVolume(const VolumeOptions& options) : state_(std::make_shared<detail::VolumeState>(options)) {
@@ -41,6 +55,23 @@ std::size_t DeviceVolume::device_bytes() const {
   return state_->device_bytes();
 }
 
+VolumeTexture DeviceVolume::texture() const { return last_upload(*state_).first; }
+
+VolumeSampler DeviceVolume::sampler() const {
+  const auto [texture, geometry] = last_upload(*state_);
+  return geometry->sampler(texture);
+}
+
+Placement DeviceVolume::placement() const { return last_upload(*state_).second->placement; }
+
+CudaEvent DeviceVolume::ready_event() const {
+  static_cast<void>(last_upload(*state_));
+  const auto lock = state_->lock();
+  wait_until_submitted(*state_);
+  const detail::SharedEvent written = state_->current_array() ? state_->current_array()->written() : nullptr;
+  return written ? written->get() : nullptr;
+}
+
 void DeviceVolume::download(int first_z, int count, std::span<std::byte> out) const {
   // Held throughout, so that no upload starts to write what is being read.
   const auto lock = state_->lock();
@@ -55,15 +86,13 @@ void DeviceVolume::download(int first_z, int count, std::span<std::byte> out) co
   if (out.size() != bytes) throw InvalidArgument(text(count, " slices take ", bytes, " bytes, not ", out.size()));
   if (count == 0) return;
 
-  const detail::DeviceState& device = detail::DeviceState::of(state_->device().value());
-  device.gpu->check_usable();
-  device.queue->wait_all_sources_free();
-  if (state_->is_damaged()) throw DeviceError("the last upload to this volume failed; upload again");
-  if (array->type != VoxelType::rgb8) return read_slices(device.gpu, *array, first_z, count, out.data());
+  wait_until_submitted(*state_);
+  const std::shared_ptr<detail::Gpu>& gpu = detail::gpu_of(state_->device().value());
+  if (array->type != VoxelType::rgb8) return read_slices(gpu, *array, first_z, count, out.data());
 
   std::vector<std::byte> rgba(4 * voxels);
   for (int z = 0; z < count; ++z) {
-    read_slices(device.gpu, *array, first_z + z, 1, rgba.data());
+    read_slices(gpu, *array, first_z + z, 1, rgba.data());
     for (std::size_t i = 0; i < voxels; ++i) std::memcpy(&out[3 * (z * voxels + i)], &rgba[4 * i], 3);
   }
 }

@@ -13,8 +13,8 @@ namespace lamina::detail {
 /// The streams and the pinned memory behind one device's uploads. Only the job whose turn it is uses them.
 class Engine {
  public:
-  Engine(const std::shared_ptr<Gpu>& seam, std::shared_ptr<JobQueue> jobs)
-      : gpu(seam), queue(std::move(jobs)), ring(seam), lanes(seam) {}
+  Engine(const std::shared_ptr<Pool>& pool, std::shared_ptr<JobQueue> jobs)
+      : gpu(pool->gpu), queue(std::move(jobs)), ring(pool), lanes(gpu) {}
 
   /// Whether the GPU is done with the last job. For any thread.
   [[nodiscard]] bool is_idle() {

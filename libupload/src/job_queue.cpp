@@ -15,6 +15,8 @@ constexpr std::chrono::microseconds poll_interval{200};
 
 void JobQueue::push(Job& job, Snapshot source) {
   const std::lock_guard lock(mutex_);
+  // So that nothing can fail between a job's submission and its release.
+  reading_.reserve(reading_.size() + waiting_.size() + 2);
   waiting_.push_back(&job);
   job.number_ = ++pushed_;
   job.source_ = std::move(source);
@@ -25,7 +27,11 @@ void JobQueue::start() {
     const std::lock_guard lock(mutex_);
     if ((waiting_.empty() && reading_.empty()) || std::exchange(pumping_, true)) return;
   }
-  post([self = shared_from_this()] { self->pump(); });
+  try {
+    post([self = shared_from_this()] { self->pump(); });
+  } catch (const std::bad_alloc&) {
+    pump();
+  }
 }
 
 bool JobQueue::is_submitted(const Job& job) {

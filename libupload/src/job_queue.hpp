@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "lamina/snapshot.hpp"
 
@@ -59,7 +60,7 @@ class JobQueue : public std::enable_shared_from_this<JobQueue> {
   std::mutex mutex_;
   std::condition_variable progress_;
   std::deque<Job*> waiting_;
-  std::deque<Job*> reading_;  // submitted, and read by the GPU in place
+  std::vector<Job*> reading_;  // submitted, and read by the GPU in place
   std::uint64_t pushed_ = 0;
   std::uint64_t submitted_ = 0;
   bool submitting_ = false;

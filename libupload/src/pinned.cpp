@@ -15,8 +15,9 @@ namespace lamina {
 using detail::AddressSpan;
 
 std::shared_ptr<void> allocate_pinned(const Device& device, std::size_t bytes) {
-  const auto buffer =
-      std::make_shared<detail::Buffer>(detail::gpu_of(device), detail::Memory::pinned, std::max<std::size_t>(bytes, 1));
+  const std::shared_ptr<detail::Pool>& pool = detail::pool_of(device);
+  const auto buffer = pool->relief.run(
+      [&] { return std::make_shared<detail::Buffer>(pool, MemoryPurpose::slices, std::max<std::size_t>(bytes, 1)); });
   return {buffer, buffer->data()};
 }
 

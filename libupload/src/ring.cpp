@@ -165,8 +165,9 @@ class Ring::Transfer {
   std::size_t finished_ = 0;
 };
 
-Ring::Ring(const std::shared_ptr<Gpu>& gpu) : gpu_(*gpu), memory_(gpu, Memory::pinned, capacity_bytes) {
-  for (int i = 0; i < most_slots; ++i) events_.emplace_back(gpu);
+Ring::Ring(const std::shared_ptr<Pool>& pool)
+    : gpu_(*pool->gpu), memory_(pool, MemoryPurpose::staging, capacity_bytes) {
+  for (int i = 0; i < most_slots; ++i) events_.emplace_back(pool->gpu);
 }
 
 RingShape Ring::shape_for(int threads) {

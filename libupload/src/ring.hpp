@@ -28,7 +28,7 @@ class Ring {
   static constexpr int most_threads = 32;
   static constexpr int most_slots = 128;
 
-  explicit Ring(const std::shared_ptr<Gpu>& gpu);
+  explicit Ring(const std::shared_ptr<Pool>& pool);
 
   [[nodiscard]] static RingShape shape_for(int threads);
 

@@ -20,11 +20,22 @@ void Ticket::wait() const { job().wait(); }
 
 bool Ticket::is_ready() const { return job().is_ready(); }
 
-void Ticket::enqueue_wait(CudaStream stream) const { job().enqueue_wait(stream); }
+void Ticket::enqueue_wait(CudaStream stream) const {
+  if (const detail::SharedEvent& ready = job().ready_event()) ready->hold_back(stream);
+}
+
+CudaEvent Ticket::ready_event() const {
+  const detail::SharedEvent& ready = job().ready_event();
+  return ready ? ready->get() : nullptr;
+}
 
 void Ticket::protect_until_done(CudaStream stream) const { job().protect_until_done(stream); }
 
 VolumeTexture Ticket::texture() const { return job().texture(); }
+
+VolumeSampler Ticket::sampler() const { return job().geometry().sampler(texture()); }
+
+const Placement& Ticket::placement() const { return job().geometry().placement; }
 
 UploadReport Ticket::report() const { return job().deferred_report()(); }
 

@@ -22,12 +22,12 @@ int count_slices(const std::vector<Region>& regions) {
 
 }  // namespace
 
-std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<UploaderState> uploader, const Snapshot& snapshot,
-                                            std::shared_ptr<VolumeState> volume, const SharedEvent& after) {
+std::unique_ptr<UploadJob> UploadJob::start(const std::shared_ptr<UploaderState>& uploader, const Snapshot& snapshot,
+                                            const std::shared_ptr<VolumeState>& volume, const SharedEvent& after) {
   uploader->engine->gpu->check_usable();
-  std::unique_ptr<UploadJob> job(new UploadJob(std::move(uploader), std::move(volume)));
-  JobQueue& queue = *job->engine_.queue;
-  {
+  JobQueue& queue = *uploader->engine->queue;
+  const auto plan_and_queue = [&] {
+    std::unique_ptr<UploadJob> job(new UploadJob(uploader, volume));
     // Held until the job has its place, so that a volume's uploads run in the order in which they were planned.
     const auto lock = job->volume_->lock();
     const auto still_registered = DeviceState::of(job->uploader_->device).registered.hold();
@@ -37,7 +37,9 @@ std::unique_ptr<UploadJob> UploadJob::start(std::shared_ptr<UploaderState> uploa
     job->queued_ = true;
     job->volume_->commit(job->update_, snapshot);
     if (job->update_.array) ++job->update_.array->live_tickets;
-  }
+    return job;
+  };
+  std::unique_ptr<UploadJob> job = pool_of(uploader->device)->relief.run(plan_and_queue);
   if (job->report_.bytes_in <= largest_inline_upload && queue.is_next(*job) &&
       (job->update_.is_empty() || job->engine_.is_idle())) {
     queue.wait_submitted(*job);
@@ -72,15 +74,17 @@ void UploadJob::choose_strategy(const Snapshot& snapshot) {
              .threads = plan_.threads};
 }
 
-void UploadJob::prepare(const Snapshot& snapshot) {
+void UploadJob::prepare(const Snapshot& snapshot, bool would_rather_wait) {
   const Device& device = uploader_->device;
-  const VoxelType type = snapshot.voxel_type();
-  update_ = volume_->plan(device, snapshot);
+  update_ = volume_->plan(device, snapshot, would_rather_wait);
   report_.reason = "nothing changed";
   if (!update_.regions.empty()) choose_strategy(snapshot);
-  volume_->allocate(update_, device, snapshot);
-  texture_ = update_.array ? update_.array->texture(snapshot.extent().depth)
-                           : VolumeTexture{.voxel_type = type, .extent = snapshot.extent()};
+  try {
+    volume_->allocate(update_, device, snapshot);
+  } catch (const OutOfDeviceMemory&) {
+    if (!update_.could_wait) throw;
+    return prepare(snapshot, true);
+  }
   if (!update_.is_empty()) fences_ = update_.array->readers();
 }
 
@@ -172,11 +176,11 @@ bool UploadJob::is_ready() {
   return engine_.gpu->is_inherited() || (engine_.queue->is_submitted(*this) && has_ended());
 }
 
-void UploadJob::enqueue_wait(CudaStream stream) {
-  if (engine_.gpu->is_inherited()) engine_.gpu->check_usable();
+const SharedEvent& UploadJob::ready_event() {
+  engine_.gpu->check_usable();
   engine_.queue->wait_submitted(*this);
   if (failure_) std::rethrow_exception(failure_);
-  if (ready_) ready_->hold_back(stream);
+  return ready_;
 }
 
 void UploadJob::protect_until_done(CudaStream stream) const {

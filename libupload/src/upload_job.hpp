@@ -28,8 +28,9 @@ struct UploaderState {
 class UploadJob final : JobQueue::Job {
  public:
   /// Plans the upload and queues it. It writes only after `after`, if that is given.
-  [[nodiscard]] static std::unique_ptr<UploadJob> start(std::shared_ptr<UploaderState> uploader,
-                                                        const Snapshot& snapshot, std::shared_ptr<VolumeState> volume,
+  [[nodiscard]] static std::unique_ptr<UploadJob> start(const std::shared_ptr<UploaderState>& uploader,
+                                                        const Snapshot& snapshot,
+                                                        const std::shared_ptr<VolumeState>& volume,
                                                         const SharedEvent& after);
   UploadJob(const UploadJob&) = delete;
   UploadJob& operator=(const UploadJob&) = delete;
@@ -39,9 +40,10 @@ class UploadJob final : JobQueue::Job {
   void wait_source_free();
   void wait();
   [[nodiscard]] bool is_ready();
-  void enqueue_wait(CudaStream stream);
+  [[nodiscard]] const SharedEvent& ready_event();
   void protect_until_done(CudaStream stream) const;
-  [[nodiscard]] const VolumeTexture& texture() const { return texture_; }
+  [[nodiscard]] const VolumeTexture& texture() const { return update_.texture; }
+  [[nodiscard]] VolumeGeometry& geometry() const { return *update_.geometry; }
   [[nodiscard]] std::function<UploadReport()> deferred_report();
 
  private:
@@ -51,7 +53,7 @@ class UploadJob final : JobQueue::Job {
   [[nodiscard]] std::span<const Source> pinned() const { return std::span(sources_).first(pinned_count_); }
   [[nodiscard]] std::span<const Source> pageable() const { return std::span(sources_).subspan(pinned_count_); }
 
-  void prepare(const Snapshot& snapshot);
+  void prepare(const Snapshot& snapshot, bool would_rather_wait = false);
   void choose_strategy(const Snapshot& snapshot);
   void send();
   bool submit() noexcept override;
@@ -62,7 +64,6 @@ class UploadJob final : JobQueue::Job {
   Engine& engine_;
   std::shared_ptr<VolumeState> volume_;
   VolumeUpdate update_;
-  VolumeTexture texture_;
   Plan plan_;
   std::vector<Source> sources_;  // the pinned ones first
   std::size_t pinned_count_ = 0;

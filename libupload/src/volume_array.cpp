@@ -15,13 +15,16 @@ float linear_scale(VoxelType type) {
 
 }  // namespace
 
-VolumeArray::VolumeArray(std::shared_ptr<Gpu> gpu, VoxelType voxel_type, Extent room)
-    : type(voxel_type), capacity(room), handles(gpu->create_array(voxel_type, room)), gpu_(std::move(gpu)) {}
+VolumeArray::VolumeArray(std::shared_ptr<Pool> pool, VoxelType voxel_type, Extent room)
+    : PoolBlock(std::move(pool),
+                {MemoryPurpose::volumes, room.voxel_count() * texel_bytes(voxel_type), std::pair(voxel_type, room)}),
+      type(voxel_type),
+      capacity(room),
+      handles(get().array) {}
 
 VolumeArray::~VolumeArray() {
   if (written_) written_->drain();
   for (const SharedEvent& reader : readers_) reader->drain();
-  gpu_->destroy(handles);
 }
 
 VolumeTexture VolumeArray::texture(int depth) const {

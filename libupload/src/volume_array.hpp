@@ -13,16 +13,16 @@ namespace lamina::detail {
 using SharedEvent = std::shared_ptr<const Event>;
 
 /// One 3D array, and the GPU work that uses it. Safe to use from any thread.
-class VolumeArray {
+class VolumeArray : PoolBlock {
  public:
-  VolumeArray(std::shared_ptr<Gpu> gpu, VoxelType voxel_type, Extent room);
+  VolumeArray(std::shared_ptr<Pool> pool, VoxelType voxel_type, Extent room);
   VolumeArray(const VolumeArray&) = delete;
   VolumeArray& operator=(const VolumeArray&) = delete;
   /// Waits for its writer and its readers.
   ~VolumeArray();
 
   [[nodiscard]] VolumeTexture texture(int depth) const;
-  [[nodiscard]] std::size_t bytes() const { return capacity.voxel_count() * texel_bytes(type); }
+  using PoolBlock::bytes;
 
   /// The end of the last upload that was submitted, if any.
   [[nodiscard]] SharedEvent written() const;
@@ -39,7 +39,6 @@ class VolumeArray {
  private:
   void forget_finished_readers();
 
-  std::shared_ptr<Gpu> gpu_;
   mutable std::mutex mutex_;
   SharedEvent written_;
   std::vector<SharedEvent> readers_;

@@ -12,7 +12,7 @@ std::unique_lock<std::mutex> VolumeState::lock() {
   return std::unique_lock(mutex_);
 }
 
-VolumeUpdate VolumeState::plan(const Device& target, const Snapshot& snapshot) {
+VolumeUpdate VolumeState::plan(const Device& target, const Snapshot& snapshot, bool would_rather_wait) {
   if (device_ && *device_ != target) {
     throw InvalidArgument(text("this volume is on GPU ", device_->info().index, ", and the uploader on GPU ",
                                target.info().index, "; use one volume for each GPU"));
@@ -24,7 +24,10 @@ VolumeUpdate VolumeState::plan(const Device& target, const Snapshot& snapshot) {
                            " voxels is past the GPU's limit of ", limit, " along an axis; split it, or use the CPU"));
   }
   VolumeUpdate update = plan_for(current_, snapshot);
-  return should_switch_sides(update, snapshot) ? plan_for(1 - current_, snapshot) : update;
+  if (would_rather_wait || !should_switch_sides(update, snapshot)) return update;
+  update = plan_for(1 - current_, snapshot);
+  update.could_wait = current_array()->live_tickets == 0;
+  return update;
 }
 
 bool VolumeState::holds(const VolumeUpdate& update, const Snapshot& snapshot) const {
@@ -51,6 +54,15 @@ bool VolumeState::should_switch_sides(const VolumeUpdate& update, const Snapshot
 void VolumeState::allocate(VolumeUpdate& update, const Device& target, const Snapshot& snapshot) {
   device_ = target;
   gpu_ = gpu_of(target).get();
+  update.geometry = geometry_ && geometry_->describes(snapshot)
+                        ? geometry_
+                        : std::make_shared<VolumeGeometry>(pool_of(target), snapshot);
+  find_array(update, target, snapshot);
+  update.texture = update.array ? update.array->texture(snapshot.extent().depth)
+                                : VolumeTexture{.voxel_type = snapshot.voxel_type(), .extent = snapshot.extent()};
+}
+
+void VolumeState::find_array(VolumeUpdate& update, const Device& target, const Snapshot& snapshot) {
   const Extent extent = snapshot.extent();
   if (extent.depth == 0) return;
   Side& side = sides_[update.side];
@@ -68,10 +80,13 @@ void VolumeState::allocate(VolumeUpdate& update, const Device& target, const Sna
   } else {
     // Its voxels are of no use, and its memory may be needed.
     side = {};
-    if (update.side == current_) extent_ = {};
+    if (update.side == current_) {
+      texture_ = {};
+      geometry_.reset();
+    }
   }
   const auto make = [&](int depth) {
-    return std::make_shared<VolumeArray>(gpu_of(target), snapshot.voxel_type(),
+    return std::make_shared<VolumeArray>(pool_of(target), snapshot.voxel_type(),
                                          Extent{extent.width, extent.height, depth});
   };
   try {
@@ -85,8 +100,9 @@ void VolumeState::allocate(VolumeUpdate& update, const Device& target, const Sna
 void VolumeState::commit(const VolumeUpdate& update, const Snapshot& snapshot) noexcept {
   // No edit can come between two snapshots that both live, so the older one's voxels are the newer one's.
   const Version version = std::max(snapshot.version(), holds(update, snapshot) ? sides_[update.side].version : 0);
-  extent_ = snapshot.extent();
-  sides_[update.side] = {update.array, snapshot.id(), version, extent_.depth, update.failures};
+  texture_ = update.texture;
+  geometry_ = update.geometry;
+  sides_[update.side] = {update.array, snapshot.id(), version, texture_.extent.depth, update.failures};
   current_ = update.side;
 }
 

@@ -20,8 +20,9 @@ ray::Lens make_lens(const Scene& scene, const Placement& placement) {
   // A plane is a slab so thin that it holds one sample.
   constexpr float thinnest = 1e-12F;
   const float half_slab = narrow(scene.slab.thickness_mm / 2 / step_mm);
-  return {.axis_x = narrow(scene.size.width / 2.0),
-          .axis_y = narrow(scene.size.height / 2.0),
+  return {.axis_x = narrow(scene.size.width * (0.5 + camera.shift_right)),
+          .axis_y = narrow(scene.size.height * (0.5 - camera.shift_up)),
+          .half_height = narrow(scene.size.height / 2.0),
           .anchor = narrow(placement.to_grid(target + axes.forward * target_to_plane)),
           .forward = step_along(axes.forward),
           .right = step_along(axes.right),

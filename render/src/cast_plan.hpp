@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "lamina/layers.hpp"
@@ -40,6 +41,7 @@ struct CastPlan {
   TransferTable transfer;
   TransferTable gradient_opacity;
   std::vector<ray::Rgba> label_styles;
+  std::span<const float> far_depths_mm;
   int samples = 0;  // of `cinematic`
 };
 

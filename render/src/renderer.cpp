@@ -1,5 +1,7 @@
 #include "lamina/renderer.hpp"
 
+#include <atomic>
+
 #include "cpu/cpu_caster.hpp"
 #include "cuda/gpu_caster.hpp"
 #include "lamina/detail/text.hpp"
@@ -8,6 +10,7 @@
 namespace lamina {
 namespace {
 
+using detail::fork_count;
 using detail::text;
 
 // Draws a picture that is too large for one piece of GPU memory in bands, and joins them in host memory.
@@ -35,6 +38,18 @@ std::shared_ptr<detail::FrameSource> cast_in_bands(Caster& caster, detail::CastP
   return whole;
 }
 
+void end_rays_at(std::span<const float> far_depth_mm, const Scene& scene, detail::CastPlan& plan) {
+  if (far_depth_mm.empty()) return;
+  if (std::ssize(far_depth_mm) != std::int64_t{scene.size.width} * scene.size.height) {
+    throw InvalidArgument(text("a picture of ", scene.size.width, " x ", scene.size.height, " cannot take ",
+                               far_depth_mm.size(), " far depths; give one for each pixel"));
+  }
+  if (scene.mode == Mode::cinematic)
+    throw Unsupported("cinematic takes no far depths, as its light would pass through your geometry; use composite");
+  plan.far_depths_mm = far_depth_mm;
+  plan.cast.far_mm = far_depth_mm.data();
+}
+
 }  // namespace
 
 struct Renderer::State {
@@ -45,7 +60,24 @@ struct Renderer::State {
     detail::ValueSummary summary;
   };
 
-  explicit State(const RendererOptions& chosen) : options(chosen), backend(chosen.backend), cpu(chosen) {}
+  explicit State(const RendererOptions& chosen) : options(chosen), backend(chosen.backend), cpu(chosen) {
+    if (backend == Backend::automatic || backend == Backend::cuda) open_gpu();
+  }
+
+  // In a forked child, the parent's threads may hold any of the locks below, and have left any cache half changed.
+  static void destroy(State* state) {
+    while (state != nullptr && state->forks != fork_count()) state = state->heir;
+    delete state;
+  }
+
+  [[nodiscard]] State& for_this_process() {
+    if (forks == fork_count()) return *this;
+    if (heir == nullptr) {
+      auto fresh = std::make_unique<State>(options);
+      if (State* none = nullptr; heir.compare_exchange_strong(none, fresh.get())) return *fresh.release();
+    }
+    return heir.load()->for_this_process();
+  }
 
   void open_gpu() {
     try {
@@ -78,15 +110,22 @@ struct Renderer::State {
       return source;
     };
     if (!gpu) return on(cpu, backend, reason);
+    return on_gpu_or([&] { return on(*gpu, Backend::cuda, reason); },
+                     [&](const Error& error) { return on(cpu, Backend::cpu, error.what()); });
+  }
+
+  // Only `automatic` falls back, and only for what the CPU could do better.
+  template <class OnGpu, class Otherwise>
+  auto on_gpu_or(const OnGpu& on_gpu, const Otherwise& otherwise) const -> decltype(on_gpu()) {
     try {
-      return on(*gpu, Backend::cuda, reason);
+      return on_gpu();
     } catch (const InvalidArgument&) {
       throw;
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
       if (options.backend == Backend::cuda) throw;
-      return on(cpu, Backend::cpu, error.what());
+      return otherwise(error);
     }
   }
 
@@ -110,26 +149,41 @@ struct Renderer::State {
   detail::CpuCaster cpu;
   std::unique_ptr<detail::GpuCaster> gpu;
   detail::StackCache<KnownSummary> summaries;
+  const int forks = fork_count();
+  std::atomic<State*> heir = nullptr;
 };
 
-Renderer::Renderer(const RendererOptions& options) : state_(std::make_shared<State>(options)) {
+Renderer::Renderer(const RendererOptions& options) {
   static_cast<void>(parse_backend(to_string(options.backend)));
   if (options.threads < 0) {
     throw InvalidArgument(text("a renderer cannot use ", options.threads, " threads; 0 stands for all cores"));
   }
-  if (options.backend == Backend::automatic || options.backend == Backend::cuda) state_->open_gpu();
+  state_.reset(new State(options), State::destroy);
 }
 
-Backend Renderer::backend() const { return state_->backend; }
+Backend Renderer::backend() const { return state_->for_this_process().backend; }
 
-const std::string& Renderer::reason() const { return state_->reason; }
+const std::string& Renderer::reason() const { return state_->for_this_process().reason; }
+
+std::optional<Device> Renderer::device() const {
+  const State& state = state_->for_this_process();
+  return state.gpu ? std::optional(state.gpu->device()) : std::nullopt;
+}
+
+std::optional<UploadReport> Renderer::upload(const Stack& stack) const {
+  State& state = state_->for_this_process();
+  if (!state.gpu) return std::nullopt;
+  return state.on_gpu_or([&] { return std::optional(state.gpu->upload(stack)); },
+                         [](const Error& /*error*/) { return std::nullopt; });
+}
 
 Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOptions& options) const {
-  State& state = *state_;
+  State& state = state_->for_this_process();
   const detail::Subjects subjects = detail::take_snapshots(stack, options.layers);
   const Scene full =
       detail::resolve(scene, subjects, [&](const detail::Subject& subject) { return state.summary(subject); });
   detail::CastPlan plan = detail::make_cast_plan(full, subjects);
+  end_rays_at(options.far_depth_mm, full, plan);
   std::optional<detail::PathHistory> history = state.history_of(full, subjects);
   const detail::FrameSource* earlier = options.refine ? options.refine->source_.get() : nullptr;
   const bool refines = earlier != nullptr && history && earlier->history == history && earlier->samples < plan.samples;

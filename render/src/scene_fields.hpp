@@ -15,6 +15,8 @@ void fields(Camera& camera, Visit&& visit) {
   visit("field_of_view_deg", camera.field_of_view_deg);
   visit("height_mm", camera.height_mm);
   visit("zoom", camera.zoom);
+  visit("shift_right", camera.shift_right);
+  visit("shift_up", camera.shift_up);
 }
 
 template <class Visit>

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <vector>
+#include <span>
 
+#include "lamina/detail/forks.hpp"
 #include "lamina/stack.hpp"
 
 namespace lamina::detail {
@@ -18,19 +20,26 @@ class StackCache {
   [[nodiscard]] std::shared_ptr<Entry> of(const Stack& stack, const Arguments&... arguments) {
     const std::lock_guard lock(shared_->mutex);
     Item& item = shared_->items[stack.id()];
+    item.last_use = ++shared_->uses;
     if (item.entry) return item.entry;
     item.watch = stack.on_destroyed([weak = std::weak_ptr(shared_), id = stack.id()] {
-      if (const auto shared = weak.lock()) shared->take(id);
+      if (const auto shared = weak.lock(); shared && shared->forks == fork_count()) shared->take(id);
     });
     return item.entry = std::make_shared<Entry>(arguments...);
   }
 
-  /// Drops the entries of all other stacks. Returns whether there were any.
-  bool keep_only(const std::vector<StackId>& ids) {
-    Items dropped;
+  /// Drops the entry that was asked for longest ago, of those that nobody holds and that are not to be kept. Returns
+  /// whether there was one.
+  bool evict_one(std::span<const StackId> keep) {
+    typename Items::node_type dropped;
     const std::lock_guard lock(shared_->mutex);
-    dropped.swap(shared_->items);
-    for (const StackId id : ids) shared_->items.insert(dropped.extract(id));
+    Items& items = shared_->items;
+    auto oldest = items.end();
+    for (auto item = items.begin(); item != items.end(); ++item) {
+      if (item->second.entry.use_count() != 1 || std::ranges::count(keep, item->first) > 0) continue;
+      if (oldest == items.end() || item->second.last_use < oldest->second.last_use) oldest = item;
+    }
+    if (oldest != items.end()) dropped = items.extract(oldest);
     return !dropped.empty();
   }
 
@@ -38,6 +47,7 @@ class StackCache {
   struct Item {
     std::shared_ptr<Entry> entry;
     std::shared_ptr<void> watch;
+    std::uint64_t last_use = 0;
   };
   using Items = std::map<StackId, Item>;
 
@@ -50,6 +60,8 @@ class StackCache {
 
     std::mutex mutex;
     Items items;
+    std::uint64_t uses = 0;
+    const int forks = fork_count();
   };
 
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();

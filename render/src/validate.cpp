@@ -51,6 +51,8 @@ void check_camera(const Camera& camera) {
   check_between("camera.field_of_view_deg", camera.field_of_view_deg, 0.001, 179);
   if (camera.height_mm) check_positive("camera.height_mm", *camera.height_mm);
   check_between("camera.zoom", camera.zoom, 1e-6, 1e6);
+  check_between("camera.shift_right", camera.shift_right, -100, 100);
+  check_between("camera.shift_up", camera.shift_up, -100, 100);
 }
 
 template <class Point>

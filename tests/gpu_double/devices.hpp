@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gpu_double/fake_gpu.hpp"
+#include "lamina/detail/pool.hpp"
 #include "support/support.hpp"
 
 namespace lamina::test {
@@ -35,8 +36,13 @@ class OnTheDouble : public testing::Test {
   explicit OnTheDouble(const FakeGpu::Options& options = {}) : gpu(FakeGpu::make(options)) {}
 
   void TearDown() override {
-    EXPECT_TRUE(eventually([&] { return gpu->usage().live_objects == 0; }))
-        << gpu->usage().live_objects << " objects leaked";
+    EXPECT_TRUE(eventually([&] { return objects_in_use() == 0; })) << objects_in_use() << " objects leaked";
+  }
+
+  /// Empties the pool's cache first.
+  [[nodiscard]] int objects_in_use() const {
+    detail::pool_of(device)->trim();
+    return gpu->usage().live_objects;
   }
 
   std::shared_ptr<FakeGpu> gpu;

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <new>
+#include <set>
 #include <utility>
 
 #include "gpu_double/fake_array.hpp"
@@ -15,7 +16,6 @@
 namespace lamina::test {
 namespace {
 
-using detail::CudaEvent;
 using detail::Memory;
 using detail::MemoryRange;
 using Clock = std::chrono::steady_clock;
@@ -54,6 +54,17 @@ void for_rows(FakeArray& array, const Box& box, const Copy& copy) {
     }
   }
 }
+
+struct Mutex : std::mutex {
+  void lock() {
+    std::mutex::lock();
+    ++InDouble::depth;
+  }
+  void unlock() {
+    --InDouble::depth;
+    std::mutex::unlock();
+  }
+};
 
 class ThreadGpu final : public FakeGpu {
  public:
@@ -158,19 +169,32 @@ class ThreadGpu final : public FakeGpu {
   CudaStream create_stream(detail::Priority /*priority*/) override {
     const auto lock = call();
     ++usage_.live_objects;
-    return reinterpret_cast<CudaStream>(new FakeStream);
+    return reinterpret_cast<CudaStream>(*streams_.insert(new FakeStream).first);
   }
 
   void destroy(CudaStream stream) noexcept override {
     if (is_inherited()) return;
 
+    const InDouble inside;
+    locked([&] { streams_.erase(&fake(stream)); });
     delete &fake(stream);
     locked([&] { --usage_.live_objects; });
   }
 
   void drain(CudaStream stream) noexcept override {
     if (is_inherited()) return;
+    const InDouble inside;
     fake(stream).mark().wait();
+  }
+
+  void drain_all() noexcept override {
+    if (is_inherited()) return;
+    const InDouble inside;
+    std::vector<std::shared_future<void>> ends;
+    locked([&] {
+      for (FakeStream* stream : streams_) ends.push_back(stream->mark());
+    });
+    for (const auto& end : ends) end.wait();
   }
 
   CudaEvent create_event(bool /*timed*/) override {
@@ -282,7 +306,7 @@ class ThreadGpu final : public FakeGpu {
   }
 
   // Begins every call that can fail.
-  std::unique_lock<std::mutex> call() {
+  std::unique_lock<Mutex> call() {
     if (is_inherited()) check_usable();
     std::unique_lock lock(mutex_);
     ++usage_.calls;
@@ -329,7 +353,8 @@ class ThreadGpu final : public FakeGpu {
   const pid_t process_ = getpid();
   const Options options_;
   const DeviceInfo info_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
+  std::set<FakeStream*> streams_;
   Usage usage_;
   std::map<std::uintptr_t, MemoryRange> ranges_;
   std::shared_future<void> resumed_;

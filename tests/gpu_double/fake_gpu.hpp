@@ -12,6 +12,16 @@ namespace lamina::test {
 
 enum class Failure : std::uint8_t { ordinary, out_of_memory, fatal };
 
+/// Marks the double's own work, which stands for the driver's and so is spared by tests that make `new` fail.
+struct InDouble {
+  InDouble() { ++depth; }
+  InDouble(const InDouble&) = delete;
+  InDouble& operator=(const InDouble&) = delete;
+  ~InDouble() { --depth; }
+
+  static inline thread_local int depth = 0;
+};
+
 /// A GPU made of host threads: slow, asynchronous, and able to fail at any call.
 class FakeGpu : public detail::Gpu {
  public:

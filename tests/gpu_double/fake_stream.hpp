@@ -7,6 +7,8 @@
 #include <mutex>
 #include <thread>
 
+#include "gpu_double/fake_gpu.hpp"
+
 namespace lamina::test {
 
 /// Runs work in order on a thread of its own, so that the sanitizers see a missing wait between streams as a race.
@@ -37,6 +39,7 @@ class FakeStream {
 
  private:
   void serve() {
+    const InDouble inside;
     for (;;) {
       std::unique_lock lock(mutex_);
       wake_.wait(lock, [&] { return !queue_.empty(); });

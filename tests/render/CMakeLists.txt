@@ -5,6 +5,7 @@ lamina_add_tests(render
   bricks_test.cpp
   cinematic_test.cpp
   closed_form_test.cpp
+  embedding_test.cpp
   layers_test.cpp
   modes_test.cpp
   orientation_test.cpp
@@ -12,6 +13,7 @@ lamina_add_tests(render
   packet_test.cpp
   pictures.cpp
   renderer_test.cpp
+  residency_test.cpp
   scene_test.cpp
   slicer_vp_test.cpp
   table_mask_test.cpp)

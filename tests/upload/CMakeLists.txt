@@ -9,9 +9,11 @@ lamina_add_tests(upload
   memory_test.cpp
   packer_test.cpp
   planner_test.cpp
+  pool_test.cpp
   process_test.cpp
   report_test.cpp
   ring_test.cpp
+  sampler_test.cpp
   ticket_test.cpp)
 target_link_libraries(upload_tests PRIVATE lamina_gpu_double hwy::hwy nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # It fills and compares whole volumes.

@@ -42,7 +42,7 @@ TEST_F(Failures, WhileStartingUpLeakNothing) {
       ASSERT_TRUE(gpu->stop_failing());
       break;
     } catch (const OutOfDeviceMemory&) {
-      ASSERT_EQ(gpu->usage().live_objects, 0) << "after " << calls << " calls";
+      ASSERT_EQ(objects_in_use(), 0) << "after " << calls << " calls";
     }
   }
 }

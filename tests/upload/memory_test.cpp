@@ -87,7 +87,7 @@ TEST_P(HostMemory, APinnedStackIsReadInPlace) {
 }
 
 TEST_P(HostMemory, ASliceInGpuMemoryIsRefused) {
-  const detail::Buffer buffer(detail::gpu_of(device()), detail::Memory::device, 16);
+  const detail::Buffer buffer(detail::pool_of(device()), MemoryPurpose::tables, 16);
   const Stack stack = Stack::borrow({{buffer.data()}}, VoxelType::uint8, {4, 4});
   DeviceVolume volume;
   EXPECT_THAT([&] { return Uploader(device()).upload(stack, volume); }, throws<InvalidArgument>("is in GPU memory"));

@@ -1,6 +1,5 @@
 #include <dlfcn.h>
 #include <sched.h>
-#include <sys/wait.h>
 
 #include <ctime>
 #include <filesystem>
@@ -59,21 +58,17 @@ TEST_P(Process, UnloadsAPlugInWhoseObjectsAreAliveAndLoadsItAgain) {
 
 TEST_P(Process, AForkedChildGetsAClearErrorAndItsParentGoesOn) {
   std::optional<Guest> guest(GetParam());
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(30);
+  EXPECT_TRUE(holds_in_child([&] {
     const auto refused = throws<DeviceUnavailable>("forked");
     const bool told =
         testing::Value([&] { guest->tickets[1].wait(); }, refused) &&
         testing::Value([&] { return guest->uploader.upload(guest->pageable, guest->volumes[1]); }, refused) &&
-        testing::Value([&] { guest->volumes[0].download(0, 0, {}); }, refused);
+        testing::Value([&] { guest->volumes[0].download(0, 0, {}); }, refused) &&
+        testing::Value([&] { return MemoryPool(guest->device).statistics(); }, refused);
     static_cast<void>(guest->pageable.edit());  // the upload that was reading it is the parent's
     guest.reset();
-    _exit(told ? 0 : 1);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
+    return told;
+  }));
   EXPECT_TRUE(holds(guest->volumes[1], guest->pageable));
 }
 

@@ -65,8 +65,8 @@ TEST_P(Rings, CarryGatheredCopiedAndPackedChunksInOneUpload) {
   detail::RangeFinder finder(*gpu, {}, detail::Lookup::exact);
   const std::vector<Source> sources = detail::locate(finder, snapshot, snapshot.changes_since(0));
 
-  const detail::VolumeArray array(gpu, VoxelType::int16, extent);
-  Ring ring(gpu);
+  const detail::VolumeArray array(detail::pool_of(device()), VoxelType::int16, extent);
+  Ring ring(detail::pool_of(device()));
   const RingShape shape = Ring::shape_for(Ring::most_threads);
   detail::Timeline timeline(gpu, shape.threads, false);
   detail::Lanes lanes(gpu);

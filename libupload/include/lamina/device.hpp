@@ -6,6 +6,7 @@
 #include <vector>
 
 // CUDA's own handle types, declared here so that Lamina's headers need no CUDA toolkit.
+struct CUevent_st;
 struct CUstream_st;
 struct cudaArray;
 
@@ -16,6 +17,8 @@ class DeviceState;
 
 /// A `cudaStream_t` of the device's primary context.
 using CudaStream = CUstream_st*;
+/// A `cudaEvent_t` of the same.
+using CudaEvent = CUevent_st*;
 
 struct DeviceInfo {
   int index = 0;  ///< As CUDA counts.

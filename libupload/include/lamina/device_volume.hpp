@@ -4,7 +4,8 @@
 #include <memory>
 #include <span>
 
-#include "lamina/extent.hpp"
+#include "lamina/placement.hpp"
+#include "lamina/volume_sampler.hpp"
 
 namespace lamina {
 namespace detail {
@@ -21,10 +22,11 @@ struct VolumeOptions {
 };
 
 /// A stack's voxels on one GPU, in a 3D `cudaArray`. It starts empty; `Uploader::upload` gives it its device, size and
-/// type, and the ticket gives its texture. It remembers which version of which stack it holds, and is never evicted.
+/// type. It remembers which version of which stack it holds, and is never evicted.
 ///
 /// A shared handle; safe to use from any thread. When the last handle and ticket go, they wait for the GPU work that
-/// Lamina knows to use the volume, and free it. In a forked child, a volume that was in use throws `DeviceUnavailable`.
+/// Lamina knows to use the volume, and give it to the `MemoryPool`. In a forked child, a volume that was in use throws
+/// `DeviceUnavailable`.
 class DeviceVolume {
  public:
   /// Throws `InvalidArgument` for a negative capacity.
@@ -39,6 +41,15 @@ class DeviceVolume {
   [[nodiscard]] Extent extent() const;
   /// The GPU memory that its arrays take.
   [[nodiscard]] std::size_t device_bytes() const;
+
+  /// As the last upload's `Ticket` gives them, for code that has no ticket. They are valid until the next upload, which
+  /// must not start while your kernels run; a ticket's `protect_until_done` lifts that rule. They throw
+  /// `InvalidArgument` before the first upload.
+  [[nodiscard]] VolumeTexture texture() const;
+  [[nodiscard]] VolumeSampler sampler() const;
+  [[nodiscard]] Placement placement() const;
+  /// Blocks until the last upload's source is free, and throws `DeviceError` if that upload failed.
+  [[nodiscard]] CudaEvent ready_event() const;
 
   /// Waits for the last upload, and copies `count` slices from `first_z` on to `out`, with no padding, in the stack's
   /// voxel type. Throws `InvalidArgument` if the slices do not exist or `out` has another size, and `DeviceError`, also

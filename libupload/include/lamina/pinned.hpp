@@ -9,7 +9,8 @@
 namespace lamina {
 
 /// Page-locked host memory that the GPU can read in place, for callers who can choose where their slices live. It is
-/// freed with the last copy of the pointer, and is not zeroed. Throws `OutOfDeviceMemory` or another `DeviceError`.
+/// not zeroed, and goes back to the `MemoryPool` with the last copy of the pointer: end your own copies from it first.
+/// Throws `OutOfDeviceMemory` or another `DeviceError`.
 [[nodiscard]] std::shared_ptr<void> allocate_pinned(const Device& device, std::size_t bytes);
 
 /// Makes `Stack::allocate` take one block of such memory.

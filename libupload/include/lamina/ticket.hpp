@@ -3,8 +3,9 @@
 #include <functional>
 #include <memory>
 
+#include "lamina/placement.hpp"
 #include "lamina/upload_report.hpp"
-#include "lamina/volume_texture.hpp"
+#include "lamina/volume_sampler.hpp"
 
 namespace lamina {
 class Ticket;
@@ -37,12 +38,19 @@ class Ticket {
   /// Makes work that is queued on `stream` after this call wait for the volume. Blocks until the slices are staged,
   /// which needs the ring: so also for the GPU's earlier uploads, and for all of this one that the ring cannot hold.
   void enqueue_wait(CudaStream stream) const;
+  /// The event that `enqueue_wait` waits for, and blocks as that does. It is Lamina's, and valid while this ticket
+  /// lives. Null for a stack with no slices.
+  [[nodiscard]] CudaEvent ready_event() const;
   /// Keeps uploads that start after this call, and the volume's destruction, from touching the array until the work now
   /// queued on `stream` is done. Call it after launching kernels that sample the texture.
   void protect_until_done(CudaStream stream) const;
 
   /// Known at once, and valid while this ticket lives, or else until the volume's next upload or its end.
   [[nodiscard]] VolumeTexture texture() const;
+  /// The texture with its geometry and rescale, valid as long. Throws `Unsupported` for colour voxels.
+  [[nodiscard]] VolumeSampler sampler() const;
+  /// Of the stack as it was sent. Lasts as long as this ticket.
+  [[nodiscard]] const Placement& placement() const;
   /// Waits as `wait()` does.
   [[nodiscard]] UploadReport report() const;
 

@@ -120,6 +120,10 @@ class CudaGpu final : public Gpu {
     context_.clean_up([&] { return cudaStreamSynchronize(stream); });
   }
 
+  void drain_all() noexcept override {
+    context_.clean_up([] { return cudaDeviceSynchronize(); });
+  }
+
   CudaEvent create_event(bool timed) override {
     cudaEvent_t event = nullptr;
     context_.require("creating an event", [&] {
@@ -217,8 +221,7 @@ class CudaGpu final : public Gpu {
     std::size_t free = 0;
     std::size_t total = 0;
     context_.clean_up([&] { return cudaMemGetInfo(&free, &total); });
-    throw OutOfDeviceMemory(text("GPU ", info().index, " has ", bytes_text(free), " free of ", bytes_text(total),
-                                 ", and ", bytes_text(bytes), " are needed; free some of its memory, or use the CPU"));
+    throw OutOfDeviceMemory(text("GPU ", info().index, " has ", bytes_text(free), " free of ", bytes_text(total)));
   }
 
   Context context_;

@@ -30,6 +30,10 @@ struct Camera {
   std::optional<double> height_mm;
   /// Magnifies the picture about its middle.
   double zoom = 1;
+  /// Move the target off the picture's middle, by shares of its width and height, without turning the camera: for one
+  /// tile of a larger picture, or one eye of a stereo pair.
+  double shift_right = 0;
+  double shift_up = 0;
 
   /// Turns the camera to one of the six standard views.
   void look_from(View view);

@@ -2,6 +2,7 @@
 
 // All of lamina::stack, lamina::upload and lamina::render.
 #include "lamina/cores.hpp"
+#include "lamina/memory.hpp"
 #include "lamina/pick.hpp"
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 
@@ -35,12 +36,15 @@ struct FrameOptions {
   /// For `cinematic`: an earlier frame of this renderer. If it shows the same stacks and scene with fewer samples, only
   /// the missing ones are traced, and the picture is the same; otherwise it is ignored.
   std::optional<Frame> refine;
+  /// Empty, or for each pixel where its ray ends, as `Frame::depth` measures: the depth of your own opaque geometry,
+  /// over which a transparent picture can then be laid. Read only during the call. Not for `cinematic`.
+  std::span<const float> far_depth_mm;
 };
 
 /// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with
-/// what was marked as changed, and drops them when the stack ends or the GPU's memory is needed for another.
+/// what was marked as changed, and drops them when the stack ends or the GPU's memory is needed.
 ///
-/// A shared handle; safe to use from any thread.
+/// A shared handle; safe to use from any thread. In a forked child it starts afresh, and so without the parent's GPU.
 class Renderer {
  public:
   /// Opens the GPU if it is to use one, which takes about half a second: do it while files load.
@@ -55,6 +59,8 @@ class Renderer {
   /// The back end that it tries first, and why. Never `automatic`.
   [[nodiscard]] Backend backend() const;
   [[nodiscard]] const std::string& reason() const;
+  /// Unset unless the back end is `cuda`.
+  [[nodiscard]] std::optional<Device> device() const;
 
   /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
   ///
@@ -62,6 +68,10 @@ class Renderer {
   /// and for `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the
   /// report.
   [[nodiscard]] Frame render(const Stack& stack, const Scene& scene, const FrameOptions& options = {}) const;
+
+  /// Brings the stack up to date on the GPU ahead of a frame, and waits for that. Unset if this renderer would draw it
+  /// on the CPU. Throws for `Backend::cuda` what `Uploader::upload` throws.
+  std::optional<UploadReport> upload(const Stack& stack) const;
 
  private:
   struct State;

@@ -2,54 +2,34 @@
 
 namespace lamina::detail {
 
-FrameMemory::Spare::~Spare() {
-  if (buffer) drawn->drain();
-}
-
-std::unique_ptr<Buffer> FrameMemory::take(std::size_t bytes) {
-  {
-    const std::lock_guard lock(mutex_);
-    for (Spare& spare : spares_) {
-      if (spare.buffer && spare.buffer->bytes() == bytes) return std::move(spare.buffer);
-    }
-  }
-  return std::make_unique<Buffer>(gpu, Memory::device, bytes);
-}
-
-void FrameMemory::give_back(std::unique_ptr<Buffer> buffer, std::shared_ptr<const Event> drawn) noexcept {
-  Spare displaced;  // outlives the lock, as freeing it may wait for the GPU
-  const std::lock_guard lock(mutex_);
-  for (std::size_t i = 0; i < spares_.size() && spares_[next_].buffer; ++i) next_ = (next_ + 1) % spares_.size();
-  Spare& place = spares_[next_];
-  next_ = (next_ + 1) % spares_.size();
-  displaced.buffer = std::exchange(place.buffer, std::move(buffer));
-  displaced.drawn = std::exchange(place.drawn, std::move(drawn));
-}
-
-DeviceFrame::DeviceFrame(std::shared_ptr<FrameMemory> memory, Size size, bool with_depths, bool with_sums)
-    : began(memory->gpu, Event::timed),
-      prepared(memory->gpu, Event::timed),
-      drawn(std::make_shared<Event>(memory->gpu, Event::timed)),
-      memory_(std::move(memory)),
-      count_(static_cast<std::size_t>(size.width) * size.height) {
+DeviceFrame::DeviceFrame(std::shared_ptr<const WorkQueue> queue, Size size, bool with_depths, bool with_sums)
+    : began(queue->gpu, Event::timed),
+      prepared(queue->gpu, Event::timed),
+      drawn(std::make_shared<Event>(queue->gpu, Event::timed)),
+      queue_(std::move(queue)),
+      count_(static_cast<std::size_t>(size.width) * size.height),
+      buffer_(
+          queue_->pool, MemoryPurpose::frames,
+          count_ * ((with_sums ? sizeof(ray::Rgba) : 0) + sizeof(std::uint32_t) + (with_depths ? sizeof(float) : 0))) {
   // The sums come first, as they need the widest alignment.
-  const std::size_t sums_bytes = with_sums ? count_ * sizeof(ray::Rgba) : 0;
-  const std::size_t pixels_end = sums_bytes + count_ * sizeof(std::uint32_t);
-  buffer_ = memory_->take(pixels_end + (with_depths ? count_ * sizeof(float) : 0));
-  output_ = {reinterpret_cast<std::uint32_t*>(buffer_->data() + sums_bytes),
-             with_depths ? reinterpret_cast<float*>(buffer_->data() + pixels_end) : nullptr,
-             with_sums ? buffer_->data<ray::Rgba>() : nullptr};
+  auto* pixels = reinterpret_cast<std::uint32_t*>(buffer_.data<ray::Rgba>() + (with_sums ? count_ : 0));
+  output_ = {pixels, with_depths ? reinterpret_cast<float*>(pixels + count_) : nullptr,
+             with_sums ? buffer_.data<ray::Rgba>() : nullptr};
+  // A frame that is dropped while it is drawn makes nobody wait but the memory's next user.
+  if (const auto& earlier = buffer_.get().busy_until) earlier->hold_back(queue_->stream.get());
+  buffer_.set_busy_until(drawn);
 }
-
-DeviceFrame::~DeviceFrame() { memory_->give_back(std::move(buffer_), drawn); }
 
 template <class T>
 std::span<const T> DeviceFrame::fetch(const T* from, std::vector<T>& fetched) {
+  if (queue_->gpu->is_inherited()) queue_->gpu->check_usable();
   const std::lock_guard lock(mutex_);
   if (!fetched.empty() || from == nullptr) return fetched;
   wait();
   std::vector<T> items(count_);
-  memory_->gpu->copy({items.data(), from, count_ * sizeof(T)}, memory_->downloads.get());
+  queue_->gpu->copy({items.data(), from, count_ * sizeof(T)}, queue_->downloads.get());
+  // The vector may lie in pages that the caller has registered, and then the copy does not wait.
+  queue_->downloads.drain();
   return fetched = std::move(items);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "lamina/detail/gpu_resources.hpp"
@@ -10,10 +12,14 @@ namespace lamina::detail {
 
 /// A GPU and the one stream on which a renderer does all its work.
 struct WorkQueue {
-  explicit WorkQueue(const std::shared_ptr<Gpu>& seam) : gpu(seam), stream(seam, Priority::normal) {}
+  explicit WorkQueue(const Device& device)
+      : pool(pool_of(device)), gpu(pool->gpu), stream(gpu, Priority::normal), downloads(gpu, Priority::normal) {}
 
+  const std::shared_ptr<Pool> pool;
   const std::shared_ptr<Gpu> gpu;
   const Stream stream;
+  /// Apart, or fetching one frame would wait for all later ones.
+  const Stream downloads;
 };
 
 /// Items in GPU memory that only work on one queue uses. Waits for that queue before it frees them.
@@ -33,16 +39,19 @@ class DeviceList {
     // A list that has grown once is likely to grow again.
     const std::size_t room = buffer_ ? count + count / 2 : count;
     release();
-    buffer_.emplace(queue_->gpu, Memory::device, room * sizeof(T));
+    buffer_.emplace(queue_->pool, MemoryPurpose::tables, room * sizeof(T));
   }
 
   /// Sends `items` in the queue's order, unless they are what was last sent. Returns `data()`.
-  T* assign(const std::vector<T>& items) {
-    if (items.empty() || items == sent_) return data();
+  T* assign(std::span<const T> items) {
+    if (items.empty() || std::ranges::equal(items, sent_)) return data();
     sent_.clear();
     reserve(items.size());
+    // Any heap memory may lie between two slices that were registered as one, and would be read after the copy returns.
+    const bool is_read_later = queue_->gpu->find_range(items.data()).kind != Memory::pageable;
     queue_->gpu->copy({data(), items.data(), items.size() * sizeof(T)}, queue_->stream.get());
-    sent_ = items;
+    if (is_read_later) queue_->stream.drain();
+    sent_.assign(items.begin(), items.end());
     return data();
   }
 

@@ -63,25 +63,34 @@ void launch_paths(const WorkQueue& queue, const CastOrder& order, PixelKernel ar
 GpuCaster::GpuCaster(const Device& device, const RendererOptions& options)
     : skip_(options.skip_empty_space),
       uploader_(device, {.strategy = options.strategy, .threads = options.threads}),
-      queue_(std::make_shared<WorkQueue>(gpu_of(device))),
-      frame_memory_(std::make_shared<FrameMemory>(gpu_of(device))),
+      queue_(std::make_shared<WorkQueue>(device)),
       segments_(queue_),
       gradient_segments_(queue_),
-      label_styles_(queue_) {}
+      label_styles_(queue_),
+      far_depths_(queue_),
+      evictor_(queue_->pool->relief.add([this](std::span<const StackId> in_use) { return cache_.evict_one(in_use); },
+                                        nullptr, queue_->pool)) {}
 
 std::shared_ptr<FrameSource> GpuCaster::cast(const CastOrder& order) {
   queue_->gpu->check_usable();
-  const std::lock_guard lock(mutex_);
-  try {
+  std::array<StackId, ray::role_count> in_use{};
+  std::ranges::transform(order.subjects, in_use.begin(),
+                         [](const std::optional<Subject>& subject) { return subject ? subject->stack.id() : 0; });
+  const auto attempt = [&] {
+    const std::lock_guard lock(mutex_);
     return try_cast(order);
-  } catch (const OutOfDeviceMemory&) {
-    std::vector<StackId> needed;
-    for (const std::optional<Subject>& subject : order.subjects) {
-      if (subject) needed.push_back(subject->stack.id());
-    }
-    if (!cache_.keep_only(needed)) throw;
-    return try_cast(order);
-  }
+  };
+  return queue_->pool->relief.run(attempt, in_use);
+}
+
+UploadReport GpuCaster::upload(const Stack& stack) {
+  queue_->gpu->check_usable();
+  const Snapshot snapshot = stack.snapshot();
+  const auto attempt = [&] {
+    const std::lock_guard lock(mutex_);
+    return uploader_.upload(snapshot, cache_.of(stack, queue_)->volume);
+  };
+  return queue_->pool->relief.run(attempt, std::array{stack.id()}).report();
 }
 
 std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
@@ -97,13 +106,13 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
     tickets[role] = uploader_.upload(order.subjects[role]->snapshot, residents[role]->volume);
     arguments.textures[role] = tickets[role]->texture();
   }
-  auto frame =
-      std::make_shared<DeviceFrame>(frame_memory_, Size{cast.width, cast.height}, order.depth, plan.samples > 0);
+  auto frame = std::make_shared<DeviceFrame>(queue_, Size{cast.width, cast.height}, order.depth, plan.samples > 0);
   arguments.output = frame->on_device();
   try {
     cast.transfer.segments = segments_.assign(plan.transfer.segments);
     cast.gradient_opacity.segments = gradient_segments_.assign(plan.gradient_opacity.segments);
     cast.labels.styled = label_styles_.assign(plan.label_styles);
+    if (cast.far_mm != nullptr) cast.far_mm = far_depths_.assign(plan.far_depths_mm);
     cast.least_transmittance = early_termination;
     for (int role = 0; role < ray::role_count; ++role) {
       if (!tickets[role]) continue;

@@ -15,8 +15,11 @@ class GpuCaster {
  public:
   GpuCaster(const Device& device, const RendererOptions& options);
 
+  [[nodiscard]] const Device& device() const { return uploader_.device(); }
   /// Returns once the slices are read and the frame's kernels are queued.
   [[nodiscard]] std::shared_ptr<FrameSource> cast(const CastOrder& order);
+  /// Returns once the stack is on the GPU.
+  [[nodiscard]] UploadReport upload(const Stack& stack);
 
  private:
   struct Resident {
@@ -32,12 +35,13 @@ class GpuCaster {
   bool skip_;
   Uploader uploader_;
   std::shared_ptr<const WorkQueue> queue_;
-  std::shared_ptr<FrameMemory> frame_memory_;
   std::mutex mutex_;  // keeps each frame's work together on the queue
   DeviceList<ray::Segment> segments_;
   DeviceList<ray::Segment> gradient_segments_;
   DeviceList<ray::Rgba> label_styles_;
+  DeviceList<float> far_depths_;
   StackCache<Resident> cache_;
+  std::shared_ptr<void> evictor_;  // after the cache, which it uses
 };
 
 }  // namespace lamina::detail

@@ -80,6 +80,8 @@ struct Cast {
   float step_mm = 1;
   Lens lens;
   Cuts cuts;
+  /// For each pixel of the whole picture, where its rays end; or null.
+  const float* far_mm = nullptr;
   Volume volumes[role_count];
   bool has_color_voxels = false;
   Rgba background;  // premultiplied

@@ -16,6 +16,11 @@ LAMINA_HD Ray ray_through(const Cast& cast, int column, int row) {
   const float cell = quotient(1, static_cast<float>(cast.supersampling));
   Ray ray =
       cast.clipped(cast.lens.ray((static_cast<float>(column) + 0.5F) * cell, (static_cast<float>(row) + 0.5F) * cell));
+  if (cast.far_mm != nullptr) {
+    const int pixel = row / cast.supersampling * cast.width + column / cast.supersampling;
+    const float far = ray.eye + quotient(cast.far_mm[pixel], cast.step_mm);
+    if (far < ray.end) ray.end = greater(ray.begin, far);
+  }
   if (is_material(cast.method)) ray.jitter(jitter_of(column, row));
   return ray;
 }

@@ -122,7 +122,7 @@ LAMINA_HD Rgba project_labels(const Cast& cast, const Volumes& volumes, const Ra
   const int label = projected_label(cast, volumes, ray);
   if (!cast.labels.outline || label == 0) return cast.labels.at(label);
   // The edge is two pixels wide in a picture of up to 1024, and keeps its share of a larger one.
-  const float reach = lens.shift * greater(2.0F, lens.axis_y / 256);
+  const float reach = lens.shift * greater(2.0F, lens.half_height / 256);
   for (int side = 0; side < 4; ++side) {
     const Float3 aside = (side < 2 ? lens.right : lens.down) * (side % 2 == 0 ? reach : -reach);
     if (volumes.label(point + aside) != label) return cast.labels.at(label);

@@ -88,6 +88,7 @@ struct Lens {
   /// Where the camera's axis passes through the picture, in pixels from its top left corner.
   float axis_x = 0;
   float axis_y = 0;
+  float half_height = 0;
   /// On the grid: where the axis meets that plane, and the camera's axes, each one step long.
   Float3 anchor;
   Float3 forward;

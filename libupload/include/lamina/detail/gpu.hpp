@@ -9,11 +9,7 @@
 #include "lamina/extent.hpp"
 #include "lamina/voxel.hpp"
 
-struct CUevent_st;
-
 namespace lamina::detail {
-
-using CudaEvent = CUevent_st*;
 
 enum class Memory : std::uint8_t { pageable, pinned, device };
 enum class Priority : std::uint8_t { normal, high };
@@ -91,6 +87,8 @@ class Gpu {
   virtual void destroy(CudaStream stream) noexcept = 0;
   /// Waits for all that was queued. For clean-up.
   virtual void drain(CudaStream stream) noexcept = 0;
+  /// The same for every stream of the context, the host's too.
+  virtual void drain_all() noexcept = 0;
 
   [[nodiscard]] virtual CudaEvent create_event(bool timed) = 0;
   virtual void destroy(CudaEvent event) noexcept = 0;

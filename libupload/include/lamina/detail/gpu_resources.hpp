@@ -4,7 +4,7 @@
 #include <memory>
 #include <utility>
 
-#include "lamina/detail/gpu.hpp"
+#include "lamina/detail/pool.hpp"
 
 // Owners of what a `Gpu` hands out. None can be copied or moved; hold them by pointer or in a deque.
 namespace lamina::detail {
@@ -21,25 +21,6 @@ class GpuResource {
 
  private:
   std::shared_ptr<Gpu> gpu_;
-};
-
-/// Its owner sees to it that no queued work uses it when it is destroyed.
-class Buffer : GpuResource {
- public:
-  Buffer(std::shared_ptr<Gpu> owner, Memory kind, std::size_t bytes)
-      : GpuResource(std::move(owner)), kind_(kind), bytes_(bytes), data_(gpu().allocate(kind, bytes)) {}
-  ~Buffer() { gpu().release(kind_, data_); }
-
-  template <class T = std::byte>
-  [[nodiscard]] T* data() const {
-    return static_cast<T*>(data_);
-  }
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
-
- private:
-  Memory kind_;
-  std::size_t bytes_;
-  void* data_;
 };
 
 /// Waits for its work when destroyed, so declare it after the buffers that the work uses.
@@ -71,6 +52,7 @@ class Event : GpuResource {
   void record(CudaStream stream) const { gpu().record(event_, stream); }
   /// Makes later work on `stream` wait for the last record.
   void hold_back(CudaStream stream) const { gpu().enqueue_wait(stream, event_); }
+  [[nodiscard]] CudaEvent get() const { return event_; }
   [[nodiscard]] bool is_done() const { return gpu().is_done(event_); }
   void wait() const { gpu().wait(event_); }
   void drain() const noexcept { gpu().drain(event_); }
@@ -78,6 +60,38 @@ class Event : GpuResource {
 
  private:
   CudaEvent event_;
+};
+
+/// A block from the pool. Its owner sees to it that no queued work uses it when it is destroyed, or says when that work
+/// ends.
+class PoolBlock {
+ public:
+  PoolBlock(std::shared_ptr<Pool> pool, const Pool::Request& request)
+      : pool_(std::move(pool)), loan_(pool_->take(request)) {}
+  PoolBlock(const PoolBlock&) = delete;
+  PoolBlock& operator=(const PoolBlock&) = delete;
+  ~PoolBlock() { pool_->give_back(loan_); }
+
+  [[nodiscard]] const Pool::Block& get() const { return loan_.front(); }
+  [[nodiscard]] std::size_t bytes() const { return get().request.bytes; }
+  /// Only for `MemoryPurpose::frames`, whose next holder must wait for `get().busy_until`.
+  void set_busy_until(std::shared_ptr<const Event> end) { loan_.front().busy_until = std::move(end); }
+
+ private:
+  std::shared_ptr<Pool> pool_;
+  Pool::Loan loan_;
+};
+
+/// Device or pinned memory, by its purpose.
+class Buffer : public PoolBlock {
+ public:
+  Buffer(std::shared_ptr<Pool> pool, MemoryPurpose purpose, std::size_t bytes)
+      : PoolBlock(std::move(pool), {purpose, bytes}) {}
+
+  template <class T = std::byte>
+  [[nodiscard]] T* data() const {
+    return static_cast<T*>(get().data);
+  }
 };
 
 }  // namespace lamina::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "lamina/detail/gpu.hpp"
+#include "lamina/detail/relief.hpp"
+#include "lamina/memory.hpp"
+
+namespace lamina::detail {
+
+class Event;
+
+/// What is behind a `MemoryPool`. Safe to use from any thread.
+class Pool : public std::enable_shared_from_this<Pool> {
+ public:
+  /// A block serves only the same request again.
+  struct Request {
+    MemoryPurpose purpose = MemoryPurpose::tables;
+    std::size_t bytes = 0;
+    /// For a 3D array.
+    std::optional<std::pair<VoxelType, Extent>> array;
+
+    bool operator==(const Request&) const = default;
+  };
+
+  struct Block {
+    Request request;
+    void* data = nullptr;
+    ArrayHandles array;
+    /// The end of the last work that uses it, if its last holder did not wait for that.
+    std::shared_ptr<const Event> busy_until;
+  };
+
+  /// One block, in a list so that giving it back allocates nothing.
+  using Loan = std::list<Block>;
+
+  explicit Pool(std::shared_ptr<Gpu> seam) : gpu(std::move(seam)) {}
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() { trim(); }
+
+  /// Drops as much of the cache as it must. Throws `Shortage` if that is not enough, or another `DeviceError`.
+  [[nodiscard]] Loan take(const Request& request);
+  void give_back(Loan& loan) noexcept;
+
+  // These are `MemoryPool`'s members, but work after a fatal error too.
+  [[nodiscard]] MemoryStatistics statistics();
+  void set_budget(std::optional<std::size_t> bytes);
+  std::size_t trim() noexcept;
+  [[nodiscard]] std::shared_ptr<void> on_change(std::function<void(const MemoryChange&)> callback);
+
+  const std::shared_ptr<Gpu> gpu;
+  Relief relief{*gpu};
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void allocate(Block& block);
+  void reserve(const Request& request);
+  [[noreturn]] void throw_shortage(const Request& request, std::string_view cause);
+  // These need the lock, and the last two give it up for a while.
+  void count(const Request& request, int live, int cached) noexcept;
+  [[nodiscard]] bool fits_budget(std::size_t more_bytes) const;
+  std::size_t free_oldest(Lock& lock, std::optional<Memory> kind) noexcept;
+  void shrink_to_limits(Lock& lock) noexcept;
+
+  std::mutex mutex_;
+  Loan cache_;  // the oldest first
+  MemoryStatistics statistics_;
+  std::size_t reserved_bytes_ = 0;  // of the budget, for allocations under way
+  std::list<std::function<void(const MemoryChange&)>> listeners_;
+};
+
+[[nodiscard]] const std::shared_ptr<Pool>& pool_of(const Device& device);
+
+}  // namespace lamina::detail
