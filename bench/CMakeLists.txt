@@ -47,3 +47,9 @@ target_include_directories(lamina-bench-itk PRIVATE "${PROJECT_SOURCE_DIR}/libst
 target_link_libraries(lamina-bench-itk PRIVATE
   lamina::stack nlohmann_json::nlohmann_json gdcmMSFF ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF)
 add_dependencies(lamina_peers lamina-bench-itk)
+
+if(TARGET lamina_c)
+  add_library(lamina_calls MODULE calls_peer.cpp)
+  lamina_configure_target(lamina_calls)
+  lamina_export_only_c(lamina_calls)
+endif()

@@ -15,15 +15,31 @@ function(lamina_configure_target target)
     target_link_options(${target} PUBLIC -fsanitize=${LAMINA_SANITIZE})
   endif()
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+endfunction()
+
+set(LAMINA_PACKAGE_DIR "${CMAKE_INSTALL_LIBDIR}/cmake/lamina")
+
+# lamina_install_library(NAME) makes lamina::NAME, with this folder's include/, a component of the package.
+function(lamina_install_library name)
+  target_include_directories(lamina_${name} INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
+  if(NOT LAMINA_INSTALL)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY LAMINA_COMPONENTS ${name})
+  set_target_properties(lamina_${name} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS lamina_${name} EXPORT lamina-${name} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  install(EXPORT lamina-${name} NAMESPACE lamina:: DESTINATION "${LAMINA_PACKAGE_DIR}")
+  install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
 # lamina_add_library(NAME SOURCE...) makes lamina::NAME from this folder's include/ and src/.
 function(lamina_add_library name)
   add_library(lamina_${name} STATIC ${ARGN})
   add_library(lamina::${name} ALIAS lamina_${name})
-  target_include_directories(lamina_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE src)
+  target_include_directories(lamina_${name} PRIVATE include src)
   lamina_configure_target(lamina_${name})
+  lamina_install_library(${name})
 endfunction()
 
 # lamina_embed(TARGET FILE) compiles a text file in: `#include "NAME.inc"` is then its content as a string literal.

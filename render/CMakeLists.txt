@@ -27,7 +27,7 @@ lamina_add_library(render
   src/transfer_table.cpp
   src/validate.cpp
   src/value_summary.cpp)
-target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE hwy::hwy nlohmann_json::nlohmann_json)
+target_link_libraries(lamina_render PUBLIC lamina::upload PRIVATE hwy::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Lets sqrt be one instruction. Unlike -ffast-math it changes no result.
 set_source_files_properties(src/cpu/cpu_caster.cpp src/cpu/packet_caster.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)

@@ -8,13 +8,15 @@ build_packages=(
   g++ cmake ninja-build
   libinsighttoolkit5-dev libgdcm-dev libnifti2-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
+  libdlpack-dev
 )
 test_packages=(
   "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg orthanc orthanc-dicomweb locales
-  libvtk9-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri
+  libvtk9-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
+  python3-numpy python3-pip python3-pytest dpkg-dev file git pkgconf
 )
 # shellcheck disable=SC2034
-lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck)
+lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck flake8 mypy)
 
 say() { printf '%s\n' "$*" >&2; }
 

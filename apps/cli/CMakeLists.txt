@@ -22,3 +22,6 @@ add_executable(lamina
   scene_flags.cpp)
 lamina_configure_target(lamina)
 target_link_libraries(lamina PRIVATE lamina_program lamina::render lamina::export nlohmann_json::nlohmann_json)
+if(LAMINA_INSTALL)
+  install(TARGETS lamina)
+endif()

@@ -73,7 +73,7 @@ lamina_add_library(io
 target_include_directories(lamina_io SYSTEM PRIVATE ${GDCM_INCLUDE_DIRS} "${LAMINA_NIFTI_INCLUDE_DIR}" ${ITK_INCLUDE_DIRS})
 target_link_libraries(lamina_io PUBLIC lamina::stack
   PRIVATE gdcmMSFF "${LAMINA_NIFTI_LIBRARY}" ITKIONRRD ITKMetaIO CURL::libcurl JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB
-  "${LAMINA_ZIP_LIBRARY}" nlohmann_json::nlohmann_json)
+  "${LAMINA_ZIP_LIBRARY}" $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Assertions in GDCM's headers would end the process on a damaged file.
 set_source_files_properties(src/dicom/codecs.cpp PROPERTIES COMPILE_DEFINITIONS NDEBUG)
 # ITK's headers do not mix with others.

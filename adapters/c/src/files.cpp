@@ -1,0 +1,102 @@
+#include "boundary.hpp"
+#include "handles.hpp"
+#include "lamina/io.hpp"
+#include "stop.hpp"
+
+struct lamina_catalog {  // NOLINT(readability-identifier-naming)
+  explicit lamina_catalog(const lamina::Catalog& opened) : catalog(opened) {
+    std::vector<std::string> messages;
+    for (const lamina::SkippedFile& file : catalog.skipped()) messages.push_back(file.message());
+    skipped = lamina::c::as_lines(messages);
+    for (const lamina::SeriesInfo& series : catalog.series()) warnings.push_back(lamina::c::as_lines(series.warnings));
+  }
+
+  lamina::Catalog catalog;
+  std::string skipped;
+  std::vector<std::string> warnings;
+};
+
+namespace lamina::c {
+namespace {
+
+template <class Load>
+lamina_status load_with(const lamina_load_options* options, lamina_stack** stack, char** warnings, const Load& load) {
+  return guarded([&] {
+    LAMINA_REQUIRED(stack);
+    const lamina_load_options given = read(options);
+    const StopScope stop(given.stop);
+    LoadOptions own{.series = given.series,
+                    .frame = given.frame,
+                    .threads = given.threads,
+                    .suv = given.suv != 0,
+                    .stop = stop.token};
+    for (const char* const* word = given.decoder_command; word != nullptr && *word != nullptr; ++word)
+      own.decoder_command.emplace_back(*word);
+    const LoadResult result = load(own);
+    std::unique_ptr<char[]> lines = new_text(as_lines(result.warnings));
+    *stack = new lamina_stack{result.stack};
+    if (warnings != nullptr) *warnings = lines.release();
+  });
+}
+
+}  // namespace
+}  // namespace lamina::c
+
+namespace c = lamina::c;
+
+lamina_status lamina_catalog_open(const char* path, const lamina_open_options* options, lamina_catalog** catalog) {
+  return c::create(catalog, [&] {
+    const lamina_open_options given = c::read(options);
+    const c::StopScope stop(given.stop);
+    lamina::OpenOptions own{.threads = given.threads, .stop = stop.token};
+    if (c::vec_of(given.spacing_mm) != lamina::Vec3{}) own.spacing_mm = c::vec_of(given.spacing_mm);
+    return lamina::Catalog::open(LAMINA_REQUIRED(path), own);
+  });
+}
+
+lamina_status lamina_catalog_get_count(const lamina_catalog* catalog, int32_t* series_count) {
+  return c::guarded(
+      [&] { *LAMINA_REQUIRED(series_count) = static_cast<int32_t>(LAMINA_REQUIRED(catalog)->warnings.size()); });
+}
+
+lamina_status lamina_catalog_get_series(const lamina_catalog* catalog, int32_t index, lamina_series_info* info) {
+  return c::guarded([&] {
+    const auto all = LAMINA_REQUIRED(catalog)->catalog.series();
+    const lamina::SeriesInfo& series = all[c::enum_of(index, all.size() - 1, "series")];
+    c::write(info, {.description = series.description.c_str(),
+                    .format = series.format.c_str(),
+                    .modality = series.modality.c_str(),
+                    .voxel_type = static_cast<int32_t>(series.voxel_type),
+                    .size = {series.extent.width, series.extent.height, series.extent.depth},
+                    .frames = series.frames,
+                    .spacing_mm = {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z},
+                    .warnings = catalog->warnings[index].c_str()});
+  });
+}
+
+lamina_status lamina_catalog_get_skipped(const lamina_catalog* catalog, const char** skipped) {
+  return c::guarded([&] { *LAMINA_REQUIRED(skipped) = LAMINA_REQUIRED(catalog)->skipped.c_str(); });
+}
+
+lamina_status lamina_catalog_load(const lamina_catalog* catalog, const lamina_load_options* options,
+                                  lamina_stack** stack, char** warnings) {
+  return c::load_with(options, stack, warnings, [&](const lamina::LoadOptions& own) {
+    lamina::LoadResult result = LAMINA_REQUIRED(catalog)->catalog.load(own);
+    const std::vector<std::string>& known = catalog->catalog.series()[own.series].warnings;
+    result.warnings.insert(result.warnings.begin(), known.begin(), known.end());
+    return result;
+  });
+}
+
+void lamina_catalog_release(lamina_catalog* catalog) { delete catalog; }
+
+lamina_status lamina_load(const char* path, const lamina_load_options* options, lamina_stack** stack, char** warnings) {
+  return c::load_with(options, stack, warnings,
+                      [&](const lamina::LoadOptions& own) { return lamina::load(LAMINA_REQUIRED(path), own); });
+}
+
+int lamina_serve_decoder() {
+  int code = 1;
+  c::guarded([&] { code = lamina::serve_decoder(); });
+  return code;
+}

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "lamina.h"
+#include "lamina/lamina.hpp"
+
+namespace lamina::c {
+
+/// Made on first use and then kept, so that a handle can lend out its text.
+template <class T>
+class Lazy {
+ public:
+  template <class Make>
+  const T& get(const Make& make) const {
+    {
+      const std::lock_guard lock(mutex_);
+      if (value_) return *value_;
+    }
+    // It may wait for the GPU, and a fork must not find the lock held meanwhile.
+    T made = make();
+    const std::lock_guard lock(mutex_);
+    return value_ ? *value_ : value_.emplace(std::move(made));
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::optional<T> value_;
+};
+
+}  // namespace lamina::c
+
+// NOLINTBEGIN(readability-identifier-naming): lamina.h names them.
+struct lamina_stop {
+  std::stop_source source;
+};
+
+struct lamina_stack {
+  lamina::Stack stack;
+  /// The C API has no call that changes it.
+  lamina::Metadata metadata = stack.metadata();
+};
+
+struct lamina_edit {
+  lamina::Stack stack;
+  lamina::Edit edit = stack.edit();
+};
+
+struct lamina_device {
+  lamina::Device device;
+};
+
+struct lamina_callback {
+  std::shared_ptr<void> token;
+};
+
+struct lamina_pinned {
+  std::shared_ptr<void> holder;
+};
+
+struct lamina_uploader {
+  lamina::Uploader uploader;
+};
+
+struct lamina_volume {
+  lamina::DeviceVolume volume;
+};
+
+struct lamina_ticket {
+  lamina::Ticket ticket;
+  lamina::c::Lazy<lamina::UploadReport> report;
+};
+
+struct lamina_scene {
+  lamina::Scene scene;
+};
+
+struct lamina_renderer {
+  lamina::Renderer renderer;
+};
+
+struct lamina_frame {
+  lamina::Frame frame;
+  std::optional<lamina::Device> device;
+  /// With its warnings as lines.
+  lamina::c::Lazy<std::pair<lamina::FrameReport, std::string>> report;
+};
+// NOLINTEND(readability-identifier-naming)

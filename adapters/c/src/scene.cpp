@@ -1,0 +1,50 @@
+#include "boundary.hpp"
+#include "handles.hpp"
+
+namespace c = lamina::c;
+
+lamina_status lamina_scene_preset(const char* name, lamina_scene** scene) {
+  return c::create(scene, [&] { return lamina::preset(LAMINA_REQUIRED(name)); });
+}
+
+lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene) {
+  return c::create(scene, [&] { return lamina::preset(lamina::default_preset(LAMINA_REQUIRED(stack)->metadata)); });
+}
+
+lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene) {
+  return c::create(scene, [&] {
+    return lamina::scene_from_json(LAMINA_REQUIRED(json), base != nullptr ? base->scene : lamina::Scene{});
+  });
+}
+
+lamina_status lamina_scene_look_from(const lamina_scene* base, const char* view, lamina_scene** scene) {
+  return c::create(scene, [&] {
+    lamina::Scene turned = LAMINA_REQUIRED(base)->scene;
+    turned.camera.look_from(lamina::parse_view(LAMINA_REQUIRED(view)));
+    return turned;
+  });
+}
+
+lamina_status lamina_scene_orbit(const lamina_scene* base, double azimuth_deg, double elevation_deg, double roll_deg,
+                                 lamina_scene** scene) {
+  return c::create(scene, [&] {
+    lamina::Scene turned = LAMINA_REQUIRED(base)->scene;
+    turned.camera.orbit(azimuth_deg, elevation_deg, roll_deg);
+    lamina::validate(turned);
+    return turned;
+  });
+}
+
+lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack, lamina_scene** scene) {
+  return c::create(scene,
+                   [&] { return lamina::resolved(LAMINA_REQUIRED(base)->scene, LAMINA_REQUIRED(stack)->stack); });
+}
+
+lamina_status lamina_scene_to_json(const lamina_scene* scene, char** json) {
+  return c::guarded([&] {
+    LAMINA_REQUIRED(json);
+    *json = c::new_text(lamina::to_json(LAMINA_REQUIRED(scene)->scene)).release();
+  });
+}
+
+void lamina_scene_release(lamina_scene* scene) { delete scene; }

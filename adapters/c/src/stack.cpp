@@ -1,0 +1,165 @@
+#include "boundary.hpp"
+#include "handles.hpp"
+#include "lamina/phantom.hpp"
+
+namespace lamina::c {
+namespace {
+
+// Takes the callers' slices, and leaves their owners with the caller unless the call gets as far as `keep`.
+class Handover {
+ public:
+  Slice take(const lamina_slice* slice) {
+    const lamina_slice given = read(LAMINA_REQUIRED(slice));
+    const bool is_rescaled = given.slope != 0 || given.intercept != 0;
+    Slice taken{given.data, given.row_stride_bytes, is_rescaled ? Rescale{given.slope, given.intercept} : Rescale{}};
+    if (given.release != nullptr) {
+      owners_.push_back(std::make_shared<Owner>(given));
+      taken.owner = owners_.back();
+    }
+    return taken;
+  }
+
+  void keep() const {
+    for (const std::shared_ptr<Owner>& owner : owners_) owner->is_kept = true;
+  }
+
+ private:
+  struct Owner {
+    explicit Owner(const lamina_slice& slice) : release(slice.release), owner(slice.owner) {}
+    Owner(const Owner&) = delete;
+    Owner& operator=(const Owner&) = delete;
+    ~Owner() {
+      if (is_kept) release(owner);
+    }
+
+    void (*release)(void*);
+    void* owner;
+    bool is_kept = false;
+  };
+
+  std::vector<std::shared_ptr<Owner>> owners_;
+};
+
+Geometry geometry_of(const lamina_geometry* geometry, int depth) {
+  const lamina_geometry given = read(geometry);
+  Geometry result{.origin_mm = vec_of(given.origin_mm)};
+  const auto take_if_set = [](auto& field, const double* xyz) {
+    if (vec_of(xyz) != Vec3{}) field = vec_of(xyz);
+  };
+  take_if_set(result.spacing_mm, given.spacing_mm);
+  take_if_set(result.x_axis, given.x_axis);
+  take_if_set(result.y_axis, given.y_axis);
+  take_if_set(result.z_axis, given.z_axis);
+  for (int z = 0; z < depth && given.slice_positions_mm != nullptr; ++z)
+    result.slice_positions_mm.push_back(vec_of(given.slice_positions_mm + 3 * z));
+  return result;
+}
+
+Stack borrow(const lamina_stack_info& info, const lamina_slice* slices, const lamina_geometry* geometry,
+             Handover& handover) {
+  if (info.depth < 0) throw InvalidArgument(detail::text("a stack cannot have ", info.depth, " slices"));
+  if (info.depth > max_slice_count)
+    throw Unsupported(detail::text(info.depth, " slices are past the limit of ", max_slice_count));
+  std::vector<Slice> taken;
+  taken.reserve(info.depth);
+  for (std::size_t z = 0; z < static_cast<std::size_t>(info.depth); ++z) {
+    // The array's stride is the caller's idea of the struct.
+    const char* slice = reinterpret_cast<const char*>(slices) + z * LAMINA_REQUIRED(slices)->struct_size;
+    taken.push_back(handover.take(reinterpret_cast<const lamina_slice*>(slice)));
+  }
+  return Stack::borrow(std::move(taken), enum_of(info.voxel_type, VoxelType::rgb8, "voxel type"),
+                       {info.width, info.height}, geometry_of(geometry, info.depth),
+                       {info.modality != nullptr ? info.modality : "", info.unit != nullptr ? info.unit : ""});
+}
+
+}  // namespace
+}  // namespace lamina::c
+
+namespace c = lamina::c;
+
+lamina_status lamina_stack_borrow(const lamina_stack_info* info, const lamina_slice* slices,
+                                  const lamina_geometry* geometry, lamina_stack** stack) {
+  c::Handover handover;
+  const lamina_status status =
+      c::create(stack, [&] { return c::borrow(c::read(LAMINA_REQUIRED(info)), slices, geometry, handover); });
+  if (status == LAMINA_OK) handover.keep();
+  return status;
+}
+
+lamina_status lamina_stack_phantom(lamina_stack** stack) { return c::create(stack, lamina::make_phantom); }
+
+void lamina_stack_release(lamina_stack* stack) { delete stack; }
+
+lamina_status lamina_stack_get_info(const lamina_stack* stack, lamina_stack_info* info) {
+  return c::guarded([&] {
+    const auto [width, height, depth] = LAMINA_REQUIRED(stack)->stack.extent();
+    c::write(info, {0, static_cast<int32_t>(stack->stack.voxel_type()), width, height, depth,
+                    stack->metadata.modality.c_str(), stack->metadata.unit.c_str()});
+  });
+}
+
+lamina_status lamina_stack_get_geometry(const lamina_stack* stack, lamina_geometry* geometry) {
+  return c::guarded([&] {
+    const lamina::Geometry own = LAMINA_REQUIRED(stack)->stack.placement().geometry();
+    lamina_geometry result{};
+    c::set_vec(result.spacing_mm, own.spacing_mm);
+    c::set_vec(result.origin_mm, own.origin_mm);
+    c::set_vec(result.x_axis, own.x_axis);
+    c::set_vec(result.y_axis, own.y_axis);
+    c::set_vec(result.z_axis, own.z_axis.value());
+    c::write(geometry, result);
+  });
+}
+
+lamina_status lamina_stack_get_slice(const lamina_stack* stack, int32_t z, lamina_slice* slice, double position_mm[3]) {
+  return c::guarded([&] {
+    const lamina::Snapshot snapshot = LAMINA_REQUIRED(stack)->stack.snapshot();
+    const lamina::Vec3 position = snapshot.placement().voxel_center_mm({0, 0, z});
+    const lamina::Slice& own = snapshot.slices()[z];
+    if (slice != nullptr)
+      c::write(slice, {0, own.data, own.row_stride_bytes, own.rescale.slope, own.rescale.intercept});
+    if (position_mm != nullptr) c::set_vec(position_mm, position);
+  });
+}
+
+lamina_status lamina_stack_mark_changed(lamina_stack* stack, int32_t first_z, int32_t count) {
+  return c::guarded([&] { LAMINA_REQUIRED(stack)->stack.mark_changed(first_z, count); });
+}
+
+lamina_status lamina_stack_mark_box_changed(lamina_stack* stack, const lamina_box* box) {
+  return c::guarded([&] {
+    if (box == nullptr) return LAMINA_REQUIRED(stack)->stack.mark_all_changed();
+    const auto [size, first, count] = c::read(box);
+    LAMINA_REQUIRED(stack)->stack.mark_changed({{first[0], first[1], first[2]}, {count[0], count[1], count[2]}});
+  });
+}
+
+lamina_status lamina_stack_edit(lamina_stack* stack, lamina_edit** edit) {
+  return c::create(edit, [&] { return LAMINA_REQUIRED(stack)->stack; });
+}
+
+lamina_status lamina_edit_replace(lamina_edit* edit, int32_t z, const lamina_slice* slice) {
+  return c::guarded([&] {
+    c::Handover handover;
+    LAMINA_REQUIRED(edit)->edit.replace(z, handover.take(slice));
+    handover.keep();
+  });
+}
+
+lamina_status lamina_edit_append(lamina_edit* edit, const lamina_slice* slice, const double position_mm[3]) {
+  return c::guarded([&] {
+    c::Handover handover;
+    LAMINA_REQUIRED(edit)->edit.append(handover.take(slice),
+                                       position_mm != nullptr ? std::optional(c::vec_of(position_mm)) : std::nullopt);
+    handover.keep();
+  });
+}
+
+lamina_status lamina_edit_set_geometry(lamina_edit* edit, const lamina_geometry* geometry) {
+  return c::guarded([&] {
+    const int depth = LAMINA_REQUIRED(edit)->stack.extent().depth;
+    edit->edit.set_geometry(c::geometry_of(geometry, depth));
+  });
+}
+
+void lamina_edit_release(lamina_edit* edit) { delete edit; }

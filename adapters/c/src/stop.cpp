@@ -1,0 +1,78 @@
+#include "stop.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include "boundary.hpp"
+#include "handles.hpp"
+
+namespace lamina::c {
+namespace {
+
+lamina_stop on_interrupt{std::stop_source(std::nostopstate)};
+std::atomic<bool> is_watched = false;
+std::atomic<int> running_handlers = 0;
+// Changed only while no handler is installed or running.
+struct sigaction hosts_action {};
+
+// Nothing registers a stop callback on this source, so a request is only an atomic store.
+void pass_interrupt_on(int signal, siginfo_t* details, void* context) {
+  ++running_handlers;
+  if (is_watched) on_interrupt.source.request_stop();
+  const struct sigaction action = hosts_action;
+  --running_handlers;
+  (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, details, context) : action.sa_handler(signal);
+}
+
+}  // namespace
+
+StopScope::StopScope(const lamina_stop* stop) {
+  if (stop != &on_interrupt) {
+    if (stop != nullptr) token = stop->source.get_token();
+    return;
+  }
+  struct sigaction action {};
+  sigaction(SIGINT, nullptr, &action);
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_sigaction == pass_interrupt_on) return;
+  std::stop_source source;
+  if (is_watched.exchange(true)) return;
+  is_watching_ = true;
+  token = source.get_token();
+  on_interrupt.source = std::move(source);
+  hosts_action = action;
+  action.sa_flags |= SA_SIGINFO;
+  action.sa_sigaction = pass_interrupt_on;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+StopScope::~StopScope() {
+  if (!is_watching_) return;
+  struct sigaction found {};
+  sigaction(SIGINT, &hosts_action, &found);
+  // The host has put in another handler meanwhile.
+  if (found.sa_sigaction != pass_interrupt_on) sigaction(SIGINT, &found, nullptr);
+  while (running_handlers > 0) {
+  }
+  is_watched = false;
+}
+
+}  // namespace lamina::c
+
+namespace c = lamina::c;
+
+lamina_status lamina_stop_create(lamina_stop** stop) {
+  return c::create(stop, [] { return std::stop_source(); });
+}
+
+lamina_status lamina_stop_request(lamina_stop* stop) {
+  return c::guarded([&] {
+    if (stop == &c::on_interrupt) throw lamina::InvalidArgument("only a SIGINT requests this stop");
+    LAMINA_REQUIRED(stop)->source.request_stop();
+  });
+}
+
+void lamina_stop_release(lamina_stop* stop) {
+  if (stop != &c::on_interrupt) delete stop;
+}
+
+lamina_stop* lamina_stop_on_interrupt() { return &c::on_interrupt; }

@@ -1,0 +1,38 @@
+"""Uploads stacks of CT, MR and microscope slices to the GPU, and ray-casts them; without a GPU, on the CPU.
+
+>>> stack = lamina.Stack(slices, spacing=(0.7, 0.7, 1.25))  # copies nothing
+>>> picture = numpy.asarray(lamina.render(stack, preset="bone", size=(800, 600)))
+
+Any thread may use any object, and the GIL is released while Lamina works. An object is freed when Python drops it, at
+`close()`, or at the end of a `with` block.
+"""
+
+from ._device import Device, MemoryStatistics, MemoryUse
+from ._errors import (
+    DeviceError,
+    DeviceLost,
+    DeviceUnavailable,
+    Error,
+    FileError,
+    InvalidArgument,
+    OutOfDeviceMemory,
+    ScanWarning,
+    Unsupported,
+)
+from ._files import Catalog, Series, load, phantom
+from ._frame import Frame, FrameReport, Plane
+from ._layout import Geometry
+from ._native import library as _library
+from ._render import Renderer, render
+from ._scene import Scene
+from ._stack import Edit, Stack
+from ._upload import DeviceVolume, Registration, Texture, Ticket, Uploader, UploadReport, upload
+
+__version__: str = _library.lamina_version().decode()
+
+__all__ = [
+    "Catalog", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume", "Edit", "Error", "FileError",
+    "Frame", "FrameReport", "Geometry", "InvalidArgument", "MemoryStatistics", "MemoryUse", "OutOfDeviceMemory",
+    "Plane", "Registration", "Renderer", "ScanWarning", "Scene", "Series", "Stack", "Texture", "Ticket", "Unsupported",
+    "UploadReport", "Uploader", "load", "phantom", "render", "upload",
+]

@@ -1,0 +1,113 @@
+"""Stacks from files."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from ctypes import byref, c_char_p, c_int32, c_void_p
+from dataclasses import dataclass
+from typing import Union
+
+from numpy.typing import ArrayLike
+
+from . import _structs
+from ._errors import InvalidArgument, ScanWarning
+from ._layout import Vector, numbers
+from ._native import (
+    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, int32, interruptible, library, take_text)
+from ._stack import Stack
+
+Path = Union[str, bytes, "os.PathLike[str]"]
+
+
+def _decoder_command() -> list[bytes]:
+    """GDCM can abort on a damaged file, so it runs in other processes. An embedded Python cannot start itself."""
+    if not os.path.basename(sys.executable or "").startswith("python"):
+        return []
+    serve = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).lamina_serve_decoder())"
+    return [os.fsencode(word) for word in (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)]
+
+
+@dataclass(frozen=True)
+class Series:
+    """One volume, or a time series of them, as far as its headers tell."""
+
+    description: str
+    format: str
+    modality: str
+    #: Slices, rows and columns.
+    shape: tuple[int, ...]
+    frames: int
+    #: Along x, y and z, in millimetres.
+    spacing: Vector
+    warnings: tuple[str, ...]
+
+
+class Catalog(Resource):
+    """What a file, a folder or a zip archive holds. Opening reads headers only.
+
+    Args:
+        spacing: Replaces the files' own, in millimetres along x, y and z.
+
+    Attributes:
+        series: The largest volume first.
+        skipped: The files that are in no series, each with its cause.
+    """
+
+    def __init__(self, path: Path, *, spacing: ArrayLike | None = None, threads: int = 0) -> None:
+        options = _structs.OpenOptions(threads=int32(threads))
+        if spacing is not None:
+            options.spacing_mm = tuple(numbers(spacing, (3,), "spacing"))
+            if min(options.spacing_mm) <= 0:
+                raise InvalidArgument("each spacing must be above 0")
+
+        def open_catalog(stop: int | None) -> Handle:
+            options.stop = stop
+            return create(library.lamina_catalog_open, library.lamina_catalog_release, encode(os.fsencode(path)),
+                          byref(options))
+
+        self._open = interruptible(open_catalog)
+        count, skipped = c_int32(), c_char_p()
+        check(library.lamina_catalog_get_count(self._open, byref(count)))
+        check(library.lamina_catalog_get_skipped(self._open, byref(skipped)))
+        self.series = [self._describe(index) for index in range(count.value)]
+        self.skipped = decode(skipped.value).splitlines()
+
+    def _describe(self, index: int) -> Series:
+        info = _structs.SeriesInfo()
+        check(library.lamina_catalog_get_series(self._handle, index, byref(info)))
+        x, y, z = info.spacing_mm
+        return Series(decode(info.description), decode(info.format), decode(info.modality), tuple(info.size[::-1]),
+                      info.frames, (x, y, z), tuple(decode(info.warnings).splitlines()))
+
+    def _load(self, series: int, frame: int, suv: bool, threads: int, notes: list[str]) -> Stack:
+        command = _decoder_command()
+        options = _structs.LoadOptions(series=int32(series), frame=int32(frame), threads=int32(threads), suv=bool(suv),
+                                       decoder_command=(c_char_p * (len(command) + 1))(*command))
+        stack, text = Handle(library.lamina_stack_release), c_void_p()
+
+        def load_stack(stop: int | None) -> None:
+            options.stop = stop
+            check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
+
+        interruptible(load_stack)
+        for note in notes + take_text(text).splitlines():
+            warnings.warn(note, ScanWarning, stacklevel=3)
+        return Stack._adopt(stack)
+
+    def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, threads: int = 0) -> Stack:
+        """Decodes one frame of one series, PET in body-weight SUV if `suv`, with a `ScanWarning` for each doubt."""
+        return self._load(series, frame, suv, threads, [])
+
+
+def load(path: Path, series: int = 0, *, frame: int = 0, suv: bool = False, spacing: ArrayLike | None = None,
+         threads: int = 0) -> Stack:
+    """`Catalog(path).load(series)`, with a `ScanWarning` for each skipped file too."""
+    with Catalog(path, spacing=spacing, threads=threads) as catalog:
+        return catalog._load(series, frame, suv, threads, catalog.skipped)
+
+
+def phantom() -> Stack:
+    """A synthetic chest CT, for trying Lamina without a scan."""
+    return Stack._adopt(create(library.lamina_stack_phantom, library.lamina_stack_release))

@@ -1,0 +1,118 @@
+"""Pictures, and their way to NumPy, PyTorch, CuPy and Jupyter."""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from ctypes import byref, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _dlpack, _structs
+from ._layout import Array
+from ._native import ForeignMemory, Handle, Resource, check, decode, library
+
+BACKENDS = ("auto", "cuda", "cpu", "reference")
+_PIXELS, _DEPTH = 0, 1
+_DLPACK_CPU, _DLPACK_CUDA = 1, 2
+
+
+def _info(frame: Handle) -> _structs.FrameInfo:
+    info = _structs.FrameInfo()
+    check(library.lamina_frame_get_info(frame, byref(info)))
+    return info
+
+
+@dataclass(frozen=True)
+class FrameReport:
+    """How a frame was made."""
+
+    backend: str
+    reason: str
+    #: Of voxels, to the GPU.
+    bytes_sent: int
+    upload_ms: float
+    prepare_ms: float
+    cast_ms: float
+    #: What may make the picture mislead.
+    warnings: tuple[str, ...]
+
+
+class Plane(Resource):
+    """One number, or one colour, for each pixel, with the top row first.
+
+    `numpy.asarray` gives a read-only view in host memory. `torch.from_dlpack` and `cupy.from_dlpack` give one where the
+    picture is, so on the GPU if that drew it; do not write to it. Each waits for the picture, and outlives this object.
+    """
+
+    def __init__(self, frame: Handle, plane: int) -> None:
+        self._open = frame
+        self._plane = plane
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> Array:
+        handle, data = self._handle, c_void_p()
+        check(library.lamina_frame_get_host_plane(handle, self._plane, byref(data)))
+        info = _info(handle)
+        shape = (info.height, info.width, *[4] * (self._plane == _PIXELS))
+        view = np.asarray(ForeignMemory(handle, data.value, shape, ("|u1", "<f4")[self._plane], writable=False))
+        return np.array(view, dtype) if copy else np.asarray(view, dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        index = _info(self._handle).device_index
+        return (_DLPACK_CPU, 0) if index < 0 else (_DLPACK_CUDA, index)
+
+    def __dlpack__(self, *, stream: Any = None, max_version: Any = None, dl_device: tuple[int, int] | None = None,
+                   copy: bool | None = None) -> object:
+        # The picture is complete when this returns, so no stream has to wait for it.
+        own = self.__dlpack_device__()
+        wanted = own if dl_device is None else tuple(dl_device)
+        if copy or (wanted != own and (wanted != (_DLPACK_CPU, 0) or copy is not None)):
+            raise BufferError("a frame is lent where it is, or in host memory; copy the tensor that you get")
+        tensor = c_void_p()
+        check(library.lamina_frame_to_dlpack(self._handle, self._plane, wanted != own, byref(tensor)))
+        return _dlpack.offer(tensor)
+
+
+class Frame(Plane):
+    """A picture of rows x columns x 8-bit red, green, blue and straight alpha, which a GPU may still be drawing.
+
+    See `Plane` for the ways to its pixels. Jupyter shows it.
+    """
+
+    def __init__(self, frame: Handle) -> None:
+        super().__init__(frame, _PIXELS)
+
+    @property
+    def depth(self) -> Plane:
+        """Millimetres along each ray to what it shows; infinity for the background. Render with `depth=True`."""
+        check(library.lamina_frame_get_device_plane(self._handle, _DEPTH, byref(c_void_p())))
+        return Plane(self._handle, _DEPTH)
+
+    def wait(self) -> None:
+        """Returns once the picture is complete, without fetching it."""
+        check(library.lamina_frame_wait(self._handle))
+
+    def report(self) -> FrameReport:
+        """Waits, as the times are known only then."""
+        handle = self._handle
+        info = _info(handle)
+        return FrameReport(BACKENDS[info.backend], decode(info.reason), info.bytes_sent, info.upload_ms,
+                           info.prepare_ms, info.cast_ms, tuple(decode(info.warnings).splitlines()))
+
+    def to_png(self) -> bytes:
+        pixels = np.asarray(self)
+        height, width = pixels.shape[:2]
+
+        def chunk(name: bytes, data: bytes) -> bytes:
+            return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+        # Each row begins with its filter, which is none.
+        rows = np.pad(pixels.reshape(height, -1), ((0, 0), (1, 0)))
+        return b"".join((b"\x89PNG\r\n\x1a\n", chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)),
+                         chunk(b"IDAT", zlib.compress(rows.tobytes(), 3)), chunk(b"IEND", b"")))
+
+    def _repr_png_(self) -> bytes | None:
+        return None if self.closed else self.to_png()

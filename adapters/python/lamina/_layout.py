@@ -1,0 +1,151 @@
+"""Finds the slices in NumPy's memory, and where they lie."""
+
+from __future__ import annotations
+
+import ctypes
+from dataclasses import dataclass
+from typing import Any, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _structs
+from ._errors import InvalidArgument
+
+Array = NDArray[Any]
+Vector = tuple[float, float, float]
+
+#: In the order of lamina_voxel_type. The last is three of its kind.
+DTYPES: tuple[np.dtype[Any], ...] = tuple(np.dtype(name) for name in ("u1", "i1", "u2", "i2", "f4", "u1"))
+RGB = 5
+
+
+class NeedsCopy(InvalidArgument):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}, so it cannot be used in place; pass copy=True")
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """Where voxel [z, y, x] is, in LPS millimetres: at `slice_positions[z]`, plus x and y steps along their axes."""
+
+    spacing: Vector
+    origin: Vector
+    x_axis: Vector
+    y_axis: Vector
+    z_axis: Vector
+    slice_positions: tuple[Vector, ...]
+
+
+def numbers(given: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
+    array = np.array(given, dtype=float)
+    if array.shape != shape or not np.isfinite(array).all():
+        raise InvalidArgument(f"{name} must be {' x '.join(map(str, shape))} finite numbers")
+    return array
+
+
+def usable_copy(array: Array) -> Array:
+    """In C order and a type that Lamina has: the array's own, or else float32."""
+    if array.dtype.kind not in "biuf":
+        raise InvalidArgument(f"voxels cannot be {array.dtype}")
+    native = np.dtype("u1") if array.dtype.kind == "b" else array.dtype.newbyteorder("=")
+    return np.array(array, dtype=native if native in DTYPES else np.float32, order="C")
+
+
+def voxel_type_of(array: Array, dimensions: int) -> int:
+    """For an array of so many axes, or of one more for colour."""
+    if array.ndim == dimensions + 1 and array.shape[-1] == 3 and array.dtype == np.uint8:
+        if array.strides[-1] != 1:
+            raise NeedsCopy("the array's colour channels do not lie side by side")
+        return RGB
+    if array.ndim != dimensions:
+        raise InvalidArgument(f"an array of shape {array.shape} and type {array.dtype} is neither {dimensions}D, nor "
+                              f"{dimensions}D with a last axis of 3 uint8 colours")
+    if array.dtype == np.bool_:
+        return 0
+    if array.dtype not in DTYPES:
+        raise NeedsCopy(f"the array's type, {array.dtype}, is no native 8- or 16-bit integer and no float32")
+    return DTYPES.index(array.dtype)
+
+
+def voxel_bytes(voxel_type: int) -> int:
+    return 3 if voxel_type == RGB else DTYPES[voxel_type].itemsize
+
+
+class Layout:
+    """How the caller's three axes become Lamina's slices, rows and columns.
+
+    Lamina needs only that a row's voxels follow each other. So whichever axis has them side by side is its columns,
+    and the geometry is turned to match.
+    """
+
+    def __init__(self, order: Sequence[int] = (0, 1, 2), is_flipped: bool = False) -> None:
+        #: The caller's axis for the slices, the rows and the columns.
+        self.order = tuple(order)
+        #: The columns run against the caller's axis.
+        self.is_flipped = is_flipped
+
+    @classmethod
+    def find(cls, shape: Sequence[int], strides: Sequence[int], voxel_type: int, slice_axes: Sequence[int]) -> Layout:
+        size = voxel_bytes(voxel_type)
+        for slices in slice_axes:
+            others = [axis for axis in range(3) if axis != slices]
+            for rows, columns in (others, others[::-1]):
+                if (shape[columns] == 1 or abs(strides[columns]) == size) and (
+                        shape[rows] == 1 or abs(strides[rows]) >= size * shape[columns]):
+                    return cls((slices, rows, columns), shape[columns] > 1 and strides[columns] < 0)
+        raise NeedsCopy("the array has no rows of voxels that lie side by side")
+
+    def view(self, volume: Array) -> Array:
+        """The caller's array of three axes as [slice, row, column]."""
+        turned = volume.transpose(*self.order, *range(3, volume.ndim))
+        return turned[:, :, ::-1] if self.is_flipped else turned
+
+    def box(self, index: Any, size: Sequence[int]) -> _structs.Box:
+        """The box around `array[index]`, in a stack of `size` slices, rows and columns."""
+        parts = list(index) if isinstance(index, tuple) else [index]
+        for at, part in enumerate(parts):
+            if part is Ellipsis:
+                parts[at:at + 1] = [slice(None)] * (4 - len(parts))
+                break
+        if len(parts) > 3:
+            raise InvalidArgument("a stack has three axes")
+        parts += [slice(None)] * (3 - len(parts))
+        box = _structs.Box()
+        for own, axis in enumerate(self.order):
+            part, places = parts[axis], range(size[own])
+            try:
+                ends = [*places[part][:1], *places[part][-1:]] if isinstance(part, slice) else [places[part]]
+            except IndexError:
+                raise InvalidArgument(f"there is no index {part} on an axis of {size[own]}") from None
+            first, end = (min(ends), max(ends) + 1) if ends else (0, 0)
+            box.first[2 - own] = size[own] - end if own == 2 and self.is_flipped else first
+            box.count[2 - own] = end - first
+        return box
+
+    def column_offset(self, steps: Array, width: int) -> Array:
+        """From the caller's first voxel of a slice to Lamina's. `steps` has a row for each of the caller's axes."""
+        offset: Array = steps[self.order[2]] * (width - 1 if self.is_flipped else 0)
+        return offset
+
+    def geometry(self, steps: Array, origin: Array, positions: Array | None, width: int) -> _structs.Geometry:
+        z, y, x = steps[list(self.order)]
+        offset = self.column_offset(steps, width)
+        result = _structs.Geometry(
+            spacing_mm=tuple(np.linalg.norm(step) for step in (x, y, z)), origin_mm=tuple(origin + offset),
+            x_axis=tuple(-x if self.is_flipped else x), y_axis=tuple(y), z_axis=tuple(z))
+        if positions is not None:
+            result.slice_positions_mm = (ctypes.c_double * positions.size)(*(positions + offset).ravel().tolist())
+        return result
+
+
+def slice_of(image: Array, voxel_type: int, rescale: Sequence[float]) -> _structs.Slice:
+    """For an image of [row, column], with its layout applied."""
+    height, width = image.shape[:2]
+    size = voxel_bytes(voxel_type)
+    if (width > 1 and image.strides[1] != size) or (height > 1 and abs(image.strides[0]) < size * width):
+        raise NeedsCopy("a slice's voxels are in another order than the stack's")
+    if not any(rescale):
+        raise InvalidArgument("a rescale of 0 and 0 would leave no values")
+    return _structs.Slice(data=image.ctypes.data, row_stride_bytes=image.strides[0] if height > 1 else 0,
+                          slope=rescale[0], intercept=rescale[1])

@@ -1,0 +1,165 @@
+"""Calls into the C library, and the life of its handles.
+
+ctypes passes a Python int as a C int, so give any other number, and any address, its ctypes type.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+import os
+import threading
+from ctypes import byref, c_char_p, c_void_p
+from pathlib import Path
+from typing import Any, Callable, Sequence, SupportsIndex, TypeVar
+
+from . import _errors
+
+LIBRARY_PATH = os.environ.get("LAMINA_LIBRARY") or str(Path(__file__).resolve().with_name("liblamina.so"))
+try:
+    # A CDLL releases the GIL during each call.
+    library = ctypes.CDLL(LIBRARY_PATH)
+except OSError as error:
+    raise ImportError(f"Lamina's library did not load: {error}; install what it lacks, or build it again") from None
+library.lamina_last_error.restype = library.lamina_version.restype = c_char_p
+library.lamina_stop_on_interrupt.restype = c_void_p
+
+_ERRORS: dict[int, type[Exception]] = {
+    1: _errors.InvalidArgument, 2: _errors.Unsupported, 3: _errors.FileError, 4: _errors.Cancelled,
+    5: _errors.DeviceError, 6: _errors.DeviceUnavailable, 7: _errors.OutOfDeviceMemory, 8: _errors.DeviceLost,
+    9: MemoryError,
+}
+_ON_INTERRUPT: int = library.lamina_stop_on_interrupt()
+
+#: By thread: what a callback raised, which could not pass through the library.
+held_back: dict[int, BaseException] = {}
+
+
+def check(status: int) -> None:
+    if held_back and threading.get_ident() in held_back:
+        raise held_back.pop(threading.get_ident())
+    if status != 0:
+        raise _ERRORS.get(status, _errors.Error)(decode(library.lamina_last_error()))
+
+
+def decode(text: bytes | None) -> str:
+    return (text or b"").decode("utf-8", "replace")
+
+
+def encode(text: str | bytes) -> bytes:
+    encoded = text.encode() if isinstance(text, str) else text
+    if b"\0" in encoded:
+        raise _errors.InvalidArgument(f"{text!r} holds a NUL")
+    return encoded
+
+
+def take_text(text: c_void_p) -> str:
+    try:
+        return decode(ctypes.cast(text, c_char_p).value)
+    finally:
+        library.lamina_text_release(text)
+
+
+def int32(number: SupportsIndex) -> int:
+    """ctypes would cut a larger number down without a word."""
+    value = operator.index(number)
+    if not -2**31 <= value < 2**31:
+        raise _errors.InvalidArgument(f"{value} is too large")
+    return value
+
+
+def choose(name: str, names: Sequence[str], noun: str) -> int:
+    if name not in names:
+        raise _errors.InvalidArgument(f"there is no {noun} {name!r}; use one of {', '.join(names)}")
+    return names.index(name)
+
+
+Result = TypeVar("Result")
+
+
+def interruptible(call: Callable[[int | None], Result]) -> Result:
+    """Gives `call` the stop that Ctrl-C requests. Python's own handler raises as soon as the call has returned."""
+    if threading.get_ident() != threading.main_thread().ident:
+        return call(None)
+    while True:
+        try:
+            return call(_ON_INTERRUPT)
+        except _errors.Cancelled:
+            pass  # The program's handler raised nothing, so it wants the work done.
+
+
+class Handle:
+    """Owns a handle of the C API, and what must outlive it. A call holds this, so no other thread can free it."""
+
+    __slots__ = ("_as_parameter_", "_release", "keep")
+
+    def __init__(self, release: Callable[[c_void_p], object], keep: Any = None) -> None:
+        self._as_parameter_ = c_void_p()
+        self._release = release
+        self.keep = keep
+
+    def __del__(self) -> None:
+        self.release()
+
+    def release(self) -> None:
+        pointer, self._as_parameter_ = self._as_parameter_, c_void_p()
+        self._release(pointer)
+
+    @property
+    def address(self) -> int | None:
+        return self._as_parameter_.value
+
+    @property
+    def result(self) -> Any:
+        """The argument through which a call fills it."""
+        return byref(self._as_parameter_)
+
+
+def create(make: Callable[..., int], release: Callable[[c_void_p], object], *arguments: Any,
+           keep: Any = None) -> Handle:
+    handle = Handle(release, keep)
+    check(make(*arguments, handle.result))
+    return handle
+
+
+class ForeignMemory:
+    """Lets NumPy view memory that a handle owns."""
+
+    def __init__(self, owner: object, address: int | None, shape: tuple[int, ...], typestr: str, *, writable: bool,
+                 strides: tuple[int, ...] | None = None) -> None:
+        self.owner = owner
+        self.__array_interface__ = {
+            "version": 3, "data": (address, not writable), "shape": shape, "typestr": typestr, "strides": strides}
+
+
+Self = TypeVar("Self", bound="Resource")
+
+
+class Resource:
+    """Freed when Python drops it, at `close()`, or at the end of a `with` block."""
+
+    _open: Handle | None = None
+
+    @property
+    def _handle(self) -> Handle:
+        handle = self._open
+        if handle is None:
+            raise _errors.InvalidArgument(f"this {type(self).__name__} is closed")
+        return handle
+
+    @property
+    def closed(self) -> bool:
+        return self._open is None
+
+    def close(self) -> None:
+        """Frees it, as soon as no call, array or tensor uses it. Any later use raises `InvalidArgument`."""
+        self._open = None
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        raise TypeError(f"a {type(self).__name__} belongs to its process, and cannot be copied or pickled")

@@ -1,0 +1,108 @@
+"""Stacks and scenes to frames."""
+
+from __future__ import annotations
+
+import functools
+from ctypes import byref, c_char_p, c_int32, c_uint64
+from typing import Any
+
+from . import _structs
+from ._device import Device, device_of
+from ._errors import DeviceError, InvalidArgument
+from ._frame import BACKENDS, Frame
+from ._native import Handle, Resource, check, choose, create, decode, int32, interruptible, library
+from ._scene import Scene
+from ._stack import Stack
+from ._upload import STRATEGIES
+
+_PLAIN_FRAME = bytes(_structs.FrameOptions())
+
+
+class Renderer(Resource):
+    """Draws stacks. It keeps each on the GPU while that stack lives, and sends only what was marked as changed.
+
+    Args:
+        backend: "auto" takes the GPU if there is one and it can hold the stack, and else the CPU; "cuda" raises
+            instead. Or "cpu", or the slow "reference".
+        device: A GPU other than the first usable one.
+        strategy: As for an `Uploader`.
+        threads: The most to use; 0 for all cores.
+    """
+
+    def __init__(self, backend: str = "auto", *, device: Device | int | None = None, strategy: str = "auto",
+                 threads: int = 0) -> None:
+        options = _structs.RendererOptions(backend=choose(backend, BACKENDS, "back end"), threads=int32(threads),
+                                           strategy=choose(strategy, STRATEGIES, "strategy"))
+        try:
+            opened = device_of(device) if backend in ("auto", "cuda") else None
+            options.device = opened._handle.address if opened else None
+        except DeviceError:
+            if device is not None:
+                raise
+        self._open = create(library.lamina_renderer_create, library.lamina_renderer_release, byref(options))
+
+    def _choice(self) -> tuple[str, str]:
+        handle, backend, reason = self._handle, c_int32(), c_char_p()
+        check(library.lamina_renderer_get_backend(handle, byref(backend), byref(reason)))
+        return BACKENDS[backend.value], decode(reason.value)
+
+    @property
+    def backend(self) -> str:
+        """The one that it tries first."""
+        return self._choice()[0]
+
+    @property
+    def reason(self) -> str:
+        """Why that back end."""
+        return self._choice()[1]
+
+    def upload(self, stack: Stack) -> int:
+        """Brings the stack up to date on the GPU ahead of a frame, and returns the bytes that were sent."""
+        sent = c_uint64()
+        check(library.lamina_renderer_upload(self._handle, stack._handle, byref(sent)))
+        return sent.value
+
+    def render(self, stack: Stack, scene: Scene | None = None, *, preset: str | None = None, mask: Stack | None = None,
+               label_map: Stack | None = None, fused: Stack | None = None, depth: bool = False,
+               refine: Frame | None = None, **fields: Any) -> Frame:
+        """Draws the stack, and reads its arrays only during the call. Ctrl-C ends it.
+
+        Args:
+            scene: With neither this nor `preset`, the preset that suits the stack.
+            mask: Hides the stack where it is 0.
+            label_map: Whole numbers, each drawn in its colour.
+            fused: A second volume, such as PET on CT.
+            depth: Gives the frame its `depth`.
+            refine: For "cinematic", an earlier frame with fewer samples, to go on from.
+            fields: Change the scene, as for `Scene.replace`.
+        """
+        if scene is None:
+            scene = Scene.for_stack(stack) if preset is None else Scene(preset)
+        elif preset is not None:
+            raise InvalidArgument("give a scene or a preset, and not both")
+        chosen = (scene.replace(**fields) if fields else scene)._handle
+        options = _structs.FrameOptions.from_buffer_copy(_PLAIN_FRAME)
+        options.depth = bool(depth)
+        # These keep the addresses valid, even if another thread closes their objects.
+        extras = []
+        for name, extra in (("mask", mask), ("labels", label_map), ("fused", fused), ("refine", refine)):
+            if extra is not None:
+                extras.append(extra._handle)
+                setattr(options, name, extras[-1].address)
+
+        def draw(stop: int | None) -> Handle:
+            options.stop = stop
+            return create(library.lamina_render, library.lamina_frame_release, self._handle, stack._handle, chosen,
+                          byref(options))
+
+        return Frame(interruptible(draw))
+
+
+@functools.lru_cache(maxsize=None)
+def _default_renderer() -> Renderer:
+    return Renderer()
+
+
+def render(stack: Stack, scene: Scene | None = None, **options: Any) -> Frame:
+    """`Renderer.render`, on a renderer that is made at the first call and then kept."""
+    return _default_renderer().render(stack, scene, **options)

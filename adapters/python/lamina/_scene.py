@@ -1,0 +1,85 @@
+"""All that decides a picture, apart from the stack."""
+
+from __future__ import annotations
+
+import json
+from ctypes import byref, c_double, c_void_p
+from typing import Any, Callable
+
+from ._errors import InvalidArgument
+from ._native import Handle, check, create, encode, library, take_text
+from ._stack import Stack
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise InvalidArgument(f"a scene cannot hold a {type(value).__name__}")
+
+
+def _make(make: Callable[..., int], *arguments: Any) -> Scene:
+    scene = Scene.__new__(Scene)
+    scene._handle = create(make, library.lamina_scene_release, *arguments)
+    return scene
+
+
+class Scene:
+    """The camera, mode, transfer function, light and cuts. It never changes; its methods return new scenes.
+
+    Args:
+        preset: "auto", "bone", "soft-tissue", "vessels" or "lung".
+        fields: As for `replace`.
+    """
+
+    def __init__(self, preset: str = "auto", **fields: Any) -> None:
+        self._handle: Handle = _make(library.lamina_scene_preset, encode(preset)).replace(**fields)._handle
+
+    @staticmethod
+    def for_stack(stack: Stack) -> Scene:
+        """The preset that suits the stack."""
+        return _make(library.lamina_scene_for_stack, stack._handle)
+
+    @staticmethod
+    def from_json(text: str) -> Scene:
+        """Reads what `to_json` or `lamina render --save-scene` wrote."""
+        return _make(library.lamina_scene_from_json, None, encode(text))
+
+    def to_json(self) -> str:
+        text = c_void_p()
+        check(library.lamina_scene_to_json(self._handle, byref(text)))
+        return take_text(text)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json.loads(self.to_json()))
+
+    def replace(self, *, view: str | None = None, **fields: Any) -> Scene:
+        """With other values for keys of the JSON form, such as `mode="mip"`, `size=(800, 600)` or `camera={"zoom": 2}`.
+
+        `view` is the side of the patient that faces the camera: "anterior", "posterior", "left", "right", "superior" or
+        "inferior".
+        """
+        scene = self if view is None else _make(library.lamina_scene_look_from, self._handle, encode(view))
+        if not fields:
+            return scene
+        return _make(library.lamina_scene_from_json, scene._handle, encode(json.dumps(fields, default=_plain)))
+
+    def orbit(self, azimuth: float, elevation: float = 0, roll: float = 0) -> Scene:
+        """With the eye moved by degrees to the picture's right and top, and the picture turned clockwise."""
+        return _make(library.lamina_scene_orbit, self._handle, c_double(azimuth), c_double(elevation), c_double(roll))
+
+    def resolved(self, stack: Stack) -> Scene:
+        """With all that it leaves open chosen for the stack as it is now, to keep that steady from frame to frame."""
+        return _make(library.lamina_scene_resolve, self._handle, stack._handle)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scene) and self.to_json() == other.to_json()
+
+    def __hash__(self) -> int:
+        return hash(self.to_json())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scene.from_json, (self.to_json(),)
+
+    def __repr__(self) -> str:
+        fields = self.to_dict()
+        return f"<lamina.Scene, {fields['mode']} at {fields['size'][0]} x {fields['size'][1]}>"

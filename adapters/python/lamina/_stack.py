@@ -1,0 +1,240 @@
+"""Stacks of slices in the caller's memory."""
+
+from __future__ import annotations
+
+from ctypes import byref
+from typing import Any, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _structs
+from ._errors import InvalidArgument
+from ._layout import (
+    DTYPES, RGB, Array, Geometry, Layout, NeedsCopy, Vector, numbers, slice_of, usable_copy, voxel_type_of)
+from ._native import ForeignMemory, Handle, Resource, check, create, decode, encode, int32, library
+
+
+def _as_array(given: object, copy: bool) -> Array:
+    if isinstance(given, np.ma.MaskedArray):
+        raise InvalidArgument("a masked array's mask would be lost; pass array.filled(value)")
+    if copy:
+        return usable_copy(np.asarray(given))
+    if not isinstance(given, np.ndarray):
+        raise NeedsCopy(f"a {type(given).__name__} is no NumPy array")
+    return np.asarray(given)
+
+
+def _steps(axes: str, spacing: ArrayLike, direction: ArrayLike | None) -> Array:
+    """From one voxel to the next, along each of the array's axes."""
+    if sorted(axes) != ["x", "y", "z"]:
+        raise InvalidArgument(f"axes must be x, y and z in the array's order, such as 'zyx', and not {axes!r}")
+    lengths = numbers(spacing, (3,), "spacing")
+    columns = np.eye(3) if direction is None else numbers(direction, (3, 3), "direction")
+    if not (lengths > 0).all() or not columns.any(axis=0).all():
+        raise InvalidArgument("each spacing must be above 0, and each column of the direction must have a length")
+    steps: Array = (columns / np.linalg.norm(columns, axis=0) * lengths).T[["xyz".index(axis) for axis in axes]]
+    return steps
+
+
+def _vector(values: Iterable[float]) -> Vector:
+    x, y, z = values
+    return x, y, z
+
+
+class Stack(Resource):
+    """Parallel slices of one size and type, with their place in the patient.
+
+    It uses the arrays where they are, and keeps them alive. After you write to one, call `mark_changed`.
+
+    Args:
+        data: One 3D array in any memory order, or a list of 2D ones; of 8- or 16-bit integers, bools or float32, or of
+            uint8 with a last axis of 3 for colour.
+        axes: What the array's axes are: "zyx" as in SimpleITK and pydicom, or "xyz" as in nibabel. A list is the first.
+        spacing: In millimetres along x, y and z, whatever `axes` says.
+        origin: The centre of the first voxel, in LPS millimetres.
+        direction: A 3 x 3 matrix whose columns say where x, y and z point.
+        slice_positions: In place of `origin`, each slice's first voxel along z, for uneven spacing or tilt.
+        rescale: The slope and the intercept that turn stored numbers into values; or a pair for each slice along z.
+        modality: Such as "CT", which chooses the default preset.
+        copy: Takes a copy, in float32 if Lamina lacks the type. Without it, what would need one raises.
+    """
+
+    def __init__(self, data: Array | Sequence[Array], *, axes: str = "zyx", spacing: ArrayLike = (1, 1, 1),
+                 origin: ArrayLike = (0, 0, 0), direction: ArrayLike | None = None,
+                 slice_positions: ArrayLike | None = None, rescale: ArrayLike = (1, 0), modality: str = "",
+                 unit: str = "", copy: bool = False) -> None:
+        self._steps: Array | None = _steps(axes, spacing, direction)
+        is_list = isinstance(data, (list, tuple))
+        arrays = [_as_array(one, copy) for one in data] if is_list else [_as_array(data, copy)]
+        if not arrays or any(array.size == 0 for array in arrays):
+            raise InvalidArgument("a stack needs at least one voxel")
+        voxel_type = voxel_type_of(arrays[0], 2 if is_list else 3)
+        is_by_slice = slice_positions is not None or np.ndim(rescale) == 2
+        if is_list and is_by_slice and axes[0] != "z":
+            raise InvalidArgument("with a position or a rescale for each slice, a list must run along z")
+        if is_list:
+            self._layout = Layout.find((1, *arrays[0].shape), (0, *arrays[0].strides), voxel_type, [0])
+            images = [self._image(array, voxel_type, arrays[0].shape) for array in arrays]
+        else:
+            volume, z = arrays[0], axes.index("z")
+            if copy and is_by_slice:
+                volume = np.moveaxis(np.ascontiguousarray(np.moveaxis(volume, z, 0)), 0, z)
+            widest_first = sorted(range(3), key=lambda axis: -abs(volume.strides[axis]))
+            self._layout = Layout.find(volume.shape, volume.strides, voxel_type, [z] if is_by_slice else widest_first)
+            images = list(self._layout.view(volume))
+
+        depth, (height, width) = len(images), images[0].shape[:2]
+        pairs = numbers(rescale, (depth, 2) if np.ndim(rescale) == 2 else (2,), "rescale")
+        self._rescales: list[list[float]] = np.broadcast_to(pairs, (depth, 2)).tolist()
+        positions = None if slice_positions is None else numbers(slice_positions, (depth, 3), "slice_positions")
+        slices = (_structs.Slice * depth)(*(slice_of(image, voxel_type, pair)
+                                            for image, pair in zip(images, self._rescales)))
+        info = _structs.StackInfo(voxel_type=voxel_type, width=int32(width), height=int32(height), depth=int32(depth),
+                                  modality=encode(modality), unit=encode(unit))
+        geometry = self._layout.geometry(self._steps, numbers(origin, (3,), "origin"), positions, width)
+        self._open = create(library.lamina_stack_borrow, library.lamina_stack_release, byref(info), slices,
+                            byref(geometry), keep=images)
+
+    @classmethod
+    def _adopt(cls, handle: Handle) -> Stack:
+        stack = cls.__new__(cls)
+        stack._open, stack._layout, stack._steps = handle, Layout(), None
+        slices = [stack._slice(z)[0] for z in range(stack._info().depth)]
+        stack._rescales = [[one.slope, one.intercept] for one in slices]
+        handle.keep = [None] * len(slices)
+        return stack
+
+    def _image(self, array: Array, voxel_type: int, shape: tuple[int, ...]) -> Array:
+        if array.shape != shape or voxel_type_of(array, 2) != voxel_type:
+            raise InvalidArgument(f"a slice of {array.shape} {array.dtype} does not fit a stack whose slices are "
+                                  f"{shape} {DTYPES[voxel_type]}")
+        image: Array = self._layout.view(np.expand_dims(array, self._layout.order[0]))[0]
+        return image
+
+    def _info(self) -> _structs.StackInfo:
+        info, handle = _structs.StackInfo(), self._handle
+        check(library.lamina_stack_get_info(handle, byref(info)))
+        info.modality, info.unit = info.modality, info.unit  # Copies, which outlive the handle.
+        return info
+
+    def _slice(self, z: int) -> tuple[_structs.Slice, Vector]:
+        result, position = _structs.Slice(), _structs.Triple()
+        check(library.lamina_stack_get_slice(self._handle, z, byref(result), position))
+        return result, _vector(position)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """As the array's that it was made of; of a loaded scan, slices, rows and columns."""
+        info = self._info()
+        own = (info.depth, info.height, info.width)
+        return (*(own[self._layout.order.index(axis)] for axis in range(3)), *[3] * (info.voxel_type == RGB))
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the stored numbers."""
+        return DTYPES[int(self._info().voxel_type)]
+
+    @property
+    def modality(self) -> str:
+        return decode(self._info().modality)
+
+    @property
+    def unit(self) -> str:
+        """Of the rescaled values, such as "HU"."""
+        return decode(self._info().unit)
+
+    @property
+    def geometry(self) -> Geometry:
+        """Of `to_numpy()`."""
+        own = _structs.Geometry()
+        check(library.lamina_stack_get_geometry(self._handle, byref(own)))
+        return Geometry(_vector(own.spacing_mm), _vector(own.origin_mm), _vector(own.x_axis), _vector(own.y_axis),
+                        _vector(own.z_axis), tuple(self._slice(z)[1] for z in range(self._info().depth)))
+
+    def to_numpy(self, *, rescaled: bool = True) -> Array:
+        """A copy as [z, y, x], in float32 if it has to be rescaled. Its axes are in the order of the stack's memory."""
+        info, handle = self._info(), self._handle
+        alive = list(handle.keep)
+        dtype, is_color = DTYPES[int(info.voxel_type)], info.voxel_type == RGB
+        slices = [self._slice(z)[0] for z in range(info.depth)]
+        rescaled = rescaled and not is_color and any((one.slope, one.intercept) != (1, 0) for one in slices)
+        shape = (info.height, info.width, *[3] * is_color)
+        result = np.empty((info.depth, *shape), np.float32 if rescaled else dtype)
+        for z, one in enumerate(slices):
+            strides = (one.row_stride_bytes, 3, 1) if is_color else (one.row_stride_bytes, dtype.itemsize)
+            stored = np.asarray(ForeignMemory(alive, one.data, shape, dtype.str, writable=False, strides=strides))
+            result[z] = stored.astype(float) * one.slope + one.intercept if rescaled else stored
+        return result
+
+    def mark_changed(self, index: Any = ...) -> None:
+        """Says that you wrote to `data[index]`, so that only that is sent again.
+
+        `index` is a number, a slice or a tuple of them, as `numpy.s_[10:20, :, 5]` makes. With none, all has changed.
+        """
+        info, handle = self._info(), self._handle
+        box = self._layout.box(index, (info.depth, info.height, info.width))
+        check(library.lamina_stack_mark_box_changed(handle, byref(box)))
+
+    def edit(self) -> Edit:
+        """Waits until nothing reads the slices, and keeps readers out until the end of your `with` block."""
+        return Edit(self)
+
+    def __repr__(self) -> str:
+        return "<lamina.Stack, closed>" if self.closed else f"<lamina.Stack of {self.shape} {self.dtype}>"
+
+
+class Edit(Resource):
+    """Sole access to a stack, for a writer that runs beside renders. Its changes are published as one."""
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._rescales = stack._rescales
+        own = stack._handle
+        self._open = create(library.lamina_stack_edit, library.lamina_edit_release, own, keep=own)
+
+    def _prepare(self, array: Array, rescale: ArrayLike) -> tuple[Array, _structs.Slice]:
+        stack = self._stack
+        if stack._layout.order[0] != 0:
+            raise InvalidArgument("this stack's memory is not in slices along its first axis; make it of a list")
+        voxel_type = stack._info().voxel_type
+        image = stack._image(_as_array(array, False), voxel_type, stack.shape[1:])
+        return image, slice_of(image, voxel_type, numbers(rescale, (2,), "rescale").tolist())
+
+    def replace(self, index: int, array: Array, *, rescale: ArrayLike | None = None) -> None:
+        """Points a slice at another array, without a copy. With no rescale, it keeps its own."""
+        if not 0 <= index < len(self._rescales):
+            raise InvalidArgument(f"there is no slice {index} in a stack of {len(self._rescales)} slices")
+        image, described = self._prepare(array, self._rescales[index] if rescale is None else rescale)
+        handle = self._handle
+        images = handle.keep.keep
+        # Held from before the call, in case Ctrl-C comes right after it.
+        images.append(image)
+        status = library.lamina_edit_replace(handle, int32(index), byref(described))
+        if status == 0:
+            images[index] = image
+            self._rescales[index] = [described.slope, described.intercept]
+        images.pop()
+        check(status)
+
+    def append(self, array: Array, *, position: ArrayLike | None = None, rescale: ArrayLike | None = None) -> None:
+        """Adds a slice without a copy. By default it goes one step past the last, and has that one's rescale."""
+        image, described = self._prepare(array, self._rescales[-1] if rescale is None else rescale)
+        handle, stack = self._handle, self._stack
+        place = None
+        if position is not None:
+            offset = 0 if stack._steps is None else stack._layout.column_offset(stack._steps, image.shape[1])
+            place = _structs.Triple(*(numbers(position, (3,), "position") + offset))
+        handle.keep.keep.append(image)
+        status = library.lamina_edit_append(handle, byref(described), place)
+        if status != 0:
+            handle.keep.keep.pop()
+        check(status)
+        self._rescales.append([described.slope, described.intercept])
+
+    def close(self) -> None:
+        """Publishes the changes, and lets readers in."""
+        # At once, as a traceback may hold the handle for long.
+        handle, self._open = self._open, None
+        if handle is not None:
+            handle.release()

@@ -1,0 +1,94 @@
+"""The structs of lamina.h. Each is named after its own there, as `StackInfo` is after `lamina_stack_info`."""
+
+from ctypes import POINTER, Structure, c_char_p, c_double, c_int32, c_size_t, c_ssize_t, c_uint64, c_void_p, sizeof
+from typing import Any
+
+
+class Struct(Structure):
+    _fields_ = [("struct_size", c_size_t)]
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(sizeof(self), **fields)
+
+
+def _fields(**types: Any) -> list[tuple[str, Any]]:
+    return list(types.items())
+
+
+Triple = c_double * 3
+
+
+class Slice(Struct):
+    _fields_ = _fields(data=c_void_p, row_stride_bytes=c_ssize_t, slope=c_double, intercept=c_double, release=c_void_p,
+                       owner=c_void_p)
+
+
+class Geometry(Struct):
+    _fields_ = _fields(spacing_mm=Triple, origin_mm=Triple, x_axis=Triple, y_axis=Triple, z_axis=Triple,
+                       slice_positions_mm=POINTER(c_double))
+
+
+class StackInfo(Struct):
+    _fields_ = _fields(voxel_type=c_int32, width=c_int32, height=c_int32, depth=c_int32, modality=c_char_p,
+                       unit=c_char_p)
+
+
+class Box(Struct):
+    _fields_ = _fields(first=c_int32 * 3, count=c_int32 * 3)
+
+
+class OpenOptions(Struct):
+    _fields_ = _fields(threads=c_int32, spacing_mm=Triple, stop=c_void_p)
+
+
+class SeriesInfo(Struct):
+    _fields_ = _fields(description=c_char_p, format=c_char_p, modality=c_char_p, voxel_type=c_int32, size=c_int32 * 3,
+                       frames=c_int32, spacing_mm=Triple, warnings=c_char_p)
+
+
+class LoadOptions(Struct):
+    _fields_ = _fields(series=c_int32, frame=c_int32, threads=c_int32, suv=c_int32, stop=c_void_p,
+                       decoder_command=POINTER(c_char_p))
+
+
+class DeviceInfo(Struct):
+    _fields_ = _fields(index=c_int32, compute_capability=c_int32, name=c_char_p, memory_bytes=c_uint64)
+
+
+class MemoryStatistics(Struct):
+    _fields_ = _fields(live_bytes=c_uint64, cached_bytes=c_uint64, peak_bytes=c_uint64, allocations=c_uint64,
+                       reuses=c_uint64, budget_bytes=c_uint64)
+
+
+class UploadOptions(Struct):
+    _fields_ = _fields(strategy=c_int32, threads=c_int32, gpu_is_busy=c_int32)
+
+
+class VolumeOptions(Struct):
+    _fields_ = _fields(capacity=c_int32, double_buffered=c_int32)
+
+
+class UploadReport(Struct):
+    _fields_ = _fields(strategy=c_int32, slices=c_int32, bytes_in=c_uint64, bytes_on_wire=c_uint64, total_ms=c_double,
+                       staging_ms=c_double, waiting_ms=c_double, copying_ms=c_double, reason=c_char_p,
+                       bottleneck=c_char_p)
+
+
+class Texture(Struct):
+    _fields_ = _fields(linear=c_uint64, nearest=c_uint64, linear_scale=c_double, array=c_void_p, ready_event=c_void_p,
+                       voxel_type=c_int32, size=c_int32 * 3, is_regular=c_int32, to_grid=c_double * 4 * 3)
+
+
+class RendererOptions(Struct):
+    _fields_ = _fields(backend=c_int32, strategy=c_int32, threads=c_int32, device=c_void_p)
+
+
+class FrameOptions(Struct):
+    _fields_ = _fields(mask=c_void_p, labels=c_void_p, fused=c_void_p, depth=c_int32, stop=c_void_p, refine=c_void_p,
+                       far_depth_mm=c_void_p)
+
+
+class FrameInfo(Struct):
+    _fields_ = _fields(width=c_int32, height=c_int32, backend=c_int32, device_index=c_int32, reason=c_char_p,
+                       warnings=c_char_p, bytes_sent=c_uint64, upload_ms=c_double, prepare_ms=c_double,
+                       cast_ms=c_double)

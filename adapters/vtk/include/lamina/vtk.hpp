@@ -1,0 +1,37 @@
+#pragma once
+
+#include "lamina/detail/follower.hpp"
+#include "lamina/scene.hpp"
+
+class vtkCamera;
+class vtkDataArray;
+class vtkImageData;
+class vtkMatrix4x4;
+class vtkVolumeProperty;
+
+// From VTK's objects to Lamina's. VTK's world coordinates are taken as they are, for LPS millimetres.
+namespace lamina {
+
+/// Makes stacks of a `vtkImageData`'s own point scalars. It copies no voxel, and keeps the array alive.
+///
+/// For one thread at a time; the stack itself is for any.
+class VtkStack {
+ public:
+  /// The same stack as at the last call, marked as changed if the array or its modification time is another; or a new
+  /// one if the size or the type has changed. Call it before each use, as VTK may have moved the buffer; and call the
+  /// image's or the array's `Modified()` after writing to it.
+  ///
+  /// `to_world` is an affine transform such as a `vtkVolume`'s matrix, and `scalars` another of the image's point
+  /// arrays. Throws `InvalidArgument` for an image with no scalars, and `Unsupported` for any but 8- and 16-bit
+  /// integers, `float` and three unsigned bytes.
+  [[nodiscard]] Stack of(vtkImageData* image, vtkMatrix4x4* to_world = nullptr, vtkDataArray* scalars = nullptr);
+
+ private:
+  detail::Follower follower_;
+};
+
+/// A transparent composite picture of that size, as VTK would draw it under its default light at the camera. Takes the
+/// property's first component; Lamina always interpolates linearly. Throws `InvalidArgument` for a null pointer.
+[[nodiscard]] Scene scene_from_vtk(vtkCamera* camera, vtkVolumeProperty* property, Size size);
+
+}  // namespace lamina

@@ -1,0 +1,54 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lamina
+
+
+def write_nrrd(path, voxels, geometry=""):
+    sizes = " ".join(map(str, voxels.shape[::-1]))
+    header = f"NRRD0004\ntype: short\ndimension: 3\nsizes: {sizes}\nencoding: raw\nendian: little\n{geometry}\n"
+    path.write_bytes(header.encode() + voxels.astype("<i2").tobytes())
+    return path
+
+
+def test_a_scan_comes_with_its_voxels_and_its_place(tmp_path):
+    voxels = np.arange(24).reshape(2, 3, 4) - 5
+    geometry = "space: RAS\nspace directions: (2,0,0) (0,3,0) (0,0,4)\nspace origin: (1,2,3)\n"
+    stack = lamina.load(write_nrrd(tmp_path / "é.nrrd", voxels, geometry))
+    np.testing.assert_array_equal(stack.to_numpy(), voxels)
+    place = stack.geometry
+    assert (place.origin, place.spacing, place.x_axis) == ((-1, -2, 3), (2, 3, 4), (-1, 0, 0))
+
+
+def test_doubts_are_warnings_and_failures_are_errors(tmp_path):
+    write_nrrd(tmp_path / "large.nrrd", np.zeros((3, 3, 3)))
+    write_nrrd(tmp_path / "small.nrrd", np.zeros((1, 2, 3)))
+    (tmp_path / "cut.nrrd").write_bytes((tmp_path / "large.nrrd").read_bytes()[:-1])
+    with lamina.Catalog(tmp_path, spacing=(1, 2, 3)) as catalog:
+        assert [(one.shape, one.spacing) for one in catalog.series] == [((3, 3, 3), (1, 2, 3)), ((1, 2, 3), (1, 2, 3))]
+        with pytest.raises(lamina.InvalidArgument, match="series 2"):
+            catalog.load(2)
+    with pytest.warns(lamina.ScanWarning) as notes:
+        assert lamina.load(tmp_path, 1).shape == (1, 2, 3)
+    assert "cut.nrrd" in str(notes[0].message) and notes[0].filename == __file__
+    with pytest.raises(OSError, match="nowhere"):
+        lamina.load(tmp_path / "nowhere")
+
+
+@pytest.mark.filterwarnings("ignore::lamina.ScanWarning")
+@pytest.mark.parametrize("name", ["mr-jpeg2000", "thigh-pet"])
+def test_real_scans_have_their_known_values(name):
+    if "LAMINA_TEST_DATA" not in os.environ:
+        pytest.skip("set LAMINA_TEST_DATA to a folder of real scans to run this test")
+    folder = Path(os.environ["LAMINA_TEST_DATA"])
+    case = next(one for one in json.loads((folder / "expected.json").read_text()) if one["input"] == name)
+    stack = lamina.load(folder / name)
+    geometry, voxels = stack.geometry, stack.to_numpy()
+    steps = np.array([geometry.x_axis, geometry.y_axis, geometry.z_axis]).T * geometry.spacing
+    for probe in (one for one in case["probes"] if one["value"] is not None):
+        x, y, z = np.linalg.solve(steps, np.subtract(probe["at"], geometry.origin)).round().astype(int)
+        assert voxels[z, y, x] == pytest.approx(probe["value"], rel=1e-4)

@@ -1,0 +1,69 @@
+import gc
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import lamina
+from conftest import ROOT, alpha_through, fog
+
+
+@pytest.fixture
+def cube():
+    return lamina.Stack(np.full((8, 8, 8), 100, np.int16))
+
+
+def test_the_example_shows_its_changed_slice():
+    output = subprocess.check_output([sys.executable, "-B", ROOT / "examples" / "numpy_slices.py"], text=True)
+    assert output == "air: alpha 0\n2 mm of bone: alpha 163\n"
+
+
+def test_pixels_and_depth_are_views_that_outlive_their_frame(cube):
+    with lamina.Renderer("cpu") as renderer:
+        with renderer.render(cube, fog(mode="iso", size=(5, 3), camera={"distance_mm": 20}), depth=True) as frame:
+            pixels, depth, tensor = np.asarray(frame), np.asarray(frame.depth), np.from_dlpack(frame)
+            assert frame.report().backend == "cpu"
+    del frame
+    gc.collect()
+    assert pixels.shape == (3, 5, 4) and pixels[1, 2, 3] == 255 and not pixels.flags.writeable
+    assert np.shares_memory(pixels, tensor)
+    assert depth[1, 2] == pytest.approx(16, abs=0.3) and depth[1, 0] == np.inf
+    with pytest.raises(lamina.InvalidArgument, match="no depth"):
+        lamina.render(cube, fog()).depth
+
+
+def test_jupyter_gets_a_png_that_ffmpeg_reads_back(cube):
+    frame = lamina.render(cube, fog(size=(7, 5)).orbit(30, 20))
+    decode = "ffmpeg -v error -i - -f rawvideo -pix_fmt rgba -".split()
+    assert subprocess.check_output(decode, input=frame._repr_png_()) == np.asarray(frame).tobytes()
+
+
+def test_a_scene_is_a_value(cube):
+    scene = lamina.Scene("bone", size=np.array([30, 20]), view="left")
+    assert scene.to_dict()["camera"]["direction"] == [-1, 0, 0]
+    assert pickle.loads(pickle.dumps(scene)) == scene != scene.replace(mode="mip")
+    assert scene.resolved(cube).to_dict()["camera"]["target_mm"] == [3.5, 3.5, 3.5]
+    for fields, cause in (({"sise": 1}, "sise"), ({"view": "top"}, "superior"), ({"preset": "x"}, "soft-tissue")):
+        with pytest.raises(lamina.InvalidArgument, match=cause):
+            lamina.render(cube, **fields)
+
+
+def test_a_renderer_sends_each_voxel_once(cube, device):
+    renderer = lamina.Renderer(device=device)
+    assert renderer.backend == "cuda" and renderer.upload(cube) == 1024
+    frame = renderer.render(cube, fog())
+    assert frame.report().bytes_sent == 0 and np.asarray(frame)[1, 1, 3] == alpha_through(8)
+    assert frame.__dlpack_device__() == (2, device.index)
+
+
+def test_a_capsule_that_nobody_took_is_freed(cube, device):
+    renderer = lamina.Renderer(device=device)
+    held = renderer.render(cube, fog()).__dlpack__()
+    for _ in range(5):
+        renderer.render(cube, fog()).__dlpack__()
+    assert device.memory().by_purpose["frames"].live_bytes == 2 * 36
+    del held
+    lamina._dlpack.sweep()
+    assert device.memory().by_purpose["frames"].live_bytes == 0

@@ -1,0 +1,78 @@
+"""Each runs a program of its own, which must end with 0 and print no error."""
+
+import subprocess
+import sys
+import textwrap
+
+START = """
+import os, signal, threading, time
+import numpy as np, lamina
+stack = lamina.Stack(np.full((32, 32, 32), 100, np.int16))
+slow = lamina.Scene(mode="cinematic", size=(512, 512), cinematic={"samples": 65536},
+                    transfer_function={"opacity": [(0, 0.1)]})
+quick = slow.replace(mode="composite", size=(8, 8))
+"""
+
+
+def output_of(program):
+    done = subprocess.run([sys.executable, "-B", "-c", START + textwrap.dedent(program)], capture_output=True,
+                          text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.split()
+
+
+def test_another_thread_runs_during_a_render_and_ctrl_c_ends_it():
+    assert output_of("""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        lamina.render(stack, quick)
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            lamina.render(stack, slow)
+        except KeyboardInterrupt:
+            print("interrupted", lamina.render(stack, quick).report().cast_ms > 0)
+    """) == ["interrupted", "True"]
+
+
+def test_a_handler_that_raises_nothing_leaves_the_work_to_be_done():
+    assert output_of("""
+        signal.signal(signal.SIGINT, lambda *_: print("noted"))
+        timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+        timer.start()
+        frame = lamina.Renderer("cpu").render(stack, slow, size=(64, 64), cinematic={"samples": 64})
+        timer.join()
+        print(np.asarray(frame).shape[0])
+    """) == ["noted", "64"]
+
+
+def test_closing_an_object_that_another_thread_uses_harms_nothing():
+    assert output_of("""
+        renderer, frames = lamina.Renderer("cpu"), []
+        scene = slow.replace(size=(64, 64), cinematic={"samples": 64})
+        expected = np.asarray(renderer.render(stack, scene))
+        thread = threading.Thread(target=lambda: frames.append(renderer.render(stack, scene)))
+        thread.start()
+        time.sleep(0.1)
+        stack.close(), renderer.close()
+        thread.join()
+        print((np.asarray(frames[0]) == expected).all())
+    """) == ["True"]
+
+
+def test_a_forked_child_draws_on_the_cpu_and_both_end_with_objects_alive():
+    assert output_of("""
+        frame = lamina.render(stack, quick)
+        capsule = frame.__dlpack__()
+        if os.fork() == 0:
+            print(lamina.render(stack, quick).report().backend, flush=True)
+        else:
+            print(os.wait()[1])
+    """) == ["cpu", "0"]
+
+
+def test_the_interpreter_ends_while_a_daemon_thread_draws():
+    assert output_of("""
+        renderer = lamina.Renderer("cpu")
+        threading.Thread(target=renderer.render, args=(stack, slow), daemon=True).start()
+        time.sleep(0.3)
+        print("ending")
+    """) == ["ending"]
