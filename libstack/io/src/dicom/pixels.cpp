@@ -1,5 +1,6 @@
 #include "dicom/pixels.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
