@@ -16,6 +16,7 @@ lamina_add_library(render
   src/cuda/device_frame.cpp
   src/cuda/gpu_caster.cpp
   src/frame.cpp
+  src/lasso.cpp
   src/names.cpp
   src/pick.cpp
   src/presets.cpp

@@ -20,6 +20,12 @@ if(TARGET lamina::io)
 else()
   target_sources(lamina_c_objects PRIVATE src/no_files.cpp)
 endif()
+if(TARGET lamina::viewer)
+  target_sources(lamina_c_objects PRIVATE src/viewer.cpp)
+  target_link_libraries(lamina_c_objects PUBLIC lamina::viewer)
+else()
+  target_sources(lamina_c_objects PRIVATE src/no_viewer.cpp)
+endif()
 
 # lamina_export_only_c(TARGET) links the C API into a shared library that exports only names like its own.
 function(lamina_export_only_c target)

@@ -62,10 +62,13 @@ void add_input(CLI::App& command, InputChoice& input) {
       ->check(CLI::Range(1, 86'400));
 }
 
-void add_layers(CLI::App& command, LayerArguments& layers) {
+void add_cutting(CLI::App& command, LayerArguments& layers) {
   const Group cutting{command, "Cutting"};
   CLI::Option* mask = cutting.value("--mask", layers.mask, "INPUT", "Hide the scan where this volume is 0");
   cutting.flag("--remove-table", layers.remove_table, "Hide the table of a CT")->excludes(mask);
+}
+
+void add_overlays(CLI::App& command, LayerArguments& layers) {
   const Group overlays{command, "Overlays"};
   CLI::Option* labels = overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
   overlays.value("--labels-series", layers.labels_series, "N", "Which series of it")->check(from_zero)->needs(labels);
@@ -133,7 +136,11 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   add_outputs(command, arguments);
   add_annotations(command, arguments.annotations);
   add_scene_flags(command, arguments.scene);
-  add_layers(command, arguments.layers);
+  Group{command, scene_flag_groups().front().title.data()}
+      .value("--pane", arguments.pane, "NAME", "Of a session: axial, coronal, sagittal or 3d")
+      ->needs("--scene");
+  add_cutting(command, arguments.layers);
+  add_overlays(command, arguments.layers);
   const Group speed{command, "Speed"};
   speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
   speed.value("--strategy", arguments.strategy, "NAME",
@@ -141,6 +148,23 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
   speed.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
   command.callback([&] { run_render(arguments); });
+}
+
+void add_view(CLI::App& app, ViewArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("view", "Open a scan in the viewer, which runs in a web browser");
+  add_input(command, arguments.input);
+  command.get_option("INPUT")->required(false);
+  command.add_option("MORE", arguments.more_inputs, "Further scans for the list of series")->type_name("");
+  add_overlays(command, arguments.layers);
+  const Group viewer{command, "Viewer"};
+  viewer.value("--session", arguments.session, "FILE", "Begin with a saved session");
+  viewer.value("--port", arguments.port, "N", "Any free port if not given")->check(CLI::Range(0, 65'535));
+  viewer.value("--address", arguments.address, "IP", "Listen there instead of on 127.0.0.1; nothing is encrypted");
+  viewer.flag("--no-open", arguments.no_open, "Only print the address, and start no browser");
+  const Group speed{command, "Speed"};
+  speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda or cpu");
+  speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
+  command.callback([&] { run_view(arguments); });
 }
 
 }  // namespace
@@ -151,11 +175,13 @@ int main(int argc, char** argv) {
   cli::InfoArguments info;
   cli::RenderArguments render;
   cli::ConvertArguments convert;
+  cli::ViewArguments view;
   return cli::run_program("lamina", argc, argv, [&](CLI::App& app) {
     app.description("Draws CT, MR and microscope scans, on the GPU if there is one.");
-    app.footer("Try: lamina render phantom -o phantom.png");
+    app.footer("Try: lamina view, or lamina render phantom -o phantom.png");
     cli::add_info(app, info);
     cli::add_render(app, render);
+    cli::add_view(app, view);
     cli::add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(cli::run_doctor);
   });

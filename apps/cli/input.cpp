@@ -20,13 +20,8 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
     if (choice_.suv) throw InvalidArgument("the phantom cannot be given in SUV, as it is not PET");
     Stack& stack = phantom_.emplace(make_phantom());
     if (options.spacing_mm) stack.edit().set_geometry({.spacing_mm = *options.spacing_mm});
-    series_.push_back({.description = "built-in chest phantom",
-                       .format = "phantom",
-                       .modality = stack.metadata().modality,
-                       .voxel_type = stack.voxel_type(),
-                       .extent = stack.extent(),
-                       .spacing_mm = stack.placement().spacing_mm(),
-                       .unit = stack.metadata().unit});
+    series_.push_back(detail::series_info_of(stack, phantom_description));
+    series_.back().format = "phantom";
   } else {
     const Catalog& catalog = catalog_.emplace(open(options));
     series_.assign(catalog.series().begin(), catalog.series().end());
@@ -40,6 +35,14 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
     throw InvalidArgument(
         fmt::format("there is no frame {}; the series has {}, counted from 0", choice_.frame.value_or(0), frames));
   }
+}
+
+std::optional<Input> Input::with(const detail::SeriesChoice& saved) const {
+  Input other = *this;
+  other.choice_.series = detail::find_series(series_, saved.id);
+  other.choice_.frame = saved.frame;
+  other.choice_.suv = saved.suv;
+  return other.choice_.series ? std::optional(other) : std::nullopt;
 }
 
 std::vector<WebSeries> search(const InputChoice& choice) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "input_flags.hpp"
+#include "lamina/detail/session.hpp"
 
 namespace lamina::cli {
 
@@ -17,11 +18,18 @@ class Input {
   [[nodiscard]] const std::vector<SeriesInfo>& series() const { return series_; }
   [[nodiscard]] const std::vector<SkippedFile>& skipped() const { return skipped_; }
 
+  /// Unset for the phantom.
+  [[nodiscard]] const std::optional<Catalog>& catalog() const { return catalog_; }
+  [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
+  [[nodiscard]] int frame() const { return choice_.frame.value_or(0); }
+  /// The same files, with another series chosen. Nothing if they do not have it.
+  [[nodiscard]] std::optional<Input> with(const detail::SeriesChoice& saved) const;
+
   /// Of the chosen series.
   [[nodiscard]] int frame_count() const { return series_[chosen()].frames; }
 
   /// Warns on standard error of what arises in decoding.
-  [[nodiscard]] Stack load() const { return load(choice_.frame.value_or(0)); }
+  [[nodiscard]] Stack load() const { return load(frame()); }
   [[nodiscard]] Stack load(int frame) const;
   /// Says on standard error what was skipped, which series was taken, and what to know about it.
   void print_notes() const;
@@ -29,8 +37,6 @@ class Input {
   void print_choice() const;
 
  private:
-  [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
-
   [[nodiscard]] Catalog open(OpenOptions options);
 
   InputChoice choice_;
@@ -40,6 +46,9 @@ class Input {
   std::vector<SeriesInfo> series_;
   std::vector<SkippedFile> skipped_;
 };
+
+/// What the viewer and its sessions call the phantom.
+inline constexpr const char* phantom_description = "built-in chest phantom";
 
 /// For a choice that `is_search`. Never empty.
 [[nodiscard]] std::vector<WebSeries> search(const InputChoice& choice);

@@ -8,9 +8,11 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <memory>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/io.hpp"
+#include "lamina/scene.hpp"
 #include "lamina/version.hpp"
 
 namespace lamina::cli {
@@ -69,6 +71,16 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
   } catch (const std::exception& error) {
     return fail(1, error.what());
   }
+}
+
+std::string read_text(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  // One byte past the limit is enough for it to be refused.
+  std::string content(max_scene_bytes + 1, '\0');
+  if (file) content.resize(std::fread(content.data(), 1, content.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0)
+    throw FileError(detail::text("cannot read ", path, ": ", std::strerror(errno)));
+  return content;
 }
 
 void note(std::string_view message) {

@@ -28,6 +28,9 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
 /// Starts this program again, as a helper that `run_program` turns into a decoder.
 [[nodiscard]] std::vector<std::string> decoder_command();
 
+/// A scene, a session or the like, cut off just past the limit of those. Throws `FileError`.
+[[nodiscard]] std::string read_text(const std::string& path);
+
 /// Prints one line to standard error, after the program's name.
 void note(std::string_view message);
 void warn(std::string_view message);

@@ -8,12 +8,13 @@
 #include "explain.hpp"
 #include "lamina/contact_sheet.hpp"
 #include "lamina/cores.hpp"
+#include "lamina/detail/names.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/motion.hpp"
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"
-#include "lamina/table_mask.hpp"
-#include "motion.hpp"
+#include "layers.hpp"
 #include "program.hpp"
 #include "progress_bar.hpp"
 #include "render_output.hpp"
@@ -26,13 +27,17 @@ using detail::Stopwatch;
 
 constexpr int turntable_frames = 100;
 
+// What changes from one frame of a movie to the next.
+enum class Motion : std::uint8_t { turntable, sweep, time };
+constexpr detail::Names<Motion, 3> motions{"kind of movie", {"turntable", "sweep", "time"}};
+
 bool wants_picture(const RenderArguments& arguments) { return arguments.output || arguments.depth; }
 
 std::optional<Motion> motion_of(const RenderArguments& arguments) {
   const bool asks = !arguments.picks.empty() || !arguments.explained_pixels.empty();
   if (!wants_picture(arguments) && !asks) throw UsageError("--output is required");
   if (!arguments.movie) return std::nullopt;
-  const Motion motion = from_flag("--movie", [&] { return parse_motion(*arguments.movie); });
+  const Motion motion = from_flag("--movie", [&] { return motions.parse(*arguments.movie); });
   if (motion == Motion::time && arguments.frames) throw UsageError("--frames: a time movie has the frames of its scan");
   return motion;
 }
@@ -47,39 +52,6 @@ std::future<Renderer> open_renderer(const RendererOptions& options) {
   // Fail before a long load, where that can be known without a context.
   if (options.backend == Backend::cuda && survey_gpus().devices.empty()) static_cast<void>(Device::open());
   return std::async(std::launch::async, [options] { return Renderer(options); });
-}
-
-Layers load_layers(const LayerArguments& arguments, const Stack& stack, int threads) {
-  Layers layers;
-  const char* flag = "";
-  const auto load = [&](const char* its_flag, const InputChoice& choice) {
-    flag = its_flag;
-    const Input input(choice, threads);
-    const Stack layer = input.load();
-    if (layer.voxel_type() == VoxelType::rgb8) throw Unsupported(choice.name + " is in colour; give one of numbers");
-    input.print_notes();
-    return layer;
-  };
-  try {
-    if (arguments.mask) layers.mask = load("--mask", {.name = *arguments.mask, .series_flag = "a path to its files"});
-    if (arguments.labels)
-      layers.labels = load(
-          "--labels", {.name = *arguments.labels, .series = arguments.labels_series, .series_flag = "--labels-series"});
-    if (layers.labels && has_fractions(*layers.labels)) {
-      warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
-    }
-    if (arguments.fuse) {
-      layers.fused = load("--fuse", {.name = *arguments.fuse,
-                                     .series = arguments.fuse_series,
-                                     .suv = arguments.fuse_suv,
-                                     .series_flag = "--fuse-series"});
-    }
-    flag = "--remove-table";
-    if (arguments.remove_table) layers.mask = table_mask(stack, threads);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", flag, error.what()));
-  }
-  return layers;
 }
 
 // One for each frame of a movie.
@@ -204,18 +176,21 @@ void run_render(const RenderArguments& arguments) {
   const Stopwatch clock;
   const std::optional<Motion> motion = motion_of(arguments);
   const RendererOptions options = renderer_options(arguments);
-  const SceneBuilder builder(arguments.scene, {.sweep = motion == Motion::sweep,
-                                               .contact_sheet = arguments.contact_sheet,
-                                               .labels = arguments.layers.labels.has_value(),
-                                               .fused = arguments.layers.fuse.has_value()});
+  const SceneBuilder builder(arguments.scene,
+                             {.sweep = motion == Motion::sweep,
+                              .contact_sheet = arguments.contact_sheet,
+                              .labels = arguments.layers.labels.has_value(),
+                              .fused = arguments.layers.fuse.has_value()},
+                             arguments.pane);
   RenderOutput output(arguments);
 
   std::future<Renderer> opening;
   if (wants_picture(arguments)) opening = open_renderer(options);
-  const Input input(arguments.input, arguments.threads);
+  const detail::Content* saved = builder.saved_content();
+  const Input input = open_as_saved(arguments.input, saved != nullptr ? &saved->volume : nullptr, arguments.threads);
   const Stack stack = input.load();
   input.print_notes();
-  const Layers layers = load_layers(arguments.layers, stack, arguments.threads);
+  const Layers layers = load_layers(arguments.layers, saved, input, stack, arguments.threads);
   Moments moments{.loaded_ms = clock.ms()};
 
   Scene scene = builder.scene_for(stack);
@@ -252,7 +227,7 @@ void run_render(const RenderArguments& arguments) {
   ProgressBar progress;
   for (int i = 0; i < count; ++i) {
     progress.show(i, count, "frames drawn");
-    const bool other_time = motion == Motion::time && i != arguments.input.frame.value_or(0);
+    const bool other_time = motion == Motion::time && i != input.frame();
     const Stack shown = other_time ? input.load(i) : stack;
     std::vector<Registration> for_this_time;
     if (other_time) register_slices(shown, for_this_time);

@@ -1,10 +1,8 @@
 #include "scene_builder.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
-#include <memory>
 
+#include "lamina/detail/directions.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/slicer_vp.hpp"
@@ -14,50 +12,6 @@ namespace lamina::cli {
 namespace {
 
 using detail::text;
-
-std::string read_text(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  // One byte past the limit is enough for it to be refused.
-  std::string content(max_scene_bytes + 1, '\0');
-  if (file) content.resize(std::fread(content.data(), 1, content.size(), file.get()));
-  if (!file || std::ferror(file.get()) != 0) throw FileError(text("cannot read ", path, ": ", std::strerror(errno)));
-  return content;
-}
-
-// The direction or its opposite, whichever runs with the patient's axis that is nearest to it.
-Vec3 ascending(const Vec3& direction) {
-  const double largest =
-      std::max({direction.x, direction.y, direction.z}, [](double a, double b) { return std::abs(a) < std::abs(b); });
-  return normalized(largest < 0 ? -direction : direction);
-}
-
-// Looks at one of the stack's own slices from the nearest standard side, with its rows level.
-void face_slice(Camera& camera, const Placement& placement, int z) {
-  const Extent extent = placement.extent();
-  if (z < 0 || z >= extent.depth) {
-    throw InvalidArgument(text("--slice: there is no slice ", z, "; the scan has ", extent.depth, ", counted from 0"));
-  }
-  const Geometry& geometry = placement.geometry();
-  const Vec3 normal = ascending(cross(geometry.x_axis, geometry.y_axis));
-  const bool sagittal = normal.x > std::max(normal.y, normal.z);
-  const bool axial = !sagittal && normal.z > normal.y;
-  const Vec3 top = axial ? Vec3{0, -1, 0} : Vec3{0, 0, 1};
-  const Vec3 up =
-      std::abs(dot(geometry.x_axis, top)) > std::abs(dot(geometry.y_axis, top)) ? geometry.x_axis : geometry.y_axis;
-  camera.direction = sagittal ? -normal : normal;
-  camera.up = dot(up, top) < 0 ? -up : up;
-  camera.target_mm =
-      (placement.voxel_center_mm({0, 0, z}) + placement.voxel_center_mm({extent.width - 1, extent.height - 1, z})) / 2;
-}
-
-// The window of a CT's default preset suits its bones in a MIP, and would leave the other modes nearly black.
-std::optional<Window> default_window(Mode mode, const Metadata& metadata) {
-  if (mode == Mode::slice && metadata.window) return metadata.window;
-  const std::string_view name = default_preset(metadata);
-  if (name != "auto" && mode == Mode::slice) return Window{400, 40};
-  if (name != "auto" && (mode == Mode::mean || mode == Mode::minip)) return Window{1100, -450};
-  return preset(name).window;
-}
 
 // Why a flag that needs this has no effect; empty if it has one.
 std::string lack_of(Needs needs, const Scene& scene, const SceneUse& use) {
@@ -88,8 +42,20 @@ std::string lack_of(Needs needs, const Scene& scene, const SceneUse& use) {
 
 }  // namespace
 
-SceneBuilder::SceneBuilder(SceneFlags flags, SceneUse use) : flags_(std::move(flags)), use_(use) {
+SceneBuilder::SceneBuilder(SceneFlags flags, SceneUse use, const std::optional<std::string>& pane)
+    : flags_(std::move(flags)), use_(use) {
   if (has("--scene")) scene_text_ = read_text(value("--scene"));
+  try {
+    session_ = detail::read_session(scene_text_, pane);
+  } catch (const Error& error) {
+    throw FileError(text(value("--scene"), ": ", error.what()));
+  }
+  if (pane && !session_) throw UsageError("--pane needs a session that the viewer saved, and this is a scene");
+  if (session_) {
+    scene_text_ = to_json(session_->scene);
+    use_.labels = use_.labels || session_->content.labels;
+    use_.fused = use_.fused || session_->content.fused;
+  }
   if (has("--vp")) vp_text_ = read_text(value("--vp"));
   refuse_conflicts(layered(nullptr));
 }
@@ -119,7 +85,7 @@ Scene SceneBuilder::layered(const Stack* stack) const {
   Scene scene = preset(default_preset(stack != nullptr ? stack->metadata() : Metadata{}));
   // From the front, one or two slices could fall between two rows of pixels.
   if (stack != nullptr && stack->extent().depth <= 2) {
-    face_slice(scene.camera, stack->placement(), 0);
+    scene.camera.look_at_slice(stack->placement(), 0);
     scene.camera.target_mm.reset();
   }
   for (const SceneFlagGroup& group : scene_flag_groups()) {
@@ -145,7 +111,11 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
     from_flag(flag, [&] { return parse_number(value(flag)); });
   } else if (flag == "--slice") {
     const int z = from_flag(flag, [&] { return parse_integer(value(flag)); });
-    if (stack != nullptr) face_slice(scene.camera, stack->placement(), z);
+    try {
+      if (stack != nullptr) scene.camera.look_at_slice(stack->placement(), z);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(text("--slice: ", error.what()));
+    }
   } else {
     try {
       scene = flag == "--vp" ? scene_from_slicer_vp(vp_text_, scene) : scene_from_json(scene_text_, scene);
@@ -157,7 +127,7 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
 
 void SceneBuilder::place_slice(Scene& scene, const Placement& placement) const {
   const double position = parse_number(value("--position"));
-  const Vec3 normal = ascending(scene.camera.direction);
+  const Vec3 normal = detail::ascending(scene.camera.direction);
   double low = INFINITY;
   double high = -low;
   for (const Vec3& corner : placement.corners_mm()) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "lamina/detail/session.hpp"
 #include "scene_flags.hpp"
 
 namespace lamina::cli {
@@ -19,7 +20,10 @@ class SceneBuilder {
  public:
   /// Reads the files and checks everything, so that a mistake shows before the scan is loaded.
   /// Throws `UsageError` for a flag, and `Error` for a file.
-  SceneBuilder(SceneFlags flags, SceneUse use);
+  SceneBuilder(SceneFlags flags, SceneUse use, const std::optional<std::string>& pane);
+
+  /// Null unless the scene file is a session.
+  [[nodiscard]] const detail::Content* saved_content() const { return session_ ? &session_->content : nullptr; }
 
   /// Warns on standard error of flags that cannot do what they seem to ask. Throws `InvalidArgument` for a slice that
   /// the stack does not have.
@@ -40,6 +44,7 @@ class SceneBuilder {
   SceneFlags flags_;
   SceneUse use_;
   std::string scene_text_;
+  std::optional<detail::SavedPane> session_;
   std::string vp_text_;
 };
 

@@ -116,7 +116,7 @@ void hide_labels(Scene& scene, Text list) {
 }
 
 constexpr SceneFlag picture[]{
-    {"--scene", "FILE", "A scene in JSON; the other flags change it"},
+    {"--scene", "FILE", "A scene in JSON, or a session of the viewer; the other flags change it"},
     {"--preset", "NAME", "bone, soft-tissue, vessels, lung or auto; bone for CT, else auto", Needs::nothing,
      set_preset},
     {"--mode", "MODE", "composite (the default), mip, minip, mean, iso, slice or cinematic", Needs::nothing,

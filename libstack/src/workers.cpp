@@ -99,11 +99,8 @@ class WorkerPool {
 
   // With no memory or thread to be had, the caller does the work.
   bool start_thread() noexcept {
-    // The host's signal handlers expect the host's threads. Faults stay unblocked, or they would bypass those handlers.
-    sigset_t blocked;
+    const sigset_t blocked = signals_for_the_host();
     sigset_t previous;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&blocked, fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
     try {
       idle_.reserve(workers_.size() + 1);
@@ -214,6 +211,13 @@ WorkerPool& pool() {
 }
 
 }  // namespace
+
+sigset_t signals_for_the_host() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&signals, fault);
+  return signals;
+}
 
 int thread_count(int limit) { return limit > 0 ? std::min(limit, usable_cores()) : usable_cores(); }
 

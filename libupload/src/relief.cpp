@@ -54,11 +54,21 @@ bool Relief::call_each(const std::function<bool(const Helper&)>& call) {
   return false;
 }
 
+bool Relief::evict_oldest(std::span<const StackId> in_use) {
+  constexpr std::uint64_t never = UINT64_MAX;
+  std::uint64_t oldest = never;
+  call_each([&](const Helper& helper) {
+    if (helper.evict) oldest = std::min(oldest, helper.evict(in_use, 0).value_or(never));
+    return false;
+  });
+  if (oldest == never) return false;
+  // If another thread has used that stack meanwhile, the next attempt finds the next one.
+  call_each([&](const Helper& helper) { return helper.evict && helper.evict(in_use, oldest) == oldest; });
+  return true;
+}
+
 bool Relief::help(const Shortage& shortage, std::span<const StackId> in_use, bool& has_collected) {
-  if (shortage.kind == Memory::device &&
-      call_each([&](const Helper& helper) { return helper.evict && helper.evict(in_use); })) {
-    return true;
-  }
+  if (shortage.kind == Memory::device && evict_oldest(in_use)) return true;
   if (std::exchange(has_collected, true)) return false;
   bool has_collector = false;
   call_each([&](const Helper& helper) {

@@ -11,6 +11,7 @@ lamina_add_library(export
   src/bitmap.cpp
   src/contact_sheet.cpp
   src/jpeg.cpp
+  src/motion.cpp
   src/movie.cpp
   src/pen.cpp
   src/png.cpp)

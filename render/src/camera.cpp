@@ -4,6 +4,8 @@
 #include <numbers>
 
 #include "camera_axes.hpp"
+#include "lamina/detail/directions.hpp"
+#include "lamina/detail/text.hpp"
 #include "lamina/scene.hpp"
 
 namespace lamina {
@@ -45,8 +47,7 @@ CameraAxes axes_of(const Camera& camera) {
 void Camera::orbit(double azimuth_deg, double elevation_deg, double roll_deg) {
   validate({.camera = *this});
   const auto turned = [](const Vec3& v, const Vec3& axis, double degrees) {
-    const double angle = degrees * std::numbers::pi / 180;
-    return v * std::cos(angle) + cross(axis, v) * std::sin(angle) + axis * (dot(axis, v) * (1 - std::cos(angle)));
+    return detail::turned(v, axis, degrees * std::numbers::pi / 180);
   };
   if (length(cross(normalized(direction), normalized(up))) < 1e-6) up = axes_of(*this).up;
   direction = turned(direction, normalized(up), azimuth_deg);
@@ -66,6 +67,24 @@ void Camera::look_from(View view) {
     case View::superior: direction = {0, 0, -1}; break;
     case View::inferior: direction = to_head; break;
   }
+}
+
+void Camera::look_at_slice(const Placement& placement, int z) {
+  const Extent extent = placement.extent();
+  if (z < 0 || z >= extent.depth) {
+    throw InvalidArgument(detail::text("there is no slice ", z, "; the scan has ", extent.depth, ", counted from 0"));
+  }
+  const Geometry& geometry = placement.geometry();
+  const Vec3 normal = detail::ascending(cross(geometry.x_axis, geometry.y_axis));
+  const bool sagittal = normal.x > std::max(normal.y, normal.z);
+  const bool axial = !sagittal && normal.z > normal.y;
+  const Vec3 top = axial ? Vec3{0, -1, 0} : Vec3{0, 0, 1};
+  const Vec3 level =
+      std::abs(dot(geometry.x_axis, top)) > std::abs(dot(geometry.y_axis, top)) ? geometry.x_axis : geometry.y_axis;
+  direction = sagittal ? -normal : normal;
+  up = dot(level, top) < 0 ? -level : level;
+  target_mm =
+      (placement.voxel_center_mm({0, 0, z}) + placement.voxel_center_mm({extent.width - 1, extent.height - 1, z})) / 2;
 }
 
 Camera fitted(const Camera& camera, const Placement& placement, Size size) {

@@ -1,15 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "lamina/detail/forks.hpp"
 #include "lamina/stack.hpp"
 
 namespace lamina::detail {
+
+/// One clock for all caches, so that the entries of several renderers can be compared.
+inline std::atomic<std::uint64_t> stack_cache_uses = 0;
 
 /// Keeps one `Entry` for each stack, until that stack ends. Safe to use from any thread; the entries guard themselves.
 template <class Entry>
@@ -20,7 +25,7 @@ class StackCache {
   [[nodiscard]] std::shared_ptr<Entry> of(const Stack& stack, const Arguments&... arguments) {
     const std::lock_guard lock(shared_->mutex);
     Item& item = shared_->items[stack.id()];
-    item.last_use = ++shared_->uses;
+    item.last_use = ++stack_cache_uses;
     if (item.entry) return item.entry;
     item.watch = stack.on_destroyed([weak = std::weak_ptr(shared_), id = stack.id()] {
       if (const auto shared = weak.lock(); shared && shared->forks == fork_count()) shared->take(id);
@@ -28,9 +33,9 @@ class StackCache {
     return item.entry = std::make_shared<Entry>(arguments...);
   }
 
-  /// Drops the entry that was asked for longest ago, of those that nobody holds and that are not to be kept. Returns
-  /// whether there was one.
-  bool evict_one(std::span<const StackId> keep) {
+  /// Returns the last use of the entry that was asked for longest ago, of those that nobody holds and that are not to
+  /// be kept; and drops it, unless that use was after `latest`.
+  std::optional<std::uint64_t> evict_one(std::span<const StackId> keep, std::uint64_t latest) {
     typename Items::node_type dropped;
     const std::lock_guard lock(shared_->mutex);
     Items& items = shared_->items;
@@ -39,8 +44,10 @@ class StackCache {
       if (item->second.entry.use_count() != 1 || std::ranges::count(keep, item->first) > 0) continue;
       if (oldest == items.end() || item->second.last_use < oldest->second.last_use) oldest = item;
     }
-    if (oldest != items.end()) dropped = items.extract(oldest);
-    return !dropped.empty();
+    if (oldest == items.end()) return std::nullopt;
+    const std::uint64_t use = oldest->second.last_use;
+    if (use <= latest) dropped = items.extract(oldest);
+    return use;
   }
 
  private:
@@ -60,7 +67,6 @@ class StackCache {
 
     std::mutex mutex;
     Items items;
-    std::uint64_t uses = 0;
     const int forks = fork_count();
   };
 

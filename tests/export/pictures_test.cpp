@@ -30,6 +30,26 @@ int longest_white_run(const Bitmap& bitmap) {
   return longest;
 }
 
+Bitmap decoded_jpeg(std::span<const std::byte> bytes) {
+  jpeg_decompress_struct jpeg{};
+  jpeg_error_mgr errors{};
+  jpeg.err = jpeg_std_error(&errors);
+  jpeg_create_decompress(&jpeg);
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_read_header(&jpeg, TRUE);
+  jpeg.out_color_space = JCS_EXT_RGBA;
+  jpeg_start_decompress(&jpeg);
+  Bitmap picture = filled({static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height)}, {});
+  for (int y = 0; y < picture.size.height; ++y) {
+    JSAMPROW row = &picture.rgba[4 * y * picture.size.width];
+    jpeg_read_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_decompress(&jpeg);
+  EXPECT_EQ(errors.num_warnings, 0);
+  jpeg_destroy_decompress(&jpeg);
+  return picture;
+}
+
 TEST(Jpeg, LibjpegReadsTheColoursBackOverBlack) {
   const TempFolder folder;
   Bitmap picture = filled({17, 16}, {200, 100, 50, 255});
@@ -37,21 +57,25 @@ TEST(Jpeg, LibjpegReadsTheColoursBackOverBlack) {
   write_jpeg(folder / "out.jpg", picture.size, picture.rgba);
 
   const std::string bytes = read_file(folder / "out.jpg");
-  jpeg_decompress_struct jpeg{};
-  jpeg_error_mgr errors{};
-  jpeg.err = jpeg_std_error(&errors);
-  jpeg_create_decompress(&jpeg);
-  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-  jpeg_read_header(&jpeg, TRUE);
-  jpeg_start_decompress(&jpeg);
-  ASSERT_THAT((std::array{jpeg.output_width, jpeg.output_height}), ElementsAre(17, 16));
-  std::array<JSAMPLE, 17 * 3> row{};
+  const Bitmap read = decoded_jpeg(std::as_bytes(std::span(bytes)));
+  ASSERT_EQ(read.size, picture.size);
   for (int y = 0; y < 16; ++y) {
-    JSAMPROW start = row.data();
-    jpeg_read_scanlines(&jpeg, &start, 1);
-    for (int channel = 0; channel < 3; ++channel) EXPECT_NEAR(row[48 + channel], (y < 8 ? 200 : 100) >> channel, 2);
+    for (int channel = 0; channel < 3; ++channel)
+      EXPECT_NEAR(read.rgba[4 * (17 * y + 16) + channel], (y < 8 ? 200 : 100) >> channel, 2);
   }
-  jpeg_destroy_decompress(&jpeg);
+}
+
+TEST(Jpeg, TheBandsOfAQuickOneJoinIntoOnePicture) {
+  for (const Size size : {Size{1, 1}, Size{1921, 1300}, Size{17'000, 33}}) {
+    Bitmap picture = filled(size, {90, 90, 90, 255});
+    const auto level = [&](int x, int y) { return 20 + 100 * x / size.width + 100 * y / size.height; };
+    for (int i = 0; i < size.width * size.height; ++i) picture.rgba[4 * i] = level(i % size.width, i / size.width);
+    const Bitmap read = decoded_jpeg(encode_quick_jpeg(size, picture.rgba));
+    ASSERT_EQ(read.size, size);
+    for (int y = 0; y < size.height; ++y) {
+      for (const int x : {0, size.width / 2, size.width - 1}) ASSERT_NEAR(red_at(read, x, y), level(x, y), 5);
+    }
+  }
 }
 
 TEST(Jpeg, RefusesWhatItCannotWriteAndLeavesNoFile) {

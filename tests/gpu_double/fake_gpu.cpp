@@ -81,6 +81,10 @@ class ThreadGpu final : public FakeGpu {
     return std::exchange(calls_to_failure_, calls) >= 0;
   }
 
+  void count_queries(bool counted) override {
+    locked([&] { counts_queries_ = counted; });
+  }
+
   std::shared_ptr<void> stall() override {
     return locked([&] { return gate(resumed_); });
   }
@@ -224,7 +228,7 @@ class ThreadGpu final : public FakeGpu {
   }
 
   bool is_done(CudaEvent event) override {
-    const auto lock = call();
+    const auto lock = call(/*is_query=*/true);
     const std::shared_future<void>& reached = FakeEvent::of(event).reached;
     return !reached.valid() || reached.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   }
@@ -306,11 +310,11 @@ class ThreadGpu final : public FakeGpu {
   }
 
   // Begins every call that can fail.
-  std::unique_lock<Mutex> call() {
+  std::unique_lock<Mutex> call(bool is_query = false) {
     if (is_inherited()) check_usable();
     std::unique_lock lock(mutex_);
     ++usage_.calls;
-    const bool fails = calls_to_failure_ >= 0 && calls_to_failure_-- == 0;
+    const bool fails = (counts_queries_ || !is_query) && calls_to_failure_ >= 0 && calls_to_failure_-- == 0;
     lost_ = lost_ || (fails && failure_ == Failure::fatal);
     if (lost_) throw DeviceLost("the double is lost");
     if (fails && failure_ == Failure::out_of_memory) throw OutOfDeviceMemory("the double was told to be full");
@@ -360,6 +364,7 @@ class ThreadGpu final : public FakeGpu {
   std::shared_future<void> resumed_;
   int calls_to_failure_ = -1;
   Failure failure_ = Failure::ordinary;
+  bool counts_queries_ = true;
   bool lost_ = false;
 };
 

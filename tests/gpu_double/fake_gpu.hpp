@@ -52,6 +52,8 @@ class FakeGpu : public detail::Gpu {
   [[nodiscard]] virtual Usage usage() const = 0;
   /// Fails the call that comes after `calls` more have passed. Returns whether the last such failure was still to come.
   virtual bool fail_after(int calls, Failure failure) = 0;
+  /// Whether asking if an event is done counts as a call. How often that is asked depends on timing.
+  virtual void count_queries(bool counted) = 0;
   bool stop_failing() { return fail_after(-1, Failure::ordinary); }
 
   /// Holds up all kernels and copies until the result is dropped.

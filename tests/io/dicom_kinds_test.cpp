@@ -38,6 +38,21 @@ TEST_F(DicomKinds, AMosaicIsCutIntoSlicesThatRunAsItsPrivateHeaderSays) {
   }
 }
 
+TEST_F(DicomKinds, ASeriesNamesItsPatientAndPreviewsItsMiddleSlice) {
+  for (int z = 0; z < 5; ++z) {
+    DicomWriter slice({0, 0, 2.0 * z}, 100 * z);
+    slice.series("1.2.3").set(0x00080005, "CS", "ISO_IR 100").set(0x00080020, "DA", "20200229");
+    write(std::to_string(z), slice.set(0x00100010, "PN", "Test^\xC4").set(0x00100020, "LO", "P-1").bytes());
+  }
+  const Catalog catalog = Catalog::open(folder());
+  const SeriesInfo& series = catalog.series().front();
+  EXPECT_THAT((std::array{series.uid, series.patient.name, series.patient.id, series.patient.study_date}),
+              ElementsAre("1.2.3", "Test^\u00C4", "P-1", "20200229"));
+  const Stack preview = catalog.load({.preview = true}).stack;
+  EXPECT_EQ(values_of(preview), counting(12, 200));
+  EXPECT_THAT(center_of(preview, {}), is_at(0, 0, 4));
+}
+
 TEST_F(DicomKinds, ADoseGridHasItsOffsetsAndScale) {
   DicomWriter dose({0, 0, 7}, 0, {1, 1});
   dose.set(0x00280008, "IS", "3")

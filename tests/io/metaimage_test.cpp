@@ -28,6 +28,22 @@ TEST_F(MetaImages, TakeEachRowOfTheMatrixAsAnAxisInLps) {
   EXPECT_THAT(warnings, IsEmpty());
 }
 
+TEST_F(MetaImages, AConfinedHeaderReadsNothingOutsideItsFolder) {
+  const std::string outside = write("voxels.raw", voxels()).string();
+  write("sent/data/voxels.raw", voxels());
+  std::filesystem::create_symlink(outside, folder() / "sent/data/link.raw");
+  const auto open = [&](const std::string& name, const std::string& data, bool confined) {
+    write("sent/scan/scan.mhd", file("", data));
+    return values_of(Catalog::open(folder() / name, {.confined = confined}).load().stack);
+  };
+  EXPECT_EQ(open("sent", "../data/voxels.raw", true), counting(24));
+  EXPECT_THAT([&] { open("sent/scan/scan.mhd", "../data/voxels.raw", true); }, throws<Unsupported>("outside"));
+  for (const std::string& data : {outside, std::string("../../voxels.raw"), std::string("../data/link.raw")}) {
+    EXPECT_EQ(open("sent", data, false), counting(24));
+    EXPECT_THAT([&] { open("sent", data, true); }, throws<Unsupported>("from outside the opened folder"));
+  }
+}
+
 TEST_F(MetaImages, ReadTheSameInEverySpellingAndPacking) {
   write("voxels.raw", voxels());
   write("padded.raw", "12345" + voxels());

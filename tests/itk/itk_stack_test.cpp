@@ -51,6 +51,16 @@ TEST(ItkStack, IsTheImagesOwnBufferWhereItkPutsItAndOutlivesTheImage) {
   EXPECT_EQ(stack.snapshot().value({3, 2, 2}), 35);
 }
 
+TEST(ItkStack, ALoneSliceKeepsTheDirectionOfItsThirdAxis) {
+  const Volume::Pointer image = Volume::New();
+  image->SetRegions(Volume::SizeType{{2, 2, 1}});
+  Volume::DirectionType direction = image->GetDirection();
+  direction(2, 2) = -1;
+  image->SetDirection(direction);
+  image->Allocate(true);
+  EXPECT_EQ(to_itk_image<float>(ItkStack(image).current())->GetDirection(), direction);
+}
+
 TEST(ItkStack, FollowsModificationsNewBuffersAndNewSizes) {
   const Volume::Pointer image = oblique_volume();
   ItkStack source(image);

@@ -71,18 +71,25 @@ def test_find_package_gives_every_other_component(prefix, tmp_path):
         #include <lamina/itk.hpp>
         #include <lamina/png.hpp>
         #include <lamina/save.hpp>
+        #include <lamina/viewer.hpp>
         #include <lamina/vtk_mapper.hpp>
         int main() {
           (void)lamina::save("a.nrrd", lamina::Stack::allocate(lamina::VoxelType::uint8, {2, 2, 2}));
           const auto image = lamina::to_itk_image<float>(lamina::load("a.nrrd").stack);
           lamina::write_png("a.png", {2, 1}, std::vector<std::uint8_t>(image->GetBufferedRegion().GetNumberOfPixels()));
           lamina::VtkVolumeMapper::New()->Delete();
+          const lamina::Viewer viewer(lamina::load("a.nrrd").stack);
           return lamina_last_error()[0];
         }""")
     done = configure(tmp_path, prefix, """
-        find_package(lamina REQUIRED COMPONENTS c io export itk vtk)
+        enable_language(C)
+        find_package(VTK REQUIRED COMPONENTS RenderingVolumeOpenGL2)
+        find_package(lamina REQUIRED COMPONENTS c io export itk viewer vtk)
+        if(NOT VTK::RenderingVolumeOpenGL2 IN_LIST VTK_LIBRARIES)
+          message(FATAL_ERROR "Lamina changed VTK_LIBRARIES")
+        endif()
         add_executable(main main.cpp)
-        target_link_libraries(main lamina::c lamina::io lamina::export lamina::itk lamina::vtk)""")
+        target_link_libraries(main lamina::c lamina::io lamina::export lamina::itk lamina::viewer lamina::vtk)""")
     assert done.returncode == 0, done.stderr
     run("cmake", "--build", "build", cwd=tmp_path)
     run("build/main", cwd=tmp_path)

@@ -76,3 +76,23 @@ def test_the_interpreter_ends_while_a_daemon_thread_draws():
         time.sleep(0.3)
         print("ending")
     """) == ["ending"]
+
+
+def test_ctrl_c_while_an_edit_waits_leaves_the_stack_free():
+    assert output_of("""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        held = threading.Event()
+        def hold():
+            with stack.edit():
+                held.set()
+                time.sleep(0.2)
+                os.kill(os.getpid(), signal.SIGINT)
+                time.sleep(0.1)
+        threading.Thread(target=hold).start()
+        held.wait()
+        try:
+            stack.edit()
+        except KeyboardInterrupt as error:
+            kept = error.__traceback__
+        print(np.asarray(lamina.render(stack, quick)).shape[0])
+    """) == ["8"]

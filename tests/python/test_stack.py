@@ -136,3 +136,41 @@ def test_a_closed_object_says_so_and_none_is_pickled():
     stack.close()
     with pytest.raises(lamina.InvalidArgument, match="Stack is closed"):
         lamina.render(stack)
+
+
+@pytest.mark.parametrize("axes", ["zyx", "xyz", "yzx"])
+def test_to_numpy_is_z_y_x_whatever_the_memory_order(axes):
+    for view in views_in_every_order():
+        stack = lamina.Stack(view, axes=axes, spacing=(1, 2, 3), origin=(4, 5, 6))
+        np.testing.assert_array_equal(stack.to_numpy(), view.transpose([axes.index(axis) for axis in "zyx"]))
+        place = stack.geometry
+        np.testing.assert_allclose([place.spacing, place.origin, place.x_axis, place.y_axis, place.z_axis],
+                                   [(1, 2, 3), (4, 5, 6), *np.eye(3)], atol=1e-12)
+
+
+def test_an_index_into_colours_marks_the_voxels_that_numpy_writes():
+    stack = lamina.Stack(np.zeros((4, 5, 6, 3), np.uint8))
+    for index in (np.s_[..., 0], np.s_[..., 2, :], np.s_[3, :, :, 0], np.s_[1, ..., 4, 1], np.s_[2]):
+        written = np.zeros((4, 5, 6, 3), bool)
+        written[index] = True
+        places = np.argwhere(written.any(axis=3))[:, ::-1]
+        box = stack._layout.box(index, (4, 5, 6), True)
+        assert (list(box.first), list(box.count)) == (list(places.min(axis=0)), list(np.ptp(places, axis=0) + 1))
+        stack.mark_changed(index)
+
+
+def test_a_stack_of_one_slice_grows_and_mistakes_name_their_cause():
+    image = np.ones((5, 6), np.int16)
+    stack = lamina.Stack(image[None])
+    with stack.edit() as edit:
+        edit.append(image * 2)
+        with pytest.raises(lamina.InvalidArgument, match="float64.*own type"):
+            edit.append(np.ones((5, 6)))
+    assert list(stack.to_numpy()[:, 0, 0]) == [1, 2]
+    with pytest.raises(lamina.InvalidArgument, match="side by side in z"):
+        lamina.Stack(np.zeros((3, 4, 5), np.int16, order="F"), rescale=[(1, 0)] * 3)
+    for arguments, options in (((image,), {}), ((stack, "bone"), {}), ((stack,), {"mask": image})):
+        with pytest.raises(TypeError, match="expected a lamina"):
+            lamina.render(*arguments, **options)
+    with pytest.raises(lamina.InvalidArgument, match="depth=True"):
+        lamina.render(stack, size=(2, 2)).depth

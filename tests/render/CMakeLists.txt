@@ -6,6 +6,7 @@ lamina_add_tests(render
   cinematic_test.cpp
   closed_form_test.cpp
   embedding_test.cpp
+  lasso_test.cpp
   layers_test.cpp
   modes_test.cpp
   orientation_test.cpp

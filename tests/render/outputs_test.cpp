@@ -87,6 +87,21 @@ TEST(CpuBackend, StopsInTheMiddleOfALongFrame) {
       Cancelled);
 }
 
+TEST(CpuBackend, ALongFrameDoesNotHoldUpAnotherOfTheSameStack) {
+  const Stack stack = wall();
+  const Renderer renderer({.backend = Backend::cpu});
+  Scene endless = solid_scene();
+  endless.mode = Mode::cinematic;
+  endless.size = {1024, 1024};
+  endless.cinematic.samples = max_cinematic_samples;
+  const std::jthread other([&](const std::stop_token& stop) {
+    EXPECT_THROW(static_cast<void>(renderer.render(stack, endless, {.stop = stop})), Cancelled);
+  });
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_EQ(middle_alpha(renderer.render(stack, plain_scene({{0, 0}}))), 0);
+  EXPECT_EQ(middle_alpha(renderer.render(stack, solid_scene())), 1);
+}
+
 TEST(CpuBackend, NeedsUnderATenthOfTheVoxelsMemory) {
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
   GTEST_SKIP() << "a sanitizer's own memory would be counted";

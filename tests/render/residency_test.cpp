@@ -50,6 +50,17 @@ TEST_P(Residency, TheLeastRecentlyDrawnStackGivesWayToAVolumeButAVolumeToNothing
   EXPECT_EQ(collections, 0);
 }
 
+TEST_P(Residency, TheLeastRecentlyDrawnStackOfAnyRendererGivesWay) {
+  MemoryPool(device()).set_budget(block_bytes * 5 / 2);
+  const std::array renderers{make(), make()};
+  const std::array stacks{block_of_32(), block_of_32(), block_of_32()};
+  renderers[1].upload(stacks[1]);
+  renderers[0].upload(stacks[0]);
+  renderers[1].upload(stacks[2]);
+  EXPECT_EQ(renderers[0].upload(stacks[0])->bytes_in, 0U);
+  EXPECT_EQ(renderers[1].upload(stacks[1])->bytes_in, block_bytes);
+}
+
 TEST_P(Residency, ACollectorMayEndStacksAndFramesOfTheRendererThatRanShort) {
   MemoryPool(device()).set_budget(block_bytes * 3 / 2);
   const Renderer renderer = make();

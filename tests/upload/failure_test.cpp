@@ -12,23 +12,31 @@ TEST_F(Failures, AtAnyCallGiveATypedErrorAndTheNextUploadMendsTheVolume) {
     HostStack host({.extent = {256, 256, 5}, .content = Content::smooth});
     const auto registration = pin_for(strategy, device, host.stack);
     const Uploader uploader(device, {strategy});
-    int errors = 0;
-    for (int calls = 0; calls < 100; ++calls) {
-      DeviceVolume volume;
-      gpu->fail_after(calls, calls % 2 == 0 ? Failure::ordinary : Failure::out_of_memory);
-      try {
-        const Ticket whole = uploader.upload(host.stack, volume);
-        host.stack.mark_changed(2);
+    // Fails each call in turn, and returns how many failures came through.
+    const auto sweep = [&] {
+      int errors = 0;
+      for (int calls = 0, untouched = 0; untouched < 3 && calls < 100 && !HasFailure(); ++calls) {
+        DeviceVolume volume;
+        gpu->fail_after(calls, calls % 2 == 0 ? Failure::ordinary : Failure::out_of_memory);
+        try {
+          const Ticket whole = uploader.upload(host.stack, volume);
+          host.stack.mark_changed(2);
+          uploader.upload(host.stack, volume).wait();
+          untouched += gpu->stop_failing() ? 1 : 0;
+          EXPECT_TRUE(holds(volume, host.stack)) << "a success that built on a failure, after " << calls << " calls";
+        } catch (const DeviceError&) {
+          ++errors;
+        }
         uploader.upload(host.stack, volume).wait();
-        gpu->stop_failing();
-        ASSERT_TRUE(holds(volume, host.stack)) << "a success that built on a failure, after " << calls << " calls";
-      } catch (const DeviceError&) {
-        ++errors;
+        EXPECT_TRUE(holds(volume, host.stack)) << to_string(strategy) << " after " << calls << " calls";
       }
-      uploader.upload(host.stack, volume).wait();
-      ASSERT_TRUE(holds(volume, host.stack)) << to_string(strategy) << " after " << calls << " calls";
-    }
-    EXPECT_GE(errors, 10);
+      return errors;
+    };
+    // A poll that fails is made good by waiting, and so hides the call that would have failed in its place.
+    gpu->count_queries(false);
+    EXPECT_GE(sweep(), 10) << to_string(strategy);
+    gpu->count_queries(true);
+    sweep();
   }
 }
 

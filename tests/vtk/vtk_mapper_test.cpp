@@ -12,9 +12,12 @@
 #include <vtkProperty.h>
 #include <vtkRenderWindow.h>
 #include <vtkRenderer.h>
+#include <vtkTransform.h>
 #include <vtkUnsignedCharArray.h>
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
+
+#include <numbers>
 
 #include "lamina/vtk.hpp"
 #include "lamina/vtk_mapper.hpp"
@@ -212,6 +215,61 @@ TEST_F(VtkMapper, TakesCurvesUnitDistancesShadingAndProjections) {
   expect_like_vtks(30);
 }
 
+// VTK's own mapper follows none of these three, so it draws through a plain camera that sees the same.
+TEST_F(VtkMapper, FollowsStereoAndTheCamerasOwnTransforms) {
+  add_bar({0, -1, 3}, {60, 5, 2});
+  fits_clipping_range = false;
+  camera().SetClippingRange(10, 300);
+  const auto look = [&](const Vec3& eye, double window_center = 0) {
+    camera().SetPosition(eye.x, eye.y, eye.z);
+    camera().SetFocalPoint(eye.x, eye.y, 0);
+    camera().SetWindowCenter(window_center, 0);
+  };
+  // The left eye stands aside by half the angle, and both eyes see the same at the focal point.
+  const double aside = 100 * std::tan(5 * std::numbers::pi / 180);
+  look({-aside, 0, 100}, aside / (100 * std::tan(15 * std::numbers::pi / 180) * width / height));
+  const Picture from_the_left = draw(own);
+  look({-9, 4, 100});
+  const Picture moved = draw(own);
+
+  look({0, 0, 100});
+  camera().SetEyeAngle(10);
+  window->SetStereoTypeToLeft();
+  window->StereoRenderOn();
+  EXPECT_GT(psnr_db(from_the_left, draw(lamina)), 36);
+  window->StereoRenderOff();
+  vtkNew<vtkTransform> shift;
+  shift->Translate(9, -4, 0);
+  camera().SetUserViewTransform(shift);
+  EXPECT_GT(psnr_db(moved, draw(lamina)), 36);
+  camera().SetUserViewTransform(nullptr);
+  camera().SetModelTransformMatrix(shift->GetMatrix());
+  EXPECT_GT(psnr_db(moved, draw(lamina)), 36);
+}
+
+TEST_F(VtkMapper, MeasuresOpacityAndGradientsInVtksLengths) {
+  image->SetSpacing(3, 3, 3);
+  renderer->ResetCamera();
+  vtkNew<vtkPiecewiseFunction> gradient;
+  gradient->AddPoint(0, 0);
+  gradient->AddPoint(300, 1);
+  property().SetGradientOpacity(gradient);
+  expect_like_vtks(42);
+  volume->SetScale(0.1);
+  renderer->ResetCamera();
+  expect_like_vtks(42);
+}
+
+TEST_F(VtkMapper, KeepsAStepOfColourAndBlackPastUnclampedEnds) {
+  color->RemoveAllPoints();
+  color->AllowDuplicateScalarsOn();
+  for (const auto& [value, red] : {std::pair{200, 1}, {400, 1}, {400, 0}, {600, 0}})
+    color->AddRGBPoint(value, red, 1 - red, 0);
+  color->ClampingOff();
+  property().SetSpecularPower(0);
+  expect_like_vtks(38);
+}
+
 TEST_F(VtkMapper, ShowsAModifiedImage) {
   const Picture before = draw(lamina);
   std::fill_n(static_cast<short*>(image->GetScalarPointer()), image->GetNumberOfPoints() / 2, 0);
@@ -228,10 +286,22 @@ TEST_F(VtkMapper, ReportsAVtkErrorForWhatItCannotDraw) {
     *static_cast<std::string*>(into) = static_cast<const char*>(words);
   });
   lamina->AddObserver(vtkCommand::ErrorEvent, listener);
+  const auto expect_error = [&](const char* words) {
+    draw(lamina);
+    EXPECT_THAT(message, testing::HasSubstr(words));
+    EXPECT_FALSE(lamina->GetLastReport());
+  };
+  // Each is found before the one above it.
+  lamina->SetBlendModeToAverageIntensity();
+  expect_error("no average");
+  lamina->SetBlendModeToIsoSurface();
+  property().GetIsoSurfaceValues()->SetValue(0, 400);
+  expect_error("isosurface is opaque");
+  camera().ParallelProjectionOn();
+  camera().SetObliqueAngles(45, 70);
+  expect_error("not oblique");
   image->AllocateScalars(VTK_DOUBLE, 1);
-  draw(lamina);
-  EXPECT_THAT(message, testing::HasSubstr("1 x double"));
-  EXPECT_FALSE(lamina->GetLastReport());
+  expect_error("1 x double");
 }
 
 TEST(VtkStacks, AreTheImagesOwnArrayWhereVtkPutsItAndChangeOnlyWithIt) {

@@ -1,14 +1,22 @@
 /* Lamina's C API: the shared library `lamina::c`, which exports nothing else. It is C99, and mirrors the C++ API, whose
  * headers say more of each call.
  *
- * Errors   A call that can fail returns a status, and then leaves its results as they were. `lamina_last_error` has the
- *          message. Nothing prints, exits or aborts.
- * Handles  Each is opaque, and ends with its `_release`, which takes NULL too. They may be released in any order, as
- * each keeps alive what it needs. Threads  Any thread may use any handle, and several at once (an edit apart), but none
- * during or after its release. Structs  Zero a struct and set its `struct_size`, as `lamina_stack_info info = {sizeof
- * info};` does. Zero is each field's default, and later releases only add fields at the end. Options may be NULL. Text
- * It is UTF-8. A `const char*` that you get lasts as long as the handle that it came from; a `char*` is yours, for
- * `lamina_text_release`. Callbacks must return; no exception or longjmp may leave them.
+ * Errors: a call that can fail returns a status, and then leaves its results as they were. `lamina_last_error` has the
+ * message. Nothing prints, exits or aborts.
+ *
+ * Handles: each is opaque, and ends with its `_release`, which takes NULL too. They may be released in any order, as
+ * each keeps alive what it needs.
+ *
+ * Threads: any thread may use any handle, and several at once (an edit apart), but none during or after its release.
+ *
+ * Structs: zero a struct and set its `struct_size`, as `lamina_stack_info info = {sizeof info};` does. Zero is each
+ * field's default, and later releases only add fields at the end. Options may be NULL.
+ *
+ * Text: it is UTF-8. A `const char*` that you get lasts as long as the handle that it came from; a `char*` is yours,
+ * for `lamina_text_release`.
+ *
+ * Callbacks: they must return; no exception or longjmp may leave them. This library stays loaded after a plug-in that
+ * uses it has gone, so release every handle that has a callback before yours is unloaded.
  */
 #ifndef LAMINA_H
 #define LAMINA_H
@@ -469,6 +477,32 @@ lamina_status lamina_frame_to_dlpack(const lamina_frame* frame, int32_t plane, i
 /* Calls the deleter of a tensor that nobody took. */
 void lamina_dlpack_release(struct DLManagedTensor* tensor);
 void lamina_frame_release(lamina_frame* frame);
+
+/* ---- The viewer ---- */
+
+typedef struct lamina_viewer_options {
+  size_t struct_size;
+  /* 0 takes a free one. */
+  int32_t port;
+  int32_t backend;
+  /* The IP address to listen on; NULL for 127.0.0.1. */
+  const char* address;
+  /* Each may be NULL. */
+  const lamina_stack* labels;
+  const lamina_stack* fused;
+  /* As in `lamina_load_options`, for files that are dropped on the page. */
+  const char* const* decoder_command;
+} lamina_viewer_options;
+
+/* Serves the stack to web browsers from threads of its own, and the page follows each change. It reads the slices at
+ * any time, so keep them alive, and write to them only within an edit. LAMINA_UNSUPPORTED in a build without npm. */
+typedef struct lamina_viewer lamina_viewer;
+lamina_status lamina_viewer_create(const lamina_stack* stack, const lamina_viewer_options* options,
+                                   lamina_viewer** viewer);
+/* The page's full address, with its secret token. */
+lamina_status lamina_viewer_get_url(const lamina_viewer* viewer, const char** url);
+/* Waits for its work, so do not call it while you hold an edit of one of its stacks. */
+void lamina_viewer_release(lamina_viewer* viewer);
 
 #ifdef __cplusplus
 }

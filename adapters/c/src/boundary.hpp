@@ -42,7 +42,7 @@ template <class Handle, class Make>
 lamina_status create(Handle** result, const Make& make) noexcept {
   return guarded([&] {
     required(result, "for the result");
-    *result = new Handle{make()};
+    *result = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): `guarded` catches it.
   });
 }
 
@@ -85,6 +85,13 @@ Enum enum_of(std::int32_t number, Enum last, const char* noun) {
 
 [[nodiscard]] inline Vec3 vec_of(const double* xyz) { return {xyz[0], xyz[1], xyz[2]}; }
 inline void set_vec(double* xyz, const Vec3& v) { std::ranges::copy(std::array{v.x, v.y, v.z}, xyz); }
+
+/// Up to the NULL that ends the list; none if the list itself is NULL.
+[[nodiscard]] inline std::vector<std::string> words_of(const char* const* list) {
+  std::vector<std::string> words;
+  for (; list != nullptr && *list != nullptr; ++list) words.emplace_back(*list);
+  return words;
+}
 
 [[nodiscard]] std::string as_lines(const std::vector<std::string>& sentences);
 /// For `lamina_text_release`.

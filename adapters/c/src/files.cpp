@@ -30,8 +30,7 @@ lamina_status load_with(const lamina_load_options* options, lamina_stack** stack
                     .threads = given.threads,
                     .suv = given.suv != 0,
                     .stop = stop.token};
-    for (const char* const* word = given.decoder_command; word != nullptr && *word != nullptr; ++word)
-      own.decoder_command.emplace_back(*word);
+    own.decoder_command = c::words_of(given.decoder_command);
     const LoadResult result = load(own);
     std::unique_ptr<char[]> lines = new_text(as_lines(result.warnings));
     *stack = new lamina_stack{result.stack};

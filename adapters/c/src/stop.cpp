@@ -11,6 +11,8 @@ namespace {
 
 lamina_stop on_interrupt{std::stop_source(std::nostopstate)};
 std::atomic<bool> is_watched = false;
+// The two values below are in place.
+std::atomic<bool> is_armed = false;
 std::atomic<int> running_handlers = 0;
 // Changed only while no handler is installed or running.
 struct sigaction hosts_action {};
@@ -18,7 +20,7 @@ struct sigaction hosts_action {};
 // Nothing registers a stop callback on this source, so a request is only an atomic store.
 void pass_interrupt_on(int signal, siginfo_t* details, void* context) {
   ++running_handlers;
-  if (is_watched) on_interrupt.source.request_stop();
+  if (is_armed) on_interrupt.source.request_stop();
   const struct sigaction action = hosts_action;
   --running_handlers;
   (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, details, context) : action.sa_handler(signal);
@@ -40,6 +42,7 @@ StopScope::StopScope(const lamina_stop* stop) {
   token = source.get_token();
   on_interrupt.source = std::move(source);
   hosts_action = action;
+  is_armed = true;
   action.sa_flags |= SA_SIGINFO;
   action.sa_sigaction = pass_interrupt_on;
   sigaction(SIGINT, &action, nullptr);
@@ -51,6 +54,7 @@ StopScope::~StopScope() {
   sigaction(SIGINT, &hosts_action, &found);
   // The host has put in another handler meanwhile.
   if (found.sa_sigaction != pass_interrupt_on) sigaction(SIGINT, &found, nullptr);
+  is_armed = false;
   while (running_handlers > 0) {
   }
   is_watched = false;

@@ -8,18 +8,22 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import io
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sysconfig
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "lamina"
 ROOT = PACKAGE.parents[2]
+SOURCES = ("CMakeLists.txt LICENSE README.md adapters apps cmake data docs examples libstack libupload package.json "
+           "package-lock.json pyproject.toml render").split()
 
 
 def _version() -> str:
@@ -43,6 +47,25 @@ def _record(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
+def _metadata() -> bytes:
+    return (
+        f"Metadata-Version: 2.1\nName: lamina\nVersion: {_version()}\n"
+        "Summary: Uploads and ray-casts stacks of CT, MR and microscope slices\n"
+        "License: MIT\nRequires-Python: >=3.9\nRequires-Dist: numpy>=1.20\nDescription-Content-Type: text/markdown\n\n"
+    ).encode() + (ROOT / "docs" / "python.md").read_bytes()
+
+
+def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
+    top = f"lamina-{_version()}"
+    with tarfile.open(Path(sdist_directory) / f"{top}.tar.gz", "w:gz") as archive:
+        for name in SOURCES:
+            archive.add(ROOT / name, f"{top}/{name}", filter=lambda one: None if "__pycache__" in one.name else one)
+        metadata = tarfile.TarInfo(f"{top}/PKG-INFO")
+        metadata.size = len(_metadata())
+        archive.addfile(metadata, io.BytesIO(_metadata()))
+    return f"{top}.tar.gz"
+
+
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
     # The package reaches the library through ctypes, so one wheel serves every Python.
     tag = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
@@ -53,11 +76,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         files["lamina/liblamina.so"] = _build_library(Path(os.environ.get("LAMINA_BUILD_DIR") or scratch))
     files[f"{info}/LICENSE"] = (ROOT / "LICENSE").read_bytes()
     files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: lamina\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
-    files[f"{info}/METADATA"] = (
-        f"Metadata-Version: 2.1\nName: lamina\nVersion: {_version()}\n"
-        "Summary: Uploads and ray-casts stacks of CT, MR and microscope slices\n"
-        "License: MIT\nRequires-Python: >=3.9\nRequires-Dist: numpy>=1.20\nDescription-Content-Type: text/markdown\n\n"
-    ).encode() + (ROOT / "docs" / "python.md").read_bytes()
+    files[f"{info}/METADATA"] = _metadata()
     files[f"{info}/RECORD"] = ("".join(_record(*file) for file in files.items()) + f"{info}/RECORD,,\n").encode()
 
     name = f"lamina-{_version()}-{tag}.whl"

@@ -27,6 +27,7 @@ from ._render import Renderer, render
 from ._scene import Scene
 from ._stack import Edit, Stack
 from ._upload import DeviceVolume, Registration, Texture, Ticket, Uploader, UploadReport, upload
+from ._viewer import Viewer, view
 
 __version__: str = _library.lamina_version().decode()
 
@@ -34,5 +35,5 @@ __all__ = [
     "Catalog", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume", "Edit", "Error", "FileError",
     "Frame", "FrameReport", "Geometry", "InvalidArgument", "MemoryStatistics", "MemoryUse", "OutOfDeviceMemory",
     "Plane", "Registration", "Renderer", "ScanWarning", "Scene", "Series", "Stack", "Texture", "Ticket", "Unsupported",
-    "UploadReport", "Uploader", "load", "phantom", "render", "upload",
+    "UploadReport", "Uploader", "Viewer", "load", "phantom", "render", "upload", "view",
 ]

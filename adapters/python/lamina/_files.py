@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from ctypes import byref, c_char_p, c_int32, c_void_p
+from ctypes import Array, byref, c_char_p, c_int32, c_void_p
 from dataclasses import dataclass
 from typing import Union
 
@@ -21,12 +21,13 @@ from ._stack import Stack
 Path = Union[str, bytes, "os.PathLike[str]"]
 
 
-def _decoder_command() -> list[bytes]:
+def decoder_command() -> Array[c_char_p]:
     """GDCM can abort on a damaged file, so it runs in other processes. An embedded Python cannot start itself."""
     if not os.path.basename(sys.executable or "").startswith("python"):
-        return []
+        return (c_char_p * 1)()
     serve = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).lamina_serve_decoder())"
-    return [os.fsencode(word) for word in (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)]
+    words = [os.fsencode(word) for word in (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)]
+    return (c_char_p * (len(words) + 1))(*words)
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,8 @@ class Catalog(Resource):
                       info.frames, (x, y, z), tuple(decode(info.warnings).splitlines()))
 
     def _load(self, series: int, frame: int, suv: bool, threads: int, notes: list[str]) -> Stack:
-        command = _decoder_command()
         options = _structs.LoadOptions(series=int32(series), frame=int32(frame), threads=int32(threads), suv=bool(suv),
-                                       decoder_command=(c_char_p * (len(command) + 1))(*command))
+                                       decoder_command=decoder_command())
         stack, text = Handle(library.lamina_stack_release), c_void_p()
 
         def load_stack(stop: int | None) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _dlpack, _structs
+from ._errors import InvalidArgument
 from ._layout import Array
 from ._native import ForeignMemory, Handle, Resource, check, decode, library
 
@@ -88,7 +89,9 @@ class Frame(Plane):
     @property
     def depth(self) -> Plane:
         """Millimetres along each ray to what it shows; infinity for the background. Render with `depth=True`."""
-        check(library.lamina_frame_get_device_plane(self._handle, _DEPTH, byref(c_void_p())))
+        if library.lamina_frame_get_device_plane(self._handle, _DEPTH, byref(c_void_p())) != 0:
+            self.wait()  # which raises if the GPU is the cause
+            raise InvalidArgument("this frame has no depth; render with depth=True")
         return Plane(self._handle, _DEPTH)
 
     def wait(self) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _structs
-from ._errors import InvalidArgument
+from ._errors import InvalidArgument, Unsupported
 
 Array = NDArray[Any]
 Vector = tuple[float, float, float]
@@ -23,6 +23,7 @@ RGB = 5
 class NeedsCopy(InvalidArgument):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}, so it cannot be used in place; pass copy=True")
+        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Geometry:
     y_axis: Vector
     z_axis: Vector
     slice_positions: tuple[Vector, ...]
+
+
+def _vector(values: Array) -> Vector:
+    x, y, z = values.tolist()
+    return x, y, z
 
 
 def numbers(given: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
@@ -94,6 +100,8 @@ class Layout:
                 if (shape[columns] == 1 or abs(strides[columns]) == size) and (
                         shape[rows] == 1 or abs(strides[rows]) >= size * shape[columns]):
                     return cls((slices, rows, columns), shape[columns] > 1 and strides[columns] < 0)
+        if len(slice_axes) == 1 and shape[slice_axes[0]] > 1 and abs(strides[slice_axes[0]]) == size:
+            raise NeedsCopy("a position or a rescale for each slice needs rows, and these voxels lie side by side in z")
         raise NeedsCopy("the array has no rows of voxels that lie side by side")
 
     def view(self, volume: Array) -> Array:
@@ -101,15 +109,36 @@ class Layout:
         turned = volume.transpose(*self.order, *range(3, volume.ndim))
         return turned[:, :, ::-1] if self.is_flipped else turned
 
-    def box(self, index: Any, size: Sequence[int]) -> _structs.Box:
+    def restore(self, own: Array, axes: str) -> Array:
+        """The reverse of `view`, as [z, y, x] for a caller whose array has these axes."""
+        unflipped = own[:, :, ::-1] if self.is_flipped else own
+        return unflipped.transpose(*(self.order.index(axes.index(axis)) for axis in "zyx"), *range(3, own.ndim))
+
+    def restore_geometry(self, own: _structs.Geometry, positions: Array, size: Sequence[int], axes: str) -> Geometry:
+        """Of the array that `restore` gives, for a stack of `size` slices, rows and columns."""
+        steps = np.array([own.z_axis, own.y_axis, own.x_axis]) * np.array(own.spacing_mm)[::-1, None]
+        if self.is_flipped:
+            positions = positions + steps[2] * (size[2] - 1)
+            steps[2] *= -1
+        own_axes = [self.order.index(axes.index(axis)) for axis in "xyz"]
+        if own_axes[2] != 0:
+            if not np.allclose(np.diff(positions, axis=0), steps[0]):
+                raise Unsupported("the slices are uneven, and do not run along z; a Geometry cannot say that")
+            positions = positions[0] + np.outer(range(size[own_axes[2]]), steps[own_axes[2]])
+        lengths = np.linalg.norm(steps[own_axes], axis=1)
+        x, y, z = map(_vector, steps[own_axes] / lengths[:, None])
+        return Geometry(_vector(lengths), _vector(positions[0]), x, y, z, tuple(map(_vector, positions)))
+
+    def box(self, index: Any, size: Sequence[int], is_color: bool) -> _structs.Box:
         """The box around `array[index]`, in a stack of `size` slices, rows and columns."""
         parts = list(index) if isinstance(index, tuple) else [index]
+        count = 4 if is_color else 3
         for at, part in enumerate(parts):
             if part is Ellipsis:
-                parts[at:at + 1] = [slice(None)] * (4 - len(parts))
+                parts[at:at + 1] = [slice(None)] * (count + 1 - len(parts))
                 break
-        if len(parts) > 3:
-            raise InvalidArgument("a stack has three axes")
+        if len(parts) > count:
+            raise InvalidArgument(f"this stack has {count} axes")
         parts += [slice(None)] * (3 - len(parts))
         box = _structs.Box()
         for own, axis in enumerate(self.order):

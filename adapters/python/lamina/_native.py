@@ -118,7 +118,12 @@ class Handle:
 def create(make: Callable[..., int], release: Callable[[c_void_p], object], *arguments: Any,
            keep: Any = None) -> Handle:
     handle = Handle(release, keep)
-    check(make(*arguments, handle.result))
+    try:
+        check(make(*arguments, handle.result))
+    except BaseException:
+        # Ctrl-C raises after the call has succeeded, and a notebook keeps the traceback, with this handle in it.
+        handle.release()
+        raise
     return handle
 
 
@@ -163,3 +168,9 @@ class Resource:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         raise TypeError(f"a {type(self).__name__} belongs to its process, and cannot be copied or pickled")
+
+
+def handle_of(given: object, kind: type[Resource]) -> Handle:
+    if not isinstance(given, kind):
+        raise TypeError(f"expected a lamina.{kind.__name__}, and not a {type(given).__name__}")
+    return given._handle

@@ -10,7 +10,7 @@ from . import _structs
 from ._device import Device, device_of
 from ._errors import DeviceError, InvalidArgument
 from ._frame import BACKENDS, Frame
-from ._native import Handle, Resource, check, choose, create, decode, int32, interruptible, library
+from ._native import Handle, Resource, check, choose, create, decode, handle_of, int32, interruptible, library
 from ._scene import Scene
 from ._stack import Stack
 from ._upload import STRATEGIES
@@ -59,7 +59,7 @@ class Renderer(Resource):
     def upload(self, stack: Stack) -> int:
         """Brings the stack up to date on the GPU ahead of a frame, and returns the bytes that were sent."""
         sent = c_uint64()
-        check(library.lamina_renderer_upload(self._handle, stack._handle, byref(sent)))
+        check(library.lamina_renderer_upload(self._handle, handle_of(stack, Stack), byref(sent)))
         return sent.value
 
     def render(self, stack: Stack, scene: Scene | None = None, *, preset: str | None = None, mask: Stack | None = None,
@@ -76,23 +76,26 @@ class Renderer(Resource):
             refine: For "cinematic", an earlier frame with fewer samples, to go on from.
             fields: Change the scene, as for `Scene.replace`.
         """
+        source = handle_of(stack, Stack)
         if scene is None:
             scene = Scene.for_stack(stack) if preset is None else Scene(preset)
         elif preset is not None:
             raise InvalidArgument("give a scene or a preset, and not both")
-        chosen = (scene.replace(**fields) if fields else scene)._handle
+        chosen = handle_of(scene, Scene)
+        if fields:
+            chosen = scene.replace(**fields)._handle
         options = _structs.FrameOptions.from_buffer_copy(_PLAIN_FRAME)
         options.depth = bool(depth)
         # These keep the addresses valid, even if another thread closes their objects.
         extras = []
         for name, extra in (("mask", mask), ("labels", label_map), ("fused", fused), ("refine", refine)):
             if extra is not None:
-                extras.append(extra._handle)
+                extras.append(handle_of(extra, Frame if name == "refine" else Stack))
                 setattr(options, name, extras[-1].address)
 
         def draw(stop: int | None) -> Handle:
             options.stop = stop
-            return create(library.lamina_render, library.lamina_frame_release, self._handle, stack._handle, chosen,
+            return create(library.lamina_render, library.lamina_frame_release, self._handle, source, chosen,
                           byref(options))
 
         return Frame(interruptible(draw))

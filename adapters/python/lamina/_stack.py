@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import byref
-from typing import Any, Iterable, Sequence
+from typing import Any, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _structs
 from ._errors import InvalidArgument
 from ._layout import (
-    DTYPES, RGB, Array, Geometry, Layout, NeedsCopy, Vector, numbers, slice_of, usable_copy, voxel_type_of)
+    DTYPES, RGB, Array, Geometry, Layout, NeedsCopy, numbers, slice_of, usable_copy, voxel_type_of)
 from ._native import ForeignMemory, Handle, Resource, check, create, decode, encode, int32, library
 
 
@@ -37,11 +37,6 @@ def _steps(axes: str, spacing: ArrayLike, direction: ArrayLike | None) -> Array:
     return steps
 
 
-def _vector(values: Iterable[float]) -> Vector:
-    x, y, z = values
-    return x, y, z
-
-
 class Stack(Resource):
     """Parallel slices of one size and type, with their place in the patient.
 
@@ -65,6 +60,7 @@ class Stack(Resource):
                  slice_positions: ArrayLike | None = None, rescale: ArrayLike = (1, 0), modality: str = "",
                  unit: str = "", copy: bool = False) -> None:
         self._steps: Array | None = _steps(axes, spacing, direction)
+        self._axes = axes
         is_list = isinstance(data, (list, tuple))
         arrays = [_as_array(one, copy) for one in data] if is_list else [_as_array(data, copy)]
         if not arrays or any(array.size == 0 for array in arrays):
@@ -80,7 +76,8 @@ class Stack(Resource):
             volume, z = arrays[0], axes.index("z")
             if copy and is_by_slice:
                 volume = np.moveaxis(np.ascontiguousarray(np.moveaxis(volume, z, 0)), 0, z)
-            widest_first = sorted(range(3), key=lambda axis: -abs(volume.strides[axis]))
+            # The stride of a lone slice means nothing, and more may be appended to it.
+            widest_first = sorted(range(3), key=lambda axis: (volume.shape[axis] > 1, -abs(volume.strides[axis])))
             self._layout = Layout.find(volume.shape, volume.strides, voxel_type, [z] if is_by_slice else widest_first)
             images = list(self._layout.view(volume))
 
@@ -99,7 +96,7 @@ class Stack(Resource):
     @classmethod
     def _adopt(cls, handle: Handle) -> Stack:
         stack = cls.__new__(cls)
-        stack._open, stack._layout, stack._steps = handle, Layout(), None
+        stack._open, stack._layout, stack._steps, stack._axes = handle, Layout(), None, "zyx"
         slices = [stack._slice(z)[0] for z in range(stack._info().depth)]
         stack._rescales = [[one.slope, one.intercept] for one in slices]
         handle.keep = [None] * len(slices)
@@ -118,10 +115,10 @@ class Stack(Resource):
         info.modality, info.unit = info.modality, info.unit  # Copies, which outlive the handle.
         return info
 
-    def _slice(self, z: int) -> tuple[_structs.Slice, Vector]:
+    def _slice(self, z: int) -> tuple[_structs.Slice, _structs.Triple]:
         result, position = _structs.Slice(), _structs.Triple()
         check(library.lamina_stack_get_slice(self._handle, z, byref(result), position))
-        return result, _vector(position)
+        return result, position
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -149,11 +146,12 @@ class Stack(Resource):
         """Of `to_numpy()`."""
         own = _structs.Geometry()
         check(library.lamina_stack_get_geometry(self._handle, byref(own)))
-        return Geometry(_vector(own.spacing_mm), _vector(own.origin_mm), _vector(own.x_axis), _vector(own.y_axis),
-                        _vector(own.z_axis), tuple(self._slice(z)[1] for z in range(self._info().depth)))
+        info = self._info()
+        positions = np.array([self._slice(z)[1] for z in range(info.depth)])
+        return self._layout.restore_geometry(own, positions, (info.depth, info.height, info.width), self._axes)
 
     def to_numpy(self, *, rescaled: bool = True) -> Array:
-        """A copy as [z, y, x], in float32 if it has to be rescaled. Its axes are in the order of the stack's memory."""
+        """A copy as [z, y, x], whatever the axes of the array that it was made of; in float32 if it is rescaled."""
         info, handle = self._info(), self._handle
         alive = list(handle.keep)
         dtype, is_color = DTYPES[int(info.voxel_type)], info.voxel_type == RGB
@@ -165,7 +163,7 @@ class Stack(Resource):
             strides = (one.row_stride_bytes, 3, 1) if is_color else (one.row_stride_bytes, dtype.itemsize)
             stored = np.asarray(ForeignMemory(alive, one.data, shape, dtype.str, writable=False, strides=strides))
             result[z] = stored.astype(float) * one.slope + one.intercept if rescaled else stored
-        return result
+        return self._layout.restore(result, self._axes)
 
     def mark_changed(self, index: Any = ...) -> None:
         """Says that you wrote to `data[index]`, so that only that is sent again.
@@ -173,7 +171,7 @@ class Stack(Resource):
         `index` is a number, a slice or a tuple of them, as `numpy.s_[10:20, :, 5]` makes. With none, all has changed.
         """
         info, handle = self._info(), self._handle
-        box = self._layout.box(index, (info.depth, info.height, info.width))
+        box = self._layout.box(index, (info.depth, info.height, info.width), info.voxel_type == RGB)
         check(library.lamina_stack_mark_box_changed(handle, byref(box)))
 
     def edit(self) -> Edit:
@@ -198,8 +196,11 @@ class Edit(Resource):
         if stack._layout.order[0] != 0:
             raise InvalidArgument("this stack's memory is not in slices along its first axis; make it of a list")
         voxel_type = stack._info().voxel_type
-        image = stack._image(_as_array(array, False), voxel_type, stack.shape[1:])
-        return image, slice_of(image, voxel_type, numbers(rescale, (2,), "rescale").tolist())
+        try:
+            image = stack._image(_as_array(array, False), voxel_type, stack.shape[1:])
+            return image, slice_of(image, voxel_type, numbers(rescale, (2,), "rescale").tolist())
+        except NeedsCopy as error:
+            raise InvalidArgument(f"{error.cause}; give a slice of the stack's own type and memory order") from None
 
     def replace(self, index: int, array: Array, *, rescale: ArrayLike | None = None) -> None:
         """Points a slice at another array, without a copy. With no rescale, it keeps its own."""

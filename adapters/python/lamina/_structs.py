@@ -92,3 +92,8 @@ class FrameInfo(Struct):
     _fields_ = _fields(width=c_int32, height=c_int32, backend=c_int32, device_index=c_int32, reason=c_char_p,
                        warnings=c_char_p, bytes_sent=c_uint64, upload_ms=c_double, prepare_ms=c_double,
                        cast_ms=c_double)
+
+
+class ViewerOptions(Struct):
+    _fields_ = _fields(port=c_int32, backend=c_int32, address=c_char_p, labels=c_void_p, fused=c_void_p,
+                       decoder_command=POINTER(c_char_p))

@@ -12,8 +12,8 @@ import numpy as np
 from . import _structs
 from ._device import Device, device_of
 from ._errors import InvalidArgument
-from ._layout import DTYPES, RGB, Array
-from ._native import Resource, check, choose, create, decode, int32, library
+from ._layout import DTYPES, RGB, Array, Layout
+from ._native import Resource, check, choose, create, decode, handle_of, int32, library
 from ._stack import Stack
 
 STRATEGIES = ("auto", "ring", "packed", "gather", "batch")
@@ -65,7 +65,7 @@ class DeviceVolume(Resource):
     def __init__(self, *, capacity: int = 0, double_buffered: bool = False) -> None:
         options = _structs.VolumeOptions(capacity=int32(capacity), double_buffered=bool(double_buffered))
         self._open = create(library.lamina_volume_create, library.lamina_volume_release, byref(options))
-        self._sent: _structs.StackInfo | None = None
+        self._sent: tuple[_structs.StackInfo, Layout, str] | None = None
 
     @property
     def device_bytes(self) -> int:
@@ -75,14 +75,14 @@ class DeviceVolume(Resource):
 
     def download(self) -> Array:
         """Waits for the last upload, and returns its stored numbers, with the axes of `Stack.to_numpy`."""
-        sent = self._sent
-        if sent is None:
+        if self._sent is None:
             raise InvalidArgument("nothing has been uploaded to this volume")
+        sent, layout, axes = self._sent
         result = np.empty((sent.depth, sent.height, sent.width, *[3] * (sent.voxel_type == RGB)),
                           DTYPES[int(sent.voxel_type)])
         check(library.lamina_volume_download(self._handle, 0, sent.depth, c_void_p(result.ctypes.data),
                                              c_size_t(result.nbytes)))
-        return result
+        return layout.restore(result, axes)
 
 
 class Ticket(Resource):
@@ -142,10 +142,10 @@ class Uploader(Resource):
 
     def upload(self, stack: Stack, volume: DeviceVolume, *, stream: Any = None) -> Ticket:
         """Starts sending what `volume` lacks, in the order of `stream` if there is one, and does not wait."""
-        source, ticket, sent = stack._handle, Ticket(), stack._info()
+        source, ticket, sent = handle_of(stack, Stack), Ticket(), stack._info()
         ticket._open = create(library.lamina_upload, library.lamina_ticket_release, self._handle, source,
                               volume._handle, None if stream is None else _stream(stream), keep=source)
-        volume._sent = sent
+        volume._sent = sent, stack._layout, stack._axes
         return ticket
 
 

@@ -11,6 +11,7 @@
 #include <vtkPiecewiseFunction.h>
 #include <vtkPlane.h>
 #include <vtkPlaneCollection.h>
+#include <vtkPropCollection.h>
 #include <vtkRenderWindow.h>
 #include <vtkRenderer.h>
 #include <vtkVolume.h>
@@ -48,22 +49,22 @@ Vec3 transformed(vtkMatrix4x4& matrix, const Vec3& p) {
 }
 
 // How far along each pixel's ray the opaque geometry is; empty if there is none.
-std::vector<float> depths_of_geometry(const Viewport& viewport, vtkCamera& camera) {
+std::vector<float> depths_of_geometry(const Viewport& viewport, vtkCamera& camera, const Camera& same) {
   std::vector<float> buffer(viewport.count());
   viewport.window.GetZbufferData(viewport.left, viewport.bottom, viewport.right(), viewport.top(), buffer.data());
   if (std::ranges::all_of(buffer, [](float z) { return z >= 1; })) return {};
   const auto [width, height] = viewport.size;
-  vtkNew<vtkMatrix4x4> to_eye;
-  vtkMatrix4x4::Invert(camera.GetProjectionTransformMatrix(1.0 * width / height, 0, 1), to_eye);
-  const double start = std::min(0.0, camera.GetClippingRange()[0]);
-  const bool is_parallel = camera.GetParallelProjection() != 0;
+  vtkNew<vtkMatrix4x4> to_world;
+  vtkMatrix4x4::Invert(camera.GetCompositeProjectionTransformMatrix(1.0 * width / height, 0, 1), to_world);
+  const Vec3 eye = same.target_mm.value() - same.direction * same.distance_mm.value();
+  const bool is_parallel = same.projection == Projection::orthographic;
   std::vector<float> depths(buffer.size(), INFINITY);
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
       const float z = buffer[y * width + x];
       if (z >= 1) continue;
-      const Vec3 point = transformed(*to_eye, {(2.0 * x + 1) / width - 1, (2.0 * y + 1) / height - 1, z});
-      depths[(height - 1 - y) * width + x] = static_cast<float>(is_parallel ? -point.z - start : length(point));
+      const Vec3 ray = transformed(*to_world, {(2.0 * x + 1) / width - 1, (2.0 * y + 1) / height - 1, z}) - eye;
+      depths[(height - 1 - y) * width + x] = static_cast<float>(is_parallel ? dot(ray, same.direction) : length(ray));
     }
   }
   return depths;
@@ -101,8 +102,9 @@ void add_cuts(Scene& scene, const Placement& placement, vtkVolumeMapper& mapper,
               vtkMatrix4x4& to_world) {
   const auto vec = [](const double* xyz) { return Vec3{xyz[0], xyz[1], xyz[2]}; };
   const Vec3 forward = scene.camera.direction;
-  clip(scene, placement, {vec(camera.GetPosition()) + forward * camera.GetClippingRange()[0], forward});
-  clip(scene, placement, {vec(camera.GetPosition()) + forward * camera.GetClippingRange()[1], -forward});
+  const Vec3 eye = scene.camera.target_mm.value() - forward * camera.GetDistance();
+  clip(scene, placement, {eye + forward * camera.GetClippingRange()[0], forward});
+  clip(scene, placement, {eye + forward * camera.GetClippingRange()[1], -forward});
   for (int i = 0; i < mapper.GetNumberOfClippingPlanes(); ++i) {
     vtkPlane& plane = *mapper.GetClippingPlanes()->GetItem(i);
     clip(scene, placement, {vec(plane.GetOrigin()), vec(plane.GetNormal())});
@@ -160,18 +162,31 @@ std::vector<Rgba> set_mode(Scene& scene, int blend_mode, vtkVolumeProperty& prop
     case vtkVolumeMapper::COMPOSITE_BLEND: return {};
     case vtkVolumeMapper::MAXIMUM_INTENSITY_BLEND: return project(scene, Mode::mip, property);
     case vtkVolumeMapper::MINIMUM_INTENSITY_BLEND: return project(scene, Mode::minip, property);
-    case vtkVolumeMapper::AVERAGE_INTENSITY_BLEND: return project(scene, Mode::mean, property);
     case vtkVolumeMapper::ISOSURFACE_BLEND: {
       if (property.GetIsoSurfaceValues()->GetNumberOfContours() != 1)
         throw Unsupported("it draws exactly one isosurface");
       const double value = property.GetIsoSurfaceValues()->GetValue(0);
+      if (property.GetScalarOpacity()->GetValue(value) < 0.99)
+        throw Unsupported("its isosurface is opaque; set the opacity at that value to 1");
       const auto [r, g, b] = color_at(property, value);
       scene.mode = Mode::iso;
       scene.isosurface = {value, {r, g, b}};
       return {};
     }
-    default: throw Unsupported("it has no additive and no slice blend mode");
+    default: throw Unsupported("it has no average, additive or slice blend mode");
   }
+}
+
+// VTK would then have the volume drawn once for each layer, with shaders of its own.
+bool peels_volumes(vtkRenderer& renderer) {
+  if (renderer.GetUseDepthPeeling() == 0 || !renderer.GetUseDepthPeelingForVolumes()) return false;
+  vtkPropCollection& props = *renderer.GetViewProps();
+  vtkCollectionSimpleIterator place = nullptr;
+  props.InitTraversal(place);
+  while (vtkProp* prop = props.GetNextProp(place)) {
+    if (prop->GetVisibility() != 0 && prop->HasTranslucentPolygonalGeometry() != 0) return true;
+  }
+  return false;
 }
 
 void blend_into(const Viewport& viewport, const Frame& frame, const std::vector<Rgba>& colors) {
@@ -226,6 +241,7 @@ void VtkVolumeMapper::draw(vtkRenderer& renderer, vtkVolume& volume) {
   const Viewport viewport(renderer);
   // A picker wants the props' numbers in the picture, and not their colours.
   if (viewport.size.width <= 0 || viewport.size.height <= 0 || renderer.GetSelector() != nullptr) return;
+  if (peels_volumes(renderer)) throw Unsupported("it cannot be peeled; turn UseDepthPeelingForVolumes off");
   if (GetInputAlgorithm() != nullptr) GetInputAlgorithm()->Update();
   auto* image = vtkImageData::SafeDownCast(GetInput());
   if (image == nullptr) throw Unsupported("its input is no vtkImageData");
@@ -235,14 +251,15 @@ void VtkVolumeMapper::draw(vtkRenderer& renderer, vtkVolume& volume) {
   const Stack stack = state_->stacks.of(image, volume.GetMatrix(), scalars);
 
   vtkCamera& camera = *renderer.GetActiveCamera();
-  Scene scene = scene_from_vtk(&camera, volume.GetProperty(), viewport.size);
-  if (AutoAdjustSampleDistances == 0) scene.step_mm = SampleDistance;
+  Scene scene = scene_from_vtk(&camera, volume.GetProperty(), viewport.size, image, volume.GetMatrix());
+  if (AutoAdjustSampleDistances == 0)
+    scene.step_mm = SampleDistance * std::cbrt(std::abs(volume.GetMatrix()->Determinant()));
   add_cuts(scene, stack.placement(), *this, camera, *volume.GetMatrix());
   const std::vector<Rgba> colors = set_mode(scene, BlendMode, *volume.GetProperty());
   if (!colors.empty() && stack.voxel_type() == VoxelType::rgb8) throw Unsupported("it projects only single numbers");
 
   if (!state_->renderer) state_->renderer.emplace(state_->options);
-  const std::vector<float> far_depths = depths_of_geometry(viewport, camera);
+  const std::vector<float> far_depths = depths_of_geometry(viewport, camera, scene.camera);
   const Frame frame = state_->renderer->render(stack, scene, {.far_depth_mm = far_depths});
   blend_into(viewport, frame, colors);
   state_->report = frame.report();

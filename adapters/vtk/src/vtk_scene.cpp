@@ -1,5 +1,6 @@
 #include <vtkCamera.h>
 #include <vtkColorTransferFunction.h>
+#include <vtkImageData.h>
 #include <vtkMatrix4x4.h>
 #include <vtkPiecewiseFunction.h>
 #include <vtkVolumeProperty.h>
@@ -57,51 +58,89 @@ std::vector<ColorPoint> colors_of(vtkVolumeProperty& property) {
   }
   vtkColorTransferFunction& function = *property.GetRGBTransferFunction();
   const bool is_linear = function.GetColorSpace() == VTK_CTF_RGB && function.GetScale() == VTK_CTF_LINEAR;
-  for (const double value : values_to_sample<6>(function, is_linear)) {
-    std::array<double, 3> rgb{};
-    function.GetColor(value, rgb.data());
-    for (double& channel : rgb) channel = std::clamp(channel, 0.0, 1.0);
-    points.push_back({value, {rgb[0], rgb[1], rgb[2]}});
+  const auto add = [&](double value, const double* rgb) {
+    const auto channel = [&](int i) { return std::clamp(rgb[i], 0.0, 1.0); };
+    points.push_back({value, {channel(0), channel(1), channel(2)}});
+  };
+  const std::vector<double> values = values_to_sample<6>(function, is_linear);
+  if (values.empty()) return {{}};
+  // Without clamping, what lies past the ends has another colour.
+  if (function.GetClamping() == 0) add(values.front(), function.GetColor(std::nextafter(values.front(), -INFINITY)));
+  int next_node = 0;
+  for (const double value : values) {
+    std::array<double, 6> node{};
+    function.GetNodeValue(next_node, node.data());
+    next_node += node[0] == value ? 1 : 0;
+    add(value, node[0] == value ? &node[1] : function.GetColor(value));
   }
-  return points.empty() ? std::vector<ColorPoint>{{}} : points;
+  if (function.GetClamping() == 0) add(values.back(), function.GetColor(std::nextafter(values.back(), INFINITY)));
+  return points;
 }
 
-// The projection matrix has all of VTK's ways to say this: horizontal angles, window centres and tiles.
+// Its rows are the camera's axes in the world, if it only turns and moves.
+void check_is_rigid(const vtkMatrix4x4& view) {
+  const auto row = [&](int i) { return Vec3{view.GetElement(i, 0), view.GetElement(i, 1), view.GetElement(i, 2)}; };
+  const double error = std::abs(length(row(0)) - 1) + std::abs(length(row(1)) - 1) + std::abs(dot(row(0), row(1))) +
+                       length(cross(row(0), row(1)) - row(2)) + length(row(3));
+  if (!(error < 1e-5)) throw Unsupported("the camera's model or view transform may only turn and move");
+}
+
+// The two matrices have all of VTK's ways to say this: horizontal angles, window centres, tiles, stereo and transforms.
 Camera camera_of(vtkCamera& own, Size size) {
-  const auto vec = [](const double* xyz) { return Vec3{xyz[0], xyz[1], xyz[2]}; };
-  const vtkMatrix4x4& matrix = *own.GetProjectionTransformMatrix(1.0 * size.width / size.height, -1, 1);
-  Camera camera{.direction = vec(own.GetDirectionOfProjection()),
-                .up = vec(own.GetViewUp()),
-                .target_mm = vec(own.GetFocalPoint()),
-                .distance_mm = own.GetDistance()};
-  if (own.GetParallelProjection() != 0) {
+  vtkMatrix4x4& view = *own.GetModelViewTransformMatrix();
+  check_is_rigid(view);
+  const auto axis = [&](int i) { return Vec3{view.GetElement(i, 0), view.GetElement(i, 1), view.GetElement(i, 2)}; };
+  const auto to_world = [&](const Vec3& p) {
+    return axis(0) * (p.x - view.GetElement(0, 3)) + axis(1) * (p.y - view.GetElement(1, 3)) +
+           axis(2) * (p.z - view.GetElement(2, 3));
+  };
+  const double aspect = 1.0 * size.width / size.height;
+  const vtkMatrix4x4& matrix = *own.GetProjectionTransformMatrix(aspect, -1, 1);
+  const auto at = [&](int row, int column) { return matrix.GetElement(row, column); };
+  const bool is_parallel = at(3, 2) == 0;
+  const double skew = std::abs(at(0, 0) * aspect - at(1, 1)) + std::abs(at(0, 1)) + std::abs(at(1, 0)) +
+                      (is_parallel ? std::abs(at(0, 2)) + std::abs(at(1, 2)) : 0);
+  if (!(skew < 1e-6 * at(1, 1)))
+    throw Unsupported("the camera's pixels must be square, and its parallel rays not oblique");
+  Camera camera{.direction = -axis(2), .up = axis(1), .distance_mm = own.GetDistance()};
+  if (is_parallel) {
     camera.projection = Projection::orthographic;
-    camera.height_mm = 2 / matrix.GetElement(1, 1);
+    camera.height_mm = 2 / at(1, 1);
+    camera.target_mm = to_world({0, 0, -own.GetDistance()});
     // Parallel rays may begin behind VTK's camera.
     *camera.distance_mm -= std::min(0.0, own.GetClippingRange()[0]);
   } else {
-    camera.field_of_view_deg = std::atan(1 / matrix.GetElement(1, 1)) * 360 / std::numbers::pi;
+    camera.field_of_view_deg = std::atan(1 / at(1, 1)) * 360 / std::numbers::pi;
+    // A shear moves the eye sideways.
+    camera.target_mm = to_world({-at(0, 3) / at(0, 0), -at(1, 3) / at(1, 1), -own.GetDistance()});
   }
-  camera.shift_right = (matrix.GetElement(0, 3) - matrix.GetElement(0, 2)) / 2;
-  camera.shift_up = (matrix.GetElement(1, 3) - matrix.GetElement(1, 2)) / 2;
+  camera.shift_right = (is_parallel ? at(0, 3) : -at(0, 2)) / 2;
+  camera.shift_up = (is_parallel ? at(1, 3) : -at(1, 2)) / 2;
   return camera;
 }
 
 }  // namespace
 
-Scene scene_from_vtk(vtkCamera* camera, vtkVolumeProperty* property, Size size) {
+Scene scene_from_vtk(vtkCamera* camera, vtkVolumeProperty* property, Size size, vtkImageData* image,
+                     vtkMatrix4x4* to_world) {
   if (camera == nullptr || property == nullptr) throw InvalidArgument("a scene needs a VTK camera and a property");
   validate({.size = size});
+  const double scale = to_world != nullptr ? std::cbrt(std::abs(to_world->Determinant())) : 1;
   Scene scene{.size = size,
               .camera = camera_of(*camera, size),
               .transfer_function = {points_of(*property->GetScalarOpacity()), colors_of(*property),
-                                    property->GetScalarOpacityUnitDistance()},
+                                    scale * property->GetScalarOpacityUnitDistance()},
               .lighting = {property->GetShade() != 0, property->GetAmbient(), property->GetDiffuse(),
-                           property->GetSpecular(), property->GetSpecularPower()},
+                           property->GetSpecular(), std::clamp(property->GetSpecularPower(), 1.0, 1000.0)},
               .background = std::nullopt};
   if (property->HasGradientOpacity() && property->GetDisableGradientOpacity() == 0) {
     // VTK makes a function of all ones when it is first asked for one, which would only slow the picture down.
-    const std::vector<OpacityPoint> points = points_of(*property->GetGradientOpacity());
+    std::vector<OpacityPoint> points = points_of(*property->GetGradientOpacity());
+    // VTK's gradients are for each voxel of mean size.
+    const double* spacing = image != nullptr ? image->GetSpacing() : nullptr;
+    const double voxel =
+        spacing != nullptr ? (std::abs(spacing[0]) + std::abs(spacing[1]) + std::abs(spacing[2])) / 3 : 1;
+    for (OpacityPoint& point : points) point.value /= voxel * scale;
     if (std::ranges::any_of(points, [](const OpacityPoint& point) { return point.opacity < 1; }))
       scene.transfer_function.gradient_opacity = points;
   }

@@ -35,6 +35,10 @@ detail::Findings scan_as_named(const fs::path& path, const OpenOptions& options)
   if (!error && !exists(root, error) && !error) throw FileError(sentence(path, "does not exist; check the path"));
   if (error) throw FileError(sentence(path, "cannot be read: " + error.message()));
 
+  if (options.confined) {
+    work.confines = std::make_shared<fs::path>(canonical(is_directory(root, error) ? root : root.parent_path(), error));
+  }
+
   detail::Findings findings;
   try {
     findings = options.raw ? scan_raw(root, *options.raw) : detail::scan(root, work);

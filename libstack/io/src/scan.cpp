@@ -82,7 +82,9 @@ std::vector<Finding> examine_all(const std::vector<Source>& files, Work& work,
   parallel_for(
       files.size(),
       [&](std::size_t i) {
-        examined[i] = examine_one(files[i]);
+        Source file = files[i];
+        if (file.is_on_disk()) file.confines = work.confines;
+        examined[i] = examine_one(file);
         work.advance();
       },
       work.threads);

@@ -14,6 +14,8 @@ struct Source {
   std::filesystem::path path;
   std::shared_ptr<const ZipArchive> archive;
   std::shared_ptr<const std::string> bytes;
+  /// If set, a header may name only files in this folder.
+  std::shared_ptr<const std::filesystem::path> confines;
 
   /// The file that a header names. From inside an archive, nothing outside it can be named.
   [[nodiscard]] Source beside(const std::filesystem::path& name) const { return {path.parent_path() / name, archive}; }

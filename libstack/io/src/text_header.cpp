@@ -148,7 +148,14 @@ Source TextHeader::data_file(const std::string& value) const {
     throw_unsupported("spreads its voxels over several files (", excerpt(value), ")");
   }
   if (value == "-") throw_unsupported("takes its voxels from standard input");
-  return source_.beside(value);
+  Source file = source_.beside(value);
+  if (source_.confines) {
+    std::error_code error;
+    const std::filesystem::path place = weakly_canonical(file.path, error).lexically_relative(*source_.confines);
+    if (error || place.empty() || *place.begin() == "..")
+      throw_unsupported("takes its voxels from outside the opened folder (", excerpt(value), ")");
+  }
+  return file;
 }
 
 }  // namespace lamina::detail

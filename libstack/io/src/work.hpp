@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
 #include <mutex>
 #include <stop_token>
 
@@ -36,6 +38,8 @@ class Work {
   }
 
   const int threads;
+  /// For each `Source` that it examines.
+  std::shared_ptr<const std::filesystem::path> confines;
 
  private:
   std::stop_token stop_;

@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <new>
 
 #include "lamina/detail/text.hpp"
@@ -28,9 +29,11 @@ bool is_opaque(std::span<const std::uint8_t> rgba) {
 // No exception may cross libpng's C frames, so the callbacks keep theirs and jump back to `encode`.
 class PngWriter {
  public:
-  explicit PngWriter(const std::filesystem::path& path)
-      : path_(path),
-        file_(path),
+  using Sink = std::function<void(std::span<const std::byte>)>;
+
+  PngWriter(std::string name, Sink sink)
+      : name_(std::move(name)),
+        sink_(std::move(sink)),
         png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
@@ -41,7 +44,6 @@ class PngWriter {
     if (info_ == nullptr) throw std::bad_alloc();
     if (setjmp(png_jmpbuf(png_)) != 0) std::rethrow_exception(failure_);
     encode(size, rgba);
-    file_.commit();
   }
 
  private:
@@ -72,21 +74,21 @@ class PngWriter {
 
   static void on_bytes(png_structp png, png_bytep bytes, std::size_t count) {
     auto& self = *static_cast<PngWriter*>(png_get_io_ptr(png));
-    self.keep_failure_of([&] { self.file_.write(std::as_bytes(std::span(bytes, count))); });
+    self.keep_failure_of([&] { self.sink_(std::as_bytes(std::span(bytes, count))); });
     if (self.failure_) png_longjmp(png, 1);
   }
 
   static void on_error(png_structp png, png_const_charp message) {
     auto& self = *static_cast<PngWriter*>(png_get_error_ptr(png));
-    self.keep_failure_of([&] { throw FileError(text("cannot write ", self.path_.string(), ": libpng: ", message)); });
+    self.keep_failure_of([&] { throw FileError(text("cannot write ", self.name_, ": libpng: ", message)); });
     png_longjmp(png, 1);
   }
 
   // libpng's own handler prints.
   static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
-  std::filesystem::path path_;
-  OutputFile file_;
+  std::string name_;
+  Sink sink_;
   std::exception_ptr failure_;
   png_structp png_;
   png_infop info_;
@@ -96,7 +98,17 @@ class PngWriter {
 
 void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba) {
   detail::check_pixel_count(size, rgba.size(), pixel_bytes);
-  PngWriter(path).write(size, rgba);
+  OutputFile file(path);
+  PngWriter(path.string(), [&](std::span<const std::byte> bytes) { file.write(bytes); }).write(size, rgba);
+  file.commit();
+}
+
+std::vector<std::byte> encode_png(Size size, std::span<const std::uint8_t> rgba) {
+  detail::check_pixel_count(size, rgba.size(), pixel_bytes);
+  std::vector<std::byte> png;
+  const auto append = [&](std::span<const std::byte> bytes) { png.insert(png.end(), bytes.begin(), bytes.end()); };
+  PngWriter("a PNG", append).write(size, rgba);
+  return png;
 }
 
 void write_png(const std::filesystem::path& path, const Frame& frame) { write_png(path, frame.size(), frame.pixels()); }

@@ -38,6 +38,10 @@ struct Camera {
   /// Turns the camera to one of the six standard views.
   void look_from(View view);
 
+  /// Faces the middle of one of the stack's own slices from the nearest standard side, with its rows level. Throws
+  /// `InvalidArgument` if there is no slice `z`.
+  void look_at_slice(const Placement& placement, int z);
+
   /// Moves the eye about the target: by `azimuth_deg` about `up`, to the picture's right; then by `elevation_deg`, to
   /// its top; then turns the picture clockwise by `roll_deg`. Throws `InvalidArgument` for a camera that is not valid.
   void orbit(double azimuth_deg, double elevation_deg = 0, double roll_deg = 0);

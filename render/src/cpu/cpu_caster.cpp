@@ -49,15 +49,15 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
   cast.least_transmittance = reference_ ? 0 : early_termination;
 
   const Stopwatch preparing;
-  std::array<std::shared_ptr<Entry>, ray::role_count> entries;
-  std::array<std::unique_lock<std::mutex>, ray::role_count> locks;
+  std::array<std::shared_ptr<HostBricks>, ray::role_count> entries;
+  std::array<HostBricks::Lease, ray::role_count> leases;
   for (int role = 0; role < ray::role_count && skip_ && !reference_; ++role) {
     const auto& shown = order.plan.volumes[role].shown;
     if (!shown) continue;
     entries[role] = caches_[role].of(order.subjects[role]->stack);
-    locks[role] = std::unique_lock(entries[role]->mutex);
     ray::Volume& volume = cast.volumes[role];
-    volume.bricks = entries[role]->bricks.update(order.subjects[role]->snapshot, volume.layout, *shown, threads_);
+    leases[role] = entries[role]->update(order.subjects[role]->snapshot, volume.layout, *shown, threads_);
+    volume.bricks = leases[role].map;
   }
   frame->times.prepare_ms = preparing.ms();
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "cpu/host_bricks.hpp"
 #include "frame_source.hpp"
@@ -19,16 +18,11 @@ class CpuCaster {
   [[nodiscard]] std::shared_ptr<FrameSource> cast(const CastOrder& order);
 
  private:
-  struct Entry {
-    std::mutex mutex;
-    HostBricks bricks;
-  };
-
   bool reference_;
   bool skip_;
   int threads_;
   // By role: a stack may have two in one frame, and taking their locks in this order cannot deadlock.
-  std::array<StackCache<Entry>, ray::role_count> caches_;
+  std::array<StackCache<HostBricks>, ray::role_count> caches_;
 };
 
 }  // namespace lamina::detail

@@ -113,37 +113,40 @@ void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count) {
 }
 
 void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout& layout, int threads) {
+  const std::lock_guard lock(ranges_in_use_);
   // A brick takes 9 bytes, which these sides keep under a tenth of its voxels'.
   grid_ =
       make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 2 * smallest_brick_side : smallest_brick_side);
   ranges_.resize(grid_.total());
   const std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
-  shown_.reset();
+  distances_.reset();
   parallel_for(
       layers.size(), [&](std::size_t i) { measure_layer(snapshot, layout, grid_, layers[i], ranges_.data()); },
       threads);
   version_ = snapshot.version();
 }
 
-ray::BrickMap HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
-                                 const std::vector<ray::Range>& shown, int threads) {
+HostBricks::Lease HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
+                                     const std::vector<ray::Range>& shown, int threads) {
+  const std::lock_guard lock(updating_);
   if (version_ < snapshot.version()) update_ranges(snapshot, layout, threads);
-  if (shown_ != shown) {
-    shown_.reset();
+  if (!distances_ || shown_ != shown) {
+    distances_.reset();
     // Vector kernels read four bytes for each distance.
-    distances_.resize(ranges_.size() + 3);
+    std::vector<std::uint8_t> distances(ranges_.size() + 3);
     const auto mark_layer = [&](std::size_t z) {
       const std::size_t layer = grid_.index({0, 0, 1});
       for (std::size_t i = z * layer; i < (z + 1) * layer; ++i) {
-        distances_[i] =
+        distances[i] =
             ray::meets_any(ranges_[i], shown.data(), static_cast<int>(shown.size())) ? 0 : ray::farthest_distance;
       }
     };
     parallel_for(grid_.count.z, mark_layer, threads);
-    spread_distances(distances_, grid_.count);
+    spread_distances(distances, grid_.count);
     shown_ = shown;
+    distances_ = std::make_shared<const std::vector<std::uint8_t>>(std::move(distances));
   }
-  return {grid_, ranges_.data(), distances_.data()};
+  return {{grid_, ranges_.data(), distances_->data()}, distances_, std::shared_lock(ranges_in_use_)};
 }
 
 }  // namespace lamina::detail

@@ -68,8 +68,8 @@ GpuCaster::GpuCaster(const Device& device, const RendererOptions& options)
       gradient_segments_(queue_),
       label_styles_(queue_),
       far_depths_(queue_),
-      evictor_(queue_->pool->relief.add([this](std::span<const StackId> in_use) { return cache_.evict_one(in_use); },
-                                        nullptr, queue_->pool)) {}
+      evictor_(queue_->pool->relief.add(std::bind_front(&StackCache<Resident>::evict_one, &cache_), nullptr,
+                                        queue_->pool)) {}
 
 std::shared_ptr<FrameSource> GpuCaster::cast(const CastOrder& order) {
   queue_->gpu->check_usable();
@@ -133,10 +133,11 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
     frame->prepared.record(stream);
     arguments.is_filtered = can_filter(plan, arguments.textures[ray::main_role].voxel_type);
     plan.samples > 0 ? launch_paths(*queue_, order, arguments) : launch_rays(*queue_, arguments);
-    frame->drawn->record(stream);
     for (const std::optional<Ticket>& ticket : tickets) {
       if (ticket) ticket->protect_until_done(stream);
     }
+    // Last, or the upload after a finished frame could find the array still in use, and allocate a second.
+    frame->drawn->record(stream);
   } catch (...) {
     // No event guards the arrays and the frame against what was queued so far.
     queue_->stream.drain();

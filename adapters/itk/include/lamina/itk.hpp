@@ -60,9 +60,9 @@ class ItkStack {
   /// The stack, with the slices of each image marked as changed whose modification time has grown since the last call.
   /// It is another stack if the size has changed.
   ///
-  /// Call it before each use, after your pipeline's `Update()`: ITK may have moved the buffer. `SetPixel` and iterators
-  /// do not change the time, so call the image's `Modified()` after them. Throws `InvalidArgument` for an image with no
-  /// buffer, or for images that differ in size, spacing or axes; and as `Stack::borrow` does.
+  /// Call it before each use, after your pipeline's `Update()`: ITK may have moved the buffer. `SetPixel`, `FillBuffer`
+  /// and iterators do not change the time, so call the image's `Modified()` after them. Throws `InvalidArgument` for an
+  /// image with no buffer, or for images that differ in size, spacing or axes; and as `Stack::borrow` does.
   [[nodiscard]] Stack current() {
     detail::Follower::Sighting now{voxel_type_of<Voxel>(), size_of(*images_.front()), axes_of(*images_.front())};
     for (std::size_t i = 0; i < images_.size(); ++i) {
@@ -98,7 +98,8 @@ class ItkStack {
     return {.spacing_mm = {image.GetSpacing()[0], image.GetSpacing()[1],
                            is_volume ? image.GetSpacing()[Image::ImageDimension - 1] : slice_spacing_mm_},
             .x_axis = axis(0),
-            .y_axis = axis(1)};
+            .y_axis = axis(1),
+            .z_axis = is_volume ? axis(Image::ImageDimension - 1) : Vec3{0, 0, 1}};
   }
 
   // Scanners round each slice's numbers anew.
@@ -172,7 +173,9 @@ template <class Pixel>
       for (int y = 0; y < extent.height; ++y) {
         for (int x = 0; x < extent.width; ++x, ++next) {
           std::memcpy(&voxel, slice.row(y) + x * sizeof voxel, sizeof voxel);
-          if constexpr (is_color && !std::is_arithmetic_v<Voxel>) next->Set(voxel.r, voxel.g, voxel.b);
+          if constexpr (is_color) {
+            if constexpr (!std::is_arithmetic_v<Voxel>) next->Set(voxel.r, voxel.g, voxel.b);
+          }
           if constexpr (!is_color && std::is_arithmetic_v<Voxel>)
             *next = detail::pixel_of<Pixel>(slice.rescale.apply(voxel));
         }

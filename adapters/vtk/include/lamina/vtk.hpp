@@ -3,11 +3,13 @@
 #include "lamina/detail/follower.hpp"
 #include "lamina/scene.hpp"
 
+// NOLINTBEGIN(*-virtual-class-destructor): these are VTK's.
 class vtkCamera;
 class vtkDataArray;
 class vtkImageData;
 class vtkMatrix4x4;
 class vtkVolumeProperty;
+// NOLINTEND(*-virtual-class-destructor)
 
 // From VTK's objects to Lamina's. VTK's world coordinates are taken as they are, for LPS millimetres.
 namespace lamina {
@@ -31,7 +33,11 @@ class VtkStack {
 };
 
 /// A transparent composite picture of that size, as VTK would draw it under its default light at the camera. Takes the
-/// property's first component; Lamina always interpolates linearly. Throws `InvalidArgument` for a null pointer.
-[[nodiscard]] Scene scene_from_vtk(vtkCamera* camera, vtkVolumeProperty* property, Size size);
+/// property's first component; Lamina always interpolates linearly. `image` and `to_world`, as for `VtkStack`, give the
+/// lengths that VTK's gradients and opacities refer to; without them, voxels are taken to be of 1 mm.
+///
+/// Throws `InvalidArgument` for a null camera or property, and `Unsupported` for a camera that scales or skews.
+[[nodiscard]] Scene scene_from_vtk(vtkCamera* camera, vtkVolumeProperty* property, Size size,
+                                   vtkImageData* image = nullptr, vtkMatrix4x4* to_world = nullptr);
 
 }  // namespace lamina

@@ -9,13 +9,14 @@
 
 namespace lamina {
 
-// NOLINTBEGIN(readability-identifier-naming): it is used among VTK's classes.
+// NOLINTBEGIN(readability-identifier-naming,*-virtual-class-destructor): it is used among VTK's classes.
 
 /// Takes the place of `vtkGPUVolumeRayCastMapper` or `vtkSmartVolumeMapper`, and draws with Lamina: on the GPU if there
 /// is one, and else on the CPU. Opaque geometry shows in front of the volume and behind it.
 ///
-/// It takes what `VtkStack` and `scene_from_vtk` do; the composite, maximum, minimum, average and isosurface blend
-/// modes; clipping planes; and cropping to a subvolume. For anything else it reports a VTK error, and draws nothing.
+/// It takes what `VtkStack` and `scene_from_vtk` do; the composite, maximum and minimum blend modes, and one opaque
+/// isosurface; clipping planes; and cropping to a subvolume. For anything else it reports a VTK error, and draws
+/// nothing.
 class VtkVolumeMapper : public vtkVolumeMapper {
  public:
   vtkTypeMacro(VtkVolumeMapper, vtkVolumeMapper) static VtkVolumeMapper* New();
@@ -55,6 +56,6 @@ class VtkVolumeMapper : public vtkVolumeMapper {
   std::unique_ptr<State> state_;
 };
 
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,*-virtual-class-destructor)
 
 }  // namespace lamina

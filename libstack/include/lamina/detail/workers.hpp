@@ -1,11 +1,16 @@
 #pragma once
 
+#include <csignal>
 #include <cstddef>
 #include <functional>
 
 // The one pool of threads behind io, upload and render. Its threads start on demand, sleep when idle, take no signals,
 // are joined at exit or unload, and are started anew in a forked child. Calls may nest and come from any thread.
 namespace lamina::detail {
+
+/// What Lamina's threads block, as the host's handlers expect the host's threads: all but faults, which would then
+/// bypass those handlers.
+[[nodiscard]] sigset_t signals_for_the_host();
 
 /// `usable_cores()`, or `limit` if that is positive and less.
 [[nodiscard]] int thread_count(int limit);

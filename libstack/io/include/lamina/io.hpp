@@ -19,6 +19,15 @@ namespace detail {
 struct CatalogState;
 }
 
+/// Whose scan it is, as far as a DICOM file says. No stack, picture or converted file carries it.
+struct Patient {
+  /// With "^" between its parts, as DICOM has it.
+  std::string name;
+  std::string id;
+  /// YYYYMMDD.
+  std::string study_date;
+};
+
 /// One volume, or a time series of them, as far as its headers tell.
 struct SeriesInfo {
   /// The series' description, or the name of its file. May be empty.
@@ -43,6 +52,9 @@ struct SeriesInfo {
   std::vector<LabelInfo> labels;
   /// Whether `LoadOptions::suv` will work.
   bool has_suv = false;
+  /// DICOM's Series Instance UID, which several volumes may share; empty for other formats.
+  std::string uid;
+  Patient patient;
 };
 
 /// A file that is in no series.
@@ -72,6 +84,9 @@ struct OpenOptions {
   /// Replaces every series' distances between columns, rows and slices.
   std::optional<Vec3> spacing_mm;
   std::optional<RawFormat> raw;
+  /// Refuses a header that names a data file outside the opened folder, or outside the opened file's folder. Set it for
+  /// files that someone else sent.
+  bool confined = false;
   std::stop_token stop;
   ProgressCallback progress;
 };
@@ -85,6 +100,8 @@ struct LoadOptions {
   int threads = 0;
   /// Rescales PET to body-weight standardised uptake values, in g/ml.
   bool suv = false;
+  /// Allows a stack of only the middle slice, where that is quicker, as for a thumbnail.
+  bool preview = false;
   /// Maps 64 MiB or more of uncompressed voxels instead of reading them. Such a stack cannot be edited, and the process
   /// gets SIGBUS if the file is cut short while the stack lives.
   bool map_large_files = true;

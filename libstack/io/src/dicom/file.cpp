@@ -66,15 +66,19 @@ std::shared_ptr<const DicomFile> read_dicom(const Source& source, const InputFil
   const Attributes attributes(framing.attributes, framing.encoding);
   if (attributes.has(tag::modality_lut)) throw_unsupported("maps its values through a modality LUT");
 
-  const auto file = std::make_shared<DicomFile>(DicomFile{
-      .source = source,
-      .fingerprint = std::hash<std::string>()(framing.attributes),
-      .series_uid = printable(attributes.string(tag::series_uid)),
-      .instance_uid = printable(attributes.string(tag::instance_uid)),
-      .description = decoded_text(attributes.string(tag::series_description), attributes.string(tag::character_set)),
-      .is_localizer = attributes.string(tag::image_type).find("LOCALIZER") != std::string_view::npos,
-      .layout = read_layout(attributes, framing.pixels == DicomFraming::Pixels::floats),
-      .frame_count = read_frame_count(attributes)});
+  const auto words = [&](Attribute attribute) {
+    return decoded_text(attributes.string(attribute), attributes.string(tag::character_set));
+  };
+  const auto file = std::make_shared<DicomFile>(
+      DicomFile{.source = source,
+                .fingerprint = std::hash<std::string>()(framing.attributes),
+                .series_uid = printable(attributes.string(tag::series_uid)),
+                .instance_uid = printable(attributes.string(tag::instance_uid)),
+                .description = words(tag::series_description),
+                .patient = {words(tag::patient_name), words(tag::patient_id), words(tag::study_date)},
+                .is_localizer = attributes.string(tag::image_type).find("LOCALIZER") != std::string_view::npos,
+                .layout = read_layout(attributes, framing.pixels == DicomFraming::Pixels::floats),
+                .frame_count = read_frame_count(attributes)});
   PixelReader(framing, file->layout, file->frame_count).check_first_frame();
   file->metadata = read_metadata(attributes, file->layout);
   if (file->metadata.modality == "PT") file->pet = read_pet_dose(attributes);

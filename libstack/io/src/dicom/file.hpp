@@ -8,7 +8,7 @@
 #include "dicom/pet.hpp"
 #include "dicom/pixel_layout.hpp"
 #include "input_file.hpp"
-#include "lamina/metadata.hpp"
+#include "lamina/io.hpp"
 #include "lamina/vec3.hpp"
 
 namespace lamina::detail {
@@ -54,6 +54,7 @@ struct DicomFile {
   std::string series_uid;
   std::string instance_uid;
   std::string description;
+  Patient patient;
   bool is_localizer = false;
   /// Radiographs, ultrasound and screenshots have no position, and may have no spacing.
   bool is_placed = true;

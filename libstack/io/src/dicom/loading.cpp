@@ -116,7 +116,9 @@ Series describe_series(const DicomFile& file, const Placement& placement) {
                          .spacing_mm = placement.spacing_mm(),
                          .warnings = placement_warnings(placement),
                          .unit = file.metadata.unit,
-                         .labels = file.metadata.labels},
+                         .labels = file.metadata.labels,
+                         .uid = file.series_uid,
+                         .patient = file.patient},
                 .is_secondary = file.is_localizer || !file.is_placed || file.segment_threshold};
   std::vector<std::string>& warnings = series.info.warnings;
   if (!file.is_placed)

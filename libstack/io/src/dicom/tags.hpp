@@ -8,6 +8,7 @@ namespace lamina::detail::tag {
 inline constexpr Attribute character_set{0x00080005, "Specific Character Set"};
 inline constexpr Attribute image_type{0x00080008, "Image Type"};
 inline constexpr Attribute instance_uid{0x00080018, "SOP Instance UID"};
+inline constexpr Attribute study_date{0x00080020, "Study Date"};
 inline constexpr Attribute series_date{0x00080021, "Series Date"};
 inline constexpr Attribute acquisition_date{0x00080022, "Acquisition Date"};
 inline constexpr Attribute series_time{0x00080031, "Series Time"};
@@ -16,6 +17,8 @@ inline constexpr Attribute modality{0x00080060, "Modality"};
 inline constexpr Attribute time_zone{0x00080201, "Timezone Offset From UTC"};
 inline constexpr Attribute series_description{0x0008103E, "Series Description"};
 inline constexpr Attribute frame_type{0x00089007, "Frame Type"};
+inline constexpr Attribute patient_name{0x00100010, "Patient's Name"};
+inline constexpr Attribute patient_id{0x00100020, "Patient ID"};
 inline constexpr Attribute weight{0x00101030, "Patient's Weight"};
 inline constexpr Attribute slice_thickness{0x00180050, "Slice Thickness"};
 inline constexpr Attribute echo_time{0x00180081, "Echo Time"};

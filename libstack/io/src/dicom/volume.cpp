@@ -73,9 +73,11 @@ Series dicom_series(std::vector<DicomSlices> frames) {
   }
   series.info.file_count = static_cast<int>(series.files.size());
   series.load = [frames = std::move(frames), earliest_delay_s](const LoadOptions& options, Work& work) {
-    return load_slices(frames[options.frame], options, work, [&](const DicomSlice& slice) {
-      return options.suv ? suv_factor(slice.file->pet.value(), earliest_delay_s) : 1;
-    });
+    const DicomSlices& slices = frames[options.frame];
+    return load_slices(options.preview ? DicomSlices{typical(slices)} : slices, options, work,
+                       [&](const DicomSlice& slice) {
+                         return options.suv ? suv_factor(slice.file->pet.value(), earliest_delay_s) : 1;
+                       });
   };
   return series;
 }

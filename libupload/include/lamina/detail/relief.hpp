@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <thread>
@@ -32,8 +33,9 @@ class Shortage : public OutOfDeviceMemory {
 /// object, and so must find no lock held.
 class Relief {
  public:
-  /// Drops one cached stack that is not in use. False if there is none.
-  using Evictor = std::function<bool(std::span<const StackId> in_use)>;
+  /// Returns when its oldest cached stack that is not in use was last used, counted from 1 on a clock that all share;
+  /// and drops it, unless that was after `latest`.
+  using Evictor = std::function<std::optional<std::uint64_t>(std::span<const StackId> in_use, std::uint64_t latest)>;
   using Collector = std::function<void(std::size_t needed_bytes)>;
 
   explicit Relief(const Gpu& gpu) : gpu_(gpu) {}
@@ -71,6 +73,7 @@ class Relief {
   };
 
   [[nodiscard]] bool help(const Shortage& shortage, std::span<const StackId> in_use, bool& has_collected);
+  [[nodiscard]] bool evict_oldest(std::span<const StackId> in_use);
   /// Until `call` returns true.
   bool call_each(const std::function<bool(const Helper&)>& call);
   void remove(const std::shared_ptr<Helper>& helper) noexcept;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include "lamina/extent.hpp"
 #include "lamina/frame.hpp"
@@ -19,5 +20,8 @@ void write_png(const std::filesystem::path& path, Size size, std::span<const std
 
 /// The same for a frame. Waits for its pixels, and so may also throw `DeviceError`.
 void write_png(const std::filesystem::path& path, const Frame& frame);
+
+/// The bytes that `write_png` would write.
+[[nodiscard]] std::vector<std::byte> encode_png(Size size, std::span<const std::uint8_t> rgba);
 
 }  // namespace lamina

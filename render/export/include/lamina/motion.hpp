@@ -1,18 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string_view>
+#include <vector>
 
 #include "lamina/scene.hpp"
 
-namespace lamina::cli {
-
-/// What changes from one frame of a movie to the next.
-enum class Motion : std::uint8_t { turntable, sweep, time };
-
-/// Throws `InvalidArgument`, listing the names.
-[[nodiscard]] Motion parse_motion(std::string_view name);
+// The cameras of a movie. Both calls throw `InvalidArgument` for a count below 1, and as `fitted` does.
+namespace lamina {
 
 /// One whole turn about `axis`, all from the one distance at which the volume fits in every frame.
 [[nodiscard]] std::vector<Camera> turntable(const Scene& scene, const Placement& placement, const Vec3& axis,
@@ -21,4 +15,4 @@ enum class Motion : std::uint8_t { turntable, sweep, time };
 /// Slices through the whole volume or its crop box, away from the eye. Without a count, one for each layer of voxels.
 [[nodiscard]] std::vector<Camera> sweep(const Scene& scene, const Placement& placement, std::optional<int> count);
 
-}  // namespace lamina::cli
+}  // namespace lamina

@@ -1,34 +1,32 @@
-#include "motion.hpp"
+#include "lamina/motion.hpp"
 
 #include <algorithm>
 #include <numbers>
 
-#include "lamina/detail/names.hpp"
+#include "lamina/detail/directions.hpp"
+#include "lamina/detail/text.hpp"
 
-namespace lamina::cli {
+namespace lamina {
 namespace {
 
 constexpr double most_automatic_frames = 2000;
 
-Vec3 turned(const Vec3& v, const Vec3& axis, double angle) {
-  return v * std::cos(angle) + cross(axis, v) * std::sin(angle) + axis * (dot(axis, v) * (1 - std::cos(angle)));
+void check_frame_count(int count) {
+  if (count < 1) throw InvalidArgument(detail::text("a movie needs at least one frame, not ", count));
 }
 
 }  // namespace
 
-Motion parse_motion(std::string_view name) {
-  return detail::Names<Motion, 3>{"kind of movie", {"turntable", "sweep", "time"}}.parse(name);
-}
-
 std::vector<Camera> turntable(const Scene& scene, const Placement& placement, const Vec3& axis, int count) {
+  check_frame_count(count);
   std::vector<Camera> cameras;
   double distance_mm = 0;
   double height_mm = 0;
   for (int i = 0; i < count; ++i) {
     const double angle = 2 * std::numbers::pi * i / count;
     Camera camera = scene.camera;
-    camera.direction = turned(camera.direction, axis, angle);
-    camera.up = turned(axes_of(scene.camera).up, axis, angle);
+    camera.direction = detail::turned(camera.direction, normalized(axis), angle);
+    camera.up = detail::turned(axes_of(scene.camera).up, normalized(axis), angle);
     cameras.push_back(fitted(camera, placement, scene.size));
     distance_mm = std::max(distance_mm, cameras.back().distance_mm.value());
     height_mm = std::max(height_mm, cameras.back().height_mm.value());
@@ -41,6 +39,7 @@ std::vector<Camera> turntable(const Scene& scene, const Placement& placement, co
 }
 
 std::vector<Camera> sweep(const Scene& scene, const Placement& placement, std::optional<int> count) {
+  check_frame_count(count.value_or(1));
   const Camera middle = fitted(scene.camera, placement, scene.size);
   const Vec3 target = middle.target_mm.value();
   const Vec3 forward = normalized(middle.direction);
@@ -65,4 +64,4 @@ std::vector<Camera> sweep(const Scene& scene, const Placement& placement, std::o
   return cameras;
 }
 
-}  // namespace lamina::cli
+}  // namespace lamina

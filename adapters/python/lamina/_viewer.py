@@ -1,0 +1,78 @@
+"""The viewer, on a stack of this process."""
+
+from __future__ import annotations
+
+import atexit
+import html
+import os
+import webbrowser
+from ctypes import byref, c_char_p
+
+from . import _structs
+from ._files import decoder_command
+from ._frame import BACKENDS
+from ._native import Resource, check, choose, create, decode, encode, handle_of, int32, library
+from ._stack import Stack
+
+_serving: set[Viewer] = set()
+
+
+class Viewer(Resource):
+    """Serves the viewer until `close()` or the end of the program, even if you keep no reference to it.
+
+    The page follows each change of the stacks. It reads their arrays at any time, so write to those within
+    `with stack.edit():`, and do not close the viewer there.
+
+    Args:
+        label_map: Whole numbers, each drawn in its colour.
+        fused: A second volume, such as PET on CT.
+        port: 0 takes a free one.
+        address: The IP address to listen on. Nothing is encrypted, so prefer an ssh tunnel to another.
+        backend: As for a `Renderer`.
+    """
+
+    def __init__(self, stack: Stack, *, label_map: Stack | None = None, fused: Stack | None = None, port: int = 0,
+                 address: str = "127.0.0.1", backend: str = "auto") -> None:
+        options = _structs.ViewerOptions(port=int32(port), backend=choose(backend, BACKENDS, "back end"),
+                                         address=encode(address), decoder_command=decoder_command())
+        stacks = [handle_of(stack, Stack)]
+        for name, layer in (("labels", label_map), ("fused", fused)):
+            if layer is not None:
+                stacks.append(handle_of(layer, Stack))
+                setattr(options, name, stacks[-1].address)
+        self._open = create(library.lamina_viewer_create, library.lamina_viewer_release, stacks[0], byref(options),
+                            keep=stacks)
+        _serving.add(self)
+
+    @property
+    def url(self) -> str:
+        """The page's full address, with its secret token."""
+        handle, url = self._handle, c_char_p()
+        check(library.lamina_viewer_get_url(handle, byref(url)))
+        return decode(url.value)
+
+    def close(self) -> None:
+        super().close()
+        _serving.discard(self)
+
+    def __repr__(self) -> str:
+        return "<lamina.Viewer, closed>" if self.closed else f"<lamina.Viewer at {self.url}>"
+
+    def _repr_html_(self) -> str | None:
+        return None if self.closed else f'<a href="{html.escape(self.url)}" target="_blank">Open the viewer</a>'
+
+
+def view(stack: Stack, *, label_map: Stack | None = None, fused: Stack | None = None, port: int = 0) -> Viewer:
+    """Starts a `Viewer`, opens its page in your browser if you have one, and returns at once."""
+    viewer = Viewer(stack, label_map=label_map, fused=fused, port=port)
+    # Without a display, Python would start a text browser and wait for it.
+    if any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")):
+        webbrowser.open(viewer.url)
+    return viewer
+
+
+@atexit.register
+def _close_all() -> None:
+    """Before Python frees the arrays that a viewer may be reading."""
+    for viewer in list(_serving):
+        viewer.close()

@@ -1,0 +1,99 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <semaphore.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "commands.hpp"
+#include "lamina/viewer.hpp"
+#include "program.hpp"
+
+namespace lamina::cli {
+namespace {
+
+sem_t asked_to_end;
+
+// Ending in good order removes the dropped files. A second signal ends the program at once.
+void catch_requests_to_end() {
+  sem_init(&asked_to_end, 0, 0);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    // As under nohup.
+    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;
+    action.sa_handler = [](int /*signal*/) { sem_post(&asked_to_end); };
+    action.sa_flags = SA_RESETHAND;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+// Without a display, xdg-open would start a text browser on this terminal.
+bool open_browser(const std::string& url) {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr && *std::getenv(name) != '\0'; };
+  if (!is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") && !is_set("BROWSER")) return false;
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (const int descriptor : {0, 1, 2}) posix_spawn_file_actions_addopen(&files, descriptor, "/dev/null", O_RDWR, 0);
+  // In a session of its own, so that Ctrl-C here does not close the user's browser.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  const char* const words[]{"xdg-open", url.c_str(), nullptr};
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words[0], &files, &attributes, const_cast<char* const*>(words), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error == 0) std::thread([child] { waitpid(child, nullptr, 0); }).detach();
+  return error == 0;
+}
+
+ViewerInput open_for_viewer(const InputChoice& choice, ViewerInput::Role role, int threads) {
+  const Input input(choice, threads);
+  if (!input.catalog()) return {phantom_description, input.load(), role};
+  std::filesystem::path path = std::filesystem::absolute(choice.name).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  // A URL may hold a password.
+  return {choice.is_url() ? "DICOMweb" : path.filename().string(),
+          *input.catalog(),
+          role,
+          input.chosen(),
+          input.frame(),
+          choice.suv};
+}
+
+}  // namespace
+
+void run_view(const ViewArguments& arguments) {
+  using Role = ViewerInput::Role;
+  ViewerOptions options;
+  options.port = arguments.port;
+  options.address = arguments.address;
+  options.renderer.backend = from_flag("--backend", [&] { return parse_backend(arguments.backend); });
+  options.renderer.threads = arguments.threads;
+  options.decoder_command = decoder_command();
+  if (arguments.session) options.session = read_text(*arguments.session);
+  if (arguments.session && options.session.empty()) throw FileError(*arguments.session + " is empty");
+  std::vector inputs{open_for_viewer(arguments.input, Role::volume, arguments.threads)};
+  for (const std::string& name : arguments.more_inputs)
+    inputs.push_back(open_for_viewer({name}, Role::volume, arguments.threads));
+  if (const auto labels = arguments.layers.labels_choice())
+    inputs.push_back(open_for_viewer(*labels, Role::labels, arguments.threads));
+  if (const auto fused = arguments.layers.fuse_choice())
+    inputs.push_back(open_for_viewer(*fused, Role::fused, arguments.threads));
+
+  const Viewer viewer(inputs, options);
+  catch_requests_to_end();
+  fmt::print("{}\n", viewer.url());
+  std::fflush(stdout);
+  const bool opened = !arguments.no_open && open_browser(viewer.url());
+  note(opened ? "the viewer opens in your browser; Ctrl-C ends it"
+              : "open that address in a browser; Ctrl-C ends the viewer");
+  while (sem_wait(&asked_to_end) != 0) {
+  }
+}
+
+}  // namespace lamina::cli

@@ -1,0 +1,35 @@
+find_package(Boost 1.74 REQUIRED)
+
+# Vite works on a copy of the page beside its packages, so that a build writes nothing to the source tree.
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS page/*)
+set(page_files "${LAMINA_NPM_FOLDER}/dist/viewer.js" "${LAMINA_NPM_FOLDER}/dist/viewer.css")
+add_custom_command(OUTPUT ${page_files}
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf page
+  COMMAND "${CMAKE_COMMAND}" -E copy_directory "${CMAKE_CURRENT_SOURCE_DIR}/page" page
+  COMMAND node_modules/.bin/vite build page --outDir ../dist --emptyOutDir --logLevel warn
+  WORKING_DIRECTORY "${LAMINA_NPM_FOLDER}"
+  DEPENDS ${page_sources} "${LAMINA_NPM_FOLDER}/package-lock.json"
+  COMMENT "Building the viewer's page")
+
+lamina_add_library(viewer
+  src/describing.cpp
+  src/drawing.cpp
+  src/drops.cpp
+  src/ellipse.cpp
+  src/gate.cpp
+  src/library.cpp
+  src/measuring.cpp
+  src/opening.cpp
+  src/stack_store.cpp
+  src/tab.cpp
+  src/viewer.cpp
+  src/page.cpp
+  src/server.cpp)
+target_link_libraries(lamina_viewer
+  PUBLIC lamina::io lamina::render PRIVATE lamina::export lamina::session $<BUILD_INTERFACE:Boost::headers>)
+set_target_properties(lamina_viewer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# It spends its time in the libraries, and compiles twice as fast this way.
+target_compile_options(lamina_viewer PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")
+set_source_files_properties(src/page.cpp PROPERTIES
+  COMPILE_DEFINITIONS "LAMINA_PAGE=\"${LAMINA_NPM_FOLDER}/dist\"" OBJECT_DEPENDS "${page_files}")
+set_source_files_properties(src/server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,20 @@
+import { render } from "preact";
+import { attachKeys } from "./input/keys";
+import { PANES } from "./model/schema";
+import { startWorkspace } from "./model/session";
+import { streams } from "./model/stream";
+import { connect } from "./server/connection";
+import { openLibrary } from "./server/library";
+import { App } from "./ui/App";
+import "./ui/base.css";
+import "./ui/layout.css";
+import "./ui/panes/panes.css";
+import "./ui/panels/panels.css";
+
+connect();
+void openLibrary().then(({ start }) => {
+  startWorkspace(start);
+  render(<App />, document.body);
+  attachKeys();
+  for (const pane of PANES) streams[pane].start();
+});

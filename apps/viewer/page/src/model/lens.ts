@@ -1,0 +1,74 @@
+import { HALF_VIEW_TANGENT } from "./planes";
+import type { Framing, Navigation, PaneName } from "./schema";
+import { along, cross, dot, sub, type Point, type Vec } from "./vec";
+
+/** A pane's camera at one size. It maps between the patient and the pane exactly as the renderer does. */
+export class Lens {
+  readonly forward: Vec;
+  readonly up: Vec;
+  readonly right: Vec;
+  /** At the depth of the target. */
+  readonly mmPerPixel: number;
+  /** From the eye to the target; null if rays are parallel. */
+  readonly distance: number | null;
+
+  constructor(
+    framing: Framing,
+    readonly target: Vec,
+    readonly width: number,
+    readonly height: number,
+    perspective: boolean,
+  ) {
+    this.forward = framing.forward;
+    this.up = framing.up;
+    this.right = cross(this.forward, this.up);
+    this.mmPerPixel = Math.max(framing.span_mm[0] / width, framing.span_mm[1] / height);
+    this.distance = perspective ? (height * this.mmPerPixel) / 2 / HALF_VIEW_TANGENT : null;
+  }
+
+  static of(pane: PaneName, navigation: Navigation, orthographic: boolean, [width, height]: Point): Lens {
+    const framing = navigation[pane];
+    if (pane === "3d") return new Lens(framing, framing.center_mm, width, height, !orthographic);
+    // Rounded, so that a move within the plane asks for no new picture.
+    const depth = Math.round(dot(sub(navigation.crosshair_mm, framing.center_mm), framing.forward) * 1e9) / 1e9;
+    return new Lens(framing, along(framing.center_mm, framing.forward, depth), width, height, false);
+  }
+
+  get eye(): Vec | null {
+    return this.distance === null ? null : along(this.target, this.forward, -this.distance);
+  }
+
+  /** How far a point lies behind the plane of the target. */
+  depthOf(point: Vec): number {
+    return dot(sub(point, this.target), this.forward);
+  }
+
+  isAhead(point: Vec): boolean {
+    return this.distance === null || this.depthOf(point) > -0.95 * this.distance;
+  }
+
+  toPane(point: Vec): Point {
+    const offset = sub(point, this.target);
+    const size = this.mmPerPixel * (this.distance === null ? 1 : 1 + this.depthOf(point) / this.distance);
+    return [this.width / 2 + dot(offset, this.right) / size, this.height / 2 - dot(offset, this.up) / size];
+  }
+
+  /** On the plane of the target. */
+  toPatient([x, y]: Point): Vec {
+    const across = along(this.target, this.right, (x - this.width / 2) * this.mmPerPixel);
+    return along(across, this.up, (this.height / 2 - y) * this.mmPerPixel);
+  }
+
+  /** For a scene. */
+  get camera(): object {
+    return {
+      projection: this.distance === null ? "orthographic" : "perspective",
+      direction: this.forward,
+      up: this.up,
+      target_mm: this.target,
+      distance_mm: this.distance,
+      field_of_view_deg: 30,
+      height_mm: this.height * this.mmPerPixel,
+    };
+  }
+}

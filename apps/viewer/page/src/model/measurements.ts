@@ -1,0 +1,130 @@
+// Lengths, angles and ellipses. Their points are in patient space, so no tilt or spacing can bend them.
+import { computed, signal } from "@preact/signals";
+import { request } from "../server/connection";
+import { follow } from "../server/follow";
+import { voxelsVersion } from "../server/library";
+import type { Ellipse, EllipseStatistics, Statistics } from "../server/protocol";
+import { formatArea, formatLength, formatNumber, titleOf, withUnit } from "./format";
+import { download, failure, runJob } from "./notices";
+import { seriesTitle } from "./privacy";
+import { uncutContent } from "./scenes";
+import { MOST_MEASUREMENTS, type Measurement } from "./schema";
+import { edit, facts, isReady, overlay, series, settings } from "./state";
+import { cross, dot, length, middle, scale, sub } from "./vec";
+
+export const measurements = computed(() => settings.value.measurements);
+/** An index into them. */
+export const selected = signal<number | null>(null);
+
+export function ellipseOf({ points_mm: [a, b], forward, up }: Measurement): Ellipse {
+  const right = cross(forward, up);
+  const half = scale(sub(b, a), 0.5);
+  return { center_mm: middle(a, b), first_mm: scale(right, dot(half, right)), second_mm: scale(up, dot(half, up)) };
+}
+
+/** In millimetres, degrees or square millimetres. */
+export function sizeOf(measurement: Measurement): number {
+  const [a, b, c] = measurement.points_mm;
+  if (measurement.kind === "length") return length(sub(b, a));
+  if (measurement.kind === "angle")
+    return (Math.atan2(length(cross(sub(a, b), sub(c, b))), dot(sub(a, b), sub(c, b))) * 180) / Math.PI;
+  const { first_mm, second_mm } = ellipseOf(measurement);
+  return Math.PI * length(first_mm) * length(second_mm);
+}
+
+export function addMeasurement(drawn: Omit<Measurement, "name">): void {
+  const all = measurements.value;
+  if (all.length >= MOST_MEASUREMENTS) {
+    failure.value = { what: "The measurement was not added.", why: `a series has at most ${MOST_MEASUREMENTS}` };
+    return;
+  }
+  let number = 1;
+  while (all.some(({ name }) => name === `${titleOf(drawn.kind)} ${number}`)) number++;
+  edit({ measurements: [...all, { name: `${titleOf(drawn.kind)} ${number}`, ...drawn }] });
+  selected.value = all.length;
+}
+
+export function changeMeasurement(index: number, change: Partial<Measurement>, gesture?: string): void {
+  edit({ measurements: measurements.value.map((one, i) => (i === index ? { ...one, ...change } : one)) }, gesture);
+}
+
+export function removeMeasurement(index: number): void {
+  edit({ measurements: measurements.value.filter((_, i) => i !== index) });
+  selected.value = null;
+}
+
+const ellipses = computed(() => measurements.value.filter(({ kind }) => kind === "ellipse").map(ellipseOf));
+const { answer } = follow(
+  "ellipses",
+  () => (isReady.value && ellipses.value.length > 0 ? { content: uncutContent.value, ellipses: ellipses.value } : null),
+  voxelsVersion,
+);
+
+// By the ellipse's own numbers, so that none shows the values of another place or frame.
+const statistics = computed(() => {
+  const { question, result } = answer.value ?? {};
+  const isCurrent = JSON.stringify(question?.content) === JSON.stringify(uncutContent.value);
+  return new Map(isCurrent ? question?.ellipses.map((ellipse, i) => [JSON.stringify(ellipse), result?.[i]]) : []);
+});
+
+export function linesOf(measurement: Measurement): string[] {
+  const size = sizeOf(measurement);
+  if (measurement.kind === "length") return [formatLength(size)];
+  if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];
+  const { volume, fused } = statistics.value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
+  const describe = (found: Statistics | null | undefined, unit: string): string[] =>
+    found
+      ? [
+          `${formatNumber(found.mean)} ± ${withUnit(found.deviation, unit, 3)}`,
+          `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
+        ]
+      : [];
+  return [
+    formatArea(size),
+    ...describe(volume, facts.value.unit),
+    ...describe(fused, overlay.facts.value?.unit || "(fused)"),
+  ];
+}
+
+/** A spreadsheet would run text that begins like a formula. */
+function csvCell(value: string | number | undefined): string {
+  if (typeof value !== "string") return value === undefined ? "" : String(Number(value.toPrecision(10)));
+  return `"${(/^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value).replaceAll('"', '""')}"`;
+}
+
+const STATISTICS_COLUMNS = ["mean", "standard_deviation", "minimum", "maximum", "value_unit"];
+const COLUMNS = [
+  ...["name", "type", "size", "size_unit", ...STATISTICS_COLUMNS, ...STATISTICS_COLUMNS.map((name) => `fused_${name}`)],
+  ...["series", "frame", ...[1, 2, 3].flatMap((point) => ["x", "y", "z"].map((axis) => `${axis}${point}_mm`))],
+];
+
+export function exportCsv(): Promise<void> {
+  const [all, content] = [measurements.value, uncutContent.value];
+  const units = { volume: facts.value.unit, fused: overlay.facts.value?.unit };
+  const title = series.value && seriesTitle(series.value);
+  return runJob("Measuring", "The measurements were not exported.", async (signal) => {
+    const { result } = await request("ellipses", { content, ellipses: ellipses.value }, { signal });
+    const rows = all.map((one) => {
+      const found = one.kind === "ellipse" ? result.shift() : undefined;
+      const cells = (of: keyof EllipseStatistics): (string | number | undefined)[] => {
+        const own = found?.[of];
+        return [own?.mean, own?.deviation, own?.least, own?.greatest, own ? units[of] : undefined];
+      };
+      const unit = { length: "mm", angle: "deg", ellipse: "mm2" }[one.kind];
+      const row = [
+        one.name,
+        one.kind,
+        sizeOf(one),
+        unit,
+        ...cells("volume"),
+        ...cells("fused"),
+        title,
+        content.volume.frame + 1,
+        ...one.points_mm.flat(),
+      ];
+      return COLUMNS.map((_, i) => csvCell(row[i])).join(",");
+    });
+    // Excel takes a file without the mark for Latin-1.
+    download("measurements.csv", `\uFEFF${[COLUMNS.join(","), ...rows].join("\r\n")}\r\n`, "text/csv");
+  });
+}

@@ -1,0 +1,99 @@
+// Files from a drop or a file dialog: a scan, a session or a transfer function.
+import { request } from "../server/connection";
+import { refreshInputs, seriesById } from "../server/library";
+import { upload, type NamedFile } from "../server/upload";
+import { lookSettings, newLabels } from "./defaults";
+import { counted } from "./format";
+import { runJob, type Report } from "./notices";
+import { MOST_SESSION_BYTES, isSession, restoreSession } from "./session";
+import { arrange, edit, isReady, series, workspace } from "./state";
+
+const MOST_FILES = 1_000_000;
+
+async function openText(file: File): Promise<void> {
+  if (file.size > MOST_SESSION_BYTES) throw new Error(`${file.name} is past the limit of 4 MiB`);
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes);
+  if (isSession(text)) return restoreSession(text);
+  if (!isReady.value) throw new Error("a transfer function needs a scan to be open");
+  const { result } = await request("read_look", { text, is_vp: /\.vp$/i.test(file.name) });
+  edit(lookSettings(result, null));
+}
+
+async function openScan(files: NamedFile[], signal: AbortSignal, report: Report): Promise<void> {
+  const drop = Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(16)).join("");
+  const tops = new Set(files.map(({ path }) => path.split("/")[0]));
+  try {
+    await upload(drop, files, signal, (share) => report(share, `Sending ${counted(files.length, "file")}`));
+  } catch (error) {
+    request("abandon_drop", { drop }).catch(() => undefined);
+    throw error;
+  }
+  report(null, "Reading headers");
+  const name = tops.size === 1 ? [...tops][0] : counted(files.length, "file");
+  const { result: id } = await request("open_drop", { drop, name }, { signal, onProgress: report });
+  const isWaiting = !series.value;
+  await refreshInputs();
+  const { labels, fused } = workspace.value.views[workspace.value.series]?.settings ?? {};
+  // A session may have been waiting for just these files.
+  if ((isWaiting && series.value) || [labels?.series, fused?.series].includes(id)) return;
+  if (seriesById(id)?.is_labels && isReady.value && series.value?.live_version === null) {
+    edit({ labels: newLabels(id) });
+    arrange({ panel: "layers" });
+  } else {
+    arrange({ series: id });
+  }
+}
+
+export function openFiles(list: () => Promise<NamedFile[]> | NamedFile[]): Promise<void> {
+  return runJob("Opening", "That could not be opened.", async (signal, report) => {
+    const files = await list();
+    if (files.length === 0) throw new Error("it holds no files");
+    if (files.length > MOST_FILES) throw new Error(`it holds more than the limit of ${counted(MOST_FILES, "file")}`);
+    if (files.length === 1 && /\.(json|vp)$/i.test(files[0].path)) return openText(files[0].file);
+    await openScan(files, signal, report);
+    const session = files.find(({ path }) => /^[^/]*\.lamina.*\.json$/i.test(path));
+    if (session) await openText(session.file);
+  });
+}
+
+async function filesUnder(entry: FileSystemEntry, files: NamedFile[]): Promise<void> {
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    files.push({ path: entry.fullPath.slice(1), file });
+    return;
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  while (files.length <= MOST_FILES) {
+    // A reader gives a hundred at a time.
+    const some = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
+    if (some.length === 0) return;
+    await Promise.all(some.map((one) => filesUnder(one, files)));
+  }
+}
+
+export function openDrop(transfer: DataTransfer): Promise<void> {
+  // The items are gone once the event has been handled.
+  const items = [...transfer.items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  return openFiles(async () => {
+    const files: NamedFile[] = [];
+    for (const { entry, file } of items) {
+      if (entry) await filesUnder(entry, files);
+      else if (file) files.push({ path: file.name, file });
+    }
+    return files;
+  });
+}
+
+export function chooseFiles(kind: "files" | "folder" | "text"): void {
+  const input = document.createElement("input");
+  input.type = "file";
+  input.multiple = kind === "files";
+  input.webkitdirectory = kind === "folder";
+  if (kind === "text") input.accept = ".json,.vp";
+  input.onchange = () =>
+    void openFiles(() =>
+      [...(input.files ?? [])].map((file) => ({ path: file.webkitRelativePath || file.name, file })),
+    );
+  input.click();
+}

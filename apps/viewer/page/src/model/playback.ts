@@ -1,0 +1,25 @@
+import { effect, signal } from "@preact/signals";
+import { stepFrames } from "./moves";
+import { PANES } from "./schema";
+import { frame, series } from "./state";
+import { streams } from "./stream";
+
+export const isPlaying = signal(false);
+export const framesPerSecond = signal(10);
+
+let lastStep = 0;
+
+// No frame is skipped: the next waits until every pane has shown this one.
+effect(() => {
+  void frame.value;
+  if (!isPlaying.value || (series.value?.frames ?? 1) < 2 || PANES.some((pane) => streams[pane].isBehind.value))
+    return undefined;
+  const timer = setTimeout(
+    () => {
+      lastStep = performance.now();
+      stepFrames(1);
+    },
+    lastStep + 1000 / framesPerSecond.value - performance.now(),
+  );
+  return () => clearTimeout(timer);
+});

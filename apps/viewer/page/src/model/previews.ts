@@ -1,0 +1,70 @@
+// Small pictures of series and presets. They are drawn one at a time, when the panes have nothing to wait for.
+import { computed, effect, signal } from "@preact/signals";
+import { request, type Reply } from "../server/connection";
+import { allSeries } from "../server/library";
+import { presetSettings, presetsFor } from "./defaults";
+import { Lens } from "./lens";
+import { defaultNavigation } from "./planes";
+import { sceneOf, uncutContent } from "./scenes";
+import { facts, isReady, loading, panel, seriesId, settings, showsSeries } from "./state";
+import { isIdle } from "./stream";
+
+const PRESET_SIDE = 104;
+
+/** Object URLs, or null for a picture that cannot be had. */
+const pictures = signal<ReadonlyMap<string, string | null>>(new Map());
+const isDrawing = signal(false);
+const suv = computed(() => settings.value.suv);
+const presetKey = (name: string): string => `${seriesId.value} ${suv.value} ${name}`;
+
+export const seriesPreview = (id: string): string | undefined => pictures.value.get(id) ?? undefined;
+export const presetPreview = (name: string): string | undefined => pictures.value.get(presetKey(name)) ?? undefined;
+
+function drawPreset(name: string): Promise<Reply<unknown>> {
+  const size: [number, number] = [PRESET_SIDE, PRESET_SIDE];
+  const lens = Lens.of("3d", defaultNavigation(facts.value.geometry), true, size);
+  const plain = { mode: "composite" as const, crop: null, clip: null, labels: null, fused: null };
+  const scene = sceneOf("3d", lens, size, { ...settings.value, ...presetSettings(name, facts.value), ...plain });
+  const content = { ...uncutContent.value, labels: null, fused: null };
+  return request("frame", {
+    content,
+    scene: { ...scene, background: "#000000", step_mm: 3 * facts.value.automatic.step_mm },
+    lossless: true,
+  });
+}
+
+const missing = computed(() => {
+  const wanted: [string, () => Promise<Reply<unknown>>][] = [];
+  if (showsSeries.value)
+    wanted.push(
+      ...allSeries.value.map(({ id }): (typeof wanted)[0] => [id, () => request("thumbnail", { series: id })]),
+    );
+  if (isReady.value && panel.value === "look") {
+    // After the first few thumbnails, as a CD may have a hundred.
+    wanted.splice(
+      3,
+      0,
+      ...presetsFor(facts.value).map((name): (typeof wanted)[0] => [presetKey(name), () => drawPreset(name)]),
+    );
+  }
+  return wanted.find(([key]) => !pictures.value.has(key));
+});
+
+export const previewsAreDone = computed(() => missing.value === undefined);
+
+async function draw(key: string, ask: () => Promise<Reply<unknown>>): Promise<void> {
+  isDrawing.value = true;
+  const reply = await ask().catch(() => null);
+  pictures.value = new Map(pictures.value).set(
+    key,
+    reply && URL.createObjectURL(new Blob([reply.bytes], { type: "image/png" })),
+  );
+  isDrawing.value = false;
+}
+
+effect(() => {
+  const next = missing.value;
+  if (!next || isDrawing.value || !isIdle.value || loading.progress.value !== null) return undefined;
+  const timer = setTimeout(() => void draw(...next));
+  return () => clearTimeout(timer);
+});

@@ -1,0 +1,21 @@
+// What may name a patient: DICOM's own fields, and the names of files and folders.
+import { allSeries } from "../server/library";
+import type { Series } from "../server/protocol";
+import { hidesPatient } from "./state";
+
+export function seriesTitle(series: Series): string {
+  // Other formats are described by their file's name.
+  const isSafe = series.format === "DICOM" || series.live_version !== null;
+  if (series.description !== "" && (isSafe || !hidesPatient.value)) return series.description;
+  return `Series ${allSeries.value.findIndex(({ id }) => id === series.id) + 1}`;
+}
+
+export function patientLine({ patient }: Series): string {
+  const name = patient.name.split("=")[0].split("^").filter(Boolean).join(" ");
+  const date = patient.study_date.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
+  return hidesPatient.value ? "" : [name, patient.id, date].filter(Boolean).join(" · ");
+}
+
+/** For a message that may hold a file's path. */
+export const discreet = (message: string, instead: string): string =>
+  hidesPatient.value ? `${instead} Show patient details to read why.` : message;

@@ -1,0 +1,141 @@
+// All that a tab knows of what its user has done. Sessions store it, so a change here needs a new format version.
+import * as v from "valibot";
+import { cross, length } from "./vec";
+
+export const PLANES = ["axial", "coronal", "sagittal"] as const;
+export const PANES = [...PLANES, "3d"] as const;
+export const MODES = ["composite", "cinematic", "iso", "mip", "minip", "mean"] as const;
+export const SLAB_MODES = ["mip", "minip", "mean"] as const;
+export const COLOR_MAPS = ["gray", "hot", "viridis", "rainbow", "diverging"] as const;
+export const PANELS = ["look", "cut", "layers", "measure"] as const;
+export const MOST_LASSOS = 64;
+export const MOST_MEASUREMENTS = 1000;
+
+const real = v.pipe(v.number(), v.finite());
+const positive = v.pipe(real, v.gtValue(0));
+const share = v.pipe(real, v.minValue(0), v.maxValue(1));
+const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const vec = v.strictTuple([real, real, real]);
+const direction = v.pipe(
+  vec,
+  v.check((d) => Math.abs(length(d) - 1) < 1e-3, "Expected a unit vector"),
+);
+const color = v.strictTuple([share, share, share]);
+const window = v.object({ width: positive, level: real });
+const opacityPoints = v.array(v.strictTuple([real, share]));
+
+const framing = v.pipe(
+  v.object({ forward: direction, up: direction, center_mm: vec, span_mm: v.strictTuple([positive, positive]) }),
+  v.check(({ forward, up }) => length(cross(forward, up)) > 0.999, "Expected directions at right angles"),
+);
+
+const navigation = v.object({
+  crosshair_mm: vec,
+  axial: framing,
+  coronal: framing,
+  sagittal: framing,
+  "3d": framing,
+  frame: count,
+});
+
+const measurement = v.pipe(
+  v.object({
+    name: v.string(),
+    kind: v.picklist(["length", "angle", "ellipse"]),
+    /** The ends; an arm's end, the vertex and the other's end; or opposite corners of the ellipse's box. */
+    points_mm: v.array(vec),
+    plane: v.picklist(PLANES),
+    forward: direction,
+    up: direction,
+  }),
+  v.check(({ kind, points_mm }) => points_mm.length === (kind === "angle" ? 3 : 2), "Expected more or fewer points"),
+);
+
+const settings = v.object({
+  suv: v.boolean(),
+  window,
+  color_map: v.picklist(COLOR_MAPS),
+  inverted: v.boolean(),
+  slab: v.object({ thickness_mm: real, mode: v.picklist(SLAB_MODES) }),
+
+  mode: v.picklist(MODES),
+  preset: v.nullable(v.string()),
+  shift: real,
+  transfer_function: v.object({
+    opacity: v.pipe(opacityPoints, v.minLength(1)),
+    color: v.pipe(v.array(v.strictTuple([real, color])), v.minLength(1)),
+    opacity_distance_mm: positive,
+    gradient_opacity: opacityPoints,
+  }),
+  lighting: v.object({ enabled: v.boolean(), ambient: real, diffuse: real, specular: real, specular_power: real }),
+  isovalue: real,
+  projection_windows: v.object({ mip: window, minip: window, mean: window }),
+  cinematic: v.object({ samples: count, exposure: positive, gloss: share }),
+  orthographic: v.boolean(),
+  background: color,
+
+  crop: v.nullable(v.object({ low_mm: vec, high_mm: vec })),
+  clip: v.nullable(v.object({ point_mm: vec, normal: direction })),
+  remove_table: v.boolean(),
+  lassos: v.pipe(
+    v.array(v.object({ outline_mm: v.array(vec), direction, eye_mm: v.nullable(vec), keep_inside: v.boolean() })),
+    v.maxLength(MOST_LASSOS),
+  ),
+
+  labels: v.nullable(
+    v.object({
+      series: v.string(),
+      opacity: share,
+      outline: v.boolean(),
+      styles: v.array(v.object({ label: count, color: v.nullable(color), opacity: share, visible: v.boolean() })),
+    }),
+  ),
+  fused: v.nullable(
+    v.object({
+      series: v.string(),
+      suv: v.boolean(),
+      frame: count,
+      window: v.nullable(window),
+      color_map: v.picklist(COLOR_MAPS),
+      opacity: share,
+    }),
+  ),
+
+  measurements: v.pipe(v.array(measurement), v.maxLength(MOST_MEASUREMENTS)),
+});
+
+/** What is left out follows the data, which matters while a live stack fills. */
+const view = v.object({
+  navigation: v.partial(navigation),
+  settings: v.partial(settings),
+  /** Of the voxels that it was made for. */
+  checksum: v.optional(v.string()),
+});
+
+export const workspaceSchema = v.object({
+  series: v.string(),
+  views: v.record(v.string(), view),
+  maximized: v.nullable(v.picklist(PANES)),
+  hide_patient: v.boolean(),
+  show_crosshair: v.boolean(),
+  show_crop: v.boolean(),
+  show_series: v.boolean(),
+  panel: v.nullable(v.picklist(PANELS)),
+});
+
+const history = v.array(v.partial(settings));
+export const historiesSchema = v.record(v.string(), v.object({ past: history, future: history }));
+
+export type PlaneName = (typeof PLANES)[number];
+export type PaneName = (typeof PANES)[number];
+export type Color = v.InferOutput<typeof color>;
+export type Window = v.InferOutput<typeof window>;
+export type Framing = v.InferOutput<typeof framing>;
+export type Navigation = v.InferOutput<typeof navigation>;
+export type Measurement = v.InferOutput<typeof measurement>;
+export type Settings = v.InferOutput<typeof settings>;
+export type TransferFunction = Settings["transfer_function"];
+export type Lasso = Settings["lassos"][number];
+export type View = v.InferOutput<typeof view>;
+export type Workspace = v.InferOutput<typeof workspaceSchema>;
+export type Histories = v.InferOutput<typeof historiesSchema>;

@@ -1,0 +1,48 @@
+import { computed, effect } from "@preact/signals";
+import { seriesById } from "../server/library";
+import { sentence } from "./format";
+import { discreet } from "./privacy";
+import { census } from "./scenes";
+import { PANES } from "./schema";
+import { changeView, facts, isReady, overlay, series, settings, view } from "./state";
+import { streams } from "./stream";
+
+// Two files of one name and size have one id, so a view remembers which voxels it was made for.
+const checksum = computed(() =>
+  isReady.value && !settings.value.suv && series.value?.live_version === null ? facts.value.checksum : undefined,
+);
+effect(() => {
+  if (checksum.value !== undefined && view.value.checksum === undefined) changeView({ checksum: checksum.value });
+});
+
+function overlayWarnings(role: string, id: string | undefined): string[] {
+  if (id === undefined) return [];
+  const own = seriesById(id)?.warnings.map((warning) => `${role}: ${warning}`);
+  return own ?? [`${role}: its files are not open; drop them here`];
+}
+
+const joined = computed(() => {
+  const { labels, fused } = settings.value;
+  const reports = PANES.flatMap((pane) => streams[pane].shown.value?.report ?? []);
+  const isOther = checksum.value !== undefined && (view.value.checksum ?? checksum.value) !== checksum.value;
+  const all = [
+    ...(isOther
+      ? ["the session was saved for other voxels under this name, so its measurements and cuts may not fit"]
+      : []),
+    ...(series.value?.warnings ?? []),
+    ...overlayWarnings("Label map", labels?.series),
+    ...overlayWarnings("Fused volume", fused?.series),
+    ...(census.value?.result?.has_fractions ? ["only whole numbers are labels, and this label map has others"] : []),
+    ...(overlay.error.value
+      ? [discreet(`Fused volume: ${overlay.error.value}`, "The fused volume could not be read.")]
+      : []),
+    ...reports.flatMap(({ warnings }) => warnings),
+  ].map(sentence);
+  const fromFiles = reports.flatMap(({ file_warnings }) =>
+    file_warnings.map((warning) => discreet(warning, "A file was not read as it is.")),
+  );
+  return [...new Set([...all, ...fromFiles])].join("\n");
+});
+
+/** All that a person should know before trusting the picture. */
+export const warnings = computed(() => joined.value.split("\n").filter(Boolean));

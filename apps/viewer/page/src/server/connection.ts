@@ -1,0 +1,95 @@
+// The tab's one WebSocket. The server keeps no view, so after a break the open requests are simply sent again.
+import { signal } from "@preact/signals";
+import type { Requests } from "./protocol";
+
+export const token = new URLSearchParams(location.search).get("token") ?? "";
+export const link = signal<"opening" | "open" | "lost">("opening");
+
+export interface Reply<Result> {
+  result: Result;
+  bytes: Uint8Array<ArrayBuffer>;
+}
+
+export interface RequestOptions {
+  /** Asks the server to stop. The request still ends only with its reply, which may be a good one. */
+  signal?: AbortSignal;
+  onProgress?: (share: number) => void;
+}
+
+interface Open extends RequestOptions {
+  message: string;
+  resolve: (reply: Reply<never>) => void;
+  reject: (error: Error) => void;
+}
+
+interface Header {
+  id: number;
+  result: never;
+  error?: string;
+  progress?: number;
+}
+
+const MOST_REQUEST_BYTES = 8 << 20;
+const requests = new Map<number, Open>();
+let socket: WebSocket | undefined;
+let lastId = 0;
+
+function receive(data: ArrayBuffer): void {
+  const size = new DataView(data).getUint32(0, true);
+  const header = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, size))) as Header;
+  const open = requests.get(header.id);
+  if (header.progress !== undefined) return open?.onProgress?.(header.progress);
+  requests.delete(header.id);
+  if (header.error !== undefined) return open?.reject(new Error(header.error));
+  open?.resolve({ result: header.result, bytes: new Uint8Array(data, 4 + size) });
+}
+
+function forgetAborted(): void {
+  for (const [id, open] of requests) {
+    if (!open.signal?.aborted) continue;
+    requests.delete(id);
+    open.reject(new Error("the work was cancelled"));
+  }
+}
+
+export function connect(failures = 0): void {
+  const next = new WebSocket(`${location.origin.replace("http", "ws")}/socket?token=${encodeURIComponent(token)}`);
+  next.binaryType = "arraybuffer";
+  next.onmessage = (event: MessageEvent<ArrayBuffer>) => receive(event.data);
+  next.onopen = () => {
+    socket = next;
+    failures = 0;
+    for (const open of requests.values()) next.send(open.message);
+    link.value = "open";
+  };
+  next.onclose = () => {
+    socket = undefined;
+    link.value = "lost";
+    forgetAborted();
+    setTimeout(connect, Math.min(3000, 200 * 2 ** failures), failures + 1);
+  };
+}
+
+export function request<Type extends keyof Requests>(
+  type: Type,
+  fields: Requests[Type][0],
+  options: RequestOptions = {},
+): Promise<Reply<Requests[Type][1]>> {
+  const id = ++lastId;
+  const message = JSON.stringify({ ...fields, type, id });
+  return new Promise((resolve, reject) => {
+    options.signal?.throwIfAborted();
+    // The server would close the connection, and then get the request again.
+    if (message.length > 1e6 && new Blob([message]).size > MOST_REQUEST_BYTES) {
+      throw new Error("the request is past the limit of 8 MiB");
+    }
+    requests.set(id, { ...options, message, resolve, reject });
+    options.signal?.addEventListener("abort", () => {
+      if (!socket) forgetAborted();
+      else if (requests.has(id)) socket.send(JSON.stringify({ type: "cancel", id }));
+    });
+    socket?.send(message);
+  });
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,128 @@
+import { computed, useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { TOOLS, chooseTool, dialog } from "../input/keys";
+import { exportCsv, measurements } from "../model/measurements";
+import { resetViews } from "../model/moves";
+import { chooseFiles } from "../model/opening";
+import { patientLine } from "../model/privacy";
+import { saveSession } from "../model/session";
+import { arrange, hidesPatient, history, isReady, panel, redo, series, showsSeries, tool, undo } from "../model/state";
+import { IconButton } from "./controls";
+import { Icon, type IconName } from "./Icon";
+
+const canUndo = computed(() => history.value.past.length > 0);
+const canRedo = computed(() => history.value.future.length > 0);
+const hasMeasurements = computed(() => measurements.value.length > 0);
+
+interface MenuProps {
+  icon: IconName;
+  label: string;
+  /** Each with its words, what it does, and whether it can now. */
+  items: [string, () => unknown, boolean][];
+}
+
+function Menu({ icon, label, items }: MenuProps): JSX.Element {
+  const isOpen = useSignal(false);
+  function onFocusOut({ currentTarget, relatedTarget }: JSX.TargetedFocusEvent<HTMLElement>): void {
+    if (!currentTarget.contains(relatedTarget as Node | null)) isOpen.value = false;
+  }
+  function onKeyDown(event: JSX.TargetedKeyboardEvent<HTMLElement>): void {
+    const move = { ArrowDown: 1, ArrowUp: -1, Escape: 0 }[event.key];
+    if (move === undefined || !isOpen.value) return;
+    event.preventDefault();
+    const buttons = [...event.currentTarget.querySelectorAll<HTMLElement>("button:enabled")];
+    buttons.at(move === 0 ? 0 : (buttons.indexOf(event.target as HTMLElement) + move) % buttons.length)?.focus();
+    isOpen.value = move !== 0;
+  }
+  function toggle({ currentTarget }: JSX.TargetedMouseEvent<HTMLElement>): void {
+    // Safari does not focus a button that is clicked.
+    currentTarget.focus();
+    isOpen.value = !isOpen.value;
+  }
+  return (
+    <div class="menu" onFocusOut={onFocusOut} onKeyDown={onKeyDown}>
+      <button type="button" class="plain" aria-haspopup="menu" aria-expanded={isOpen.value} onClick={toggle}>
+        <Icon name={icon} />
+        {label}
+      </button>
+      {isOpen.value && (
+        <div role="menu" onMouseDown={(event) => event.preventDefault()} onClick={() => (isOpen.value = false)}>
+          {items.map(([words, run, can]) => (
+            <button type="button" role="menuitem" class="plain" key={words} disabled={!can} onClick={run}>
+              {words}
+            </button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function Toolbar(): JSX.Element {
+  const hides = hidesPatient.value;
+  return (
+    <header>
+      <h1>
+        <Icon name="logo" />
+        <span>Lamina</span>
+      </h1>
+      <IconButton
+        icon="list"
+        label="Series list"
+        pressed={showsSeries.value}
+        onClick={() => arrange({ show_series: !showsSeries.value })}
+      />
+      <Menu
+        icon="open"
+        label="Open"
+        items={[
+          ["Folder…", () => chooseFiles("folder"), true],
+          ["Files or zip…", () => chooseFiles("files"), true],
+          ["Session…", () => chooseFiles("text"), true],
+        ]}
+      />
+      <Menu
+        icon="save"
+        label="Save"
+        items={[
+          ["Figure…", () => (dialog.value = "figure"), isReady.value],
+          ["Turntable movie…", () => (dialog.value = "movie"), isReady.value],
+          ["Measurements as CSV", exportCsv, isReady.value && hasMeasurements.value],
+          ["Session", saveSession, isReady.value],
+        ]}
+      />
+      <div class="group" role="group" aria-label="Tools">
+        {TOOLS.map(({ name, key, title }) => (
+          <IconButton
+            key={name}
+            icon={name}
+            label={title}
+            hint={key.toUpperCase()}
+            pressed={tool.value === name}
+            onClick={() => chooseTool(name)}
+          />
+        ))}
+      </div>
+      <div class="group">
+        <IconButton icon="undo" label="Undo" hint="Ctrl+Z" disabled={!canUndo.value} onClick={undo} />
+        <IconButton icon="redo" label="Redo" hint="Ctrl+Y" disabled={!canRedo.value} onClick={redo} />
+        <IconButton icon="reset" label="Reset views" hint="R" onClick={resetViews} />
+      </div>
+      <p class="patient">{hides ? "Patient details hidden" : series.value && patientLine(series.value)}</p>
+      <IconButton
+        icon={hides ? "hidden" : "shown"}
+        label="Hide patient details"
+        hint="H"
+        pressed={hides}
+        onClick={() => arrange({ hide_patient: !hides })}
+      />
+      <IconButton icon="help" label="Keys and mouse" hint="?" onClick={() => (dialog.value = "help")} />
+      <IconButton
+        icon="panel"
+        label="Controls"
+        pressed={panel.value !== null}
+        onClick={() => arrange({ panel: panel.value ? null : "look" })}
+      />
+    </header>
+  );
+}

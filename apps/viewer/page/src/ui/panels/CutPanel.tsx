@@ -1,0 +1,122 @@
+import type { JSX } from "preact";
+import { keepsInside } from "../../input/drawing";
+import { moveCropFace } from "../../input/handles";
+import { mayBeCt } from "../../model/defaults";
+import { counted, formatLength, titleOf } from "../../model/format";
+import { PANES, type PaneName, type Settings } from "../../model/schema";
+import { arrange, edit, facts, navigation, settings, showsCrop, tool } from "../../model/state";
+import { AXES, along, dot, reach, scale, type Vec } from "../../model/vec";
+import { Choice, Section, Slider, Switch } from "../controls";
+
+const FACES = [
+  ["Right", "Left"],
+  ["Front", "Back"],
+  ["Feet", "Head"],
+];
+
+function Crop(): JSX.Element {
+  const { crop } = settings.value;
+  const ranges = AXES.map((axis) => reach(facts.value.geometry.corners_mm, axis));
+  const whole = { low_mm: ranges.map(([low]) => low) as Vec, high_mm: ranges.map(([, high]) => high) as Vec };
+  return (
+    <Section title="Crop">
+      <Switch label="Crop to a box" value={crop !== null} onChange={(on) => edit({ crop: on ? whole : null })} />
+      {crop && (
+        <Switch label="Show its handles" value={showsCrop.value} onChange={(on) => arrange({ show_crop: on })} />
+      )}
+      {crop &&
+        FACES.flatMap((names, axis) =>
+          (["low_mm", "high_mm"] as const).map((side, i) => (
+            <Slider
+              key={names[i]}
+              label={names[i]}
+              value={crop[side][axis]}
+              range={ranges[axis]}
+              text={formatLength(crop[side][axis])}
+              onChange={(to) => moveCropFace(axis, side, to)}
+            />
+          )),
+        )}
+    </Section>
+  );
+}
+
+/** Through the crosshair, and keeping the side that is away from the 3D camera. */
+function clipAlong(pane: PaneName): Settings["clip"] {
+  const {
+    [pane]: { forward },
+    "3d": camera,
+    crosshair_mm,
+  } = navigation.value;
+  return { point_mm: crosshair_mm, normal: dot(forward, camera.forward) < -1e-6 ? scale(forward, -1) : forward };
+}
+
+function ClipControls({ clip }: { clip: NonNullable<Settings["clip"]> }): JSX.Element {
+  const { point_mm, normal } = clip;
+  const [low, high] = reach(facts.value.geometry.corners_mm, normal);
+  const offset = dot(point_mm, normal);
+  return (
+    <>
+      <div class="buttons" role="group" aria-label="Clip along">
+        {PANES.map((pane) => (
+          <button
+            type="button"
+            key={pane}
+            title="Put the plane there, through the crosshair"
+            onClick={() => edit({ clip: clipAlong(pane) })}
+          >
+            {pane === "3d" ? "View" : titleOf(pane)}
+          </button>
+        ))}
+      </div>
+      <Slider
+        label="Depth"
+        value={offset}
+        range={[low, high]}
+        text={formatLength(offset - low)}
+        onChange={(to) => edit({ clip: { normal, point_mm: along(point_mm, normal, to - offset) } }, "clip")}
+      />
+      <button type="button" onClick={() => edit({ clip: { point_mm, normal: scale(normal, -1) } })}>
+        Keep the other side
+      </button>
+    </>
+  );
+}
+
+export function CutPanel(): JSX.Element {
+  const { clip, remove_table, lassos } = settings.value;
+  const isDrawing = tool.value === "lasso";
+  return (
+    <>
+      <p class="hint">Cuts change the 3D view only. Slices and measurements keep every voxel.</p>
+      {(mayBeCt(facts.value) || remove_table) && (
+        <Section title="Table">
+          <Switch label="Remove the CT table" value={remove_table} onChange={(on) => edit({ remove_table: on })} />
+        </Section>
+      )}
+      <Crop />
+      <Section title="Clip plane">
+        <Switch
+          label="Clip with a plane"
+          value={clip !== null}
+          onChange={(on) => edit({ clip: on ? clipAlong("3d") : null })}
+        />
+        {clip && <ClipControls clip={clip} />}
+      </Section>
+      <Section title="Lasso">
+        <Switch label="Draw loops in 3D" value={isDrawing} onChange={(on) => (tool.value = on ? "lasso" : "window")} />
+        <Choice
+          label="Lasso mode"
+          value={keepsInside.value ? "keep inside" : "cut inside"}
+          options={["cut inside", "keep inside"]}
+          onChange={(mode) => (keepsInside.value = mode === "keep inside")}
+        />
+        {lassos.length > 0 && (
+          <button type="button" onClick={() => edit({ lassos: [] })}>
+            Clear {counted(lassos.length, "cut")}
+          </button>
+        )}
+      </Section>
+    </>
+  );
+}

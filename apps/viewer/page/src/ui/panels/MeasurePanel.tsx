@@ -1,0 +1,57 @@
+import { batch } from "@preact/signals";
+import type { JSX } from "preact";
+import {
+  changeMeasurement,
+  exportCsv,
+  linesOf,
+  measurements,
+  removeMeasurement,
+  selected,
+} from "../../model/measurements";
+import { jumpTo, orientPlane } from "../../model/moves";
+import type { Measurement } from "../../model/schema";
+import { arrange, maximized, tool, type Tool } from "../../model/state";
+import { Choice, IconButton, Section } from "../controls";
+
+function show({ plane, forward, up, points_mm }: Measurement, index: number): void {
+  batch(() => {
+    selected.value = index;
+    orientPlane(plane, forward, up);
+    jumpTo(points_mm[0]);
+    if (maximized.value) arrange({ maximized: plane });
+  });
+}
+
+export function MeasurePanel(): JSX.Element {
+  const all = measurements.value;
+  return (
+    <Section title="Measurements">
+      <Choice<Tool>
+        label="Measuring tool"
+        value={tool.value}
+        options={["length", "angle", "ellipse"]}
+        onChange={(name) => (tool.value = name === tool.value ? "window" : name)}
+      />
+      {all.length === 0 && <p class="hint">Pick a tool, then drag on a slice or click each point.</p>}
+      {all.map((one, index) => (
+        <div class={index === selected.value ? "measured selected" : "measured"} key={index}>
+          <input
+            type="text"
+            aria-label="Name"
+            maxLength={200}
+            value={one.name}
+            onInput={(event) => changeMeasurement(index, { name: event.currentTarget.value }, "name")}
+          />
+          <IconButton icon="crosshair" label={`Go to ${one.name}`} onClick={() => show(one, index)} />
+          <IconButton icon="close" label={`Remove ${one.name}`} onClick={() => removeMeasurement(index)} />
+          <p>{linesOf(one).join("\n")}</p>
+        </div>
+      ))}
+      {all.length > 0 && (
+        <button type="button" onClick={() => void exportCsv()}>
+          Save as CSV
+        </button>
+      )}
+    </Section>
+  );
+}

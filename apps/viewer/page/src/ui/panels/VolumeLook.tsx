@@ -1,0 +1,158 @@
+import { computed } from "@preact/signals";
+import type { JSX } from "preact";
+import { presetSettings, presetsFor } from "../../model/defaults";
+import { exportTransferFunction } from "../../model/exports";
+import { roundDown, titleOf, withUnit } from "../../model/format";
+import { lookFrom } from "../../model/moves";
+import { chooseFiles } from "../../model/opening";
+import { presetPreview } from "../../model/previews";
+import { MODES } from "../../model/schema";
+import { edit, facts, settings } from "../../model/state";
+import { sideLetters } from "../../model/vec";
+import { Choice, ColorField, Section, ShareSlider, Slider, Switch, WindowFields } from "../controls";
+import { SIDES } from "../panes/Cube";
+import { TransferEditor } from "./TransferEditor";
+
+const chosenPreset = computed(() => settings.value.preset);
+
+function Presets(): JSX.Element {
+  return (
+    <div class="presets" role="group" aria-label="3D presets">
+      {presetsFor(facts.value).map((name, i) => (
+        <button
+          type="button"
+          key={name}
+          title={`${titleOf(name)} (${i + 1} over 3D)`}
+          aria-pressed={name === chosenPreset.value}
+          onClick={() => edit(presetSettings(name, facts.value))}
+        >
+          <span class="thumbnail">
+            {presetPreview(name) && <img src={presetPreview(name)} alt="" draggable={false} />}
+          </span>
+          {name === "soft-tissue" ? "Tissue" : name === "auto" ? "Auto" : titleOf(name)}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Material(): JSX.Element {
+  const { shift } = settings.value;
+  const { histogram, unit } = facts.value;
+  const reach = roundDown((histogram.high - histogram.low) / 2);
+  return (
+    <>
+      <Presets />
+      <Slider
+        label="Shift"
+        value={shift}
+        range={[-reach, reach]}
+        step={reach / 200}
+        text={withUnit(shift, unit, 3)}
+        onChange={(value) => edit({ shift: value }, "shift")}
+      />
+      <TransferEditor />
+      <div class="buttons">
+        <button type="button" title="Of Lamina, or a .vp file of 3D Slicer" onClick={() => chooseFiles("text")}>
+          Load function…
+        </button>
+        <button type="button" onClick={exportTransferFunction}>
+          Save function
+        </button>
+      </div>
+    </>
+  );
+}
+
+function Studio(): JSX.Element {
+  const { cinematic } = settings.value;
+  const change = (part: Partial<typeof cinematic>): void => edit({ cinematic: { ...cinematic, ...part } }, "cinematic");
+  return (
+    <>
+      <Slider
+        label="Paths"
+        value={Math.log2(cinematic.samples)}
+        range={[2, 12]}
+        step={1}
+        text={String(cinematic.samples)}
+        onChange={(power) => change({ samples: 2 ** power })}
+      />
+      <Slider
+        label="Exposure"
+        value={cinematic.exposure}
+        range={[0.2, 4]}
+        step={0.05}
+        onChange={(exposure) => change({ exposure })}
+      />
+      <ShareSlider label="Gloss" value={cinematic.gloss} onChange={(gloss) => change({ gloss })} />
+    </>
+  );
+}
+
+function ModeControls(): JSX.Element {
+  const { mode, isovalue, projection_windows } = settings.value;
+  const { histogram, unit } = facts.value;
+  if (mode === "composite" || mode === "cinematic") return <Material />;
+  if (mode === "iso") {
+    return (
+      <Slider
+        label="Value"
+        value={isovalue}
+        range={[histogram.low, histogram.high]}
+        text={withUnit(isovalue, unit, 3)}
+        onChange={(value) => edit({ isovalue: value }, "isovalue")}
+      />
+    );
+  }
+  return (
+    <WindowFields
+      value={projection_windows[mode]}
+      onChange={(window) => edit({ projection_windows: { ...projection_windows, [mode]: window } })}
+    />
+  );
+}
+
+export function VolumeLook(): JSX.Element {
+  const { mode, lighting, orthographic, background } = settings.value;
+  return (
+    <Section title="3D">
+      <div class="three">
+        <Choice label="Mode" value={mode} options={MODES} onChange={(value) => edit({ mode: value })} />
+      </div>
+      <ModeControls />
+      {mode === "cinematic" && <Studio />}
+      {(mode === "composite" || mode === "iso") && (
+        <Switch
+          label="Shading"
+          value={lighting.enabled}
+          onChange={(enabled) => edit({ lighting: { ...lighting, enabled } })}
+        />
+      )}
+      <Switch label="Parallel rays" value={orthographic} onChange={(value) => edit({ orthographic: value })} />
+      <div class="row switch">
+        <span>Background</span>
+        <ColorField
+          label="Background"
+          value={background}
+          onChange={(value) => edit({ background: value }, "background")}
+        />
+      </div>
+      <div class="row">
+        <span>View from</span>
+        <div class="buttons">
+          {SIDES.map(([name, side]) => (
+            <button
+              type="button"
+              key={name}
+              title={`From ${name}`}
+              aria-label={`From ${name}`}
+              onClick={() => lookFrom(side)}
+            >
+              {sideLetters(side)}
+            </button>
+          ))}
+        </div>
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,74 @@
+import { useComputed } from "@preact/signals";
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { attachPointer } from "../../input/pointer";
+import { sentence, titleOf } from "../../model/format";
+import { toggleMaximized } from "../../model/moves";
+import { discreet } from "../../model/privacy";
+import { paneSizes, pixelRatio } from "../../model/scenes";
+import type { PaneName } from "../../model/schema";
+import { activePane, maximized, tool } from "../../model/state";
+import { streams } from "../../model/stream";
+import { IconButton } from "../controls";
+import { Captions, SliceSlider } from "./Captions";
+import { Cube } from "./Cube";
+import { Marks } from "./Marks";
+
+// A window that moves to another screen may keep its size and change its pixels.
+(function followPixelRatio(): void {
+  pixelRatio.value = devicePixelRatio;
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", followPixelRatio, { once: true });
+})();
+
+function Failure({ pane }: { pane: PaneName }): JSX.Element | null {
+  const error = streams[pane].error.value;
+  if (error === null) return null;
+  return (
+    <p class="failure" role="alert">
+      {discreet(sentence(error), "This cannot be drawn.")}
+    </p>
+  );
+}
+
+export function Pane({ pane }: { pane: PaneName }): JSX.Element {
+  const element = useRef<HTMLDivElement>(null);
+  const stream = streams[pane];
+  useLayoutEffect(() => {
+    const own = element.current!;
+    const measure = (): void => {
+      const { width, height } = own.getBoundingClientRect();
+      if (width >= 1 && height >= 1) paneSizes[pane].value = [width, height];
+    };
+    own.prepend(stream.canvas);
+    attachPointer(pane, own);
+    measure();
+    new ResizeObserver(measure).observe(own);
+  }, []);
+  const isBusy = useComputed(() => !stream.isSettled.value);
+  const isBehind = useComputed(() => String(stream.isBehind.value));
+  return (
+    <div
+      ref={element}
+      class={activePane.value === pane ? "pane active" : "pane"}
+      role="application"
+      aria-label={`${titleOf(pane)} view`}
+      aria-busy={isBusy}
+      data-pane={pane}
+      data-tool={tool.value}
+      hidden={(maximized.value ?? pane) !== pane}
+      tabIndex={0}
+    >
+      <Marks pane={pane} />
+      <Captions pane={pane} />
+      {pane === "3d" ? <Cube /> : <SliceSlider plane={pane} />}
+      <Failure pane={pane} />
+      <i class="wait" data-shown={isBehind} />
+      <IconButton
+        icon={maximized.value ? "restore" : "maximize"}
+        label={maximized.value ? "Show all panes" : `Maximise ${titleOf(pane)}`}
+        hint="M"
+        onClick={() => toggleMaximized(pane)}
+      />
+    </div>
+  );
+}

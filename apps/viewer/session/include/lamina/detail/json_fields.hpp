@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lamina/vec3.hpp"
+
+namespace lamina::detail {
+
+/// Throws `InvalidArgument`, naming the `noun`, for bad JSON and for nesting that is too deep to copy or print.
+[[nodiscard]] nlohmann::json parse_json(std::string_view json, std::string_view noun);
+
+/// Reads the members of a JSON object that outlives it. Each call throws `InvalidArgument`, naming the key.
+class JsonFields {
+ public:
+  explicit JsonFields(const nlohmann::json& object, std::string path = "") : object_(&object), path_(std::move(path)) {}
+
+  /// It is there and not null.
+  [[nodiscard]] bool has(const char* key) const;
+  /// False if it is missing.
+  [[nodiscard]] bool flag(const char* key) const;
+  [[nodiscard]] int whole(const char* key, int least, int most) const;
+  [[nodiscard]] double number(const char* key) const;
+  [[nodiscard]] const std::string& string(const char* key) const;
+  [[nodiscard]] Vec3 point(const char* key) const;
+  [[nodiscard]] std::vector<Vec3> points(const char* key) const;
+  [[nodiscard]] JsonFields object(const char* key) const;
+  /// None if it is missing.
+  [[nodiscard]] std::vector<JsonFields> objects(const char* key, std::size_t most) const;
+  /// The whole object as JSON.
+  [[nodiscard]] std::string dump() const;
+
+ private:
+  [[nodiscard]] const nlohmann::json& member(const char* key) const;
+  [[nodiscard]] Vec3 as_point(const nlohmann::json& value, const char* key) const;
+  [[noreturn]] void refuse(const char* key, std::string_view expected) const;
+
+  const nlohmann::json* object_;
+  std::string path_;
+};
+
+}  // namespace lamina::detail

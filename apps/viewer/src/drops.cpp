@@ -1,0 +1,87 @@
+#include "drops.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "lamina/detail/text.hpp"
+#include "lamina/error.hpp"
+
+namespace lamina::viewer {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::bytes_text;
+using detail::quoted_text;
+using detail::text;
+
+constexpr std::uint64_t most_file_bytes = std::uint64_t{64} << 30;
+constexpr std::uint64_t bytes_left_free = 64 << 20;
+
+bool stays_inside(const fs::path& name) {
+  const auto is_plain = [](const fs::path& part) { return !part.empty() && part != "." && part != ".."; };
+  return !name.empty() && name.is_relative() && name.native().find('\0') == std::string::npos &&
+         std::all_of(name.begin(), name.end(), is_plain);
+}
+
+}  // namespace
+
+Drops::~Drops() {
+  std::error_code ignored;
+  if (!root_.empty()) remove_all(root_, ignored);
+}
+
+const fs::path& Drops::root() {
+  if (!root_.empty()) return root_;
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+  std::string pattern = parent / "lamina-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr)
+    throw FileError(text("cannot make a folder in ", parent.string(), ": ", std::strerror(errno), "; set TMPDIR"));
+  return root_ = pattern;
+}
+
+fs::path Drops::open_folder(const std::string& drop) {
+  if (drop.empty() || drop.size() > 32 || drop.find_first_not_of("0123456789abcdef") != std::string::npos)
+    throw InvalidArgument("a drop is named by up to 32 hexadecimal digits");
+  if (sealed_.contains(drop)) throw InvalidArgument("this drop has been opened already");
+  return root() / drop;
+}
+
+fs::path Drops::place(const std::string& drop, const std::string& name, std::uint64_t bytes) {
+  if (!stays_inside(name)) throw InvalidArgument(text(quoted_text(name), " is not the name of a dropped file"));
+  if (bytes > most_file_bytes) {
+    throw Unsupported(text(quoted_text(name), " is larger than the limit of ", bytes_text(most_file_bytes),
+                           "; name it on the command line"));
+  }
+  const std::lock_guard lock(mutex_);
+  fs::path path = open_folder(drop) / name;
+  std::error_code error;
+  if (const std::uintmax_t free = space(root(), error).available; !error && free < bytes + bytes_left_free) {
+    throw FileError(text(quoted_text(name), " does not fit in the ", bytes_text(free), " that are free in ",
+                         root().parent_path().string(), "; set TMPDIR, or name it on the command line"));
+  }
+  create_directories(path.parent_path(), error);
+  if (error) throw FileError(text("cannot store ", quoted_text(name), ": ", error.message()));
+  if (exists(path, error)) throw InvalidArgument(text("two dropped files are named ", quoted_text(name)));
+  return path;
+}
+
+fs::path Drops::seal(const std::string& drop) {
+  const std::lock_guard lock(mutex_);
+  fs::path folder = open_folder(drop);
+  sealed_.insert(drop);
+  return folder;
+}
+
+void Drops::abandon(const std::string& drop) {
+  std::error_code ignored;
+  remove_all(seal(drop), ignored);
+}
+
+fs::path Drops::scratch_file() {
+  const std::lock_guard lock(mutex_);
+  return root() / text("scratch-", std::to_string(++scratch_files_));
+}
+
+}  // namespace lamina::viewer

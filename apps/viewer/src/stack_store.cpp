@@ -1,0 +1,67 @@
+#include "stack_store.hpp"
+
+#include <algorithm>
+
+namespace lamina::viewer {
+namespace {
+
+// One picture needs a volume, two layers and a mask. Dropping any would load it anew for every frame.
+constexpr std::size_t always_kept = 5;
+
+}  // namespace
+
+LoadResult StackStore::get(const std::string& key, const std::stop_token& stop,
+                           const std::function<LoadResult()>& make) {
+  std::vector<Stack> evicted;  // freed after the lock
+  std::unique_lock lock(mutex_);
+  if (!made_.wait(lock, stop, [&] { return !entries_.contains(key) || entries_.at(key).result; }))
+    throw Cancelled("the work was cancelled");
+  Entry& entry = entries_[key];
+  if (!entry.result) {
+    lock.unlock();
+    try {
+      LoadResult result = make();
+      const std::uint64_t bytes = result.stack.extent().voxel_count() * voxel_bytes(result.stack.voxel_type());
+      lock.lock();
+      entry = {std::move(result), bytes};
+    } catch (...) {
+      if (!lock.owns_lock()) lock.lock();
+      entries_.erase(key);
+      made_.notify_all();
+      throw;
+    }
+    made_.notify_all();
+    entry.last_use = ++uses_;
+    evicted = evict();
+  }
+  entry.last_use = ++uses_;
+  return *entry.result;
+}
+
+std::optional<Stack> StackStore::find(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(key);
+  if (found == entries_.end() || !found->second.result) return std::nullopt;
+  found->second.last_use = ++uses_;
+  return found->second.result->stack;
+}
+
+std::vector<Stack> StackStore::evict() {
+  std::map<std::uint64_t, std::string, std::greater<>> newest_first;
+  for (const auto& [key, entry] : entries_) {
+    if (entry.result) newest_first[entry.last_use] = key;
+  }
+  std::vector<Stack> evicted;
+  std::uint64_t bytes = 0;
+  std::size_t count = 0;
+  for (const auto& [use, key] : newest_first) {
+    const Entry& entry = entries_.at(key);
+    bytes += entry.bytes;
+    if (++count <= always_kept || bytes <= budget_bytes_) continue;
+    evicted.push_back(entry.result->stack);
+    entries_.erase(key);
+  }
+  return evicted;
+}
+
+}  // namespace lamina::viewer
