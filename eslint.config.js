@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["build*/", "test-results/"] },
+  { ignores: ["build*/"] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

@@ -16,7 +16,14 @@ export function chromiumOptions(): LaunchOptions {
   const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.LAMINA_CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error("Chromium was not found; install it, or set LAMINA_CHROMIUM");
-  return { executablePath, args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"] };
+  return {
+    executablePath,
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    ],
+  };
 }
 
 export interface Server {
@@ -42,10 +49,15 @@ export async function serve(program: string, words: string[], env: NodeJS.Proces
   return { url, process: child, stop };
 }
 
-export const view = (words: string[], env?: NodeJS.ProcessEnv): Promise<Server> => serve(LAMINA, ["view", "--no-open", ...words], env);
+export const view = (words: string[], env?: NodeJS.ProcessEnv): Promise<Server> =>
+  serve(LAMINA, ["view", "--no-open", ...words], env);
 
 /** Returns once every pane in sight has its lossless picture, or an error. */
 export async function settled(page: Page): Promise<void> {
   await page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))));
-  await page.waitForFunction(() => document.querySelector(".pane") && !document.querySelector(".loading, .pane[aria-busy=true], .notice[role=status]"));
+  await page.waitForFunction(
+    () =>
+      document.querySelector(".pane") &&
+      !document.querySelector(".loading, .pane[aria-busy=true], .notice[role=status]"),
+  );
 }

@@ -2,7 +2,7 @@
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.25)
   project(lamina_examples LANGUAGES C CXX)
-  find_package(lamina REQUIRED COMPONENTS render phantom OPTIONAL_COMPONENTS c itk vtk)
+  find_package(lamina REQUIRED COMPONENTS render phantom OPTIONAL_COMPONENTS c itk viewer vtk)
 endif()
 
 add_executable(borrow_slices borrow_slices.cpp)
@@ -21,6 +21,11 @@ endif()
 if(TARGET lamina::itk)
   add_executable(itk_pipeline itk_pipeline.cpp)
   target_link_libraries(itk_pipeline PRIVATE lamina::itk lamina::render lamina::phantom)
+endif()
+
+if(TARGET lamina::viewer)
+  add_executable(live_viewer live_viewer.cpp)
+  target_link_libraries(live_viewer PRIVATE lamina::viewer)
 endif()
 
 if(TARGET lamina::vtk)

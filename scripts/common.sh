@@ -8,12 +8,14 @@ build_packages=(
   g++ cmake ninja-build
   libinsighttoolkit5-dev libgdcm-dev libnifti2-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
-  libdlpack-dev
+  libdlpack-dev libboost-dev
 )
+# Many have a Node.js that is not Debian's.
+command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(
   "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg orthanc orthanc-dicomweb locales
   libvtk9-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
-  python3-numpy python3-pip python3-pytest dpkg-dev file git pkgconf
+  python3-numpy python3-pip python3-pytest dpkg-dev file git pkgconf chromium
 )
 # shellcheck disable=SC2034
 lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck flake8 mypy)
@@ -53,6 +55,12 @@ install_missing() {
   "${apt[@]}" update </dev/null >&2 || true
   "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" </dev/null >&2 ||
     die "The packages could not be installed. As root, run: $by_hand"
+}
+
+# What lints and tests the viewer's page. The build installs its own few packages.
+install_node_packages() {
+  [[ $root/node_modules/.package-lock.json -nt $root/package-lock.json ]] ||
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
 }
 
 # The functions below take a name from CMakePresets.json, and leave the caller's directory as it is.

@@ -86,6 +86,26 @@ TEST(Packets, EveryTargetAgreesWithTheReferenceWithAndWithoutSkipping) {
   }
 }
 
+TEST(Packets, APlaneIsTheReferencesToOneLevelInEveryColourMap) {
+  for (const VoxelType type : grey_types) {
+    const Stack stack = blobs(type);
+    Scene scene = scenes()[0];
+    scene.mode = Mode::slice;
+    scene.size = {101, 70};
+    for (const ColorMap map : {ColorMap::gray, ColorMap::hot, ColorMap::viridis}) {
+      scene.color_map = map;
+      scene.inverted = map == ColorMap::hot;
+      if (map == ColorMap::viridis) scene.background = Color{0, 0.5, 1};
+      scene.camera.orbit(70, 15);
+      const Frame reference = draw(stack, scene, {.backend = Backend::reference});
+      ASSERT_GT(lit_pixels(reference), 200);
+      for_each_target([&] {
+        EXPECT_LE(largest_difference(Renderer({.backend = Backend::cpu}).render(stack, scene), reference), 1);
+      });
+    }
+  }
+}
+
 // A copy of `stack` in which slice z has rows `stride(z)` apart, and borders on a page that cannot be read: with its
 // last byte if z is even, and else with its first.
 Stack fenced(const Stack& stack, const std::function<std::ptrdiff_t(int)>& stride) {

@@ -115,10 +115,10 @@ class Stack(Resource):
         info.modality, info.unit = info.modality, info.unit  # Copies, which outlive the handle.
         return info
 
-    def _slice(self, z: int) -> tuple[_structs.Slice, _structs.Triple]:
+    def _slice(self, z: int) -> tuple[_structs.Slice, list[float]]:
         result, position = _structs.Slice(), _structs.Triple()
         check(library.lamina_stack_get_slice(self._handle, z, byref(result), position))
-        return result, position
+        return result, list(position)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -110,7 +110,9 @@ class Tab {
     tasks_->start([desk = desk_, request = std::move(request), id, source, all = tasks_->stop()] {
       const std::stop_callback link(all, [&] { source->request_stop(); });
       try {
-        desk->send(desk->reply_to(request, id, source->get_token()), source);
+        std::string reply = desk->reply_to(request, id, source->get_token());
+        // When the server ends, the page is to see a lost connection, and not a row of errors.
+        if (!all.stop_requested()) desk->send(std::move(reply), source);
       } catch (const std::bad_alloc&) {
         // There is no memory even to say so.
       }

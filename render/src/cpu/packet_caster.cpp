@@ -25,6 +25,11 @@ bool suits_packets(const ray::Cast& cast) {
          std::max({layout.size.x, layout.size.y, layout.size.z}) < 1 << 22;
 }
 
+bool is_bare_plane(const ray::Cast& cast) {
+  return cast.lens.slab.low == 0 && cast.lens.slab.high > 0 && cast.supersampling == 1 && cast.cuts.count == 0 &&
+         cast.far_mm == nullptr;
+}
+
 }  // namespace
 
 std::optional<PacketCaster> PacketCaster::for_frame(const ray::Cast& cast, const Snapshot& snapshot) {
@@ -44,6 +49,7 @@ std::optional<PacketCaster> PacketCaster::for_frame(const ray::Cast& cast, const
 
 void PacketCaster::cast_tile(const Rect& tile, const ray::Output& output) const {
   const ray::Cast& cast = *cast_;
+  if (is_bare_plane(cast) && output.depths_mm == nullptr) return plane_kernel_(cast, voxels_, tile, output.pixels);
   const int side = cast.supersampling;
   std::array<ray::Shot, tile_pixels> sums;  // with times from the eye
   std::array<ray::Ray, tile_pixels> rays;

@@ -22,8 +22,12 @@ inline constexpr int most_packet_rays = 256;
 /// Follows up to `most_packet_rays` that hit the volume, and writes a shot for each.
 using PacketKernel = void (*)(const ray::Cast&, const PacketVoxels&, std::span<const ray::Ray>, ray::Shot*);
 
+/// Writes one tile of a plane into the picture's pixels.
+using PlaneKernel = void (*)(const ray::Cast&, const PacketVoxels&, const Rect&, std::uint32_t*);
+
 /// For this CPU's widest vectors; null if it has none that serve.
 [[nodiscard]] PacketKernel best_packet_kernel();
+[[nodiscard]] PlaneKernel best_plane_kernel();
 
 /// Draws composite and MIP pictures of a plain, uniform, grey stack with vector instructions.
 class PacketCaster {
@@ -42,6 +46,7 @@ class PacketCaster {
 
   const ray::Cast* cast_;
   PacketKernel kernel_;
+  PlaneKernel plane_kernel_ = best_plane_kernel();
   PacketVoxels voxels_;
 };
 

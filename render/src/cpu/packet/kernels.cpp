@@ -20,6 +20,7 @@ namespace lamina::detail::HWY_NAMESPACE {
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 PacketKernel packet_kernel() { return nullptr; }
+PlaneKernel plane_kernel() { return nullptr; }
 
 #else
 
@@ -34,6 +35,7 @@ namespace {
 #include "cpu/packet/wave-inl.hpp"
 //
 #include "cpu/packet/march-inl.hpp"
+#include "cpu/packet/plane-inl.hpp"
 #include "cpu/packet/project-inl.hpp"
 
 void shoot(const ray::Cast& cast, const PacketVoxels& voxels, std::span<const ray::Ray> rays, ray::Shot* shots) {
@@ -44,6 +46,7 @@ void shoot(const ray::Cast& cast, const PacketVoxels& voxels, std::span<const ra
 }  // namespace
 
 PacketKernel packet_kernel() { return shoot; }
+PlaneKernel plane_kernel() { return draw_plane; }
 
 #endif
 
@@ -54,8 +57,10 @@ HWY_AFTER_NAMESPACE();
 namespace lamina::detail {
 
 HWY_EXPORT(packet_kernel);
+HWY_EXPORT(plane_kernel);
 
 PacketKernel best_packet_kernel() { return HWY_DYNAMIC_DISPATCH(packet_kernel)(); }
+PlaneKernel best_plane_kernel() { return HWY_DYNAMIC_DISPATCH(plane_kernel)(); }
 
 }  // namespace lamina::detail
 #endif

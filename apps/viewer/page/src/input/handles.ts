@@ -14,11 +14,7 @@ export type Handle =
   /** Without a point, the whole measurement. */
   | { kind: "measurement"; index: number; point?: number };
 
-type Crop = NonNullable<Settings["crop"]>;
-
-export function faceCenter(crop: Crop, axis: number, side: keyof Crop): Vec {
-  return middle(crop.low_mm, crop.high_mm).with(axis, crop[side][axis]) as Vec;
-}
+export type Crop = NonNullable<Settings["crop"]>;
 
 /** The box keeps at least a voxel between its faces. */
 export function moveCropFace(axis: number, side: keyof Crop, to: number): void {
@@ -33,7 +29,7 @@ function cropDrag(lens: Lens, axis: number, side: keyof Crop): Drag["move"] {
   return (_, [dx, dy]) => {
     const { crop } = settings.value;
     if (!crop) return;
-    const face = faceCenter(crop, axis, side);
+    const face = middle(crop.low_mm, crop.high_mm).with(axis, crop[side][axis]) as Vec;
     const [from, to] = [face, along(face, AXES[axis], lens.mmPerPixel)].map((point) => lens.toPane(point));
     const [x, y] = [to[0] - from[0], to[1] - from[1]];
     moveCropFace(axis, side, face[axis] + (lens.mmPerPixel * (dx * x + dy * y)) / Math.max(0.05, x * x + y * y));
@@ -71,6 +67,9 @@ function measurementDrag(lens: Lens, from: Point, index: number, point?: number)
 
 export function handleDrag(handle: Handle, pane: PaneName, lens: Lens, from: Point): Drag {
   const end = (): void => undefined;
+  if (handle.kind === "crop" && pane !== "3d") {
+    return { move: (to) => moveCropFace(handle.axis, handle.side, lens.toPatient(to)[handle.axis]), end };
+  }
   if (handle.kind === "crop") return { move: cropDrag(lens, handle.axis, handle.side), end };
   if (handle.kind === "measurement") return { move: measurementDrag(lens, from, handle.index, handle.point), end };
   return { move: handle.kind === "turn" ? turnDrag(pane as PlaneName, lens) : slideDrag(handle.plane, lens), end };

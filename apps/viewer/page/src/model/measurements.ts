@@ -68,6 +68,8 @@ const statistics = computed(() => {
 });
 
 export function linesOf(measurement: Measurement): string[] {
+  // An angle is drawn one arm at a time.
+  if (measurement.kind === "angle" && measurement.points_mm.length < 3) return [];
   const size = sizeOf(measurement);
   if (measurement.kind === "length") return [formatLength(size)];
   if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];

@@ -56,9 +56,9 @@ export const centerOf = ({ corners_mm }: Geometry): Vec => scale(corners_mm.redu
 /** Shows the whole volume. With `depth`, it leaves room for the nearer parts to grow in perspective. */
 export function fittedFraming(geometry: Geometry, forward: Vec, up: Vec, depth = false): Framing {
   const extent = (direction: Vec): number => reach(geometry.corners_mm, direction).reduce((low, high) => high - low);
-  const room = depth ? 0.6 * extent(forward) * HALF_VIEW_TANGENT : 0;
-  const span = (direction: Vec): number => 1.04 * extent(direction) + room;
-  return { forward, up, center_mm: centerOf(geometry), span_mm: [span(cross(forward, up)), span(up)] };
+  const room = depth ? extent(forward) * HALF_VIEW_TANGENT : 0;
+  const span = (direction: Vec, share: number): number => 1.04 * extent(direction) + share * room;
+  return { forward, up, center_mm: centerOf(geometry), span_mm: [span(cross(forward, up), 1.2), span(up, 0.7)] };
 }
 
 /** The planes as radiologists hang them: along the patient's axes, or along the scan's that are nearest to those. */

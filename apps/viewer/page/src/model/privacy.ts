@@ -5,7 +5,9 @@ import { hidesPatient } from "./state";
 
 export function seriesTitle(series: Series): string {
   // Other formats are described by their file's name.
-  const isSafe = series.format === "DICOM" || series.live_version !== null;
+  const isFromHeader = series.format === "DICOM" || series.live_version !== null;
+  const names = [series.patient.id, ...series.patient.name.split(/[\^= ]/)].filter((part) => part.length > 1);
+  const isSafe = isFromHeader && !names.some((part) => series.description.toLowerCase().includes(part.toLowerCase()));
   if (series.description !== "" && (isSafe || !hidesPatient.value)) return series.description;
   return `Series ${allSeries.value.findIndex(({ id }) => id === series.id) + 1}`;
 }
@@ -13,7 +15,7 @@ export function seriesTitle(series: Series): string {
 export function patientLine({ patient }: Series): string {
   const name = patient.name.split("=")[0].split("^").filter(Boolean).join(" ");
   const date = patient.study_date.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
-  return hidesPatient.value ? "" : [name, patient.id, date].filter(Boolean).join(" · ");
+  return hidesPatient.value ? "" : [...new Set([name, patient.id, date])].filter(Boolean).join(" · ");
 }
 
 /** For a message that may hold a file's path. */

@@ -6,7 +6,7 @@ import type { Content, FrameReport, Scene } from "../server/protocol";
 import type { Lens } from "./lens";
 import { contentOf, lensOf, paneScene } from "./scenes";
 import { PANES, type PaneName } from "./schema";
-import { facts, isReady, maximized } from "./state";
+import { activePane, facts, isReady, maximized } from "./state";
 import { clamp } from "./vec";
 
 interface Wish {
@@ -23,17 +23,31 @@ export interface Shown extends Wish {
   ms: number;
 }
 
-/** The share of the pane's side and the multiple of the step, from the best to the quickest. */
-const LEVELS = [
-  [1, 1],
-  [0.7, 1],
-  [0.5, 1],
-  [0.5, 2],
-  [0.5, 3.5],
-  [0.5, 6],
+interface Level {
+  /** Of the pane's side. */
+  share: number;
+  /** A multiple of the step along a ray. */
+  steps: number;
+  /** A frame that takes less asks for the level before, and one that takes more for the level after. */
+  ms: [number, number];
+}
+
+const SLICE_LEVELS: Level[] = [
+  { share: 1, steps: 1, ms: [0, 15] },
+  { share: 0.7, steps: 1, ms: [7, 15] },
+  { share: 0.5, steps: 1, ms: [7, Infinity] },
 ];
-const LAST_SLICE_LEVEL = 2;
+// The coarsest step gains little, and shows, so it takes more to get there.
+const VOLUME_LEVELS: Level[] = [
+  { share: 1, steps: 1, ms: [0, 30] },
+  { share: 0.7, steps: 1, ms: [14, 30] },
+  { share: 0.5, steps: 1, ms: [14, 30] },
+  { share: 0.5, steps: 2, ms: [17, 30] },
+  { share: 0.5, steps: 3.5, ms: [20, 66] },
+  { share: 0.5, steps: 6, ms: [45, Infinity] },
+];
 const MS_TO_REST = 110;
+const FOLLOWER_MS = 160;
 const LONGEST_REFINING_MS = 700;
 
 export const lastShown = signal<Shown | null>(null);
@@ -52,6 +66,17 @@ function noteMovement(): void {
   for (const pane of PANES) streams[pane].pauseRefining();
 }
 
+// A blob travels through another process of the browser, which costs more than the decoding.
+async function decode(data: Uint8Array<ArrayBuffer>, type: string): Promise<ImageBitmap> {
+  if (!("ImageDecoder" in window)) return createImageBitmap(new Blob([data], { type }));
+  const decoder = new ImageDecoder({ data, type });
+  const { image } = await decoder.decode();
+  const picture = await createImageBitmap(image);
+  image.close();
+  decoder.close();
+  return picture;
+}
+
 class Stream {
   readonly canvas = document.createElement("canvas");
   readonly shown = signal<Shown | null>(null);
@@ -68,10 +93,15 @@ class Stream {
 
   private readonly context = this.canvas.getContext("bitmaprenderer");
   private running?: { control: AbortController; wish: Wish; isQuick: boolean };
+  private readonly levels: Level[];
   private level: number;
   private trend = 0;
+  private lastPaths = 0;
+  private wishedAt = 0;
+  private askedAt = 0;
 
   constructor(private readonly pane: PaneName) {
+    this.levels = pane === "3d" ? VOLUME_LEVELS : SLICE_LEVELS;
     this.level = pane === "3d" ? 3 : 1;
   }
 
@@ -92,6 +122,7 @@ class Stream {
 
   private want(wish: Wish | null): void {
     this.wish.value = wish;
+    this.wishedAt = performance.now();
     // One patient's picture must never stand under another's name.
     if (wish?.content.volume.id !== this.shown.value?.content.volume.id) {
       this.shown.value = this.error.value = null;
@@ -109,12 +140,29 @@ class Stream {
   wake(): void {
     const wish = this.wish.value;
     if (this.running || !wish || this.isSettled.value) return;
-    if (this.isBehind.value) void this.draw(wish, this.quickScene(wish.scene), "quick");
-    else if (restTimer === undefined) void this.draw(wish, ...this.restingScene(wish.scene));
+    if (this.isBehind.value) {
+      if (!this.givesWay(wish)) void this.draw(wish, this.quickScene(wish.scene), "quick");
+    } else if (restTimer === undefined) {
+      void this.draw(wish, ...this.restingScene(wish.scene));
+    }
+  }
+
+  // While one change redraws several panes, the one that the user is in gets most of the time.
+  private givesWay(wish: Wish): boolean {
+    const leader = streams[activePane.value];
+    const now = performance.now();
+    const isOwnChange = JSON.stringify(wish.scene) !== JSON.stringify(this.met.value?.scene);
+    return (
+      leader !== this &&
+      isOwnChange &&
+      now - leader.wishedAt < MS_TO_REST / 2 &&
+      now - this.askedAt < FOLLOWER_MS &&
+      this.level > 0
+    );
   }
 
   private quickScene(scene: Scene): Scene {
-    const [share, steps] = LEVELS[this.level];
+    const { share, steps } = this.levels[this.level];
     const size = scene.size.map((side) => Math.ceil(side * share)) as [number, number];
     const mode = scene.mode === "cinematic" ? "composite" : scene.mode;
     return { ...scene, mode, size, ...(steps > 1 && { step_mm: steps * facts.value.automatic.step_mm }) };
@@ -134,20 +182,19 @@ class Stream {
     ];
   }
 
-  private lastPaths = 0;
-
   // One odd frame, such as the first of a series, moves nothing.
   private adapt(ms: number): void {
-    const budget = this.pane === "3d" ? 30 : 15;
-    const vote = ms > budget ? 1 : ms < 0.45 * budget ? -1 : 0;
+    const [least, most] = this.levels[this.level].ms;
+    const vote = ms > most ? 1 : ms < least ? -1 : 0;
     this.trend = vote === Math.sign(this.trend) ? this.trend + vote : vote;
     if (Math.abs(this.trend) < 2) return;
-    this.level = clamp(this.level + vote, 0, this.pane === "3d" ? LEVELS.length - 1 : LAST_SLICE_LEVEL);
+    this.level += vote;
     this.trend = 0;
   }
 
   private async draw(wish: Wish, scene: Scene, quality: Shown["quality"]): Promise<void> {
     const [control, began, isQuick] = [new AbortController(), performance.now(), quality === "quick"];
+    this.askedAt = began;
     this.running = { control, wish, isQuick };
     try {
       const { result: report, bytes } = await request(
@@ -155,7 +202,7 @@ class Stream {
         { content: wish.content, scene, lossless: !isQuick },
         { signal: control.signal },
       );
-      const picture = await createImageBitmap(new Blob([bytes]), { colorSpaceConversion: "none" });
+      const picture = await decode(bytes, isQuick ? "image/jpeg" : "image/png");
       const shown = { ...wish, scene, quality, report, ms: performance.now() - began };
       if (isQuick) this.adapt(shown.ms);
       if (wish.content.volume.id === this.wish.value?.content.volume.id) this.show(picture, shown, wish);

@@ -28,7 +28,13 @@ export function App(): JSX.Element {
     void openDrop(event.dataTransfer);
   }
   return (
-    <div class="app" onDragOver={onDragOver} onDrop={onDrop}>
+    <div
+      class="app"
+      onDragEnter={onDragOver}
+      onDragOver={onDragOver}
+      onDragLeave={({ relatedTarget }) => (isDragging.value &&= relatedTarget !== null)}
+      onDrop={onDrop}
+    >
       <Toolbar />
       <div class="body">
         {showsSeries.value && <SeriesList />}
@@ -48,7 +54,7 @@ export function App(): JSX.Element {
       <StatusBar />
       <Dialogs />
       {isDragging.value && (
-        <div class="drop-zone" onDragLeave={() => (isDragging.value = false)}>
+        <div class="drop-zone">
           <p>Drop a folder, files, a zip or a session</p>
         </div>
       )}

@@ -41,7 +41,7 @@ export function StatusBar(): JSX.Element {
       <output class="position" aria-label="Position" aria-live="off">
         {position}
       </output>
-      <output class="values" aria-label="Value" aria-live="off">
+      <output class="values" aria-label="Value there" aria-live="off">
         {values}
       </output>
       <p>Not a certified medical device</p>

@@ -32,7 +32,7 @@ function Crop(): JSX.Element {
               label={names[i]}
               value={crop[side][axis]}
               range={ranges[axis]}
-              text={formatLength(crop[side][axis])}
+              text={formatLength(Math.max(0, (i === 0 ? 1 : -1) * (crop[side][axis] - ranges[axis][i])))}
               onChange={(to) => moveCropFace(axis, side, to)}
             />
           )),

@@ -14,16 +14,16 @@ function sliceWords({ lens, scene }: Shown): string {
   const { thickness_mm, mode } = scene.slab as Settings["slab"];
   const isOblique = !stops.areOnVoxels && !AXES.some((axis) => areParallel(axis, lens.forward));
   const number = `${stops.nearest(dot(lens.target, lens.forward)) + 1} / ${stops.count}`;
-  return [number, isOblique && "oblique", thickness_mm > 0 && `${formatLength(thickness_mm)} ${titleOf(mode)}`]
+  return [number, isOblique && "Oblique", thickness_mm > 0 && `${formatLength(thickness_mm)} ${titleOf(mode)}`]
     .filter(Boolean)
-    .join(" · ");
+    .join("\n");
 }
 
 function volumeWords({ scene, quality }: Shown): string {
   const { mode, cinematic } = settings.value;
   if (!scene.cinematic) return titleOf(scene.mode);
   const paths = quality === "quick" ? "preview" : `${scene.cinematic.samples} / ${cinematic.samples} paths`;
-  return mode === "cinematic" ? `Cinematic · ${paths}` : "";
+  return mode === "cinematic" ? `Cinematic\n${paths}` : "";
 }
 
 export function Captions({ pane }: { pane: PaneName }): JSX.Element {
@@ -37,7 +37,7 @@ export function Captions({ pane }: { pane: PaneName }): JSX.Element {
     <>
       <p class="caption top-left">
         {title} <span class="number">{pane === "3d" ? volumeWords(shown) : sliceWords(shown)}</span>
-        {(series.value?.frames ?? 1) > 1 && ` · frame ${content.volume.frame + 1}`}
+        {(series.value?.frames ?? 1) > 1 && `\nFrame ${content.volume.frame + 1}`}
       </p>
       <p class="caption side top">{sideLetters(lens.up)}</p>
       <p class="caption side bottom">{sideLetters(scale(lens.up, -1))}</p>

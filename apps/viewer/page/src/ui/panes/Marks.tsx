@@ -2,14 +2,14 @@
 import { computed, useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { draft, loop } from "../../input/drawing";
-import { faceCenter, type Handle } from "../../input/handles";
+import type { Crop, Handle } from "../../input/handles";
 import type { Lens } from "../../model/lens";
 import { ellipseOf, linesOf, measurements, selected } from "../../model/measurements";
 import { stopsAlong } from "../../model/planes";
 import { PLANES, type Measurement, type PaneName, type PlaneName } from "../../model/schema";
 import { facts, navigation, settings, showsCrop, showsCrosshair, tool } from "../../model/state";
 import { streams } from "../../model/stream";
-import { AXES, along, areParallel, clamp, cross, dot, type Point, type Vec } from "../../model/vec";
+import { along, areParallel, clamp, cross, dot, middle, sub, type Point, type Vec } from "../../model/vec";
 
 const crop = computed(() => (showsCrop.value ? settings.value.crop : null));
 const slabThickness = computed(() => settings.value.slab.thickness_mm);
@@ -65,27 +65,55 @@ function CrosshairPoint({ lens }: { lens: Lens }): JSX.Element | null {
   );
 }
 
-function CropBox({ lens }: { lens: Lens }): JSX.Element | null {
-  const box = crop.value;
-  if (!box) return null;
-  const corner = (bits: number): Vec =>
-    [0, 1, 2].map((axis) => ((bits >> axis) & 1 ? box.high_mm : box.low_mm)[axis]) as Vec;
-  const edges = [0, 1, 2, 3, 4, 5, 6, 7]
-    .flatMap((bits) => [1, 2, 4].filter((bit) => !(bits & bit)).map((bit) => [corner(bits), corner(bits | bit)]))
-    .filter((ends) => ends.every((end) => lens.isAhead(end)));
-  // A face that is seen head on has no direction on the screen to be dragged in.
-  const faces = [0, 1, 2]
-    .filter((axis) => Math.abs(dot(AXES[axis], lens.forward)) < 0.95)
-    .flatMap((axis) =>
-      (["low_mm", "high_mm"] as const).map((side) => ({ axis, side, center: faceCenter(box, axis, side) })),
-    )
-    .filter(({ center }) => lens.isAhead(center));
+interface Face {
+  axis: number;
+  side: keyof Crop;
+  /** In order around it. */
+  corners: Vec[];
+}
+
+function facesOf(box: Crop): Face[] {
+  return [0, 1, 2].flatMap((axis) =>
+    (["low_mm", "high_mm"] as const).map((side) => {
+      const [a, b] = [(axis + 1) % 3, (axis + 2) % 3];
+      const { low_mm: low, high_mm: high } = box;
+      const corners = [
+        [low, low],
+        [high, low],
+        [high, high],
+        [low, high],
+      ].map(([u, v]) => box[side].with(a, u[a]).with(b, v[b]) as Vec);
+      return { axis, side, corners };
+    }),
+  );
+}
+
+const edgesOf = ({ corners }: Face): Vec[][] => corners.map((corner, i) => [corner, corners[(i + 1) % 4]]);
+
+/** Where a slice passes through the face: two points, or none. */
+function sectionOf(face: Face, lens: Lens): Vec[] {
+  return edgesOf(face).flatMap(([from, to]) => {
+    const [near, far] = [lens.depthOf(from), lens.depthOf(to)];
+    return near < 0 === far < 0 ? [] : [along(from, sub(to, from), near / (near - far))];
+  });
+}
+
+function CropBox({ lens, isSlice }: { lens: Lens; isSlice: boolean }): JSX.Element | null {
+  if (!crop.value) return null;
+  const faces = facesOf(crop.value);
+  const lines = isSlice ? faces.map((face) => sectionOf(face, lens)) : faces.flatMap(edgesOf);
+  const drawn = lines.filter((ends) => ends.length > 0 && ends.every((end) => lens.isAhead(end)));
   return (
     <g class="crop">
-      <path d={edges.map((ends) => pathOf(ends.map((end) => lens.toPane(end)))).join("")} />
-      {faces.map(({ axis, side, center }) => (
-        <Grip key={`${axis}${side}`} at={lens.toPane(center)} handle={{ kind: "crop", axis, side }} square />
-      ))}
+      <path d={drawn.map((ends) => pathOf(ends.map((end) => lens.toPane(end)))).join("")} />
+      {faces.map(({ axis, side, corners }, i) => {
+        const [from, to] = isSlice ? lines[i] : [corners[0], corners[2]];
+        // A face that is seen head on has no direction on the screen to be dragged in.
+        const canDrag = to && lens.isAhead(middle(from, to)) && Math.abs(lens.forward[axis]) < 0.95;
+        return (
+          canDrag && <Grip key={i} at={lens.toPane(middle(from, to))} handle={{ kind: "crop", axis, side }} square />
+        );
+      })}
     </g>
   );
 }
@@ -167,7 +195,7 @@ export function Marks({ pane }: { pane: PaneName }): JSX.Element | null {
     <svg class="marks" viewBox={`0 0 ${lens.width} ${lens.height}`}>
       {showsCrosshair.value &&
         (pane === "3d" ? <CrosshairPoint lens={lens} /> : <Crosshair plane={pane} lens={lens} />)}
-      <CropBox lens={lens} />
+      <CropBox lens={lens} isSlice={pane !== "3d"} />
       {pane === "3d" ? <Loop /> : <Measurements plane={pane} lens={lens} />}
     </svg>
   );

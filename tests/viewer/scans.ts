@@ -1,0 +1,138 @@
+// Writes the tests' scans, whose every value follows from a formula.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+export const PATIENT = "Specimen^Q";
+export const HOSTILE = '=1+1 <img src=x onerror="window.ran=1">';
+export const BALL_RADIUS = 25;
+/** A small ball at the patient's left, front and head. */
+export const MARKER = [32, -26, 22];
+export const RAMP = [8, 4, 6];
+
+export const scan = (name) => join(process.env.LAMINA_VIEWER_SCANS, name);
+
+// The edge of each is 0 HU, and runs evenly over 2 mm to either side.
+function balls([x, y, z]) {
+  const inside = Math.max(
+    BALL_RADIUS - Math.hypot(x, y, z),
+    7 - Math.hypot(x - MARKER[0], y - MARKER[1], z - MARKER[2]),
+  );
+  return Math.max(-1000, Math.min(1000, 500 * inside));
+}
+
+function element(tag, vr, value) {
+  let bytes = typeof value === "number" ? Buffer.from(Uint16Array.of(value).buffer) : Buffer.from(value);
+  if (bytes.length % 2) bytes = Buffer.concat([bytes, Buffer.from(vr === "UI" ? "\0" : " ")]);
+  const head = Buffer.alloc(vr === "OW" ? 12 : 8);
+  head.writeUInt16LE(tag >>> 16);
+  head.writeUInt16LE(tag & 0xffff, 2);
+  head.write(vr, 4);
+  if (vr === "OW") head.writeUInt32LE(bytes.length, 8);
+  else head.writeUInt16LE(bytes.length, 6);
+  return Buffer.concat([head, bytes]);
+}
+
+function write(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
+// With a gantry tilt of 16.26 degrees, pixels of 0.8 x 1.25 mm, and slices 1 mm apart below the middle and 1.6 above.
+function writeTiltedSeries(folder, uid, description, reach, valueAt) {
+  const [columns, rows, down] = [120, 80, [0, 0.96, -0.28]];
+  for (let k = -reach; k <= reach / 1.6; k++) {
+    const origin = [-47.6, -47.4, 13.825 + (k < 0 ? k : 1.6 * k)];
+    const pixels = Int16Array.from({ length: columns * rows }, (_, i) => {
+      const [x, y] = [0.8 * (i % columns), 1.25 * Math.floor(i / columns)];
+      return Math.round(valueAt([origin[0] + x, origin[1] + y * down[1], origin[2] + y * down[2]]));
+    });
+    const elements = [
+      [0x00020002, "UI", "1.2.840.10008.5.1.4.1.1.2"],
+      [0x00020010, "UI", "1.2.840.10008.1.2.1"],
+      [0x00080018, "UI", `${uid}.${k + 1000}`],
+      [0x00080060, "CS", "CT"],
+      [0x0008103e, "LO", description],
+      [0x00100010, "PN", PATIENT],
+      [0x0020000e, "UI", uid],
+      [0x00200032, "DS", origin.map((x) => x.toFixed(4)).join("\\")],
+      [0x00200037, "DS", [1, 0, 0, ...down].join("\\")],
+      [0x00280002, "US", 1],
+      [0x00280004, "CS", "MONOCHROME2"],
+      [0x00280010, "US", rows],
+      [0x00280011, "US", columns],
+      [0x00280030, "DS", "1.25\\0.8"],
+      [0x00280100, "US", 16],
+      [0x00280101, "US", 16],
+      [0x00280102, "US", 15],
+      [0x00280103, "US", 1],
+      [0x00281052, "DS", "0"],
+      [0x00281053, "DS", "1"],
+      [0x00281054, "LO", "HU"],
+      [0x7fe00010, "OW", pixels.buffer],
+    ];
+    write(
+      join(folder, `IM${k + 1000}`),
+      Buffer.concat([Buffer.alloc(128), Buffer.from("DICM"), ...elements.map((one) => element(...one))]),
+    );
+  }
+}
+
+/** With cubic voxels about the origin. A fourth size is the number of frames. */
+export function nrrd(sizes, valueAt, spacing = 1) {
+  const [width, height, depth, frames = 1] = sizes;
+  const origin = [width, height, depth].map((size) => (-(size - 1) / 2) * spacing);
+  const voxels = Int16Array.from({ length: width * height * depth * frames }, (_, i) => {
+    const index = [i % width, Math.floor(i / width) % height, Math.floor(i / width / height) % depth];
+    return Math.round(
+      valueAt(
+        index.map((step, axis) => origin[axis] + step * spacing),
+        Math.floor(i / width / height / depth),
+      ),
+    );
+  });
+  const header = `NRRD0004
+type: short
+dimension: ${sizes.length}
+sizes: ${sizes.join(" ")}
+kinds: domain domain domain${frames > 1 ? " list" : ""}
+space: LPS
+space directions: (${spacing},0,0) (0,${spacing},0) (0,0,${spacing})${frames > 1 ? " none" : ""}
+space origin: (${origin.join(",")})
+encoding: raw
+endian: little
+
+`;
+  return Buffer.concat([Buffer.from(header), Buffer.from(voxels.buffer)]);
+}
+
+export default function writeScans() {
+  const folder = (process.env.LAMINA_VIEWER_SCANS = mkdtempSync(join(tmpdir(), "lamina-scans-")));
+  writeTiltedSeries(scan("cd/a"), "2.25.1", "Ramp", 48, (point) => point.reduce((sum, x, i) => sum + x * RAMP[i], 100));
+  writeTiltedSeries(scan("cd/b"), "2.25.2", HOSTILE, 40, balls);
+  write(scan("cd/<b>notes.txt"), "not an image");
+  execFileSync("python3", ["-m", "zipfile", "-c", "cd.zip", "cd"], { cwd: folder });
+  write(scan("balls.nrrd"), nrrd([97, 97, 97], balls));
+  write(
+    scan("labels.nrrd"),
+    nrrd([48, 48, 48], ([x, y, z]) => (Math.hypot(x, y, z) > 20 ? 0 : x > 0 ? 1 : 5), 2),
+  );
+  write(
+    scan("pet.nrrd"),
+    nrrd([24, 24, 24], ([x, y]) => (x < -28 && y > 28 ? 900 : 0), 4),
+  );
+  write(
+    scan("table.nrrd"),
+    nrrd([70, 70, 40], ([x, y]) => (Math.hypot(x, y) < 40 ? 60 : y > 56 && y < 60 ? 400 : -1000), 2),
+  );
+  write(
+    scan("time.nrrd"),
+    nrrd([9, 9, 9, 4], ([x], frame) => (x === -4 ? 0 : x === 4 ? 255 : 50 * (frame + 1))),
+  );
+  write(
+    scan("long.nrrd"),
+    nrrd([16, 16, 3000], ([, , z]) => z + 1499.5),
+  );
+  return () => rmSync(folder, { recursive: true });
+}

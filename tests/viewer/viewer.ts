@@ -1,0 +1,178 @@
+// Works the page as its user does, and reads what it shows.
+import { readFileSync } from "node:fs";
+import { test as base, expect } from "@playwright/test";
+import { PNG } from "pngjs";
+import { settled, view } from "../../bench/viewer_driver";
+
+export class Picture {
+  constructor(png) {
+    ({ width: this.width, height: this.height, data: this.data } = PNG.sync.read(png));
+  }
+
+  at(x, y) {
+    const first = 4 * (Math.floor(y) * this.width + Math.floor(x));
+    return [...this.data.subarray(first, first + 4)];
+  }
+
+  get middle() {
+    return this.at(this.width / 2, this.height / 2);
+  }
+
+  /** How many pixels pass, their centre, and the box around them. */
+  where(passes = ([r, g, b]) => r + g + b > 60) {
+    const found = { count: 0, x: 0, y: 0, left: Infinity, right: 0, top: Infinity, bottom: 0 };
+    for (let y = 0; y < this.height; y++) {
+      for (let x = 0; x < this.width; x++) {
+        if (!passes(this.at(x, y), x, y)) continue;
+        found.x += (x + 0.5 - found.x) / ++found.count;
+        found.y += (y + 0.5 - found.y) / found.count;
+        [found.left, found.right] = [Math.min(found.left, x), Math.max(found.right, x + 1)];
+        [found.top, found.bottom] = [Math.min(found.top, y), y + 1];
+      }
+    }
+    return found;
+  }
+
+  differenceFrom(other) {
+    expect([this.width, this.height]).toEqual([other.width, other.height]);
+    return this.data.reduce((most, byte, i) => Math.max(most, Math.abs(byte - other.data[i])), 0);
+  }
+}
+
+export function expectNear(actual, expected, margin) {
+  expect(Math.abs(actual - expected), `${actual} should be within ${margin} of ${expected}`).toBeLessThanOrEqual(
+    margin,
+  );
+}
+
+export const numbersIn = (text) => text.match(/-?\d+(\.\d+)?/g).map(Number);
+
+/** The pixel that is so many millimetres to the right of a slice's middle and below it, for the 97 mm of balls.nrrd. */
+export function placeOf({ width, height }, right, down) {
+  const perMm = Math.min(width, height) / (97 * 1.04);
+  return [width / 2 + right * perMm, height / 2 + down * perMm];
+}
+
+export class Viewer {
+  constructor(page) {
+    this.page = page;
+  }
+
+  async visit(url) {
+    await this.page.goto(url);
+    await settled(this.page);
+    return this;
+  }
+
+  pane = (name) => this.page.locator(`[data-pane="${name}"]`);
+  button = (name) => this.page.getByRole("button", { name, exact: true });
+  section = (name) => this.page.getByRole("region", { name, exact: true });
+  labelled = (name) => this.page.getByLabel(name, { exact: true });
+  caption = (pane) => this.pane(pane).locator(".number");
+
+  async picture(pane) {
+    await settled(this.page);
+    const url = await this.pane(pane).evaluate((element) => element.querySelector("canvas").toDataURL());
+    return new Picture(Buffer.from(url.split(",")[1], "base64"));
+  }
+
+  /** From pixels of a pane, or without them from its middle, to the page's. */
+  async place(pane, point) {
+    const { x, y, width, height } = await this.pane(pane).boundingBox();
+    return [x + (point?.[0] ?? width / 2), y + (point?.[1] ?? height / 2)];
+  }
+
+  async hover(pane, point) {
+    await this.page.mouse.move(...(await this.place(pane, point)));
+  }
+
+  async drag(pane, [first, ...rest], button = "left") {
+    await settled(this.page);
+    await this.hover(pane, first);
+    await this.page.mouse.down({ button });
+    for (const point of rest) await this.page.mouse.move(...(await this.place(pane, point)), { steps: 3 });
+    await this.page.mouse.up({ button });
+  }
+
+  /** Where each handle of a kind is, in its pane's pixels. */
+  async handles(pane, kind) {
+    await this.hover(pane);
+    const places = await this.pane(pane)
+      .locator(`.grip[data-handle*='${kind}']`)
+      .evaluateAll((all) => all.map((one) => one.getAttribute("transform")));
+    return places.map(numbersIn);
+  }
+
+  async press(pane, ...keys) {
+    await this.pane(pane).focus();
+    await this.hover(pane, [60, 60]);
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  async type(field, value) {
+    await field.fill(String(value));
+    await field.press("Enter");
+    await field.blur();
+  }
+
+  async setWindow(width, level, section = "Slices") {
+    await this.type(this.section(section).getByLabel("Width"), width);
+    await this.type(this.section(section).getByLabel("Level"), level);
+  }
+
+  async menu(name, item) {
+    await this.button(name).click();
+    await this.page.getByRole("menuitem", { name: item }).click();
+  }
+
+  async choose(item, paths) {
+    const [chooser] = await Promise.all([this.page.waitForEvent("filechooser"), this.menu("Open", item)]);
+    await chooser.setFiles(paths);
+  }
+
+  /** As from a file manager. */
+  async drop(...files) {
+    const cdp = await this.page.context().newCDPSession(this.page);
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await cdp.send("Input.dispatchDragEvent", {
+        type,
+        x: 500,
+        y: 300,
+        data: { items: [], files, dragOperationsMask: 1 },
+      });
+    }
+  }
+
+  async download(start) {
+    const [download] = await Promise.all([this.page.waitForEvent("download", { timeout: 120_000 }), start()]);
+    const path = test.info().outputPath(`${Date.now()}-${download.suggestedFilename()}`);
+    await download.saveAs(path);
+    return { path, bytes: readFileSync(path) };
+  }
+
+  /** The position under the pointer or at the crosshair, in LPS. */
+  async position() {
+    const text = await this.labelled("Position").innerText();
+    return [...text.matchAll(/([LRAPSI]) ([\d.]+)/g)].map(([, side, mm]) => ("LPS".includes(side) ? +mm : -mm));
+  }
+}
+
+/** `start` runs `lamina view` until the test ends. Any error in the page, or request to elsewhere, fails the test. */
+export const test = base.extend({
+  start: async ({ context }, use) => {
+    const [servers, problems] = [[], []];
+    context.on("weberror", (error) => problems.push(error.error().stack));
+    context.on("console", (message) => /Content.Security/.test(message.text()) && problems.push(message.text()));
+    context.on(
+      "request",
+      (request) => /^(http:\/\/127\.0\.0\.1:|blob:|data:)/.test(request.url()) || problems.push(request.url()),
+    );
+    await use(async (words, env, run = view) => {
+      servers.push(await run(words, env));
+      return servers.at(-1);
+    });
+    for (const server of servers) await server.stop();
+    expect(problems).toEqual([]);
+  },
+  open: async ({ start, page }, use) => use(async (...words) => new Viewer(page).visit((await start(words)).url)),
+});
