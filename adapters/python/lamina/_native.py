@@ -170,7 +170,8 @@ class Resource:
         raise TypeError(f"a {type(self).__name__} belongs to its process, and cannot be copied or pickled")
 
 
-def handle_of(given: object, kind: type[Resource]) -> Handle:
+def handle_of(given: object, kind: type[Any]) -> Handle:
     if not isinstance(given, kind):
         raise TypeError(f"expected a lamina.{kind.__name__}, and not a {type(given).__name__}")
-    return given._handle
+    handle: Handle = given._handle
+    return handle

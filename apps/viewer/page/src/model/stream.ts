@@ -91,7 +91,7 @@ class Stream {
       (!this.isBehind.value && (this.error.value !== null || this.shown.value?.quality === "full")),
   );
 
-  private readonly context = this.canvas.getContext("bitmaprenderer");
+  private readonly context = this.canvas.getContext("bitmaprenderer", { alpha: false });
   private running?: { control: AbortController; wish: Wish; isQuick: boolean };
   private readonly levels: Level[];
   private level: number;

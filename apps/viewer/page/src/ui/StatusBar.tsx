@@ -6,6 +6,7 @@ import { pointedAt } from "../model/pointing";
 import { census } from "../model/scenes";
 import { facts, frame, navigate, overlay, series } from "../model/state";
 import { lastShown, lastUploadMs } from "../model/stream";
+import { calm } from "./calm";
 import { IconButton, NumberField } from "./controls";
 
 const position = computed(() => {
@@ -35,18 +36,20 @@ const timings = computed(() => {
 });
 const backendReason = computed(() => lastShown.value?.report.reason ?? "");
 
+const [calmPosition, calmValues, calmTimings] = [position, values, timings].map(calm);
+
 export function StatusBar(): JSX.Element {
   return (
     <footer>
       <output class="position" aria-label="Position" aria-live="off">
-        {position}
+        {calmPosition}
       </output>
       <output class="values" aria-label="Value there" aria-live="off">
-        {values}
+        {calmValues}
       </output>
       <p>Not a certified medical device</p>
       <output class="timings" aria-label="Timings" aria-live="off" title={backendReason}>
-        {timings}
+        {calmTimings}
       </output>
     </footer>
   );

@@ -6,10 +6,14 @@ import type { Crop, Handle } from "../../input/handles";
 import type { Lens } from "../../model/lens";
 import { ellipseOf, linesOf, measurements, selected } from "../../model/measurements";
 import { stopsAlong } from "../../model/planes";
-import { PLANES, type Measurement, type PaneName, type PlaneName } from "../../model/schema";
-import { facts, navigation, settings, showsCrop, showsCrosshair, tool } from "../../model/state";
+import { PLANES, type Measurement, type Navigation, type PaneName, type PlaneName } from "../../model/schema";
+import { activePane, facts, navigation, settings, showsCrop, showsCrosshair, tool } from "../../model/state";
 import { streams } from "../../model/stream";
 import { along, areParallel, clamp, cross, dot, middle, sub, type Point, type Vec } from "../../model/vec";
+import { calm } from "../calm";
+
+const calmNavigation = calm(navigation);
+const navigationIn = (pane: PaneName): Navigation => (activePane.value === pane ? navigation : calmNavigation).value;
 
 const crop = computed(() => (showsCrop.value ? settings.value.crop : null));
 const slabThickness = computed(() => settings.value.slab.thickness_mm);
@@ -26,7 +30,7 @@ function Grip({ at: [x, y], handle, square }: { at: Point; handle: Handle; squar
 }
 
 function Crosshair({ plane, lens }: { plane: PlaneName; lens: Lens }): JSX.Element {
-  const now = navigation.value;
+  const now = navigationIn(plane);
   const far = 100 * (lens.width + lens.height);
   const side = Math.min(lens.width, lens.height);
   const hasGrips = tool.value === "window" || tool.value === "crosshair";
@@ -58,7 +62,7 @@ function Crosshair({ plane, lens }: { plane: PlaneName; lens: Lens }): JSX.Eleme
 }
 
 function CrosshairPoint({ lens }: { lens: Lens }): JSX.Element | null {
-  const { crosshair_mm } = navigation.value;
+  const { crosshair_mm } = navigationIn("3d");
   if (!lens.isAhead(crosshair_mm)) return null;
   return (
     <path class="point" transform={`translate(${lens.toPane(crosshair_mm).join(" ")})`} d="M-9 0h6M3 0h6M0-9v6M0 3v6" />
