@@ -15,6 +15,8 @@ lamina_add_library(render
   src/cuda/device_bricks.cpp
   src/cuda/device_frame.cpp
   src/cuda/gpu_caster.cpp
+  src/cuda/slab_stream.cpp
+  src/dispatch.cpp
   src/frame.cpp
   src/lasso.cpp
   src/names.cpp
@@ -23,7 +25,9 @@ lamina_add_library(render
   src/renderer.cpp
   src/resolve.cpp
   src/scene_json.cpp
+  src/slabs.cpp
   src/slicer_vp.cpp
+  src/stand_in.cpp
   src/table_mask.cpp
   src/transfer_table.cpp
   src/validate.cpp

@@ -35,25 +35,45 @@ std::optional<double> quota_in(const fs::path& folder) {
   return quota / period;
 }
 
-}  // namespace
+// No limit reads "max" in v2, and a huge number in v1.
+std::optional<double> memory_limit_in(const fs::path& folder) {
+  double bytes = 0;
+  const bool read =
+      (open_numbers(folder / "memory.max") >> bytes) || (open_numbers(folder / "memory.limit_in_bytes") >> bytes);
+  return read ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<double> cgroup_cpu_quota(const fs::path& root) {
+std::optional<double> tightest_limit(const fs::path& root, const char* controller,
+                                     std::optional<double> (*limit_in)(const fs::path&)) {
   std::optional<double> tightest;
   std::ifstream groups(root / "proc/self/cgroup");
   // Each line is "id:controllers:path"; v2 names no controllers.
   for (std::string id, controllers, path;
        std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && ("," + controllers + ",").find(controller) == std::string::npos) continue;
     const fs::path mount = root / "sys/fs/cgroup" / controllers;
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_in(mount / group)) tightest = std::min(*quota, tightest.value_or(*quota));
+      if (const auto limit = limit_in(mount / group)) tightest = std::min(*limit, tightest.value_or(*limit));
       if (group.empty()) break;
     }
   }
   return tightest;
 }
 
+}  // namespace
+
+std::optional<double> cgroup_cpu_quota(const fs::path& root) { return tightest_limit(root, ",cpu,", quota_in); }
+
+std::optional<double> cgroup_memory_limit(const fs::path& root) {
+  return tightest_limit(root, ",memory,", memory_limit_in);
+}
+
 }  // namespace detail
+
+std::uint64_t usable_memory_bytes() {
+  const double machine = 1.0 * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return static_cast<std::uint64_t>(std::min(machine, detail::cgroup_memory_limit().value_or(machine)));
+}
 
 int usable_cores() {
   static const std::optional<double> quota = detail::cgroup_cpu_quota();

@@ -85,6 +85,10 @@ std::string temporary_name() {
 
 }  // namespace
 
+bool is_unfinished_output(const fs::path& path) {
+  return path.filename().native().starts_with(".lamina-") && path.extension() == ".part";
+}
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   const Destination destination = find_destination(path_);
   target_ = destination.path;

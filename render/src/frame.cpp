@@ -44,8 +44,23 @@ FrameReport Frame::report() const {
   FrameReport report = source_->report();
   report.backend = source_->facts.backend;
   report.reason = source_->facts.reason;
+  report.reduction = source_->facts.reduction;
   report.warnings = source_->facts.warnings;
   return report;
+}
+
+void detail::add_upload(std::optional<UploadReport>& sum, const std::optional<UploadReport>& more) {
+  if (!sum || !more) {
+    if (more) sum = more;
+    return;
+  }
+  sum->slices += more->slices;
+  sum->bytes_in += more->bytes_in;
+  sum->bytes_on_wire += more->bytes_on_wire;
+  using Report = UploadReport;
+  for (const auto time :
+       {&Report::held_ms, &Report::total_ms, &Report::staging_ms, &Report::waiting_ms, &Report::copying_ms})
+    *sum.*time += *more.*time;
 }
 
 }  // namespace lamina

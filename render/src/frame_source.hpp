@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stop_token>
 
 #include "cast_plan.hpp"
 #include "lamina/frame.hpp"
+#include "slabs.hpp"
 
 namespace lamina::detail {
 
@@ -53,6 +55,20 @@ class HostFrame final : public FrameSource {
   FrameReport times;
 };
 
+/// Adds the bytes and times of a later upload.
+void add_upload(std::optional<UploadReport>& sum, const std::optional<UploadReport>& more);
+
+/// For a frame that is drawn in parts.
+struct SlabOrder {
+  SliceRange own;
+  /// For the GPU's slabs and partials.
+  std::uint64_t room_bytes = 0;
+  /// False for slices that add nothing to this frame.
+  std::function<bool(SliceRange)> may_show;
+  /// If given, these get the result, and the frame has only its times.
+  std::span<ray::Partial> partials;
+};
+
 /// What a back end is asked to draw.
 struct CastOrder {
   const Subjects& subjects;
@@ -61,6 +77,7 @@ struct CastOrder {
   std::stop_token stop;
   /// A frame with the first paths of this one, from either back end.
   const FrameSource* earlier = nullptr;
+  std::optional<SlabOrder> slabs;
 
   void check_not_cancelled() const {
     if (stop.stop_requested()) throw Cancelled("the render was cancelled");

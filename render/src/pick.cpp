@@ -87,7 +87,7 @@ std::vector<RaySample> explain_pixel(const Stack& stack, const Scene& scene, int
                        !probe.volumes.shows(point)});
   }
   if (!ray::is_material(cast.method)) return samples;
-  ray::composite(cast, probe.volumes, ray, [&](float time, float weight, ray::Rgba color) {
+  ray::composite(cast, probe.volumes, ray, ray, [&](float time, float weight, ray::Rgba color) {
     RaySample& sample =
         samples[std::clamp(ray::floor_to_int(time), ray.first_step(), ray.end_step() - 1) - ray.first_step()];
     sample.weight += weight;

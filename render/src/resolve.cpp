@@ -31,18 +31,24 @@ std::vector<ColorPoint> automatic_color(const std::vector<OpacityPoint>& opacity
   return {{low, flesh}, {std::lerp(low, high, 0.35), skin}, {high, ivory}};
 }
 
-double default_step_mm(const Subjects& subjects) {
-  double finest_mm = INFINITY;
-  for (const std::optional<Subject>& subject : subjects) {
-    if (!subject) continue;
-    const Vec3 spacing = subject->snapshot.placement().spacing_mm();
-    finest_mm = std::min({finest_mm, spacing.x, spacing.y, spacing.z});
-  }
-  const Placement& placement = subjects[ray::main_role]->snapshot.placement();
+double step_for(const Placement& placement, double finest_mm) {
   const Extent extent = placement.extent();
   // Voxels that are a thousand times longer than wide must not take a thousand samples each.
   const int most_samples = std::clamp(16 * (extent.width + extent.height + extent.depth), 4096, max_ray_samples / 2);
   return std::max(finest_mm / 2, diagonal_mm(placement) / most_samples);
+}
+
+double finest_spacing_mm(const Placement& placement) {
+  const Vec3 spacing = placement.spacing_mm();
+  return std::min({spacing.x, spacing.y, spacing.z});
+}
+
+double step_for(const Subjects& subjects) {
+  double finest_mm = INFINITY;
+  for (const std::optional<Subject>& subject : subjects) {
+    if (subject) finest_mm = std::min(finest_mm, finest_spacing_mm(subject->snapshot.placement()));
+  }
+  return step_for(subjects[ray::main_role]->snapshot.placement(), finest_mm);
 }
 
 // Where the opacity first reaches half of its greatest.
@@ -82,21 +88,38 @@ void choose_material(Scene& scene, const Subject& subject, const Summarize& summ
   if (scene.mode == Mode::iso && !scene.isosurface.value) scene.isosurface.value = automatic_isovalue(function.opacity);
 }
 
-Summarize summarize_once() {
-  return [known = std::map<StackId, ValueSummary>()](const Subject& subject) mutable {
+// `team` holds the stack `shared`.
+Summarize summarize_once(Team* team = nullptr, StackId shared = 0) {
+  return [=, known = std::map<StackId, ValueSummary>()](const Subject& subject) mutable {
     const auto [place, is_new] = known.try_emplace(subject.stack.id());
-    return is_new ? place->second = summarize_values(subject.snapshot, 0) : place->second;
+    return is_new ? place->second = summarize_values(subject.snapshot, 0, subject.stack.id() == shared ? team : nullptr)
+                  : place->second;
   };
 }
 
+Scene resolve_for_all_modes(const Scene& scene, const Stack& stack, const Layers& layers, Team* team) {
+  const Subjects subjects = take_snapshots(stack, layers);
+  const Summarize summarize = summarize_once(team, stack.id());
+  Scene result = scene;
+  // Its own mode comes first, so that the window is that mode's.
+  for (const Mode mode : {scene.mode, Mode::composite, Mode::iso, Mode::mip}) {
+    result.mode = mode;
+    result = resolve(result, subjects, summarize);
+  }
+  result.mode = scene.mode;
+  return result;
+}
+
 }  // namespace
+
+double default_step_mm(const Placement& placement) { return step_for(placement, finest_spacing_mm(placement)); }
 
 Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize) {
   validate(scene);
   const Subject& main = subjects[ray::main_role].value();
   const Placement& placement = main.snapshot.placement();
   const double diagonal = diagonal_mm(placement);
-  const double step_mm = scene.step_mm ? *scene.step_mm : default_step_mm(subjects);
+  const double step_mm = scene.step_mm ? *scene.step_mm : step_for(subjects);
   if (diagonal / step_mm > max_ray_samples) {
     throw Unsupported(text("a step of ", step_mm, " mm puts over ", max_ray_samples,
                            " samples across this volume; use ", 1.01 * diagonal / max_ray_samples, " mm or more"));
@@ -122,16 +145,11 @@ Scene resolve(const Scene& scene, const Subjects& subjects) { return resolve(sce
 }  // namespace detail
 
 Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers) {
-  const detail::Subjects subjects = detail::take_snapshots(stack, layers);
-  const detail::Summarize summarize = detail::summarize_once();
-  Scene result = scene;
-  // Its own mode comes first, so that the window is that mode's.
-  for (const Mode mode : {scene.mode, Mode::composite, Mode::iso, Mode::mip}) {
-    result.mode = mode;
-    result = detail::resolve(result, subjects, summarize);
-  }
-  result.mode = scene.mode;
-  return result;
+  return detail::resolve_for_all_modes(scene, stack, layers, nullptr);
+}
+
+Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers, Team& team) {
+  return detail::resolve_for_all_modes(scene, stack, layers, &team);
 }
 
 }  // namespace lamina

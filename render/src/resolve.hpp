@@ -9,6 +9,9 @@ namespace lamina::detail {
 
 using Summarize = std::function<ValueSummary(const Subject&)>;
 
+/// Layers can only shorten it.
+[[nodiscard]] double default_step_mm(const Placement& placement);
+
 /// Checks `scene`, and fills in its camera, its step, and what else its mode and its layers need. Calls `summarize`
 /// only if that depends on the voxels.
 [[nodiscard]] Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize);

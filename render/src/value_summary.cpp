@@ -9,6 +9,7 @@
 
 #include "cpu/host_voxels.hpp"
 #include "lamina/detail/workers.hpp"
+#include "slabs.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -44,20 +45,29 @@ struct Sample {
 
 // One voxel from each of equal stretches, at random within it so that no period of the data lines up with them.
 template <class Read>
-Sample take_sample(const Read& read, Extent extent) {
+Sample take_sample(const Read& read, Extent extent, Team* team) {
   const std::int64_t voxels = extent.voxel_count();
   const std::int64_t stretch = voxels / sample_size + 1;
   std::mt19937_64 random(stretch);
-  Sample sample;
+  const SliceRange own = share_of(team, extent.depth);
+  // Each value and its neighbour's; minus infinity for one that does not count, or is another member's.
+  std::vector<double> pairs;
   for (std::int64_t start = 0; start < voxels; start += stretch) {
     const std::int64_t i = std::min(voxels - 1, start + static_cast<std::int64_t>(random() % stretch));
     const auto x = static_cast<int>(i % extent.width);
     const auto y = static_cast<int>(i / extent.width % extent.height);
     const auto z = static_cast<int>(i / extent.width / extent.height);
-    const double value = read(x, y, z);
-    if (std::isnan(value)) continue;
-    sample.sorted.push_back(value);
-    if (x + 1 < extent.width && y + 1 < extent.height && read(x + 1, y + 1, z) == value) sample.flat.push_back(value);
+    for (const int aside : {0, 1}) {
+      const bool is_here = own.contains(z) && x + aside < extent.width && y + aside < extent.height;
+      pairs.push_back(std::fmax(-INFINITY, is_here ? read(x + aside, y + aside, z) : NAN));
+    }
+  }
+  if (team != nullptr) team->keep_largest(pairs);
+  Sample sample;
+  for (std::size_t i = 0; i < pairs.size(); i += 2) {
+    if (std::isinf(pairs[i])) continue;
+    sample.sorted.push_back(pairs[i]);
+    if (pairs[i + 1] == pairs[i]) sample.flat.push_back(pairs[i]);
   }
   std::sort(sample.sorted.begin(), sample.sorted.end());
   return sample;
@@ -65,11 +75,13 @@ Sample take_sample(const Read& read, Extent extent) {
 
 // The least and the greatest of all voxels, or nothing if none counts.
 template <class Read>
-std::vector<double> extremes(const Read& read, Extent extent, int threads) {
+std::vector<double> extremes(const Read& read, Extent extent, int threads, Team* team) {
   if (extent.depth == 0) return {};
-  std::vector<double> lows(extent.depth);
-  std::vector<double> highs(extent.depth);
-  const auto scan_slice = [&](std::size_t z) {
+  const SliceRange own = share_of(team, extent.depth);
+  std::vector<double> lows(extent.depth, INFINITY);
+  std::vector<double> highs(extent.depth, -INFINITY);
+  const auto scan_slice = [&](std::size_t i) {
+    const std::size_t z = own.first + i;
     double low = INFINITY;
     double high = -low;
     for (int y = 0; y < extent.height; ++y) {
@@ -82,11 +94,11 @@ std::vector<double> extremes(const Read& read, Extent extent, int threads) {
     lows[z] = low;
     highs[z] = high;
   };
-  parallel_for(extent.depth, scan_slice, threads);
-  const double low = *std::min_element(lows.begin(), lows.end());
-  const double high = *std::max_element(highs.begin(), highs.end());
-  if (low > high) return {};
-  return {low, high};
+  parallel_for(own.count, scan_slice, threads);
+  std::array ends{-*std::min_element(lows.begin(), lows.end()), *std::max_element(highs.begin(), highs.end())};
+  if (team != nullptr) team->keep_largest(ends);
+  if (-ends[0] > ends[1]) return {};
+  return {-ends[0], ends[1]};
 }
 
 // The lowest label, if the sample is of a label map: one background value, and flat regions above it.
@@ -157,12 +169,12 @@ ValueSummary summarize(const Sample& sample) {
 
 }  // namespace
 
-ValueSummary summarize_values(const Snapshot& snapshot, int threads) {
+ValueSummary summarize_values(const Snapshot& snapshot, int threads, Team* team) {
   return visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) -> ValueSummary {
     const ValueReader<T> read(snapshot);
-    const ValueSummary summary = summarize(take_sample(read, snapshot.extent()));
+    const ValueSummary summary = summarize(take_sample(read, snapshot.extent(), team));
     // A sample can miss a small object in an empty volume.
-    return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads)}) : summary;
+    return summary.is_constant() ? summarize({.sorted = extremes(read, snapshot.extent(), threads, team)}) : summary;
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lamina/snapshot.hpp"
+#include "lamina/team.hpp"
 
 namespace lamina::detail {
 
@@ -17,6 +18,6 @@ struct ValueSummary {
 };
 
 /// From a fixed sample of the voxels, so it takes a few milliseconds for any stack that is not nearly constant.
-[[nodiscard]] ValueSummary summarize_values(const Snapshot& snapshot, int threads);
+[[nodiscard]] ValueSummary summarize_values(const Snapshot& snapshot, int threads, Team* team = nullptr);
 
 }  // namespace lamina::detail

@@ -16,6 +16,7 @@ lamina_add_tests(render
   renderer_test.cpp
   residency_test.cpp
   scene_test.cpp
+  slabs_test.cpp
   slicer_vp_test.cpp
   table_mask_test.cpp)
 target_link_libraries(render_tests PRIVATE lamina::render lamina_gpu_double hwy::hwy)

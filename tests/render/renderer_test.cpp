@@ -125,15 +125,30 @@ TEST_F(GpuCache, EvictsOneStackForAnotherAndRefillsIt) {
     EXPECT_NEAR(middle_alpha(renderer.render(stacks[i % 2], mist)), i % 2 == 0 ? alpha_through(32) : 0, 0.004);
 }
 
-TEST_F(GpuCache, AStackTooLargeForTheGpuIsAnErrorOrGoesToTheCpu) {
-  const Stack large = cube(40);
-  EXPECT_THROW(static_cast<void>(make().render(large, mist)), OutOfDeviceMemory);
+TEST_F(GpuCache, SlicesTooLargeForTheGpuAreAnErrorOrGoToTheCpu) {
+  const Stack large = constant_stack(VoxelType::int16, {200, 40, 40}, {}, 100);
+  EXPECT_THAT([&] { return make().render(large, mist); }, throws<OutOfDeviceMemory>("two slabs"));
   const Frame frame = make(Backend::automatic).render(large, mist);
   EXPECT_EQ(frame.report().backend, Backend::cpu);
   EXPECT_THAT(frame.report().reason, HasSubstr("full"));
   EXPECT_NEAR(middle_alpha(frame), alpha_through(40), 0.004);
-  EXPECT_THAT(make(Backend::automatic).render(Stack::allocate(VoxelType::uint8, {16'385, 1, 1}), mist).report().reason,
-              HasSubstr("16,384"));
+  const Stack wide = constant_stack(VoxelType::uint8, {16'385, 1, 1}, {}, 100);
+  EXPECT_THAT(make(Backend::automatic).render(wide, mist).report().reason, HasSubstr("16,384"));
+}
+
+TEST_F(GpuCache, AFailureAtAnyCallOfAStreamedFrameIsAnErrorAndTheNextIsRight) {
+  const Renderer renderer = make();
+  const Stack large = cube(40);
+  for (int calls = 0;; calls += 3) {
+    gpu->fail_after(calls, Failure::ordinary);
+    try {
+      static_cast<void>(renderer.render(large, mist).pixels());
+      if (gpu->stop_failing()) break;
+    } catch (const DeviceError& error) {
+      EXPECT_THAT(error.what(), testing::AnyOf(HasSubstr("told to fail"), HasSubstr("earlier upload")));
+    }
+    ASSERT_NEAR(middle_alpha(renderer.render(large, mist)), alpha_through(40), 0.004) << "after " << calls << " calls";
+  }
 }
 
 TEST_F(GpuCache, AFailureAtAnyCallIsAnErrorAndTheNextFrameIsRight) {

@@ -95,6 +95,17 @@ TEST(Cores, FollowTheTightestQuotaOfAVersion2Cgroup) {
   EXPECT_EQ(cgroup_cpu_quota(root.path()), 2.5);
 }
 
+TEST(Memory, FollowsTheTightestLimitOfACgroup) {
+  const test::TempFolder root;
+  test::write_file(root / "proc/self/cgroup", "0::/pod/job\n3:memory:/old\n");
+  test::write_file(root / "sys/fs/cgroup/pod/job/memory.max", "max\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), std::nullopt);
+  test::write_file(root / "sys/fs/cgroup/pod/memory.max", "8000\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), 8000);
+  test::write_file(root / "sys/fs/cgroup/memory/old/memory.limit_in_bytes", "4096\n");
+  EXPECT_EQ(cgroup_memory_limit(root.path()), 4096);
+}
+
 TEST(Cores, FollowTheQuotaOfAVersion1Container) {
   const test::TempFolder root;
   test::write_file(root / "proc/self/cgroup", "5:cpuset:/docker/a\n4:cpu,cpuacct:/docker/a\n");

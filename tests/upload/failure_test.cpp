@@ -24,6 +24,8 @@ TEST_F(Failures, AtAnyCallGiveATypedErrorAndTheNextUploadMendsTheVolume) {
           uploader.upload(host.stack, volume).wait();
           untouched += gpu->stop_failing() ? 1 : 0;
           EXPECT_TRUE(holds(volume, host.stack)) << "a success that built on a failure, after " << calls << " calls";
+          // If the first upload failed early, the second has mended it, and only this ticket knows.
+          whole.wait();
         } catch (const DeviceError&) {
           ++errors;
         }

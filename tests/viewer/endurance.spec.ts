@@ -150,3 +150,13 @@ input()`;
   server.process.stdin.write("\n");
   expect(await once(server.process, "exit")).toEqual([0, null]);
 });
+
+test("a page whose server was started anew says so, and still saves its session", async ({ start, page }) => {
+  const first = await start([scan("time.nrrd")]);
+  const viewer = await new Viewer(page).visit(first.url);
+  await viewer.setWindow(77, 33);
+  await first.stop();
+  await start([scan("time.nrrd"), "--port", new URL(first.url).port]);
+  const { bytes } = await viewer.download(() => viewer.button("Save session").click());
+  expect(JSON.parse(bytes).panes.axial.scene.window).toEqual({ width: 77, level: 33 });
+});

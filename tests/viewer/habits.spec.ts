@@ -162,6 +162,10 @@ test("the keyboard picks presets, measures and lists itself", async ({ open, pag
   await viewer.button("Measure").click();
   await viewer.button("Go to Length 1").click();
   await expect(viewer.caption("axial")).toHaveText("49 / 97");
+  await page.keyboard.press("h");
+  await expect(page.locator("header")).toContainText("hidden");
+  await page.mouse.dblclick(...(await viewer.place("axial", [70, 70])));
+  await expect(viewer.pane("3d")).toBeHidden();
   await viewer.press("axial", "Delete", "?");
   await expect(page.locator(".measurement")).toHaveCount(0);
   await expect(page.getByRole("dialog")).toContainText("Undo, redo");

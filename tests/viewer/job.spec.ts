@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { LAMINA } from "../../bench/viewer_driver";
 import { BALL_RADIUS, HOSTILE, RAMP, nrrd, scan } from "./scans";
@@ -320,4 +320,45 @@ test("a transfer function is saved with its shift, and loaded from Lamina or 3D 
   await viewer.drop(saved.path);
   await expect(page.getByLabel("Shading")).toBeChecked();
   expect((await viewer.picture("3d")).differenceFrom(shifted)).toBe(0);
+});
+
+test("a measurement keeps its time frame and its plane, however often one goes to it", async ({ open, page }) => {
+  const viewer = await open(scan("time.nrrd"));
+  await viewer.press("coronal", "]", "]");
+  await viewer.press("sagittal", "[", "e");
+  for (const key of [".", ","]) {
+    await viewer.drag("axial", [
+      [170, 160],
+      [210, 200],
+    ]);
+    await viewer.press("axial", key, key);
+  }
+  await viewer.button("Measure").click();
+  await viewer.button("Go to Ellipse 2").evaluate((button) => {
+    for (let i = 0; i < 200; i++) button.click();
+  });
+  await page.reload();
+  await expect(viewer.pane("axial").locator(".measurement")).toContainText("150 ± 0");
+  const rows = rowsOf((await viewer.download(() => viewer.menu("Save", "CSV"))).bytes);
+  expect(rows.map(({ frame, mean }) => [frame, mean])).toEqual([
+    ["1", "50"],
+    ["3", "150"],
+  ]);
+});
+
+test("an overlay of the volume's own name and size is not taken for the volume", async ({ open, page }) => {
+  const other = test.info().outputPath("after/time.nrrd");
+  mkdirSync(test.info().outputPath("after"), { recursive: true });
+  writeFileSync(
+    other,
+    nrrd([9, 9, 9, 4], ([x]) => x),
+  );
+  const viewer = await open(scan("time.nrrd"));
+  const plain = await viewer.download(() => page.keyboard.press("Control+s"));
+  await open(scan("time.nrrd"), "--fuse", other, "--session", plain.path);
+  const { path } = await viewer.download(() => page.keyboard.press("Control+s"));
+  expect(() => rendered(scan("time.nrrd"), path)).toThrow(/--fuse: the session shows an overlay/);
+  expect(rendered(scan("time.nrrd"), path, "--fuse", other).differenceFrom(await viewer.picture("3d"))).toBe(0);
+  await open(scan("time.nrrd"), "--spacing", "2", "--session", plain.path);
+  await expect(viewer.labelled("Warnings")).toContainText("another geometry");
 });

@@ -33,10 +33,16 @@ std::vector<double> sample_values(const Snapshot& snapshot) {
   return values;
 }
 
-std::string checksum_of(const std::vector<double>& values) {
+std::string checksum_of(const std::vector<double>& values, const Placement& placement) {
   detail::Checksum sum;
-  for (std::size_t i = 0; i < values.size(); i += 8)
-    sum.add(std::bit_cast<std::int32_t>(static_cast<float>(values[i])));
+  // Without the last bits, which another compiler may round otherwise.
+  const auto add = [&](double number) {
+    sum.add((std::bit_cast<std::uint32_t>(static_cast<float>(number)) + 128) >> 8);
+  };
+  for (std::size_t i = 0; i < values.size(); i += 8) add(values[i]);
+  for (const Vec3& corner : placement.corners_mm()) {
+    for (const double mm : {corner.x, corner.y, corner.z}) add(std::abs(mm) < 1e-6 ? 0 : mm);
+  }
   return sum.hex();
 }
 
@@ -133,7 +139,7 @@ Answer describe(Workshop& workshop, const Call& call) {
     const std::vector<double> values = sample_values(snapshot);
     facts = {{"geometry", geometry_of(snapshot.placement())},
              {"histogram", histogram_of(values)},
-             {"checksum", checksum_of(values)},
+             {"checksum", checksum_of(values, snapshot.placement())},
              {"modality", metadata.modality},
              {"unit", metadata.unit},
              {"inverted", metadata.inverted},

@@ -29,9 +29,28 @@ Scene scene_within(const Call& call, const char* noun, int most_side) {
   return scene;
 }
 
-Bitmap annotated(Workshop& workshop, const Call& call, const Subject& subject, const Scene& scene) {
-  const Frame frame =
-      workshop.renderer.get().render(subject.stack, scene, {.layers = subject.layers, .stop = call.stop});
+// A GPU draws one frame at a time, so paths are traced a few at a time, with other tabs' frames in between.
+Frame draw_politely(const Renderer& renderer, const Subject& subject, Scene scene, const std::stop_token& stop,
+                    const std::function<void(double)>& report) {
+  FrameOptions options{.layers = subject.layers, .stop = stop};
+  const std::int64_t pixels = std::int64_t{scene.size.width} * scene.size.height;
+  const int samples = scene.cinematic.samples;
+  const int at_once = scene.mode == Mode::cinematic && pixels <= max_device_pixels
+                          ? std::max<int>(1, max_device_pixels / pixels)
+                          : samples;
+  for (int done = at_once; done < samples; done += at_once) {
+    scene.cinematic.samples = done;
+    options.refine = renderer.render(subject.stack, scene, options);
+    options.refine->wait();
+    if (report) report(1.0 * done / samples);
+  }
+  scene.cinematic.samples = samples;
+  return renderer.render(subject.stack, scene, options);
+}
+
+Bitmap annotated(Workshop& workshop, const Call& call, const Subject& subject, const Scene& scene,
+                 const std::function<void(double)>& report = {}) {
+  const Frame frame = draw_politely(workshop.renderer.get(), subject, scene, call.stop, report);
   Bitmap picture{scene.size, {frame.pixels().begin(), frame.pixels().end()}};
   const Annotations annotations{call.fields.flag("scale_bar"), call.fields.flag("color_bar"),
                                 call.fields.flag("orientation")};
@@ -54,9 +73,11 @@ Answer draw_frame(Workshop& workshop, const Call& call, Refinement& refinement) 
   const Scene scene = scene_within(call, "pane", most_pane_side);
   const Subject subject = workshop.subject_of(call);
   const bool refines = scene.mode == Mode::cinematic;
-  const Frame frame = workshop.renderer.get().render(
-      subject.stack, scene,
-      {.layers = subject.layers, .stop = call.stop, .refine = refines ? refinement.last() : std::nullopt});
+  const Frame frame = workshop.renderer.get().render(subject.stack, scene,
+                                                     {.layers = subject.layers,
+                                                      .stop = call.stop,
+                                                      .refine = refines ? refinement.last() : std::nullopt,
+                                                      .may_reduce = call.fields.flag("may_reduce")});
   if (refines) refinement.keep(frame);
   const FrameReport report = frame.report();
   const std::span<const std::uint8_t> pixels = frame.pixels();
@@ -68,6 +89,7 @@ Answer draw_frame(Workshop& workshop, const Call& call, Refinement& refinement) 
            {"upload_ms", report.upload && report.upload->bytes_in > 0 ? Json(report.upload->total_ms) : Json()},
            {"render_ms", report.prepare_ms + report.cast_ms},
            {"encode_ms", encoding.ms()},
+           {"reduction", report.reduction},
            {"file_warnings", subject.warnings},
            {"warnings", report.warnings}},
           std::move(bytes)};
@@ -84,7 +106,7 @@ Answer draw_thumbnail(Workshop& workshop, const Call& call) {
 
 Answer draw_figure(Workshop& workshop, const Call& call) {
   const Scene scene = scene_within(call, "figure", max_picture_side);
-  return {{}, encode_png(scene.size, annotated(workshop, call, workshop.subject_of(call), scene).rgba)};
+  return {{}, encode_png(scene.size, annotated(workshop, call, workshop.subject_of(call), scene, call.report).rgba)};
 }
 
 Answer draw_movie(Workshop& workshop, const Call& call) {

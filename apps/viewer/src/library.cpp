@@ -1,7 +1,6 @@
 #include "library.hpp"
 
-#include <unistd.h>
-
+#include "lamina/cores.hpp"
 #include "lamina/detail/checksum.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/table_mask.hpp"
@@ -49,7 +48,7 @@ std::string without_folder(std::string message, const std::string& folder) {
 Library::Library(const ViewerOptions& options)
     : threads_(options.renderer.threads),
       decoder_command_(options.decoder_command),
-      store_(std::uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4) {}
+      store_(usable_memory_bytes() / 4) {}
 
 std::string Library::add(const ViewerInput& input, const std::string& folder) {
   const Catalog* catalog = std::get_if<Catalog>(&input.data);

@@ -47,6 +47,16 @@ struct Rect {
   bool operator==(const Rect&) const = default;
 };
 
+/// Slices that follow each other.
+struct SliceRange {
+  int first = 0;
+  int count = 0;
+
+  [[nodiscard]] constexpr int end() const { return first + count; }
+  [[nodiscard]] constexpr bool contains(int z) const { return z >= first && z < end(); }
+  bool operator==(const SliceRange&) const = default;
+};
+
 /// A box of voxels.
 struct Box {
   Index first;

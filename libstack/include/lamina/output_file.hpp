@@ -35,4 +35,7 @@ class OutputFile {
 /// work. Leaves nothing behind, and does not open a pipe. Safe to call from any thread.
 void check_writable(const std::filesystem::path& path);
 
+/// Whether the name is that of an `OutputFile`'s temporary file, which a process that was killed leaves behind.
+[[nodiscard]] bool is_unfinished_output(const std::filesystem::path& path);
+
 }  // namespace lamina

@@ -105,8 +105,14 @@ std::span<const SeriesInfo> Catalog::series() const { return state_->infos; }
 
 std::span<const SkippedFile> Catalog::skipped() const { return state_->skipped; }
 
+std::span<const fs::path> Catalog::files(int series) const {
+  check_index("series", series, state_->series.size());
+  return state_->series[series].files;
+}
+
 LoadResult Catalog::load(const LoadOptions& options) const {
   detail::Work work(options);
+  work.choose_slices = options.slices;
   check_index("series", options.series, state_->series.size());
   const detail::Series& series = state_->series[options.series];
   check_index("frame", options.frame, series.info.frames);
@@ -115,6 +121,10 @@ LoadResult Catalog::load(const LoadOptions& options) const {
   std::optional<LoadResult> result;
   const std::string failure = detail::failure_of([&] { result = series.load(options, work); });
   if (!result) throw FileError(sentence(series.files.front(), failure));
+  // Those who load the other slices would not know that it was left out.
+  if (options.slices && !options.preview && result->stack.extent().depth < series.info.extent.depth &&
+      !result->warnings.empty())
+    throw FileError(result->warnings.front());
   return *result;
 }
 

@@ -106,12 +106,18 @@ void override_spacing(Series& series, const Vec3& spacing_mm) {
   });
   const double stretch = spacing_mm.z / series.info.spacing_mm.z;
   series.info.spacing_mm = spacing_mm;
-  series.load = [load = std::move(series.load), spacing_mm, stretch](const LoadOptions& options, Work& work) {
-    LoadResult result = load(options, work);
-    Geometry geometry = result.stack.placement().geometry();
+  const auto respaced = [spacing_mm, stretch](const Placement& placement) {
+    Geometry geometry = placement.geometry();
     geometry.spacing_mm = spacing_mm;
     for (Vec3& position : geometry.slice_positions_mm)
       position = geometry.origin_mm + (position - geometry.origin_mm) * stretch;
+    return geometry;
+  };
+  series.load = [load = std::move(series.load), respaced](const LoadOptions& options, Work& work) {
+    if (options.slices)
+      work.choose_slices = [&](const Placement& own) { return options.slices({respaced(own), own.extent()}); };
+    LoadResult result = load(options, work);
+    const Geometry geometry = respaced(result.stack.placement());
     result.stack.edit().set_geometry(geometry);
     return result;
   };

@@ -105,10 +105,16 @@ LoadResult fill_stack(const VolumeHeader& header, Work& work, bool in_order,
   std::vector<std::span<std::byte>> buffers(header.extent.depth);
   for (int z = 0; z < header.extent.depth; ++z) buffers[z] = edit.bytes(z);
   std::atomic<bool> exact = true;
-  const auto fill = [&](std::size_t z) {
-    std::vector<std::byte> wide_samples(header.type > SampleType::rgb8 ? header.slice_bytes() : 0);
-    read_slice(static_cast<int>(z), wide_samples.empty() ? buffers[z] : wide_samples);
-    if (!wide_samples.empty() && !convert_samples(header.type, wide_samples, buffers[z])) exact = false;
+  const SliceRange wanted = work.wanted_slices({header.geometry(), header.extent});
+  const auto fill = [&](std::size_t index) {
+    const int z = static_cast<int>(index);
+    const bool is_direct = header.type <= SampleType::rgb8 && wanted.contains(z);
+    // A stream has to be read through.
+    if (wanted.contains(z) || in_order) {
+      std::vector<std::byte> samples(is_direct ? 0 : header.slice_bytes());
+      read_slice(z, is_direct ? buffers[z] : samples);
+      if (!is_direct && wanted.contains(z) && !convert_samples(header.type, samples, buffers[z])) exact = false;
+    }
     work.advance();
   };
   work.begin(Progress::Stage::loading, header.extent.depth);

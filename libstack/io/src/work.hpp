@@ -7,6 +7,7 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
+#include "lamina/placement.hpp"
 #include "lamina/progress.hpp"
 
 namespace lamina::detail {
@@ -37,7 +38,12 @@ class Work {
     if (stop_.stop_requested()) throw Cancelled("the work was cancelled");
   }
 
+  [[nodiscard]] SliceRange wanted_slices(const Placement& placement) const {
+    return choose_slices ? choose_slices(placement) : SliceRange{0, placement.extent().depth};
+  }
+
   const int threads;
+  std::function<SliceRange(const Placement&)> choose_slices;
   /// For each `Source` that it examines.
   std::shared_ptr<const std::filesystem::path> confines;
 

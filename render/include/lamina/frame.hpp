@@ -27,6 +27,10 @@ struct FrameReport {
   /// Bringing the map of empty space up to date.
   double prepare_ms = 0;
   double cast_ms = 0;
+  /// How many slabs of a stack that is larger than the GPU passed through it; 0 for a resident one.
+  int slabs = 0;
+  /// Above 1 if the picture is of a copy with one of so many voxels along each axis; see `FrameOptions::may_reduce`.
+  int reduction = 1;
   /// What may make the picture mislead, such as a layer from another frame of reference.
   std::vector<std::string> warnings;
 };

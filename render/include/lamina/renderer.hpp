@@ -9,6 +9,7 @@
 #include "lamina/frame.hpp"
 #include "lamina/scene.hpp"
 #include "lamina/stack.hpp"
+#include "lamina/team.hpp"
 #include "lamina/uploader.hpp"
 
 namespace lamina {
@@ -23,6 +24,11 @@ struct RendererOptions {
   int threads = 0;
   /// Skipping never changes the picture. Turn it off to measure what it gains.
   bool skip_empty_space = true;
+  /// If set, becomes the budget of the device's `MemoryPool`.
+  std::optional<std::size_t> gpu_memory_bytes;
+  /// If set, `render` is collective: each member gives the same scene and layers, and a stack of which it need hold
+  /// only `slices_to_hold`. Only rank 0's frame has the picture. Not for `cinematic`.
+  std::shared_ptr<Team> team;
 };
 
 /// For one frame.
@@ -39,10 +45,14 @@ struct FrameOptions {
   /// Empty, or for each pixel where its ray ends, as `Frame::depth` measures: the depth of your own opaque geometry,
   /// over which a transparent picture can then be laid. Read only during the call. Not for `cinematic`.
   std::span<const float> far_depth_mm;
+  /// For a camera that moves. A stack that is larger than the GPU is then drawn from a reduced copy that stays there,
+  /// or in full from its voxels within the crop box if those fit. Slices are never reduced, and `cinematic` always is.
+  bool may_reduce = false;
 };
 
 /// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with
-/// what was marked as changed, and drops them when the stack ends or the GPU's memory is needed.
+/// what was marked as changed, and drops them when the stack ends or the GPU's memory is needed. A stack
+/// that is larger than the GPU's memory or its budget passes through it slab by slab, for the same picture.
 ///
 /// A shared handle; safe to use from any thread. In a forked child it starts afresh, and so without the parent's GPU.
 class Renderer {

@@ -22,7 +22,8 @@ void cast_tile(const HostVolumes& volumes, const Rect& tile, const ray::Output& 
   const ray::Cast& cast = volumes.cast;
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
     for (int x = tile.x; x < tile.x + tile.width; ++x) {
-      ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) { return ray::shoot_any(cast, volumes, ray); });
+      ray::cast_pixel(cast, x, y, output,
+                      [&](const ray::Ray& ray, int /*cell*/) { return ray::shoot_any(cast, volumes, ray); });
     }
   }
 }
@@ -41,12 +42,43 @@ void trace_tile(const HostVolumes& volumes, const Rect& tile, const CastOrder& o
   }
 }
 
+void pass_tile(const HostVolumes& volumes, const Rect& tile, const ray::Pass& pass, const ray::Output& output) {
+  for (int y = tile.y; y < tile.y + tile.height; ++y) {
+    for (int x = tile.x; x < tile.x + tile.width; ++x) ray::pass_pixel(volumes.cast, volumes, x, y, pass, output);
+  }
+}
+
+template <class Draw>
+void for_each_tile(const CastOrder& order, int threads, const Draw& draw) {
+  const ray::Cast& cast = order.plan.cast;
+  const int across = divide_up(cast.width, tile_side);
+  const auto draw_one = [&](std::size_t index) {
+    order.check_not_cancelled();
+    const int x = static_cast<int>(index) % across * tile_side;
+    const int y = static_cast<int>(index) / across * tile_side;
+    draw(Rect{x, y, std::min(tile_side, cast.width - x), std::min(tile_side, cast.height - y)});
+  };
+  parallel_for(across * divide_up(cast.height, tile_side), draw_one, threads);
+}
+
+ray::Output make_room(HostFrame& frame, const CastOrder& order) {
+  const ray::Cast& cast = order.plan.cast;
+  const std::size_t count = static_cast<std::size_t>(cast.width) * cast.height;
+  frame.packed.resize(count);
+  frame.depths_mm.resize(order.depth ? count : 0);
+  frame.sums.resize(cast.method == ray::Method::paths ? count : 0);
+  return {frame.packed.data(), order.depth ? frame.depths_mm.data() : nullptr, frame.sums.data()};
+}
+
 }  // namespace
 
 std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
   auto frame = std::make_shared<HostFrame>();
   ray::Cast cast = order.plan.cast;
   cast.least_transmittance = reference_ ? 0 : early_termination;
+
+  const Snapshot& snapshot = order.subjects[ray::main_role]->snapshot;
+  if (order.slabs && order.slabs->own.count == 0) return frame;
 
   const Stopwatch preparing;
   std::array<std::shared_ptr<HostBricks>, ray::role_count> entries;
@@ -56,35 +88,45 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
     if (!shown) continue;
     entries[role] = caches_[role].of(order.subjects[role]->stack);
     ray::Volume& volume = cast.volumes[role];
-    leases[role] = entries[role]->update(order.subjects[role]->snapshot, volume.layout, *shown, threads_);
+    const bool is_slab = order.slabs && role == ray::main_role;
+    const SliceRange held = is_slab ? slices_read(snapshot.placement(), order.slabs->own, cast.step_mm)
+                                    : SliceRange{0, volume.layout.size.z};
+    leases[role] = entries[role]->update(order.subjects[role]->snapshot, volume.layout, held, *shown, threads_);
     volume.bricks = leases[role].map;
   }
   frame->times.prepare_ms = preparing.ms();
 
   const Stopwatch casting;
-  const std::size_t count = static_cast<std::size_t>(cast.width) * cast.height;
   const auto* earlier = dynamic_cast<const HostFrame*>(order.earlier);
   if (earlier != nullptr) frame->sums = earlier->sums;
-  frame->packed.resize(count);
-  frame->depths_mm.resize(order.depth ? count : 0);
-  frame->sums.resize(cast.method == ray::Method::paths ? count : 0);
-  const ray::Output output{frame->packed.data(), order.depth ? frame->depths_mm.data() : nullptr, frame->sums.data()};
   const HostVolumes volumes = host_volumes(cast, order.subjects, reference_);
-  const auto packets =
-      reference_ ? std::nullopt : PacketCaster::for_frame(cast, order.subjects[ray::main_role]->snapshot);
-  const int across = divide_up(cast.width, tile_side);
-  const auto draw = [&](std::size_t index) {
-    order.check_not_cancelled();
-    const int x = static_cast<int>(index) % across * tile_side;
-    const int y = static_cast<int>(index) / across * tile_side;
-    const Rect tile{x, y, std::min(tile_side, cast.width - x), std::min(tile_side, cast.height - y)};
-    if (cast.method == ray::Method::paths)
-      return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
-    if (packets) return packets->cast_tile(tile, output);
-    cast_tile(volumes, tile, output);
-  };
-  parallel_for(across * divide_up(cast.height, tile_side), draw, threads_);
+  const auto packets = reference_ ? std::nullopt : PacketCaster::for_frame(cast, snapshot);
+  if (order.slabs) {
+    const ray::Pass pass{order.slabs->partials.data(), part_of(snapshot.placement(), order.slabs->own)};
+    // The vector kernels give a colour, and not the weight or the value behind it.
+    const bool suits_packets = packets && cast.method == ray::Method::composite && !order.depth;
+    for_each_tile(order, threads_, [&](const Rect& tile) {
+      suits_packets ? packets->pass_tile(tile, pass) : pass_tile(volumes, tile, pass, {});
+    });
+  } else {
+    const ray::Output output = make_room(*frame, order);
+    for_each_tile(order, threads_, [&](const Rect& tile) {
+      if (cast.method == ray::Method::paths)
+        return trace_tile(volumes, tile, order, earlier != nullptr ? earlier->samples : 0, output);
+      packets ? packets->cast_tile(tile, output) : cast_tile(volumes, tile, output);
+    });
+  }
   frame->times.cast_ms = casting.ms();
+  return frame;
+}
+
+std::shared_ptr<HostFrame> CpuCaster::finish(const CastOrder& order, std::span<ray::Partial> partials) const {
+  auto frame = std::make_shared<HostFrame>();
+  const ray::Output output = make_room(*frame, order);
+  const HostVolumes volumes = host_volumes(order.plan.cast, order.subjects, reference_);
+  for_each_tile(order, threads_, [&](const Rect& tile) {
+    pass_tile(volumes, tile, {.partials = partials.data(), .adds = false}, output);
+  });
   return frame;
 }
 

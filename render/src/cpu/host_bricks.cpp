@@ -107,7 +107,7 @@ void sweep(std::uint8_t* distances, ray::Int3 count, int direction) {
 
 }  // namespace
 
-void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count) {
+void spread_distances(std::span<std::uint8_t> distances, ray::Int3 count) {
   sweep(distances.data(), count, 1);
   sweep(distances.data(), count, -1);
 }
@@ -118,7 +118,19 @@ void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout
   grid_ =
       make_brick_grid(layout, voxel_bytes(snapshot.voxel_type()) == 1 ? 2 * smallest_brick_side : smallest_brick_side);
   ranges_.resize(grid_.total());
-  const std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
+  layers_ = {0, grid_.count.z - 1};
+  while (layers_.first <= layers_.last && ray::slices_under(layers_.first, grid_, layout).first < held_.first)
+    ++layers_.first;
+  while (layers_.first <= layers_.last && ray::slices_under(layers_.last, grid_, layout).last >= held_.end())
+    --layers_.last;
+  std::vector<int> layers = stale_layers(layout, grid_, snapshot, version_);
+  std::erase_if(layers, [&](int layer) { return layer < layers_.first || layer > layers_.last; });
+  // A ray may pass through a layer that reaches out of what is held. Any value may be there.
+  for (int z = 0; z < grid_.count.z; ++z) {
+    const auto [first, last] = ray::slices_under(z, grid_, layout);
+    if ((z >= layers_.first && z <= layers_.last) || last < held_.first || first >= held_.end()) continue;
+    std::fill_n(&ranges_[grid_.index({0, 0, z})], grid_.index({0, 0, 1}), ray::Range{-ray::infinity, ray::infinity});
+  }
   distances_.reset();
   parallel_for(
       layers.size(), [&](std::size_t i) { measure_layer(snapshot, layout, grid_, layers[i], ranges_.data()); },
@@ -126,25 +138,29 @@ void HostBricks::update_ranges(const Snapshot& snapshot, const ray::VolumeLayout
   version_ = snapshot.version();
 }
 
-HostBricks::Lease HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
+HostBricks::Lease HostBricks::update(const Snapshot& snapshot, const ray::VolumeLayout& layout, SliceRange held,
                                      const std::vector<ray::Range>& shown, int threads) {
   const std::lock_guard lock(updating_);
+  if (std::exchange(held_, held) != held) version_ = 0;
   if (version_ < snapshot.version()) update_ranges(snapshot, layout, threads);
   if (!distances_ || shown_ != shown) {
     distances_.reset();
     // Vector kernels read four bytes for each distance.
-    std::vector<std::uint8_t> distances(ranges_.size() + 3);
+    Distances distances(ranges_.size() + 3);
+    const std::size_t layer = grid_.index({0, 0, 1});
     const auto mark_layer = [&](std::size_t z) {
-      const std::size_t layer = grid_.index({0, 0, 1});
-      for (std::size_t i = z * layer; i < (z + 1) * layer; ++i) {
+      for (std::size_t i = (layers_.first + z) * layer, end = i + layer; i < end; ++i) {
         distances[i] =
             ray::meets_any(ranges_[i], shown.data(), static_cast<int>(shown.size())) ? 0 : ray::farthest_distance;
       }
     };
-    parallel_for(grid_.count.z, mark_layer, threads);
-    spread_distances(distances, grid_.count);
+    parallel_for(layers_.last + 1 - layers_.first, mark_layer, threads);
+    // The layers to either side are not known, and so may show.
+    const int first = std::max(0, layers_.first - 1);
+    const int count = std::min(grid_.count.z, layers_.last + 2) - first;
+    spread_distances(std::span(distances).subspan(first * layer), {grid_.count.x, grid_.count.y, std::max(0, count)});
     shown_ = shown;
-    distances_ = std::make_shared<const std::vector<std::uint8_t>>(std::move(distances));
+    distances_ = std::make_shared<const Distances>(std::move(distances));
   }
   return {{grid_, ranges_.data(), distances_->data()}, distances_, std::shared_lock(ranges_in_use_)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
@@ -10,18 +11,34 @@
 
 namespace lamina::detail {
 
+/// Leaves a vector's items as the zeros of untouched pages, so that the bricks of other members' slabs cost nothing.
+template <class T>
+struct Untouched {
+  using value_type = T;
+
+  [[nodiscard]] static T* allocate(std::size_t count) {
+    if (void* memory = std::calloc(count, sizeof(T))) return static_cast<T*>(memory);
+    throw std::bad_alloc();
+  }
+  static void deallocate(T* items, std::size_t /*count*/) { std::free(items); }
+  static void construct(T* /*item*/) {}
+  bool operator==(const Untouched&) const = default;
+};
+
+using Distances = std::vector<std::uint8_t, Untouched<std::uint8_t>>;
+
 /// One stack's map of empty space in host memory. Safe to use from any thread.
 class HostBricks {
  public:
   /// Keeps `map` valid. Frames with any transfer functions hold theirs side by side; only a change of voxels waits.
   struct Lease {
     ray::BrickMap map;
-    std::shared_ptr<const std::vector<std::uint8_t>> distances;
+    std::shared_ptr<const Distances> distances;
     std::shared_lock<std::shared_mutex> ranges;
   };
 
-  /// Catches up with the stack and the transfer function.
-  [[nodiscard]] Lease update(const Snapshot& snapshot, const ray::VolumeLayout& layout,
+  /// Catches up with the stack and the transfer function. It reads only the slices in `held`.
+  [[nodiscard]] Lease update(const Snapshot& snapshot, const ray::VolumeLayout& layout, SliceRange held,
                              const std::vector<ray::Range>& shown, int threads);
 
  private:
@@ -29,14 +46,16 @@ class HostBricks {
 
   std::mutex updating_;
   Version version_ = 0;
+  SliceRange held_;
   ray::BrickGrid grid_;
+  ray::IndexSpan layers_;  // those that read only what is held
   std::shared_mutex ranges_in_use_;
-  std::vector<ray::Range> ranges_;
+  std::vector<ray::Range, Untouched<ray::Range>> ranges_;
   std::vector<ray::Range> shown_;  // what the distances are for
-  std::shared_ptr<const std::vector<std::uint8_t>> distances_;
+  std::shared_ptr<const Distances> distances_;
 };
 
 /// Turns marks, 0 for a brick that may show and `ray::farthest_distance` for the others, into distances.
-void spread_distances(std::vector<std::uint8_t>& distances, ray::Int3 count);
+void spread_distances(std::span<std::uint8_t> distances, ray::Int3 count);
 
 }  // namespace lamina::detail

@@ -47,29 +47,47 @@ std::optional<PacketCaster> PacketCaster::for_frame(const ray::Cast& cast, const
   return PacketCaster(cast, kernel, std::move(voxels));
 }
 
+template <class Take>
+void PacketCaster::shoot_cell(const Rect& tile, int cell, const ray::Part* part, const Take& take) const {
+  const ray::Cast& cast = *cast_;
+  const int side = cast.supersampling;
+  std::array<ray::Ray, tile_pixels> rays;
+  std::array<ray::Shot, tile_pixels> shots;
+  std::array<int, tile_pixels> owners{};
+  std::size_t count = 0;
+  for (int place = 0; place < tile_pixels; ++place) {
+    const int x = column_of(place);
+    const int y = row_of(place);
+    if (x >= tile.width || y >= tile.height) continue;
+    rays[count] =
+        ray::ray_through(cast, (tile.x + x) * side + cell % side, (cast.top + tile.y + y) * side + cell / side);
+    if (part != nullptr) rays[count] = part->of(rays[count]);
+    if (rays[count].hits()) owners[count++] = y * tile_side + x;
+  }
+  kernel_(cast, voxels_, {rays.data(), count}, shots.data());
+  for (std::size_t i = 0; i < count; ++i) take(owners[i], rays[i], shots[i]);
+}
+
+void PacketCaster::pass_tile(const Rect& tile, const ray::Pass& pass) const {
+  const int cells = cast_->supersampling * cast_->supersampling;
+  for (int cell = 0; cell < cells; ++cell) {
+    shoot_cell(tile, cell, &pass.part, [&](int pixel, const ray::Ray& ray, const ray::Shot& shot) {
+      const std::size_t index =
+          static_cast<std::size_t>(tile.y + pixel / tile_side) * cast_->width + tile.x + pixel % tile_side;
+      pass.partials[index * cells + cell] = ray::material_partial(ray, shot, 0);
+    });
+  }
+}
+
 void PacketCaster::cast_tile(const Rect& tile, const ray::Output& output) const {
   const ray::Cast& cast = *cast_;
   if (is_bare_plane(cast) && output.depths_mm == nullptr) return plane_kernel_(cast, voxels_, tile, output.pixels);
   const int side = cast.supersampling;
   std::array<ray::Shot, tile_pixels> sums;  // with times from the eye
-  std::array<ray::Ray, tile_pixels> rays;
-  std::array<ray::Shot, tile_pixels> shots;
-  std::array<int, tile_pixels> owners{};
   for (int cell = 0; cell < side * side; ++cell) {
-    std::size_t count = 0;
-    for (int place = 0; place < tile_pixels; ++place) {
-      const int x = column_of(place);
-      const int y = row_of(place);
-      if (x >= tile.width || y >= tile.height) continue;
-      rays[count] =
-          ray::ray_through(cast, (tile.x + x) * side + cell % side, (cast.top + tile.y + y) * side + cell / side);
-      if (rays[count].hits()) owners[count++] = y * tile_side + x;
-    }
-    kernel_(cast, voxels_, {rays.data(), count}, shots.data());
-    for (std::size_t i = 0; i < count; ++i) {
-      ray::Shot& sum = sums[owners[i]];
-      sum = {sum.color + shots[i].color, ray::lesser(sum.time, shots[i].time - rays[i].eye)};
-    }
+    shoot_cell(tile, cell, nullptr, [&](int pixel, const ray::Ray& ray, const ray::Shot& shot) {
+      sums[pixel] = {sums[pixel].color + shot.color, ray::lesser(sums[pixel].time, shot.time - ray.eye)};
+    });
   }
 
   const float share = 1 / static_cast<float>(side * side);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lamina/snapshot.hpp"
-#include "ray/cast.hpp"
+#include "ray/part.hpp"
 
 namespace lamina::detail {
 
@@ -39,10 +39,16 @@ class PacketCaster {
 
   /// Does what `ray::cast_pixel` does, for a tile of at most `tile_side` along each side.
   void cast_tile(const Rect& tile, const ray::Output& output) const;
+  /// Writes the first partials of a composite, without their times.
+  void pass_tile(const Rect& tile, const ray::Pass& pass) const;
 
  private:
   PacketCaster(const ray::Cast& cast, PacketKernel kernel, PacketVoxels voxels)
       : cast_(&cast), kernel_(kernel), voxels_(std::move(voxels)) {}
+
+  /// Calls `take(pixel of the tile, ray, shot)` for each ray through one cell of its pixel that meets the part.
+  template <class Take>
+  void shoot_cell(const Rect& tile, int cell, const ray::Part* part, const Take& take) const;
 
   const ray::Cast* cast_;
   PacketKernel kernel_;

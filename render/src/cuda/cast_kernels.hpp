@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cuda/textures.hpp"
+#include "ray/part.hpp"
 #include "ray/path.hpp"
 #include "ray/pixel.hpp"
 
@@ -69,7 +70,7 @@ struct PlainKernel : PixelKernel {
     int y = 0;
     if (!find_pixel(place, x, y)) return;
     const auto volumes = plain_volumes<Access>();
-    ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) {
+    ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray, int /*cell*/) {
       return Maximum ? ray::shoot_maximum(cast, volumes, ray) : ray::shoot_composite(cast, volumes, ray);
     });
   }
@@ -85,7 +86,30 @@ struct GeneralKernel : PixelKernel {
     int y = 0;
     if (!find_pixel(place, x, y)) return;
     const auto volumes = all_volumes<Access>();
-    ray::cast_pixel(cast, x, y, output, [&](const ray::Ray& ray) { return ray::shoot_any(cast, volumes, ray); });
+    ray::cast_pixel(cast, x, y, output,
+                    [&](const ray::Ray& ray, int /*cell*/) { return ray::shoot_any(cast, volumes, ray); });
+  }
+};
+
+/// For one slab of any cast but `Method::paths`.
+struct PartKernel : PixelKernel {
+  static constexpr const char* name = "the slab kernel";
+
+  ray::Pass pass;
+  /// The slice that the main texture begins with.
+  int first_z = 0;
+
+  template <class Access>
+  LAMINA_HD void run(const ThreadPlace& place) const {
+    int x = 0;
+    int y = 0;
+    if (!find_pixel(place, x, y)) return;
+    const TextureVoxels<Access> slab{textures[ray::main_role].nearest, textures[ray::main_role].voxel_type, first_z};
+    const ray::AllVolumes<SlabField<Access>, TextureVoxels<Access>> volumes{
+        {{is_filtered, filtered_field<Access>(), {slab, cast.volumes[ray::main_role].layout}}},
+        cast,
+        {slab, voxels<Access>(ray::mask_role), voxels<Access>(ray::labels_role), voxels<Access>(ray::fused_role)}};
+    ray::pass_pixel(cast, volumes, x, y, pass, output);
   }
 };
 

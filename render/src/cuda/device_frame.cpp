@@ -39,7 +39,10 @@ std::span<const float> DeviceFrame::depths() { return fetch(output_.depths_mm, d
 
 FrameReport DeviceFrame::report() {
   wait();
-  return {.upload = upload_report(), .prepare_ms = prepared.ms_since(began), .cast_ms = drawn->ms_since(prepared)};
+  FrameReport report = uploads();
+  report.prepare_ms = prepared.ms_since(began);
+  report.cast_ms = drawn->ms_since(prepared);
+  return report;
 }
 
 }  // namespace lamina::detail

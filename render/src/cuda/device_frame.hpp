@@ -25,7 +25,8 @@ class DeviceFrame final : public FrameSource {
   const Event began;
   const Event prepared;
   const std::shared_ptr<const Event> drawn;
-  std::function<UploadReport()> upload_report;
+  /// Gives the report's `upload` and `slabs`.
+  std::function<FrameReport()> uploads;
 
  private:
   template <class T>

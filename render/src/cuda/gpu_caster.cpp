@@ -1,6 +1,7 @@
 #include "cuda/gpu_caster.hpp"
 
 #include "cuda/cast_kernels.hpp"
+#include "cuda/slab_stream.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -68,6 +69,7 @@ GpuCaster::GpuCaster(const Device& device, const RendererOptions& options)
       gradient_segments_(queue_),
       label_styles_(queue_),
       far_depths_(queue_),
+      streamed_slices_(queue_),
       evictor_(queue_->pool->relief.add(std::bind_front(&StackCache<Resident>::evict_one, &cache_), nullptr,
                                         queue_->pool)) {}
 
@@ -101,7 +103,7 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
   PixelKernel arguments{.cast = plan.cast};
   ray::Cast& cast = arguments.cast;
   for (int role = 0; role < ray::role_count; ++role) {
-    if (!order.subjects[role]) continue;
+    if (!order.subjects[role] || (role == ray::main_role && order.slabs)) continue;
     residents[role] = cache_.of(order.subjects[role]->stack, queue_);
     tickets[role] = uploader_.upload(order.subjects[role]->snapshot, residents[role]->volume);
     arguments.textures[role] = tickets[role]->texture();
@@ -123,7 +125,7 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
 
     frame->began.record(stream);
     for (int role = 0; role < ray::role_count && skip_; ++role) {
-      if (!plan.volumes[role].shown) continue;
+      if (!plan.volumes[role].shown || !residents[role]) continue;
       std::optional<DeviceBricks>& bricks = residents[role]->bricks[role];
       if (!bricks) bricks.emplace(queue_);
       cast.volumes[role].bricks =
@@ -131,8 +133,13 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
                          cast.volumes[role].layout.slices, arguments.textures[role], *plan.volumes[role].shown);
     }
     frame->prepared.record(stream);
-    arguments.is_filtered = can_filter(plan, arguments.textures[ray::main_role].voxel_type);
-    plan.samples > 0 ? launch_paths(*queue_, order, arguments) : launch_rays(*queue_, arguments);
+    arguments.is_filtered = can_filter(plan, order.subjects[ray::main_role]->snapshot.voxel_type());
+    if (order.slabs) {
+      cast.volumes[ray::main_role].layout.slices = streamed_slices_.assign(plan.volumes[ray::main_role].slices);
+      frame->uploads = [report = stream_slabs(*queue_, uploader_, order, arguments)] { return report; };
+    } else {
+      plan.samples > 0 ? launch_paths(*queue_, order, arguments) : launch_rays(*queue_, arguments);
+    }
     for (const std::optional<Ticket>& ticket : tickets) {
       if (ticket) ticket->protect_until_done(stream);
     }
@@ -143,7 +150,8 @@ std::shared_ptr<FrameSource> GpuCaster::try_cast(const CastOrder& order) {
     queue_->stream.drain();
     throw;
   }
-  frame->upload_report = deferred_report(*tickets[ray::main_role]);
+  if (!order.slabs)
+    frame->uploads = [report = deferred_report(*tickets[ray::main_role])] { return FrameReport{.upload = report()}; };
   return frame;
 }
 

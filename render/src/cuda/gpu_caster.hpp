@@ -40,6 +40,7 @@ class GpuCaster {
   DeviceList<ray::Segment> gradient_segments_;
   DeviceList<ray::Rgba> label_styles_;
   DeviceList<float> far_depths_;
+  DeviceList<ray::SliceLayout> streamed_slices_;
   StackCache<Resident> cache_;
   std::shared_ptr<void> evictor_;  // after the cache, which it uses
 };

@@ -12,17 +12,19 @@ template <class Access>
 struct TextureVoxels {
   unsigned long long nearest = 0;
   VoxelType type = VoxelType::uint8;
+  /// The stack's slice that is the texture's first.
+  int first_z = 0;
 
   [[nodiscard]] LAMINA_HD ray::Float3 color(int x, int y, int z) const {
-    const Vector16 texel = Access::fetch_color(nearest, x, y, z);
+    const Vector16 texel = Access::fetch_color(nearest, x, y, z - first_z);
     return {static_cast<float>(texel.words[0]), static_cast<float>(texel.words[1]), static_cast<float>(texel.words[2])};
   }
 
   [[nodiscard]] LAMINA_HD float at(int x, int y, int z) const {
     if (type == VoxelType::rgb8) return ray::brightness(color(x, y, z));
     // The texture unit widens integers to 32 bits.
-    if (type == VoxelType::float32) return Access::template fetch<float>(nearest, x, y, z);
-    return static_cast<float>(Access::template fetch<int>(nearest, x, y, z));
+    if (type == VoxelType::float32) return Access::template fetch<float>(nearest, x, y, z - first_z);
+    return static_cast<float>(Access::template fetch<int>(nearest, x, y, z - first_z));
   }
 };
 
@@ -61,6 +63,18 @@ struct AnyField {
 
   [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const { return is_filtered ? filtered.at(p) : exact.at(p); }
   [[nodiscard]] LAMINA_HD bool contains(ray::Float3 p) const { return exact.contains(p); }
+};
+
+/// Some of any stack's slices, at the whole stack's coordinates. Taking off a whole number is exact, so the texture
+/// unit finds the same weights as in the whole.
+template <class Access>
+struct SlabField : AnyField<Access> {
+  [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
+    if (!this->is_filtered) return this->exact.at(p);
+    const FilteredField<Access>& whole = this->filtered;
+    const float z = (ray::lesser(whole.last_z, p.z) + 0.5F) - static_cast<float>(this->exact.voxels.first_z);
+    return Access::sample(whole.linear, p.x + 0.5F, p.y + 0.5F, z) * whole.slope + whole.intercept;
+  }
 };
 
 }  // namespace lamina::detail

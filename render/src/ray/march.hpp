@@ -176,13 +176,15 @@ class Marcher {
   int next_[3] = {std::numeric_limits<int>::min(), std::numeric_limits<int>::min(), std::numeric_limits<int>::min()};
 };
 
-/// Tells `watch(time, weight, lit colour)` of each contribution.
+/// Tells `watch(time, weight, lit colour)` of each contribution of the steps of `part`, which is `ray` or a stretch of
+/// it.
 template <class Volumes, class Watch>
-LAMINA_HD Shot composite(const Cast& cast, const Volumes& volumes, const Ray& ray, const Watch& watch) {
+LAMINA_HD Shot composite(const Cast& cast, const Volumes& volumes, const Ray& ray, const Ray& part,
+                         const Watch& watch) {
   Shot shot;
   float clear = 1;
   float heaviest = 0;
-  Marcher<Volumes>(cast, volumes, ray, 1, true).run([&](const Matter& matter) {
+  Marcher<Volumes>(cast, volumes, part, 1, true).run([&](const Matter& matter) {
     Rgba color = matter.color;
     if (cast.shading.enabled && matter.role != fused_role) {
       color = cast.shading.lit(color, differences_at(cast, volumes, ray, matter), ray.step);

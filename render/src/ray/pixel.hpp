@@ -27,7 +27,7 @@ LAMINA_HD Ray ray_through(const Cast& cast, int column, int row) {
 
 template <class Volumes>
 LAMINA_HD Shot shoot_composite(const Cast& cast, const Volumes& volumes, const Ray& ray) {
-  return composite(cast, volumes, ray, [](float /*time*/, float /*weight*/, Rgba /*color*/) {});
+  return composite(cast, volumes, ray, ray, [](float /*time*/, float /*weight*/, Rgba /*color*/) {});
 }
 
 template <class Volumes>
@@ -40,7 +40,7 @@ LAMINA_HD Shot shoot_any(const Cast& cast, const Volumes& volumes, const Ray& ra
   return is_material(cast.method) ? shoot_composite(cast, volumes, ray) : project(cast, volumes, ray);
 }
 
-/// Writes the pixel at (x, y) of the rows that are drawn: the mean of `shoot(ray)` over its rays, and their least
+/// Writes the pixel at (x, y) of the rows that are drawn: the mean of `shoot(ray, cell)` over its rays, and their least
 /// depth.
 template <class Shoot>
 LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, const Shoot& shoot) {
@@ -51,7 +51,7 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
     for (int column = 0; column < side; ++column) {
       const Ray ray = ray_through(cast, x * side + column, (cast.top + y) * side + row);
       if (!ray.hits()) continue;
-      const Shot shot = shoot(ray);
+      const Shot shot = shoot(ray, row * side + column);
       sum = sum + shot.color;
       nearest = lesser(nearest, shot.time - ray.eye);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -102,6 +103,9 @@ struct LoadOptions {
   bool suv = false;
   /// Allows a stack of only the middle slice, where that is quicker, as for a thumbnail.
   bool preview = false;
+  /// If set, chooses the only slices that you will read. The others may be left as zeros that take no memory, and a
+  /// slice that cannot be decoded is an error.
+  std::function<SliceRange(const Placement&)> slices;
   /// Maps 64 MiB or more of uncompressed voxels instead of reading them. Such a stack cannot be edited, and the process
   /// gets SIGBUS if the file is cut short while the stack lives.
   bool map_large_files = true;
@@ -141,6 +145,8 @@ class Catalog {
   /// At least one, the volume with the most voxels first; but localizers, screenshots and segmentations follow all
   /// other DICOM. Lasts as long as any copy of the catalog.
   [[nodiscard]] std::span<const SeriesInfo> series() const;
+  /// The files that a series is read from, as absolute paths. Throws `InvalidArgument` if there is no such series.
+  [[nodiscard]] std::span<const std::filesystem::path> files(int series) const;
   /// Ordered by path. Lasts as long as any copy of the catalog.
   [[nodiscard]] std::span<const SkippedFile> skipped() const;
 

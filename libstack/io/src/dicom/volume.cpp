@@ -40,7 +40,13 @@ LoadResult load_slices(const DicomSlices& slices, const LoadOptions& options, Wo
       buffers.push_back(edit.bytes(z));
       paths.push_back(slices[z].file->source.path);
     }
-    decoded = decode_slices(slices, options, work, [&](std::size_t z) { return buffers[z]; });
+    const SliceRange wanted = work.wanted_slices(placement);
+    const int first = std::clamp<int>(wanted.first, 0, slices.size());
+    const DicomSlices some(slices.begin() + first,
+                           slices.begin() + std::clamp<int>(wanted.end(), first, slices.size()));
+    decoded = decode_slices(some, options, work, [&](std::size_t i) { return buffers[first + i]; });
+    decoded.failures.insert(decoded.failures.begin(), first, "");
+    decoded.failures.resize(slices.size());
   }
   drop_failed_slices(result, paths, decoded.failures);
   if (!decoded.exact) result.warnings.push_back(precision_warning(file->layout.type));

@@ -45,6 +45,9 @@ std::vector<double> counted_places(const Group& group, std::size_t field) {
 LoadResult load_pictures(const std::vector<Picture>& pictures, const VolumeHeader& header, const Geometry& geometry,
                          Work& work) {
   std::vector<std::string> failures(pictures.size());
+  // The header does not know of missing pictures.
+  const SliceRange wanted = work.wanted_slices({geometry, header.extent});
+  work.choose_slices = [wanted](const Placement& /*even*/) { return wanted; };
   LoadResult result = fill_stack(header, work, false, [&](int z, std::span<std::byte> samples) {
     failures[z] = failure_of([&] {
       const InputFile file(pictures[z].source);

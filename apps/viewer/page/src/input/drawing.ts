@@ -4,7 +4,7 @@ import type { Lens } from "../model/lens";
 import { addMeasurement, sizeOf } from "../model/measurements";
 import { failure } from "../model/notices";
 import { MOST_LASSOS, type Measurement, type PlaneName } from "../model/schema";
-import { edit, seriesId, settings, tool } from "../model/state";
+import { edit, frame, seriesId, settings, tool } from "../model/state";
 import { along, dot, sub, type Point, type Vec } from "../model/vec";
 import { distance, type Drag } from "./gestures";
 
@@ -21,21 +21,21 @@ export function dropDrafts(): void {
 }
 
 effect(() => {
-  void [tool.value, seriesId.value];
+  void [tool.value, seriesId.value, frame.value];
   dropDrafts();
 });
 
 export function moveDraft(plane: PlaneName, point: Vec): void {
   const now = draft.value;
   if (now?.plane !== plane) return;
-  // A length may end on another slice, but an ellipse is flat.
-  const off = now.kind === "ellipse" ? dot(sub(now.points_mm[0], point), now.forward) : 0;
+  // A length may end on another slice, but the others are flat.
+  const off = now.kind !== "length" ? dot(sub(now.points_mm[0], point), now.forward) : 0;
   draft.value = { ...now, points_mm: [...now.points_mm.slice(0, -1), along(point, now.forward, off)] };
 }
 
 export function placePoint(kind: Measurement["kind"], plane: PlaneName, lens: Lens, point: Vec): void {
   if (draft.value?.plane !== plane) {
-    draft.value = { kind, plane, forward: lens.forward, up: lens.up, points_mm: [point, point] };
+    draft.value = { kind, frame: frame.value, plane, forward: lens.forward, up: lens.up, points_mm: [point, point] };
     return;
   }
   moveDraft(plane, point);

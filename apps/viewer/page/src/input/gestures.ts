@@ -10,7 +10,7 @@ export interface Drag {
 
 export interface Gestures {
   begin: (at: Point, event: PointerEvent) => Drag;
-  /** These two are for a press that did not move, if its drag has no `end`. */
+  /** For a press that did not move, if its drag has no `end`. */
   click: (at: Point) => void;
   doubleClick: () => void;
   pinch: (about: Point, factor: number, by: Point) => void;
@@ -35,15 +35,19 @@ export function listen(element: HTMLElement, gestures: Gestures): void {
   let press: { drag: Drag; last: Point; hasMoved: boolean; isPrimary: boolean } | undefined;
   let lastClick: { at: Point; timer: number } | undefined;
 
-  // A click waits, so that the first half of a double click does nothing.
-  function click(at: Point): void {
-    const isSecond = lastClick !== undefined && distance(at, lastClick.at) < 30;
+  // A click waits, so that the first half of a double click does nothing. A tool that takes clicks gets each at once.
+  function click(at: Point, drag: Drag): void {
+    const isSecond = lastClick !== undefined && distance(at, lastClick.at) < (drag.end ? SLOP_PIXELS.mouse : 30);
     clearTimeout(lastClick?.timer);
     lastClick = undefined;
-    if (isSecond) return gestures.doubleClick();
+    if (isSecond) {
+      drag.cancel?.();
+      return gestures.doubleClick();
+    }
+    drag.end?.(at, false);
     const timer = window.setTimeout(() => {
       lastClick = undefined;
-      gestures.click(at);
+      if (!drag.end) gestures.click(at);
     }, DOUBLE_CLICK_MS);
     lastClick = { at, timer };
   }
@@ -83,8 +87,8 @@ export function listen(element: HTMLElement, gestures: Gestures): void {
       const { drag, hasMoved, isPrimary } = press;
       press = undefined;
       if (type === "pointercancel") drag.cancel?.();
-      else if (drag.end) drag.end(placeIn(element, event), hasMoved);
-      else if (!hasMoved && isPrimary) click(placeIn(element, event));
+      else if (hasMoved) drag.end?.(placeIn(element, event), true);
+      else if (isPrimary) click(placeIn(element, event), drag);
     });
   }
   element.addEventListener("pointerleave", () => gestures.hover(null));

@@ -226,9 +226,11 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): str
   return `${control ? "Ctrl+" : ""}${shiftKey && (control || !isCharacter) ? "Shift+" : ""}${isCharacter ? key.toLowerCase() : key}`;
 }
 
+const TEXT_FIELDS = "input:is([type=text], [type=number])";
+
 function onKey(event: KeyboardEvent): void {
   const target = event.target as Element;
-  const isTyping = target.matches("input:is([type=text], [type=number]), select");
+  const isTyping = target.matches(TEXT_FIELDS) || (target.matches("select") && !event.ctrlKey && !event.metaKey);
   if (event.defaultPrevented || dialog.value || isTyping || (event.altKey && /^(\w|Arrow.*)$/.test(event.key))) return;
   const name = nameOf(event);
   const binding = BINDINGS.find(({ keys }) => keys.includes(name));
@@ -240,6 +242,20 @@ function onKey(event: KeyboardEvent): void {
 }
 
 export function attachKeys(): void {
+  let usesPointer = false;
   addEventListener("keydown", onKey);
-  for (const type of ["pointerup", "pointercancel", "keyup", "change"]) addEventListener(type, endGesture);
+  for (const type of ["pointerdown", "keydown"])
+    addEventListener(type, () => (usesPointer = type === "pointerdown"), true);
+  for (const type of ["pointerup", "pointercancel", "change"]) addEventListener(type, endGesture);
+  addEventListener("keyup", ({ target }) => (target as Element).matches(TEXT_FIELDS) || endGesture());
+  // A control that was worked with the pointer gives the keys back to the panes.
+  for (const [type, controls] of [
+    ["click", "button, [type=checkbox]"],
+    ["change", "select, [type=range]"],
+  ]) {
+    addEventListener(type, ({ target }) => {
+      const control = (target as Element).closest<HTMLElement>(controls);
+      if (usesPointer && !control?.closest(".menu, dialog")) control?.blur();
+    });
+  }
 }

@@ -1,20 +1,27 @@
 // Lengths, angles and ellipses. Their points are in patient space, so no tilt or spacing can bend them.
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { request } from "../server/connection";
 import { follow } from "../server/follow";
-import { voxelsVersion } from "../server/library";
 import type { Ellipse, EllipseStatistics, Statistics } from "../server/protocol";
 import { formatArea, formatLength, formatNumber, titleOf, withUnit } from "./format";
 import { download, failure, runJob } from "./notices";
 import { seriesTitle } from "./privacy";
-import { uncutContent } from "./scenes";
+import { uncutContent, uncutContentAt, voxelsVersion } from "./scenes";
 import { MOST_MEASUREMENTS, type Measurement } from "./schema";
-import { edit, facts, isReady, overlay, series, settings } from "./state";
+import { edit, facts, frame, isReady, overlay, series, seriesId, settings } from "./state";
 import { cross, dot, length, middle, scale, sub } from "./vec";
 
 export const measurements = computed(() => settings.value.measurements);
 /** An index into them. */
 export const selected = signal<number | null>(null);
+
+effect(() => {
+  void seriesId.value;
+  selected.value = null;
+});
+
+/** Of a colour, an ellipse measures the brightness. */
+const valueUnit = computed(() => (series.value?.is_color ? "brightness" : facts.value.unit));
 
 export function ellipseOf({ points_mm: [a, b], forward, up }: Measurement): Ellipse {
   const right = cross(forward, up);
@@ -53,7 +60,9 @@ export function removeMeasurement(index: number): void {
   selected.value = null;
 }
 
-const ellipses = computed(() => measurements.value.filter(({ kind }) => kind === "ellipse").map(ellipseOf));
+const ellipsesAt = (time: number): Ellipse[] =>
+  measurements.value.filter((one) => one.kind === "ellipse" && one.frame === time).map(ellipseOf);
+const ellipses = computed(() => ellipsesAt(frame.value));
 const { answer } = follow(
   "ellipses",
   () => (isReady.value && ellipses.value.length > 0 ? { content: uncutContent.value, ellipses: ellipses.value } : null),
@@ -71,8 +80,14 @@ export function linesOf(measurement: Measurement): string[] {
   // An angle is drawn one arm at a time.
   if (measurement.kind === "angle" && measurement.points_mm.length < 3) return [];
   const size = sizeOf(measurement);
-  if (measurement.kind === "length") return [formatLength(size)];
+  if (measurement.kind === "length") {
+    const [from, to] = measurement.points_mm;
+    return Math.abs(dot(sub(to, from), measurement.forward)) > 1e-4 * size
+      ? [formatLength(size), "across slices"]
+      : [formatLength(size)];
+  }
   if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];
+  if (measurement.frame !== frame.value) return [formatArea(size)];
   const { volume, fused } = statistics.value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
   const describe = (found: Statistics | null | undefined, unit: string): string[] =>
     found
@@ -83,7 +98,7 @@ export function linesOf(measurement: Measurement): string[] {
       : [];
   return [
     formatArea(size),
-    ...describe(volume, facts.value.unit),
+    ...describe(volume, valueUnit.value),
     ...describe(fused, overlay.facts.value?.unit || "(fused)"),
   ];
 }
@@ -101,13 +116,19 @@ const COLUMNS = [
 ];
 
 export function exportCsv(): Promise<void> {
-  const [all, content] = [measurements.value, uncutContent.value];
-  const units = { volume: facts.value.unit, fused: overlay.facts.value?.unit };
+  const all = measurements.value;
+  const questions = [...new Set(all.map((one) => one.frame))].map((time) => ({
+    content: uncutContentAt(time),
+    ellipses: ellipsesAt(time),
+  }));
+  const units = { volume: valueUnit.value, fused: overlay.facts.value?.unit };
   const title = series.value && seriesTitle(series.value);
   return runJob("Measuring", "The measurements were not exported.", async (signal) => {
-    const { result } = await request("ellipses", { content, ellipses: ellipses.value }, { signal });
+    const results = new Map<number, EllipseStatistics[]>();
+    for (const question of questions)
+      results.set(question.content.volume.frame, (await request("ellipses", question, { signal })).result);
     const rows = all.map((one) => {
-      const found = one.kind === "ellipse" ? result.shift() : undefined;
+      const found = one.kind === "ellipse" ? results.get(one.frame)?.shift() : undefined;
       const cells = (of: keyof EllipseStatistics): (string | number | undefined)[] => {
         const own = found?.[of];
         return [own?.mean, own?.deviation, own?.least, own?.greatest, own ? units[of] : undefined];
@@ -121,7 +142,7 @@ export function exportCsv(): Promise<void> {
         ...cells("volume"),
         ...cells("fused"),
         title,
-        content.volume.frame + 1,
+        one.frame + 1,
         ...one.points_mm.flat(),
       ];
       return COLUMNS.map((_, i) => csvCell(row[i])).join(",");

@@ -75,11 +75,18 @@ export function zoom(pane: PaneName, factor: number, about?: Point): void {
   });
 }
 
+/** Rounding errors would grow with each turn. */
+function squared(forward: Vec, up: Vec): Pick<Framing, "forward" | "up"> {
+  return { forward: unit(forward), up: unit(cross(cross(forward, up), forward)) };
+}
+
 function turnedFraming(framing: Framing, axis: Vec, radians: number, pivot: Vec): Framing {
-  const forward = unit(turned(framing.forward, axis, radians));
-  // Made square again, as a drag turns it thousands of times.
-  const up = unit(cross(cross(forward, turned(framing.up, axis, radians)), forward));
-  return { ...framing, forward, up, center_mm: add(pivot, turned(sub(framing.center_mm, pivot), axis, radians)) };
+  const turn = (v: Vec): Vec => turned(v, axis, radians);
+  return {
+    ...framing,
+    ...squared(turn(framing.forward), turn(framing.up)),
+    center_mm: add(pivot, turn(sub(framing.center_mm, pivot))),
+  };
 }
 
 /** Turns the volume in 3D as if it were dragged to the right and down by these angles. */
@@ -111,7 +118,7 @@ export function orientPlane(plane: PlaneName, forward: Vec, up: Vec): void {
     );
   navigate(
     Object.fromEntries(
-      PLANES.map((name) => [name, { ...now[name], forward: mapped(now[name].forward), up: mapped(now[name].up) }]),
+      PLANES.map((name) => [name, { ...now[name], ...squared(mapped(now[name].forward), mapped(now[name].up)) }]),
     ),
   );
 }

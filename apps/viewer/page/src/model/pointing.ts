@@ -2,10 +2,9 @@
 import { computed, signal } from "@preact/signals";
 import { request } from "../server/connection";
 import { follow } from "../server/follow";
-import { voxelsVersion } from "../server/library";
 import type { Requests } from "../server/protocol";
 import { jumpTo } from "./moves";
-import { contentOf, lensOf, paneSizes, sceneOf, uncutContent } from "./scenes";
+import { contentOf, lensOf, paneSizes, sceneOf, uncutContent, voxelsVersion } from "./scenes";
 import type { PaneName } from "./schema";
 import { isReady, navigation, settings } from "./state";
 import { clamp, type Point } from "./vec";

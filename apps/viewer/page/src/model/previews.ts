@@ -1,7 +1,7 @@
 // Small pictures of series and presets. They are drawn one at a time, when the panes have nothing to wait for.
 import { computed, effect, signal } from "@preact/signals";
 import { request, type Reply } from "../server/connection";
-import { allSeries } from "../server/library";
+import { allSeries, calmVersions } from "../server/library";
 import { presetSettings, presetsFor } from "./defaults";
 import { Lens } from "./lens";
 import { defaultNavigation } from "./planes";
@@ -11,14 +11,14 @@ import { isIdle } from "./stream";
 
 const PRESET_SIDE = 104;
 
-/** Object URLs, or null for a picture that cannot be had. */
-const pictures = signal<ReadonlyMap<string, string | null>>(new Map());
+/** Object URLs, each with the version of the live stack that it shows. One that cannot be had has none. */
+const pictures = signal<ReadonlyMap<string, { url?: string; version?: number }>>(new Map());
 const isDrawing = signal(false);
 const suv = computed(() => settings.value.suv);
 const presetKey = (name: string): string => `${seriesId.value} ${suv.value} ${name}`;
 
-export const seriesPreview = (id: string): string | undefined => pictures.value.get(id) ?? undefined;
-export const presetPreview = (name: string): string | undefined => pictures.value.get(presetKey(name)) ?? undefined;
+export const seriesPreview = (id: string): string | undefined => pictures.value.get(id)?.url;
+export const presetPreview = (name: string): string | undefined => pictures.value.get(presetKey(name))?.url;
 
 function drawPreset(name: string): Promise<Reply<unknown>> {
   const size: [number, number] = [PRESET_SIDE, PRESET_SIDE];
@@ -30,8 +30,11 @@ function drawPreset(name: string): Promise<Reply<unknown>> {
     content,
     scene: { ...scene, background: "#000000", step_mm: 3 * facts.value.automatic.step_mm },
     lossless: true,
+    may_reduce: true,
   });
 }
+
+const versionOf = (key: string): number | undefined => calmVersions.value[key.split(" ")[0]];
 
 const missing = computed(() => {
   const wanted: [string, () => Promise<Reply<unknown>>][] = [];
@@ -47,18 +50,16 @@ const missing = computed(() => {
       ...presetsFor(facts.value).map((name): (typeof wanted)[0] => [presetKey(name), () => drawPreset(name)]),
     );
   }
-  return wanted.find(([key]) => !pictures.value.has(key));
+  return wanted.find(([key]) => !pictures.value.has(key) || pictures.value.get(key)?.version !== versionOf(key));
 });
-
-export const previewsAreDone = computed(() => missing.value === undefined);
 
 async function draw(key: string, ask: () => Promise<Reply<unknown>>): Promise<void> {
   isDrawing.value = true;
-  const reply = await ask().catch(() => null);
-  pictures.value = new Map(pictures.value).set(
-    key,
-    reply && URL.createObjectURL(new Blob([reply.bytes], { type: "image/png" })),
-  );
+  const [version, outdated] = [versionOf(key), pictures.value.get(key)?.url];
+  const reply = await ask().catch(() => undefined);
+  const url = reply && URL.createObjectURL(new Blob([reply.bytes], { type: "image/png" }));
+  pictures.value = new Map(pictures.value).set(key, { url, version });
+  if (outdated) URL.revokeObjectURL(outdated);
   isDrawing.value = false;
 }
 

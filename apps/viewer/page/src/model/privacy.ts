@@ -7,7 +7,11 @@ export function seriesTitle(series: Series): string {
   // Other formats are described by their file's name.
   const isFromHeader = series.format === "DICOM" || series.live_version !== null;
   const names = [series.patient.id, ...series.patient.name.split(/[\^= ]/)].filter((part) => part.length > 1);
-  const isSafe = isFromHeader && !names.some((part) => series.description.toLowerCase().includes(part.toLowerCase()));
+  // A run of digits may be a date or an accession number.
+  const isSafe =
+    isFromHeader &&
+    !/\d[\d./-]{4,}\d/.test(series.description) &&
+    !names.some((part) => series.description.toLowerCase().includes(part.toLowerCase()));
   if (series.description !== "" && (isSafe || !hidesPatient.value)) return series.description;
   return `Series ${allSeries.value.findIndex(({ id }) => id === series.id) + 1}`;
 }

@@ -1,7 +1,7 @@
 // From the workspace to what the server is asked to draw.
 import { computed, signal, type Signal } from "@preact/signals";
 import { follow } from "../server/follow";
-import { factsVersion, seriesById } from "../server/library";
+import { calmVersions, liveVersions, seriesById } from "../server/library";
 import type { Content, Scene, SeriesChoice } from "../server/protocol";
 import { Lens } from "./lens";
 import type { PaneName, Settings, TransferFunction } from "./schema";
@@ -23,20 +23,28 @@ export const lensOf = (pane: PaneName, size = paneSizes[pane].value): Lens =>
 export const playsAlong = (id: string): boolean => seriesById(id)?.frames === series.value?.frames;
 
 /** Null until its files have been opened. */
-function overlayChoice(id: string | undefined, ownFrame = 0, suv = false): SeriesChoice | null {
-  return id !== undefined && seriesById(id) ? { id, frame: playsAlong(id) ? frame.value : ownFrame, suv } : null;
+function overlayChoice(id: string | undefined, time: number, ownFrame = 0, suv = false): SeriesChoice | null {
+  return id !== undefined && seriesById(id) ? { id, frame: playsAlong(id) ? time : ownFrame, suv } : null;
 }
 
-/** What slices and measurements see. Cuts never change it. */
-export const uncutContent = computed<Content>(() => {
+/** What slices and measurements see in a time frame. Cuts never change it. */
+export function uncutContentAt(time: number): Content {
   const { suv, labels, fused } = settings.value;
   return {
-    volume: { id: seriesId.value, frame: frame.value, suv },
-    labels: overlayChoice(labels?.series),
-    fused: overlay.facts.value && overlayChoice(fused?.series, fused?.frame, fused?.suv),
+    volume: { id: seriesId.value, frame: time, suv },
+    labels: overlayChoice(labels?.series, time),
+    fused: overlay.facts.value && overlayChoice(fused?.series, time, fused?.frame, fused?.suv),
     remove_table: false,
     lassos: [],
   };
+}
+
+export const uncutContent = computed(() => uncutContentAt(frame.value));
+
+/** Grows when a live stack among those shown changes. */
+export const voxelsVersion = computed(() => {
+  const { volume, labels, fused } = uncutContent.value;
+  return [volume, labels, fused].reduce((sum, one) => sum + (liveVersions.value[one?.id ?? ""] ?? 0), 0);
 });
 
 export function contentOf(pane: PaneName): Content {
@@ -47,10 +55,10 @@ export function contentOf(pane: PaneName): Content {
 export const census = follow(
   "labels",
   () => {
-    const chosen = overlayChoice(settings.value.labels?.series);
-    return chosen && { series: { ...chosen, frame: 0 } };
+    const chosen = overlayChoice(settings.value.labels?.series, 0);
+    return chosen && { series: chosen };
   },
-  factsVersion,
+  computed(() => calmVersions.value[settings.value.labels?.series ?? ""] ?? 0),
 ).answer;
 
 export const fusedWindow = computed(() => {

@@ -44,6 +44,7 @@ const measurement = v.pipe(
     kind: v.picklist(["length", "angle", "ellipse"]),
     /** The ends; an arm's end, the vertex and the other's end; or opposite corners of the ellipse's box. */
     points_mm: v.array(vec),
+    frame: count,
     plane: v.picklist(PLANES),
     forward: direction,
     up: direction,

@@ -8,7 +8,18 @@ import { newFused, newLabels } from "./defaults";
 import { download, failure } from "./notices";
 import { contentOf, paneScene } from "./scenes";
 import { PANES, historiesSchema, workspaceSchema, type Workspace } from "./schema";
-import { arrange, histories, isReady, maximized, navigation, seriesId, settings, view, workspace } from "./state";
+import {
+  arrange,
+  changeView,
+  histories,
+  isReady,
+  maximized,
+  navigation,
+  seriesId,
+  settings,
+  view,
+  workspace,
+} from "./state";
 
 export const MOST_SESSION_BYTES = 4 << 20;
 const FORMAT = "lamina-session";
@@ -95,18 +106,25 @@ function resume(): boolean {
 }
 
 function begin({ volume, labels, fused, session }: Greeting["start"]): void {
-  const chosen = {
-    suv: volume.suv,
-    labels: labels ? newLabels(labels.id) : null,
-    fused: fused ? newFused(fused.id, fused.suv || (seriesById(fused.id)?.has_suv ?? false)) : null,
+  const overlays = {
+    ...(labels && { labels: newLabels(labels.id) }),
+    ...(fused && { fused: newFused(fused.id, fused.suv || (seriesById(fused.id)?.has_suv ?? false)) }),
   };
   batch(() => {
-    arrange({ series: volume.id, views: { [volume.id]: { navigation: { frame: volume.frame }, settings: chosen } } });
+    arrange({
+      series: volume.id,
+      views: { [volume.id]: { navigation: { frame: volume.frame }, settings: { suv: volume.suv } } },
+    });
     try {
       if (session !== undefined) restoreSession(session);
     } catch (error) {
       failure.value = { what: "The session was not restored.", why: (error as Error).message };
     }
+    // What the command line names counts for more than a session, which keeps its look for the same overlay.
+    const saved = view.value.settings;
+    const isNew = ([role, { series }]: [string, { series: string }]): boolean =>
+      saved[role as keyof typeof overlays]?.series !== series;
+    changeView({ settings: { ...saved, ...Object.fromEntries(Object.entries(overlays).filter(isNew)) } });
   });
 }
 

@@ -1,7 +1,7 @@
 // The tab's workspace, the facts of the series that it shows, and undo.
 import { batch, computed, signal, type ReadonlySignal } from "@preact/signals";
 import { follow } from "../server/follow";
-import { factsVersion, seriesById } from "../server/library";
+import { calmVersions, seriesById } from "../server/library";
 import type { Facts, SeriesChoice } from "../server/protocol";
 import { NO_FACTS, defaultSettings } from "./defaults";
 import { defaultNavigation } from "./planes";
@@ -52,7 +52,8 @@ export function followFacts(choose: () => Omit<SeriesChoice, "frame"> | null | u
     const choice = choose();
     return choice && seriesById(choice.id) ? { series: { ...choice, frame: 0 } } : null;
   });
-  const { answer, progress } = follow("describe", () => question.value, factsVersion);
+  const version = computed(() => calmVersions.value[question.value?.series.id ?? ""] ?? 0);
+  const { answer, progress } = follow("describe", () => question.value, version);
   const current = computed(() =>
     JSON.stringify(answer.value?.question) === JSON.stringify(question.value) ? answer.value : null,
   );

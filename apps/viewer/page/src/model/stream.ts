@@ -1,10 +1,9 @@
 // Keeps one pane's picture up with its wishes: quick pictures while anything moves, and a lossless one at rest.
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { messageOf, request } from "../server/connection";
-import { voxelsVersion } from "../server/library";
 import type { Content, FrameReport, Scene } from "../server/protocol";
 import type { Lens } from "./lens";
-import { contentOf, lensOf, paneScene } from "./scenes";
+import { contentOf, lensOf, paneScene, voxelsVersion } from "./scenes";
 import { PANES, type PaneName } from "./schema";
 import { activePane, facts, isReady, maximized } from "./state";
 import { clamp } from "./vec";
@@ -77,6 +76,9 @@ async function decode(data: Uint8Array<ArrayBuffer>, type: string): Promise<Imag
   return picture;
 }
 
+const subjectOf = (wish: Wish | null): string =>
+  JSON.stringify(wish?.content ?? null, (key, value: unknown) => (key === "frame" ? 0 : value));
+
 class Stream {
   readonly canvas = document.createElement("canvas");
   readonly shown = signal<Shown | null>(null);
@@ -128,7 +130,8 @@ class Stream {
       this.shown.value = this.error.value = null;
       this.context?.transferFromImageBitmap(null);
     }
-    if (this.running && this.running.wish.content.volume.id !== wish?.content.volume.id) this.running.control.abort();
+    // A quick picture is worth waiting for, unless it waits for a load or a cut that is no longer wanted.
+    if (this.running && subjectOf(this.running.wish) !== subjectOf(wish)) this.running.control.abort();
     noteMovement();
     this.wake();
   }
@@ -199,7 +202,7 @@ class Stream {
     try {
       const { result: report, bytes } = await request(
         "frame",
-        { content: wish.content, scene, lossless: !isQuick },
+        { content: wish.content, scene, lossless: !isQuick, may_reduce: isQuick },
         { signal: control.signal },
       );
       const picture = await decode(bytes, isQuick ? "image/jpeg" : "image/png");

@@ -17,8 +17,12 @@ effect(() => {
 
 function overlayWarnings(role: string, id: string | undefined): string[] {
   if (id === undefined) return [];
-  const own = seriesById(id)?.warnings.map((warning) => `${role}: ${warning}`);
-  return own ?? [`${role}: its files are not open; drop them here`];
+  const other = seriesById(id);
+  if (!other) return [`${role}: its files are not open; drop them here`];
+  const patients = new Set([other.patient.id, series.value?.patient.id].filter(Boolean));
+  return [...(patients.size > 1 ? ["it has another patient's ID"] : []), ...other.warnings].map(
+    (warning) => `${role}: ${warning}`,
+  );
 }
 
 const joined = computed(() => {
@@ -27,7 +31,9 @@ const joined = computed(() => {
   const isOther = checksum.value !== undefined && (view.value.checksum ?? checksum.value) !== checksum.value;
   const all = [
     ...(isOther
-      ? ["the session was saved for other voxels under this name, so its measurements and cuts may not fit"]
+      ? [
+          "the session was saved for other voxels or another geometry under this name, so its measurements and cuts may not fit",
+        ]
       : []),
     ...(series.value?.warnings ?? []),
     ...overlayWarnings("Label map", labels?.series),

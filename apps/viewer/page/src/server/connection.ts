@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import type { Requests } from "./protocol";
 
 export const token = new URLSearchParams(location.search).get("token") ?? "";
-export const link = signal<"opening" | "open" | "lost">("opening");
+export const link = signal<"opening" | "open" | "lost" | "replaced">("opening");
 
 export interface Reply<Result> {
   result: Result;
@@ -64,8 +64,13 @@ export function connect(failures = 0): void {
   };
   next.onclose = () => {
     socket = undefined;
-    link.value = "lost";
+    if (link.value !== "replaced") link.value = "lost";
     forgetAborted();
+    // A WebSocket does not say why it was refused.
+    fetch(`/viewer.css${location.search}`).then(
+      ({ status }) => status === 403 && (link.value = "replaced"),
+      () => undefined,
+    );
     setTimeout(connect, Math.min(3000, 200 * 2 ** failures), failures + 1);
   };
 }

@@ -8,21 +8,23 @@ export const inputs = signal<Input[]>([]);
 export const allSeries = computed(() => inputs.value.flatMap((input) => input.series));
 export const seriesById = (id: string | undefined): Series | undefined => allSeries.value.find((one) => one.id === id);
 
-/** Grows with each change of a live stack. */
-export const voxelsVersion = signal(0);
+/** Of each live stack that has changed, by its id. */
+export const liveVersions = signal<Record<string, number | undefined>>({});
 /** The same, but at most once a second unless the stack's shape has changed. */
-export const factsVersion = signal(0);
+export const calmVersions = signal<Record<string, number | undefined>>({});
 
 async function watchLive(id: string, version: number): Promise<void> {
   let timer: number | undefined;
+  const tell = (versions: typeof liveVersions): unknown => (versions.value = { ...versions.value, [id]: version });
   for (;;) {
     const { result } = await request("watch", { series: { id }, version });
-    if (result.layout_version > version) factsVersion.value++;
+    const hasNewShape = result.layout_version > version;
     version = result.version;
-    voxelsVersion.value++;
+    if (hasNewShape) tell(calmVersions);
+    tell(liveVersions);
     timer ??= window.setTimeout(() => {
       timer = undefined;
-      factsVersion.value++;
+      tell(calmVersions);
     }, 1000);
   }
 }

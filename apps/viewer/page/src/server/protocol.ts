@@ -94,6 +94,8 @@ export interface FrameReport {
   upload_ms: number | null;
   render_ms: number;
   encode_ms: number;
+  /** Above 1 for a reduced copy of a stack that is larger than the GPU. */
+  reduction: number;
   /** From decoding; they may hold paths. */
   file_warnings: string[];
   warnings: string[];
@@ -142,7 +144,7 @@ export interface Requests {
   describe: [{ series: SeriesChoice }, Facts | null];
   labels: [{ series: SeriesChoice }, LabelCensus];
   watch: [{ series: { id: string }; version: number }, { version: number; layout_version: number }];
-  frame: [Picture & { lossless: boolean }, FrameReport];
+  frame: [Picture & { lossless: boolean; may_reduce: boolean }, FrameReport];
   thumbnail: [{ series: string }, null];
   figure: [Picture & Marks, null];
   movie: [Picture & Marks & { frames: number; axis: Vec; is_gif: boolean }, null];

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { sentence } from "../model/format";
 import { failure, jobs } from "../model/notices";
 import { discreet } from "../model/privacy";
+import { saveSession } from "../model/session";
 import { isReady, loading, overlay, series } from "../model/state";
 import { warnings } from "../model/warnings";
 import { link } from "../server/connection";
@@ -57,9 +58,20 @@ export function Notices(): JSX.Element {
       {link.value === "lost" && (
         <div class="notice bad" role="alert">
           <p>
-            <strong>The connection is lost.</strong> The pictures are out of date until it is back. Your work is kept,
-            and you can still save the session.
+            <strong>The connection is lost.</strong> The pictures are out of date until it is back. If Lamina has ended,
+            save the session before you leave this page.
           </p>
+        </div>
+      )}
+      {link.value === "replaced" && (
+        <div class="notice bad" role="alert">
+          <p>
+            <strong>Lamina was started anew, with a new address.</strong> Save the session before you leave this page,
+            and open it there.
+          </p>
+          <button type="button" onClick={saveSession}>
+            Save session
+          </button>
         </div>
       )}
       {!overlay.facts.value && overlay.progress.value !== null && (

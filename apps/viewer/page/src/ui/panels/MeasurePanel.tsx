@@ -10,12 +10,13 @@ import {
 } from "../../model/measurements";
 import { jumpTo, orientPlane } from "../../model/moves";
 import type { Measurement } from "../../model/schema";
-import { arrange, maximized, tool, type Tool } from "../../model/state";
+import { arrange, maximized, navigate, series, tool, type Tool } from "../../model/state";
 import { Choice, IconButton, Section } from "../controls";
 
-function show({ plane, forward, up, points_mm }: Measurement, index: number): void {
+function show({ frame, plane, forward, up, points_mm }: Measurement, index: number): void {
   batch(() => {
     selected.value = index;
+    navigate({ frame });
     orientPlane(plane, forward, up);
     jumpTo(points_mm[0]);
     if (maximized.value) arrange({ maximized: plane });
@@ -44,7 +45,7 @@ export function MeasurePanel(): JSX.Element {
           />
           <IconButton icon="crosshair" label={`Go to ${one.name}`} onClick={() => show(one, index)} />
           <IconButton icon="close" label={`Remove ${one.name}`} onClick={() => removeMeasurement(index)} />
-          <p>{linesOf(one).join("\n")}</p>
+          <p>{[...linesOf(one), ...((series.value?.frames ?? 1) > 1 ? [`Frame ${one.frame + 1}`] : [])].join("\n")}</p>
         </div>
       ))}
       {all.length > 0 && (

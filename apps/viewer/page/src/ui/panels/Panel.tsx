@@ -27,8 +27,8 @@ export function Panel(): JSX.Element {
       <div class="tabs">
         <Choice label="Panel" value={name} options={PANELS} onChange={(chosen) => arrange({ panel: chosen })} />
       </div>
-      <div class="contents" key={seriesId.value}>
-        {isReady.value && CONTENTS[name]}
+      <div class={isReady.value ? "contents" : "contents waiting"} key={seriesId.value}>
+        {CONTENTS[name]}
       </div>
     </aside>
   );

@@ -38,7 +38,7 @@ export function SliceLook(): JSX.Element {
             type="button"
             key={name}
             title={`${name} (${i} over a slice)`}
-            aria-pressed={preset === window}
+            aria-pressed={preset.width === window.width && preset.level === window.level}
             onClick={() => edit({ window: i === 0 ? undefined : preset })}
           >
             {name}

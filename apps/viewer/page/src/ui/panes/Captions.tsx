@@ -37,6 +37,7 @@ export function Captions({ pane }: { pane: PaneName }): JSX.Element {
     <>
       <p class="caption top-left">
         {title} <span class="number">{pane === "3d" ? volumeWords(shown) : sliceWords(shown)}</span>
+        {shown.report.reduction > 1 && <span class="reduced">{`\nReduced copy, 1:${shown.report.reduction}`}</span>}
         {(series.value?.frames ?? 1) > 1 && `\nFrame ${content.volume.frame + 1}`}
       </p>
       <p class="caption side top">{sideLetters(lens.up)}</p>

@@ -7,7 +7,7 @@ import type { Lens } from "../../model/lens";
 import { ellipseOf, linesOf, measurements, selected } from "../../model/measurements";
 import { stopsAlong } from "../../model/planes";
 import { PLANES, type Measurement, type Navigation, type PaneName, type PlaneName } from "../../model/schema";
-import { activePane, facts, navigation, settings, showsCrop, showsCrosshair, tool } from "../../model/state";
+import { activePane, facts, frame, navigation, settings, showsCrop, showsCrosshair, tool } from "../../model/state";
 import { streams } from "../../model/stream";
 import { along, areParallel, clamp, cross, dot, middle, sub, type Point, type Vec } from "../../model/vec";
 import { calm } from "../calm";
@@ -176,8 +176,8 @@ function Measurements({ plane, lens }: { plane: PlaneName; lens: Lens }): JSX.El
     stops.areOnVoxels
       ? stops.nearest(dot(point, lens.forward)) === stops.nearest(here)
       : Math.abs(lens.depthOf(point)) < stops.step_mm / 2;
-  const shows = ({ forward, points_mm }: Measurement): boolean =>
-    areParallel(forward, lens.forward) && points_mm.some(isHere);
+  const shows = ({ frame: time, forward, points_mm }: Measurement): boolean =>
+    time === frame.value && areParallel(forward, lens.forward) && points_mm.some(isHere);
   return (
     <>
       {measurements.value.map(

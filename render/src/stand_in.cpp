@@ -1,0 +1,128 @@
+#include "stand_in.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "lamina/detail/gpu.hpp"
+#include "lamina/detail/workers.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// With a rim for interpolation and gradients, and rounded outwards, so that a small move of the crop keeps it.
+Box box_around(const Placement& placement, const CropBox& crop) {
+  constexpr double rim = 2;
+  constexpr int grain = 8;
+  Vec3 low{INFINITY, INFINITY, INFINITY};
+  Vec3 high = -low;
+  for (int i = 0; i < 8; ++i) {
+    const auto side = [&](int bit) { return (i & bit) != 0 ? crop.high_mm : crop.low_mm; };
+    const Vec3 p = placement.to_grid({side(1).x, side(2).y, side(4).z});
+    low = {std::min(low.x, p.x), std::min(low.y, p.y), std::min(low.z, p.z)};
+    high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
+  }
+  const Extent extent = placement.extent();
+  int below = 0;
+  int through = 0;
+  double stray = 0;
+  for (int z = 0; z < extent.depth; ++z) {
+    const Vec3& origin = placement.slice(z).origin;
+    below += origin.z < low.z ? 1 : 0;
+    through += origin.z < high.z ? 1 : 0;
+    stray = std::max({stray, std::abs(origin.x), std::abs(origin.y)});
+  }
+  const auto range = [](double from, double to, int size) {
+    const int first = static_cast<int>(std::clamp<double>(from - rim, 0, size - 1)) / grain * grain;
+    const int end = static_cast<int>(std::clamp<double>(to + rim, first, size)) / grain * grain + grain;
+    return SliceRange{first, std::min(end, size) - first};
+  };
+  const SliceRange x = range(low.x - stray, high.x + stray, extent.width);
+  const SliceRange y = range(low.y - stray, high.y + stray, extent.height);
+  const SliceRange z = range(below, through, extent.depth);
+  return {{x.first, y.first, z.first}, {x.count, y.count, z.count}};
+}
+
+// Of the voxels of `box`, taken `every` so many from its first.
+Geometry geometry_within(const Placement& placement, const Box& box, int every) {
+  Geometry geometry = placement.geometry();
+  geometry.spacing_mm = geometry.spacing_mm * every;
+  geometry.slice_positions_mm.clear();
+  for (int z = 0; z < box.extent.depth; ++z)
+    geometry.slice_positions_mm.push_back(
+        placement.voxel_center_mm({box.first.x, box.first.y, box.first.z + z * every}));
+  return geometry;
+}
+
+Stack view_of(const Snapshot& snapshot, const Box& box) {
+  std::vector<Slice> slices;
+  for (const Slice& slice : snapshot.slices().subspan(box.first.z, box.extent.depth))
+    slices.push_back({slice.row(box.first.y) + box.first.x * voxel_bytes(snapshot.voxel_type()), slice.row_stride_bytes,
+                      slice.rescale});
+  return Stack::borrow(std::move(slices), snapshot.voxel_type(), {box.extent.width, box.extent.height},
+                       geometry_within(snapshot.placement(), box, 1), snapshot.metadata());
+}
+
+Box thinned_box(Extent extent, int every) {
+  const auto first = [&](int size) { return (size - 1) % every / 2; };
+  const auto count = [&](int size) { return (size - 1) / every + 1; };
+  return {{first(extent.width), first(extent.height), first(extent.depth)},
+          {count(extent.width), count(extent.height), count(extent.depth)}};
+}
+
+// Takes single voxels and no means, so that most of a mapped file stays unread.
+Stack thinned_copy(const Snapshot& snapshot, int every, int threads) {
+  const Box box = thinned_box(snapshot.extent(), every);
+  Stack copy = Stack::allocate(snapshot.voxel_type(), box.extent, geometry_within(snapshot.placement(), box, every),
+                               snapshot.metadata());
+  const auto source = [&](std::size_t z) -> const Slice& { return snapshot.slices()[box.first.z + z * every]; };
+  Edit edit = copy.edit();
+  std::vector<std::byte*> targets;
+  for (int z = 0; z < box.extent.depth; ++z) {
+    targets.push_back(edit.bytes(z).data());
+    edit.set_rescale(z, source(z).rescale);
+  }
+  visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
+    const auto thin_slice = [&](std::size_t z) {
+      std::byte* next = targets[z];
+      for (int y = 0; y < box.extent.height; ++y) {
+        const std::byte* row = source(z).row(box.first.y + y * every) + box.first.x * sizeof(T);
+        for (int x = 0; x < box.extent.width; ++x, next += sizeof(T))
+          std::memcpy(next, row + x * every * sizeof(T), sizeof(T));
+      }
+    };
+    parallel_for(box.extent.depth, thin_slice, threads);
+  });
+  return copy;
+}
+
+}  // namespace
+
+std::uint64_t resident_bytes(VoxelType type, Extent extent) {
+  const std::uint64_t voxels = extent.voxel_count();
+  return voxels * texel_bytes(type) + voxels / 6;
+}
+
+std::optional<StandIns::Choice> StandIns::choose(const Snapshot& snapshot, const std::optional<CropBox>& crop,
+                                                 std::uint64_t room_bytes, int most_side, int threads) {
+  const auto fits = [&](Extent extent) {
+    return resident_bytes(snapshot.voxel_type(), extent) <= room_bytes &&
+           std::max({extent.width, extent.height, extent.depth}) <= most_side;
+  };
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(version_, snapshot.version()) != snapshot.version()) cropped_ = thinned_ = std::nullopt;
+  if (const Box box = crop ? box_around(snapshot.placement(), *crop) : Box{}; crop && fits(box.extent)) {
+    if (!cropped_ || box != box_) cropped_ = {view_of(snapshot, box)};
+    box_ = box;
+    return cropped_;
+  }
+  // Frames of several sizes leave different room, and must not each make their own.
+  if (thinned_ && fits(thinned_->stack.extent())) return thinned_;
+  constexpr int most_reduction = 128;
+  for (int every = 2; every <= most_reduction; ++every) {
+    if (fits(thinned_box(snapshot.extent(), every).extent))
+      return thinned_ = {thinned_copy(snapshot, every, threads), every};
+  }
+  return std::nullopt;
+}
+
+}  // namespace lamina::detail
