@@ -21,7 +21,10 @@ set(core_libs "-llamina_phantom -llamina_render -llamina_upload -llamina_stack -
 if(LAMINA_HAS_CUDA)
   string(APPEND core_libs " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt -Wl,-z,nodelete")
 endif()
-lamina_add_pkg_config(lamina-core "The C++20 libraries stack, upload, render and phantom" libhwy "${core_libs}")
+if(TARGET lamina_render)
+  lamina_add_pkg_config(lamina-core "The C++20 libraries stack, upload, render and phantom" libhwy "${core_libs}")
+endif()
+lamina_add_pkg_config(lamina-bridge "The bridge to a 64-bit lamina program" "" "-llamina_bridge -pthread")
 
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -1,6 +1,7 @@
 // The commands and their flags. CLI11 is slow to compile, so the commands themselves do not include it.
 #include <CLI/CLI.hpp>
 
+#include "command_line.hpp"
 #include "commands.hpp"
 #include "program.hpp"
 
@@ -87,25 +88,28 @@ void add_annotations(CLI::App& command, Annotations& annotations) {
   group.value("--caption", annotations.caption, "TEXT", "A line at the top left");
 }
 
-void add_outputs(CLI::App& command, RenderArguments& arguments) {
+void add_picture_kinds(CLI::App& command, RenderArguments& arguments) {
   const Group group{command, "Output"};
-  group.value("-o,--output", arguments.output, "OUT", "A .png or .jpg picture, or a .mp4 or .gif movie");
   group.value("--quality", arguments.quality, "N", "Of a JPEG, from 1 to 100; 90 if not given")
       ->check(CLI::Range(1, 100));
-  CLI::Option* sheet = group.flag("--contact-sheet", arguments.contact_sheet, "Three slices and the 3D view");
+  group.flag("--contact-sheet", arguments.contact_sheet, "Three slices and the 3D view");
   CLI::Option* movie = group.value("--movie", arguments.movie, "KIND",
                                    "turntable, sweep or time; to a .png or .jpg name, as numbered pictures");
   group.value("--frames", arguments.frames, "N", "Of a turntable (100) or a sweep (one for each layer of voxels)")
       ->check(CLI::Range(1, 100'000))
       ->needs(movie);
   group.value("--fps", arguments.fps, "N", "Frames a second; 25 if not given, and 10 for time")->needs(movie);
+}
+
+void add_side_outputs(CLI::App& command, RenderArguments& arguments) {
+  const Group group{command, "Output"};
   group.value("--save-scene", arguments.save_scene, "FILE", "Also write the scene, for --scene");
   for (CLI::Option* of_one_picture :
        {group.value("--depth", arguments.depth, "FILE", "Also write each pixel's depth in millimetres, as .pfm"),
         group.value("--pick", arguments.picks, "X,Y", "Print the position and value under a pixel; may be repeated"),
         group.value("--explain-pixel", arguments.explained_pixels, "X,Y",
                     "Print the samples on a pixel's ray, and why it looks as it does")}) {
-    of_one_picture->excludes(sheet)->excludes(movie);
+    of_one_picture->excludes("--contact-sheet")->excludes("--movie");
   }
 }
 
@@ -130,10 +134,17 @@ void add_convert(CLI::App& app, ConvertArguments& arguments) {
   command.callback([&] { run_convert(arguments); });
 }
 
-void add_render(CLI::App& app, RenderArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("render", "Draw a scan to a picture or a movie");
-  add_input(command, arguments.input);
-  add_outputs(command, arguments);
+void add_speed(CLI::App& command, SpeedArguments& arguments) {
+  const Group speed{command, "Speed"};
+  speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
+  speed.value("--strategy", arguments.strategy, "NAME",
+              "Of the upload: auto (the default), ring, packed, gather or batch");
+  speed.value("--gpu-memory", arguments.gpu_memory, "SIZE",
+              "The most to use, such as 256M or 6G; a larger scan passes through in slabs");
+  speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
+}
+
+void add_look(CLI::App& command, RenderArguments& arguments) {
   add_annotations(command, arguments.annotations);
   add_scene_flags(command, arguments.scene);
   Group{command, scene_flag_groups().front().title.data()}
@@ -141,13 +152,40 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
       ->needs("--scene");
   add_cutting(command, arguments.layers);
   add_overlays(command, arguments.layers);
-  const Group speed{command, "Speed"};
-  speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
-  speed.value("--strategy", arguments.strategy, "NAME",
-              "Of the upload: auto (the default), ring, packed, gather or batch");
-  speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
-  speed.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
-  command.callback([&] { run_render(arguments); });
+  add_speed(command, arguments.speed);
+}
+
+void add_render(CLI::App& app, RenderArguments& arguments, const std::shared_ptr<Team>& team) {
+  CLI::App& command = *app.add_subcommand("render", "Draw a scan to a picture or a movie");
+  add_input(command, arguments.input);
+  Group{command, "Output"}.value("-o,--output", arguments.output, "OUT",
+                                 "A .png or .jpg picture, or a .mp4 or .gif movie");
+  add_picture_kinds(command, arguments);
+  add_side_outputs(command, arguments);
+  add_look(command, arguments);
+  Group{command, "Speed"}.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
+  command.callback([&] { run_render(arguments, team); });
+}
+
+void add_batch(CLI::App& app, BatchArguments& arguments, const std::shared_ptr<Team>& team) {
+  CLI::App& command =
+      *app.add_subcommand("batch", "Draw every series of a cohort, with a gallery and a CSV of results");
+  add_input(command, arguments.each.input);
+  command.get_option("INPUT")->description("A folder of studies, or a .txt file that names one on each line");
+  command.get_option("--series")->description("Only this series of each study, from 0; 0 is the largest");
+  const Group output{command, "Output"};
+  output.value("-o,--output", arguments.each.output, "FOLDER", "A rerun skips what is finished there")->required();
+  output.value("--format", arguments.format, "NAME", "png (the default) or jpg; for a movie, mp4 or gif");
+  add_picture_kinds(command, arguments.each);
+  add_look(command, arguments.each);
+  Group{command, "Speed"}.flag("--timings", arguments.each.timings, "Print each picture's times");
+  command.callback([&] {
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->get_positional() || option->get_group() == "Speed" || option->check_name("-o")) continue;
+      for (const std::string& value : option->results()) arguments.settings += option->get_name() + " " + value + "\n";
+    }
+    run_batch(arguments, team);
+  });
 }
 
 void add_view(CLI::App& app, ViewArguments& arguments) {
@@ -161,28 +199,40 @@ void add_view(CLI::App& app, ViewArguments& arguments) {
   viewer.value("--port", arguments.port, "N", "Any free port if not given")->check(CLI::Range(0, 65'535));
   viewer.value("--address", arguments.address, "IP", "Listen there instead of on 127.0.0.1; nothing is encrypted");
   viewer.flag("--no-open", arguments.no_open, "Only print the address, and start no browser");
-  const Group speed{command, "Speed"};
-  speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda or cpu");
-  speed.value("--threads", arguments.threads, "N", "The most threads to use; all cores if not given")->check(from_zero);
+  add_speed(command, arguments.speed);
   command.callback([&] { run_view(arguments); });
 }
 
 }  // namespace
-}  // namespace lamina::cli
 
-int main(int argc, char** argv) {
-  namespace cli = lamina::cli;
-  cli::InfoArguments info;
-  cli::RenderArguments render;
-  cli::ConvertArguments convert;
-  cli::ViewArguments view;
-  return cli::run_program("lamina", argc, argv, [&](CLI::App& app) {
+int run_lamina(int argc, char** argv) {
+  InfoArguments info;
+  RenderArguments render;
+  BatchArguments batch;
+  ConvertArguments convert;
+  ViewArguments view;
+  const std::shared_ptr<Team> no_team;
+  return run_program("lamina", argc, argv, [&](CLI::App& app) {
     app.description("Draws CT, MR and microscope scans, on the GPU if there is one.");
     app.footer("Try: lamina view, or lamina render phantom -o phantom.png");
-    cli::add_info(app, info);
-    cli::add_render(app, render);
-    cli::add_view(app, view);
-    cli::add_convert(app, convert);
-    app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(cli::run_doctor);
+    add_info(app, info);
+    add_render(app, render, no_team);
+    add_view(app, view);
+    add_batch(app, batch, no_team);
+    add_convert(app, convert);
+    app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(run_doctor);
   });
 }
+
+int run_lamina_team(int argc, char** argv, const std::shared_ptr<Team>& team, int place_on_machine) {
+  RenderArguments render;
+  BatchArguments batch;
+  render.speed.place_on_machine = batch.each.speed.place_on_machine = place_on_machine;
+  return run_program("lamina-mpi", argc, argv, [&](CLI::App& app) {
+    app.description("Draws one large scan, or a cohort, with the processes that mpirun starts.");
+    add_render(app, render, team);
+    add_batch(app, batch, team);
+  });
+}
+
+}  // namespace lamina::cli

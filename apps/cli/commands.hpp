@@ -6,6 +6,7 @@
 
 #include "input.hpp"
 #include "lamina/annotations.hpp"
+#include "lamina/renderer.hpp"
 #include "scene_flags.hpp"
 
 // Each command prints its results, and throws `UsageError` or `Error` if it fails.
@@ -37,6 +38,18 @@ struct LayerArguments {
   }
 };
 
+struct SpeedArguments {
+  std::string backend = "auto";
+  std::string strategy = "auto";
+  std::optional<std::string> gpu_memory;
+  int threads = 0;
+  /// Among the ranks on this machine, which take its GPUs in turn.
+  int place_on_machine = 0;
+
+  /// Throws `UsageError`.
+  [[nodiscard]] RendererOptions renderer_options() const;
+};
+
 struct RenderArguments {
   InputChoice input;
   SceneFlags scene;
@@ -55,10 +68,16 @@ struct RenderArguments {
   std::vector<std::string> picks;
   std::vector<std::string> explained_pixels;
 
-  std::string backend = "auto";
-  std::string strategy = "auto";
-  int threads = 0;
+  SpeedArguments speed;
   bool timings = false;
+};
+
+struct BatchArguments {
+  /// Its input is the cohort, and its output the folder.
+  RenderArguments each;
+  std::optional<std::string> format;
+  /// The flags that decide a picture, as text.
+  std::string settings;
 };
 
 struct ConvertArguments {
@@ -75,13 +94,14 @@ struct ViewArguments {
   int port = 0;
   std::string address = "127.0.0.1";
   bool no_open = false;
-  std::string backend = "auto";
-  int threads = 0;
+  SpeedArguments speed;
 };
 
 void run_convert(const ConvertArguments& arguments);
 void run_info(const InfoArguments& arguments);
-void run_render(const RenderArguments& arguments);
+/// `team` may be null.
+void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& team);
+void run_batch(const BatchArguments& arguments, const std::shared_ptr<Team>& team);
 /// Returns when the user ends it.
 void run_view(const ViewArguments& arguments);
 void run_doctor();

@@ -37,6 +37,12 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
   }
 }
 
+Input Input::with(int series) const {
+  Input other = *this;
+  other.choice_.series = series;
+  return other;
+}
+
 std::optional<Input> Input::with(const detail::SeriesChoice& saved) const {
   Input other = *this;
   other.choice_.series = detail::find_series(series_, saved.id);
@@ -74,13 +80,14 @@ Catalog Input::open(OpenOptions options) {
   return fetch_dicomweb(url, web, options);
 }
 
-Stack Input::load(int frame) const {
+Stack Input::load(int frame, const std::function<SliceRange(const Placement&)>& slices) const {
   if (phantom_) return *phantom_;
   ProgressBar bar;
   const LoadResult result = catalog_->load({.series = chosen(),
                                             .frame = frame,
                                             .threads = threads_,
                                             .suv = choice_.suv,
+                                            .slices = slices,
                                             .decoder_command = decoder_command(),
                                             .progress = bar.callback()});
   bar.clear();

@@ -22,7 +22,9 @@ class Input {
   [[nodiscard]] const std::optional<Catalog>& catalog() const { return catalog_; }
   [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
   [[nodiscard]] int frame() const { return choice_.frame.value_or(0); }
-  /// The same files, with another series chosen. Nothing if they do not have it.
+  /// The same files, with another series chosen.
+  [[nodiscard]] Input with(int series) const;
+  /// Nothing if they do not have it.
   [[nodiscard]] std::optional<Input> with(const detail::SeriesChoice& saved) const;
 
   /// Of the chosen series.
@@ -30,7 +32,7 @@ class Input {
 
   /// Warns on standard error of what arises in decoding.
   [[nodiscard]] Stack load() const { return load(frame()); }
-  [[nodiscard]] Stack load(int frame) const;
+  [[nodiscard]] Stack load(int frame, const std::function<SliceRange(const Placement&)>& slices = {}) const;
   /// Says on standard error what was skipped, which series was taken, and what to know about it.
   void print_notes() const;
   /// Says there only which series was taken, if that was left open.

@@ -18,10 +18,13 @@ Stack load_layer(const Input& input, const std::string& name) {
 
 // A session never opens a file by itself: its overlay is in the main input, or the user names it.
 std::optional<Stack> load_overlay(const std::optional<InputChoice>& named,
-                                  const std::optional<detail::SeriesChoice>& saved, const Input& main, int threads) {
+                                  const std::optional<detail::SeriesChoice>& saved, const Input& main,
+                                  const std::string& main_id, int threads) {
   if (named) return load_layer(open_as_saved(*named, saved ? &*saved : nullptr, threads), named->name);
   if (!saved) return std::nullopt;
-  const std::optional<Input> input = main.with(*saved);
+  // The viewer lengthens the ids of a second input whose names and sizes are the first one's.
+  const auto ending = [](const std::string& id) { return id.substr(std::min(id.find('-'), id.size())); };
+  const std::optional<Input> input = ending(saved->id) == ending(main_id) ? main.with(*saved) : std::nullopt;
   if (!input)
     throw InvalidArgument("the session shows an overlay that is not in the scan; give its file with this flag");
   return load_layer(*input, "the session's overlay");
@@ -48,12 +51,12 @@ Layers load_layers(const LayerArguments& arguments, const detail::Content* saved
       layers.mask =
           load_layer(Input({.name = *arguments.mask, .series_flag = "a path to its files"}, threads), *arguments.mask);
     flag = "--labels";
-    layers.labels = load_overlay(arguments.labels_choice(), content.labels, input, threads);
+    layers.labels = load_overlay(arguments.labels_choice(), content.labels, input, content.volume.id, threads);
     if (layers.labels && has_fractions(*layers.labels)) {
       warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
     }
     flag = "--fuse";
-    layers.fused = load_overlay(arguments.fuse_choice(), content.fused, input, threads);
+    layers.fused = load_overlay(arguments.fuse_choice(), content.fused, input, content.volume.id, threads);
     flag = "--remove-table";
     if (arguments.remove_table || (content.remove_table && !arguments.mask)) layers.mask = table_mask(stack, threads);
     flag = "--scene";

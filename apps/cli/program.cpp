@@ -9,9 +9,11 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/io.hpp"
+#include "lamina/output_file.hpp"
 #include "lamina/scene.hpp"
 #include "lamina/version.hpp"
 
@@ -21,6 +23,7 @@ namespace {
 using detail::quoted_text;
 
 const char* program_name = "lamina";
+thread_local CapturedNotes* captured = nullptr;
 
 int fail(int code, std::string_view message) {
   note(fmt::format("error: {}{}", message, code == 2 ? fmt::format(" (see {} --help)", program_name) : ""));
@@ -83,7 +86,21 @@ std::string read_text(const std::string& path) {
   return content;
 }
 
+void write_text(const std::string& path, std::string_view content) {
+  OutputFile file(path);
+  file.write(std::as_bytes(std::span(content)));
+  file.commit();
+}
+
+CapturedNotes::CapturedNotes() : outer_(std::exchange(captured, this)) {}
+CapturedNotes::~CapturedNotes() { captured = outer_; }
+bool CapturedNotes::is_active() { return captured != nullptr; }
+
 void note(std::string_view message) {
+  if (captured != nullptr) {
+    captured->lines.emplace_back(message);
+    return;
+  }
   // Messages quote arguments and paths, which must not move the cursor.
   std::string line = fmt::format("{}: {}", program_name, message);
   std::replace_if(
@@ -91,7 +108,7 @@ void note(std::string_view message) {
   std::fputs((line + "\n").c_str(), stderr);
 }
 
-void warn(std::string_view message) { note(fmt::format("warning: {}", message)); }
+void warn(std::string_view message) { note(fmt::format("{}{}", captured != nullptr ? "" : "warning: ", message)); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
@@ -129,6 +146,21 @@ std::vector<double> parse_numbers(std::string_view text, std::string_view form) 
   std::vector<double> numbers(parts.size());
   std::transform(parts.begin(), parts.end(), numbers.begin(), parse_number);
   return numbers;
+}
+
+std::size_t parse_bytes(std::string_view text) {
+  const std::size_t digits = std::min(text.size(), text.find_first_not_of("0123456789."));
+  std::string unit(trimmed(text.substr(digits)));
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
+  int power = 1;
+  for (const std::string letter : {"K", "M", "G", "T"}) {
+    if (digits > 0 && (unit == letter || unit == letter + "B" || unit == letter + "IB")) {
+      const double bytes = std::ldexp(parse_number(text.substr(0, digits)), 10 * power);
+      if (bytes >= 1 && bytes < 0x1p60) return static_cast<std::size_t>(bytes);
+    }
+    ++power;
+  }
+  throw InvalidArgument(fmt::format("{} is not an amount of memory, such as 256M or 6G", quoted_text(text)));
 }
 
 Size parse_size(std::string_view text) {

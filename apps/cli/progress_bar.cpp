@@ -8,7 +8,11 @@
 #include <string>
 #include <utility>
 
+#include "program.hpp"
+
 namespace lamina::cli {
+
+ProgressBar::ProgressBar() : is_wanted_(::isatty(STDERR_FILENO) == 1 && !CapturedNotes::is_active()) {}
 
 void ProgressBar::show(std::int64_t done, std::int64_t total, std::string_view things) {
   constexpr double pause_ms = 100;
@@ -17,7 +21,7 @@ void ProgressBar::show(std::int64_t done, std::int64_t total, std::string_view t
   if (done == 0) began_ms_ = now_ms;
   if (now_ms < drawn_ms_ + pause_ms) return;
   drawn_ms_ = now_ms;
-  is_drawn_ = ::isatty(STDERR_FILENO) == 1;
+  is_drawn_ = is_wanted_;
   if (!is_drawn_) return;
   std::string line = fmt::format("{} {}", done, things);
   if (total > 0)

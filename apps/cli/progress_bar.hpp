@@ -11,7 +11,7 @@ namespace lamina::cli {
 /// A bar on standard error, if that is a terminal and the work takes a while. It wipes itself at its end.
 class ProgressBar {
  public:
-  ProgressBar() = default;
+  ProgressBar();
   ~ProgressBar() { clear(); }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -24,6 +24,7 @@ class ProgressBar {
   void clear();
 
  private:
+  bool is_wanted_;
   detail::Stopwatch clock_;
   double began_ms_ = 0;
   double drawn_ms_ = 0;

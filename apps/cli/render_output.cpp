@@ -101,11 +101,7 @@ void RenderOutput::add_depth(const Frame& frame) const {
 
 void RenderOutput::finish(const Scene& scene) {
   if (movie_) movie_->finish();
-  if (!arguments_.save_scene) return;
-  const std::string json = to_json(scene);
-  OutputFile file(*arguments_.save_scene);
-  file.write(std::as_bytes(std::span(json)));
-  file.commit();
+  if (arguments_.save_scene) write_text(*arguments_.save_scene, to_json(scene));
 }
 
 }  // namespace lamina::cli

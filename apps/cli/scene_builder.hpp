@@ -22,6 +22,9 @@ class SceneBuilder {
   /// Throws `UsageError` for a flag, and `Error` for a file.
   SceneBuilder(SceneFlags flags, SceneUse use, const std::optional<std::string>& pane);
 
+  /// These two do not depend on the scan.
+  [[nodiscard]] Mode mode() const { return layered(nullptr).mode; }
+  [[nodiscard]] std::optional<double> step_mm() const { return layered(nullptr).step_mm; }
   /// Null unless the scene file is a session.
   [[nodiscard]] const detail::Content* saved_content() const { return session_ ? &session_->content : nullptr; }
 

@@ -72,18 +72,17 @@ void run_view(const ViewArguments& arguments) {
   ViewerOptions options;
   options.port = arguments.port;
   options.address = arguments.address;
-  options.renderer.backend = from_flag("--backend", [&] { return parse_backend(arguments.backend); });
-  options.renderer.threads = arguments.threads;
+  options.renderer = arguments.speed.renderer_options();
   options.decoder_command = decoder_command();
   if (arguments.session) options.session = read_text(*arguments.session);
   if (arguments.session && options.session.empty()) throw FileError(*arguments.session + " is empty");
-  std::vector inputs{open_for_viewer(arguments.input, Role::volume, arguments.threads)};
+  std::vector inputs{open_for_viewer(arguments.input, Role::volume, arguments.speed.threads)};
   for (const std::string& name : arguments.more_inputs)
-    inputs.push_back(open_for_viewer({name}, Role::volume, arguments.threads));
+    inputs.push_back(open_for_viewer({name}, Role::volume, arguments.speed.threads));
   if (const auto labels = arguments.layers.labels_choice())
-    inputs.push_back(open_for_viewer(*labels, Role::labels, arguments.threads));
+    inputs.push_back(open_for_viewer(*labels, Role::labels, arguments.speed.threads));
   if (const auto fused = arguments.layers.fuse_choice())
-    inputs.push_back(open_for_viewer(*fused, Role::fused, arguments.threads));
+    inputs.push_back(open_for_viewer(*fused, Role::fused, arguments.speed.threads));
 
   const Viewer viewer(inputs, options);
   catch_requests_to_end();

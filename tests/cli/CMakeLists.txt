@@ -1,13 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_program(LAMINA_FFMPEG ffmpeg)
+find_program(LAMINA_MPIRUN mpirun)
 
 lamina_add_tests(cli
-  info_test.cpp input_test.cpp program.cpp render_features_test.cpp render_test.cpp)
-target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"")
+  batch_test.cpp info_test.cpp input_test.cpp large_volumes_test.cpp program.cpp render_features_test.cpp render_test.cpp)
+target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"" "LAMINA_MPIRUN=\"${LAMINA_MPIRUN}\"")
 target_link_libraries(cli_tests PRIVATE
   lamina_gpu_double lamina_test_files nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(cli_tests lamina)
+if(TARGET lamina-mpi)
+  add_dependencies(cli_tests lamina-mpi)
+endif()
 if(TARGET lamina-bench)
   target_sources(cli_tests PRIVATE bench_output_test.cpp bench_test.cpp itk_test.cpp vtk_test.cpp)
   target_link_libraries(cli_tests PRIVATE lamina_bench_output lamina_peers)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <png.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,8 +17,24 @@ std::array<int, 4> Picture::at(int x, int y) const {
   return {rgba.at(i), rgba.at(i + 1), rgba.at(i + 2), rgba.at(i + 3)};
 }
 
-Outcome ProgramTest::run(const std::string& program, Arguments arguments, Arguments environment) const {
-  arguments.insert(arguments.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename(program));
+std::filesystem::path beside_tests(const std::string& program) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / program;
+}
+
+bool has_mpi() { return exists(beside_tests("lamina-mpi")) && std::filesystem::exists(LAMINA_MPIRUN); }
+
+Outcome ProgramTest::lamina_mpi(int ranks, Arguments arguments) const {
+  // Shared memory alone, so that no test opens a port to the network.
+  arguments.insert(arguments.begin(),
+                   {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
+                    "--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", "-n",
+                    std::to_string(ranks), beside_tests("lamina-mpi")});
+  return run(LAMINA_MPIRUN, std::move(arguments));
+}
+
+Outcome ProgramTest::run(const std::string& program, Arguments arguments, Arguments environment,
+                         const std::function<void(int)>& meanwhile) const {
+  arguments.insert(arguments.begin(), beside_tests(program));
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
@@ -37,8 +54,11 @@ Outcome ProgramTest::run(const std::string& program, Arguments arguments, Argume
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start " + arguments[0]);
   int status = 0;
-  waitpid(child, &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err")};
+  if (meanwhile) meanwhile(child);
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err"),
+          static_cast<std::size_t>(usage.ru_maxrss) * 1024};
 }
 
 void ProgramTest::expect_refusal(const Arguments& arguments, int exit_code, const std::string& text) const {

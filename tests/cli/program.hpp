@@ -15,7 +15,11 @@ struct Outcome {
   int exit_code = -1;
   std::string out;
   std::string err;
+  std::size_t peak_bytes = 0;
 };
+
+[[nodiscard]] std::filesystem::path beside_tests(const std::string& program);
+[[nodiscard]] bool has_mpi();
 
 /// A PNG file, as libpng reads it.
 struct Picture {
@@ -30,7 +34,9 @@ struct Picture {
 class ProgramTest : public testing::Test {
  protected:
   /// Runs a program that lies beside the test's own. `environment` has NAME=VALUE pairs that override this process's.
-  [[nodiscard]] Outcome run(const std::string& program, Arguments arguments, Arguments environment = {}) const;
+  [[nodiscard]] Outcome run(const std::string& program, Arguments arguments, Arguments environment = {},
+                            const std::function<void(int process)>& meanwhile = {}) const;
+  [[nodiscard]] Outcome lamina_mpi(int ranks, Arguments arguments) const;
   [[nodiscard]] Outcome lamina(Arguments arguments) const { return run("lamina", std::move(arguments)); }
   /// Expects the exit code, nothing on standard output, and one line with `text` on standard error.
   void expect_refusal(const Arguments& arguments, int exit_code, const std::string& text) const;

@@ -1,0 +1,9 @@
+add_library(lamina_bridge STATIC src/bridge.c src/channel.c)
+add_library(lamina::bridge ALIAS lamina_bridge)
+lamina_configure_target(lamina_bridge)
+# Its callers need no C++ compiler.
+set_target_properties(lamina_bridge PROPERTIES INTERFACE_COMPILE_FEATURES "" C_STANDARD 11)
+target_include_directories(lamina_bridge PRIVATE include)
+target_compile_definitions(lamina_bridge PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_link_libraries(lamina_bridge PRIVATE Threads::Threads)
+lamina_install_library(bridge)

@@ -1,0 +1,162 @@
+#include "bridge_helper.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "channel.h"
+#include "lamina/presets.hpp"
+#include "lamina/renderer.hpp"
+#include "lamina_bridge.h"
+#include "messages.h"
+
+namespace lamina::bridge {
+namespace {
+
+static_assert(sizeof(lamina_stack_message) == 120 && sizeof(lamina_slice_message) == 40, "they must have no padding");
+
+// The bridge has gone, or speaks nonsense.
+struct Hangup {};
+
+// Also in the middle of a long render; and when a child of the host, which has inherited the socket, lives on.
+void end_with_parent() {
+  std::thread([parent = getppid()] {
+    for (pollfd socket{lamina_bridge_socket, POLLRDHUP, 0}; poll(&socket, 1, 200) <= 0 && getppid() == parent;) {
+    }
+    _exit(0);
+  }).detach();
+}
+
+Geometry geometry_of(const lamina_stack_message& stack, std::span<const lamina_slice_message> slices) {
+  const auto vec_or = [](const double* xyz, const Vec3& otherwise) {
+    const Vec3 given{xyz[0], xyz[1], xyz[2]};
+    return given == Vec3{} ? otherwise : given;
+  };
+  Geometry geometry{vec_or(stack.spacing_mm, {1, 1, 1}), vec_or(stack.origin_mm, {}), vec_or(stack.x_axis, {1, 0, 0}),
+                    vec_or(stack.y_axis, {0, 1, 0})};
+  for (const lamina_slice_message& slice : slices.first(stack.has_positions != 0 ? slices.size() : 0))
+    geometry.slice_positions_mm.push_back(vec_or(slice.position_mm, {}));
+  return geometry;
+}
+
+// Each request is read whole before it can fail, so that the two stay in step.
+class Helper {
+ public:
+  Helper() { require(lamina_channel_open(&channel_, lamina_bridge_socket, lamina_bridge_memory, true)); }
+
+  void answer_one() {
+    const auto request = read<lamina_request>();
+    require(request.text_bytes <= lamina_bridge_most_text &&
+            (request.kind == lamina_request_hello) != renderer_.has_value());
+    std::string words(request.text_bytes, '\0');
+    require(lamina_channel_read(&channel_, words.data(), words.size()));
+    try {
+      const std::optional<Frame> frame = carry_out(request, words);
+      const std::span<const std::uint8_t> pixels = frame ? frame->pixels() : std::span<const std::uint8_t>();
+      reply(LAMINA_BRIDGE_OK, "");
+      require(lamina_channel_write(&channel_, pixels.data(), pixels.size()));
+    } catch (const DeviceLost& error) {
+      // Only a new process gets the GPU back.
+      reply(LAMINA_BRIDGE_HELPER_LOST, error.what());
+    } catch (const Error& error) {
+      reply(LAMINA_BRIDGE_REFUSED, error.what());
+    } catch (const std::bad_alloc&) {
+      reply(LAMINA_BRIDGE_REFUSED, "the helper is out of memory");
+    }
+    require(lamina_channel_flush(&channel_));
+  }
+
+ private:
+  static void require(bool holds) {
+    if (!holds) throw Hangup();
+  }
+
+  template <class Message>
+  Message read() {
+    Message message{};
+    require(lamina_channel_read(&channel_, &message, sizeof message));
+    return message;
+  }
+
+  void reply(lamina_bridge_status status, std::string_view error) {
+    const lamina_reply head{status, is_on_gpu_ ? 1 : 0, static_cast<std::uint32_t>(error.size())};
+    require(lamina_channel_write(&channel_, &head, sizeof head) &&
+            lamina_channel_write(&channel_, error.data(), error.size()));
+  }
+
+  std::optional<Frame> carry_out(const lamina_request& request, const std::string& words) {
+    require(request.kind <= lamina_request_stack || stack_);
+    switch (request.kind) {
+      case lamina_request_hello: greet(request.a, words); break;
+      case lamina_request_stack: take_stack(words); break;
+      case lamina_request_slices: take_slices(request.a); break;
+      case lamina_request_upload: is_on_gpu_ = renderer_->upload(*stack_).has_value(); break;
+      case lamina_request_render: return render(words, {request.a, request.b});
+      default: require(false);
+    }
+    return std::nullopt;
+  }
+
+  void greet(int version, const std::string& backend) {
+    if (version > lamina_bridge_version) throw Unsupported("this lamina is older than the bridge; update it");
+    renderer_.emplace(RendererOptions{.backend = parse_backend(backend)});
+  }
+
+  void take_stack(const std::string& modality) {
+    const auto message = read<lamina_stack_message>();
+    require(message.depth >= 0 && message.depth <= max_slice_count && message.voxel_type >= 0 &&
+            message.voxel_type <= static_cast<int>(VoxelType::rgb8));
+    std::vector<lamina_slice_message> slices(message.depth);
+    for (lamina_slice_message& slice : slices) slice = read<lamina_slice_message>();
+    Stack stack =
+        Stack::allocate(static_cast<VoxelType>(message.voxel_type), {message.width, message.height, message.depth},
+                        geometry_of(message, slices), {.modality = modality});
+    Edit edit = stack.edit();
+    for (int z = 0; z < message.depth; ++z) edit.set_rescale(z, {slices[z].slope, slices[z].intercept});
+    stack_ = stack;
+  }
+
+  void take_slices(int count) {
+    const int depth = stack_->extent().depth;
+    Edit edit = stack_->edit();
+    for (int i = 0; i < count; ++i) {
+      const auto z = read<std::int32_t>();
+      require(z >= 0 && z < depth);
+      const std::span<std::byte> voxels = edit.bytes(z);
+      require(lamina_channel_read(&channel_, voxels.data(), voxels.size()));
+    }
+  }
+
+  Frame render(const std::string& json, Size size) {
+    const Metadata metadata = stack_->metadata();
+    Scene scene = preset(default_preset(metadata));
+    scene.window.reset();
+    if (!json.empty()) scene = scene_from_json(json, scene);
+    if (!scene.window) scene.window = default_window(scene.mode, metadata);
+    scene.size = size;
+    Frame frame = renderer_->render(*stack_, scene);
+    is_on_gpu_ = frame.report().backend == Backend::cuda;
+    return frame;
+  }
+
+  lamina_channel channel_{};
+  std::optional<Renderer> renderer_;
+  std::optional<Stack> stack_;
+  bool is_on_gpu_ = false;
+};
+
+}  // namespace
+
+std::string_view helper_flag() { return LAMINA_BRIDGE_FLAG; }
+
+int serve() {
+  end_with_parent();
+  try {
+    for (Helper helper;;) helper.answer_one();
+  } catch (const Hangup&) {
+    return 1;
+  }
+}
+
+}  // namespace lamina::bridge

@@ -1,0 +1,85 @@
+#include "channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static bool send_word(const lamina_channel* channel, uint32_t word) {
+  ssize_t count = 0;
+  while ((count = send(channel->socket, &word, sizeof word, MSG_NOSIGNAL)) < 0 && errno == EINTR) {
+  }
+  return count == sizeof word;
+}
+
+static bool receive_word(const lamina_channel* channel, uint32_t* word) {
+  ssize_t count = 0;
+  while ((count = recv(channel->socket, word, sizeof *word, 0)) < 0 && errno == EINTR) {
+  }
+  return count == sizeof *word;
+}
+
+bool lamina_channel_open(lamina_channel* channel, int socket, int memory, bool is_helper) {
+  *channel = (lamina_channel){.socket = socket};
+  for (int i = 0; i < 2 * lamina_slots_each_way; ++i) {
+    void* slot =
+        mmap(NULL, lamina_slot_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, (off_t)i * lamina_slot_bytes);
+    if (slot == MAP_FAILED) return false;
+    ((i < lamina_slots_each_way) == is_helper ? channel->incoming : channel->outgoing)[i % lamina_slots_each_way] =
+        slot;
+  }
+  return true;
+}
+
+void lamina_channel_close(lamina_channel* channel) {
+  for (int i = 0; i < lamina_slots_each_way; ++i) {
+    if (channel->outgoing[i] != NULL) munmap(channel->outgoing[i], lamina_slot_bytes);
+    if (channel->incoming[i] != NULL) munmap(channel->incoming[i], lamina_slot_bytes);
+  }
+  if (channel->socket >= 0) close(channel->socket);
+  *channel = (lamina_channel){.socket = -1};
+}
+
+bool lamina_channel_flush(lamina_channel* channel) {
+  const uint32_t count = channel->written;
+  channel->written = 0;
+  channel->sent += count > 0;
+  return count == 0 || send_word(channel, count);
+}
+
+bool lamina_channel_write(lamina_channel* channel, const void* bytes, size_t count) {
+  for (const unsigned char* next = bytes; count > 0;) {
+    for (uint32_t word = 0; channel->sent - channel->freed == lamina_slots_each_way; ++channel->freed) {
+      if (!receive_word(channel, &word) || word != 0) return false;
+    }
+    const size_t room = lamina_slot_bytes - channel->written;
+    const size_t part = count < room ? count : room;
+    memcpy(channel->outgoing[channel->sent % lamina_slots_each_way] + channel->written, next, part);
+    channel->written += part;
+    next += part;
+    count -= part;
+    if (part == room && !lamina_channel_flush(channel)) return false;
+  }
+  return true;
+}
+
+bool lamina_channel_read(lamina_channel* channel, void* bytes, size_t count) {
+  for (unsigned char* next = bytes; count > 0;) {
+    while (channel->held == 0) {
+      if (!receive_word(channel, &channel->held) || channel->held > lamina_slot_bytes) return false;
+      channel->freed += channel->held == 0;
+    }
+    const size_t left = channel->held - channel->taken;
+    const size_t part = count < left ? count : left;
+    if (next != NULL)
+      next = mempcpy(next, channel->incoming[channel->received % lamina_slots_each_way] + channel->taken, part);
+    channel->taken += part;
+    count -= part;
+    if (part < left) break;
+    channel->held = channel->taken = 0;
+    ++channel->received;
+    if (!send_word(channel, 0)) return false;
+  }
+  return true;
+}

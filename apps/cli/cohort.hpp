@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "input_flags.hpp"
+
+namespace lamina::cli {
+
+/// One input of a cohort. Each is opened by itself, since anonymised patients often share their UIDs.
+struct Study {
+  /// As INPUT would be typed.
+  std::string input;
+  /// For people: its place in the cohort.
+  std::string title;
+  /// Begins the names of its files; no other study has it.
+  std::string stem;
+  /// Of a series that lies among others, its files. Else empty.
+  std::vector<std::filesystem::path> files;
+};
+
+/// Each entry of a folder but `output`, or each line of a list, in an order that every process finds alike. Throws
+/// `FileError` if there is none.
+[[nodiscard]] std::vector<Study> list_studies(const InputChoice& cohort, const std::filesystem::path& output);
+
+/// Changes when any file of the study is added, removed or written.
+[[nodiscard]] std::string stamp_of(const Study& study);
+
+}  // namespace lamina::cli

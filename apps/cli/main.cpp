@@ -1,0 +1,9 @@
+#include <string_view>
+
+#include "bridge_helper.hpp"
+#include "command_line.hpp"
+
+int main(int argc, char** argv) {
+  if (argc == 2 && argv[1] == lamina::bridge::helper_flag()) return lamina::bridge::serve();
+  return lamina::cli::run_lamina(argc, argv);
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cohort.hpp"
+
+namespace lamina::cli {
+
+/// What came of one series, or of a study that could not be opened.
+struct SeriesResult {
+  /// -1 for the whole study.
+  int series = -1;
+  std::string description;
+  std::string modality;
+  std::string size;
+  /// The picture's file in the output folder; empty after an error.
+  std::string picture;
+  std::string error;
+  std::vector<std::string> warnings;
+  double load_ms = 0;
+  double render_ms = 0;
+};
+
+/// A file for each study, written whole once its pictures are. So a run may be killed at any moment, and processes
+/// share nothing.
+struct StudyRecord {
+  /// Of the study's files and the flags.
+  std::string stamp;
+  std::vector<SeriesResult> results;
+};
+
+[[nodiscard]] std::filesystem::path records_folder(const std::filesystem::path& output);
+/// Nothing if there is none that this release can read; the study is then drawn again.
+[[nodiscard]] std::optional<StudyRecord> read_record(const std::filesystem::path& output, const Study& study);
+/// Throws `FileError`.
+void write_record(const std::filesystem::path& output, const Study& study, const StudyRecord& record);
+
+}  // namespace lamina::cli

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "cli/program.hpp"
+
+namespace lamina::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::Not;
+
+class Batch : public ProgramTest {
+ protected:
+  static Arguments job(const std::string& cohort = "cohort", const std::string& size = "16x16") {
+    return {"batch", cohort, "-o", "out", "--size", size, "--mode", "mip", "--ortho", "--window", "255,127.5"};
+  }
+
+  // A cube of one value, which is then the grey of its picture.
+  void write_study(const std::string& name, int value, int missing_bytes = 0) const {
+    write_file(folder / "cohort" / name,
+               "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 8 8 8\nspacings: 1 1 1\nencoding: raw\n\n" +
+                   std::string(512 - missing_bytes, static_cast<char>(value)));
+  }
+
+  void write_200_studies_with_10_damaged() const {
+    for (int i = 0; i < 200; ++i) write_study("study" + std::to_string(i) + ".nrrd", i, i % 20 == 7 ? 100 : 0);
+  }
+
+  void expect_190_pictures_and_10_errors(const Outcome& outcome) const {
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("190 drawn, 10 failed"));
+    EXPECT_EQ(pictures().size(), 190);
+    const std::string csv = read_file(folder / "out/results.csv");
+    EXPECT_EQ(std::ranges::count(csv, '\n'), 201);
+    for (int i = 0; i < 200; ++i) {
+      const std::string name = "study" + std::to_string(i);
+      if (i % 20 == 7) {
+        EXPECT_THAT(csv, testing::ContainsRegex(name + ".nrrd\",[0-9]*,error,\"\",\"[^\n]*" + name));
+      } else {
+        EXPECT_EQ(read_picture("out/" + name + ".png").middle()[0], i);
+      }
+    }
+  }
+
+  [[nodiscard]] std::map<std::string, fs::file_time_type> pictures() const {
+    std::map<std::string, fs::file_time_type> found;
+    std::error_code ignored;
+    for (const auto& entry : fs::directory_iterator(folder / "out", ignored)) {
+      const std::string name = entry.path().filename();
+      if (name.ends_with(".png") && !name.starts_with('.')) found[name] = entry.last_write_time();
+    }
+    return found;
+  }
+};
+
+TEST_F(Batch, GoesOnAfterAKillAndNamesEveryDamagedStudy) {
+  write_200_studies_with_10_damaged();
+  const Outcome killed = run("lamina", job("cohort", "300x300"), {}, [&](int process) {
+    while (pictures().size() < 95 && !fs::exists(folder / "out/results.csv")) {
+    }
+    kill(process, SIGKILL);
+  });
+  ASSERT_EQ(killed.exit_code, -1);
+  const auto halfway = pictures();
+  expect_190_pictures_and_10_errors(lamina(job("cohort", "300x300")));
+  const auto all = pictures();
+  // The kill may fall between a picture and its record.
+  EXPECT_LE(std::ranges::count_if(halfway, [&](const auto& one) { return all.at(one.first) != one.second; }), 1);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder / "out"), {}), 190 + 3);
+}
+
+TEST_F(Batch, RunsAcrossRanks) {
+  if (!has_mpi()) GTEST_SKIP() << "lamina-mpi is not built";
+  write_200_studies_with_10_damaged();
+  expect_190_pictures_and_10_errors(lamina_mpi(3, job()));
+  const auto first = pictures();
+  expect_190_pictures_and_10_errors(lamina(job()));
+  EXPECT_EQ(pictures(), first);
+}
+
+TEST_F(Batch, DrawsAgainWhatChangedAndDropsThePictureOfAStudyThatNowFails) {
+  for (const char* name : {"a.nrrd", "b.nrrd", "c.nrrd"}) write_study(name, 10);
+  ASSERT_EQ(lamina(job()).exit_code, 0);
+  const auto first = pictures();
+  write_study("b.nrrd", 99);
+  write_study("c.nrrd", 10, 1);
+  EXPECT_EQ(lamina(job()).exit_code, 1);
+  EXPECT_EQ(pictures().at("a.png"), first.at("a.png"));
+  EXPECT_EQ(read_picture("out/b.png").middle()[0], 99);
+  EXPECT_FALSE(pictures().contains("c.png"));
+  EXPECT_EQ(lamina(job("cohort", "9x9")).exit_code, 1);
+  EXPECT_EQ(read_picture("out/a.png").size, (Size{9, 9}));
+}
+
+TEST_F(Batch, DrawsEverySeriesOfAStudyOnce) {
+  write_study("two/a.nrrd", 10);
+  write_study("two/b.nrrd", 20);
+  write_scan("cohort");
+  write_file(folder / "cohort/notes.txt", "no scan");
+  EXPECT_THAT(lamina(job()).out, HasSubstr("3 drawn, 0 failed"));
+  EXPECT_EQ(read_picture("out/two+0.png").middle()[0], 10);
+  EXPECT_EQ(read_picture("out/two+1.png").middle()[0], 20);
+}
+
+TEST_F(Batch, ReadsAListAsAnyEditorSavesIt) {
+  write_study("a b.nrrd", 10);
+  write_study("é.nrrd", 20);
+  for (const std::string list : {"cohort/a b.nrrd\ncohort/é.nrrd",
+                                 "\xEF\xBB\xBF"
+                                 "cohort/a b.nrrd\r\n\r\ncohort/é.nrrd\r\n",
+                                 "# two\r \"cohort/a b.nrrd\"\t\rcohort/é.nrrd\rcohort/é.nrrd\r"}) {
+    write_file(folder / "list.txt", list);
+    EXPECT_THAT(lamina(job("list.txt")).out, HasSubstr("2 drawn, 0 failed"));
+  }
+  write_file(folder / "list.txt", std::string("\xFF\xFE"
+                                              "a\0",
+                                              4));
+  expect_refusal(job("list.txt"), 1, "not UTF-8");
+}
+
+TEST_F(Batch, KeepsNamesAsTextInThePageAndTheTable) {
+  write_study("=1+1.nrrd", 10);
+  write_study("<img src=x>\"#.nrrd", 20);
+  write_study("<b>.nrrd", 20, 1);
+  EXPECT_THAT(lamina(job()).out, HasSubstr("2 drawn, 1 failed"));
+  const std::string page = read_file(folder / "out/index.html");
+  EXPECT_THAT(page, Not(testing::AnyOf(HasSubstr("<img src=x"), HasSubstr("<b>.nrrd"))));
+  EXPECT_THAT(page, HasSubstr("src=\"_img%20src%3Dx__%23.png\""));
+  const std::string csv = read_file(folder / "out/results.csv");
+  EXPECT_THAT(csv, testing::AllOf(HasSubstr("\"'=1+1.nrrd\""), Not(HasSubstr("\"="))));
+}
+
+TEST_F(Batch, RefusesAWrongCommandBeforeAnyStudy) {
+  write_study("a.nrrd", 10);
+  expect_refusal(job("nowhere"), 1, "nowhere does not exist");
+  expect_refusal({"batch", "cohort", "-o", "cohort"}, 2, "another folder");
+  expect_refusal({"batch", "cohort", "-o", "out", "--format", "mp4"}, 2, "--movie");
+  expect_refusal({"batch", "cohort", "-o", "out", "--mode", "mop"}, 2, "mop");
+  expect_refusal({"batch", "cohort", "-o", "out", "--gpu-memory", "much"}, 2, "--gpu-memory");
+}
+
+}  // namespace
+}  // namespace lamina::test
