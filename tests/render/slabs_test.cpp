@@ -83,8 +83,10 @@ TEST_P(Streaming, GivesTheResidentPictureWithinTheBudget) {
   for (const auto& [type, is_uneven] :
        {std::pair(VoxelType::int16, false), {VoxelType::uint16, true}, {VoxelType::rgb8, false}}) {
     const Stack stack = swirl(type, is_uneven);
-    const std::size_t allowed = budget * detail::texel_bytes(type) / 2;
     for (const Scene& scene : slab_scenes()) {
+      // A long step reads 25 of the thin slices at once, and two slabs of that many are the least that can work.
+      const std::size_t allowed =
+          (is_uneven && scene.step_mm ? budget * 5 / 4 : budget) * detail::texel_bytes(type) / 2;
       if (type == VoxelType::rgb8 && scene.camera.direction.y == 0) continue;
       const Frame whole = resident(stack, scene);
       const Renderer renderer = make(allowed);
