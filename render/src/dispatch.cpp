@@ -173,9 +173,7 @@ Dispatcher::Source Dispatcher::cast_in_slabs(CastPlan& plan, const CastOrder& or
   const Snapshot& snapshot = order.subjects[ray::main_role]->snapshot;
   const std::uint64_t slice_bytes =
       texel_bytes(snapshot.voxel_type()) * snapshot.extent().width * snapshot.extent().height;
-  int least_depth = 0;
-  for (int z = 0; z < snapshot.extent().depth; ++z)
-    least_depth = std::max(least_depth, slices_read(snapshot.placement(), {z, 1}, plan.cast.step_mm).count);
+  const int least_depth = least_slab_depth(snapshot.placement(), plan.cast.step_mm);
   for (;; room_bytes /= 2) {
     CastOrder in_slabs = order;
     in_slabs.slabs = slabs_of(order, room_bytes);

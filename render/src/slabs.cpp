@@ -59,6 +59,13 @@ SliceRange slices_read(const Placement& placement, SliceRange own, double step_m
   return {first, last - first + 1};
 }
 
+int least_slab_depth(const Placement& placement, double step_mm) {
+  int depth = 0;
+  for (int z = 0; z < placement.extent().depth; ++z)
+    depth = std::max(depth, slices_read(placement, {z, 1}, step_mm).count);
+  return depth;
+}
+
 bool may_be_in_view(const ray::Cast& cast, const ray::Part& part) {
   const auto wide = [](ray::Float3 v) { return Vec3{v.x, v.y, v.z}; };
   const ray::VolumeLayout& layout = cast.volumes[ray::main_role].layout;

@@ -18,6 +18,8 @@ namespace lamina::detail {
 
 /// The slices that those steps read.
 [[nodiscard]] SliceRange slices_read(const Placement& placement, SliceRange own, double step_mm);
+/// The most slices that a slab of one slice reads.
+[[nodiscard]] int least_slab_depth(const Placement& placement, double step_mm);
 
 /// False if the camera, the cuts or a slice's thickness keep every ray of the drawn rows out of these slices.
 [[nodiscard]] bool may_be_in_view(const ray::Cast& cast, const ray::Part& part);

@@ -84,9 +84,9 @@ TEST_P(Streaming, GivesTheResidentPictureWithinTheBudget) {
        {std::pair(VoxelType::int16, false), {VoxelType::uint16, true}, {VoxelType::rgb8, false}}) {
     const Stack stack = swirl(type, is_uneven);
     for (const Scene& scene : slab_scenes()) {
-      // A long step reads 25 of the thin slices at once, and two slabs of that many are the least that can work.
+      // A long step reads over 30 of the thin slices at once, and two slabs of that many are the least that can work.
       const std::size_t allowed =
-          (is_uneven && scene.step_mm ? budget * 5 / 4 : budget) * detail::texel_bytes(type) / 2;
+          (is_uneven && scene.step_mm ? budget * 3 / 2 : budget) * detail::texel_bytes(type) / 2;
       if (type == VoxelType::rgb8 && scene.camera.direction.y == 0) continue;
       const Frame whole = resident(stack, scene);
       const Renderer renderer = make(allowed);

@@ -18,18 +18,18 @@ std::vector<SlabSlices> cut_into_slabs(const Snapshot& snapshot, SliceRange all,
                                        int most_depth) {
   const Extent extent = snapshot.extent();
   const std::uint64_t slice_bytes = texel_bytes(snapshot.voxel_type()) * extent.width * extent.height;
-  const std::uint64_t wanted_bytes = std::max(largest_slab_bytes, 32 * slice_bytes);
+  const int least = least_slab_depth(snapshot.placement(), step_mm);
+  const std::uint64_t wanted_bytes = std::max(largest_slab_bytes, 2 * slice_bytes * std::max(16, least));
   const auto capacity =
       static_cast<int>(std::min<std::uint64_t>(std::min(bytes, wanted_bytes) / slice_bytes, most_depth));
+  if (least > capacity) {
+    throw OutOfDeviceMemory(text("the GPU's memory is too full for two slabs of ", least, " slices, which take ",
+                                 bytes_text(2 * slice_bytes * least), "; allow it more, or use the CPU"));
+  }
   std::vector<SlabSlices> slabs;
   for (int first = all.first; first < all.end(); first = slabs.back().own.end()) {
     SlabSlices slab{{first, std::clamp(capacity, 1, all.end() - first)}};
-    while ((slab.read = slices_read(snapshot.placement(), slab.own, step_mm)).count > capacity) {
-      if (--slab.own.count > 0) continue;
-      throw OutOfDeviceMemory(text("the GPU's memory is too full for two slabs of ", slab.read.count,
-                                   " slices, which take ", bytes_text(2 * slab.read.count * slice_bytes),
-                                   "; allow it more, or use the CPU"));
-    }
+    while ((slab.read = slices_read(snapshot.placement(), slab.own, step_mm)).count > capacity) --slab.own.count;
     slabs.push_back(slab);
   }
   return slabs;
