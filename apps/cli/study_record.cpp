@@ -41,8 +41,8 @@ std::optional<StudyRecord> read_record(const std::filesystem::path& output, cons
 void write_record(const std::filesystem::path& output, const Study& study, const StudyRecord& record) {
   nlohmann::json json = {{"format_version", record_version}, {"stamp", record.stamp}, {"results", record.results}};
   for (std::size_t i = 0; i < record.results.size(); ++i) {
-    const std::string& picture = record.results[i].picture;
-    json["results"][i]["picture"] = picture.substr(std::min(picture.size(), study.stem.size()));
+    const std::string& name = record.results[i].picture;
+    json["results"][i]["picture"] = name.substr(std::min(name.size(), study.stem.size()));
   }
   write_text(record_path(output, study), json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }

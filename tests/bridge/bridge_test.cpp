@@ -34,7 +34,7 @@ class Bridge : public ProgramTest {
     for (const auto& slice : voxels) slices.push_back({.data = slice.data()});
     description.slices = slices.data();
   }
-  ~Bridge() override { lamina_bridge_release(bridge); }
+  void TearDown() override { lamina_bridge_release(bridge); }
 
   // The grey of the brightest voxel.
   int brightest() {

@@ -37,7 +37,8 @@ class Batch : public ProgramTest {
     for (int i = 0; i < 200; ++i) {
       const std::string name = "study" + std::to_string(i);
       if (i % 20 == 7) {
-        EXPECT_THAT(csv, testing::ContainsRegex(name + ".nrrd\",[0-9]*,error,\"\",\"[^\n]*" + name));
+        const std::string row = name + ".nrrd\",[0-9]*,error,\"\",\"[^\n]*";
+        EXPECT_THAT(csv, testing::ContainsRegex(row + name));
       } else {
         EXPECT_EQ(read_picture("out/" + name + ".png").middle()[0], i);
       }
