@@ -178,8 +178,9 @@ Dispatcher::Source Dispatcher::cast_in_slabs(CastPlan& plan, const CastOrder& or
     CastOrder in_slabs = order;
     in_slabs.slabs = slabs_of(order, room_bytes);
     // Each band sends the slabs again, so the partials get most of the room; but slabs of a few slices are mostly rim.
-    const std::uint64_t for_slabs = std::max(std::clamp(32 * slice_bytes, room_bytes * 2 / 5, room_bytes * 7 / 8),
-                                             std::min(2 * slice_bytes * least_depth, room_bytes));
+    const std::uint64_t for_slabs =
+        std::max(std::clamp(32 * slice_bytes, room_bytes / 5 * 2, room_bytes - room_bytes / 8),
+                 std::min(2 * slice_bytes * least_depth, room_bytes));
     const auto most_pixels =
         static_cast<std::int64_t>((room_bytes - for_slabs) / sizeof(ray::Partial)) / rays_per_pixel(plan);
     try {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "cpu/host_voxels.hpp"
 #include "lamina/detail/workers.hpp"
