@@ -7,6 +7,7 @@ lamina_add_library(stack
   src/forks.cpp
   src/output_file.cpp
   src/placement.cpp
+  src/printable.cpp
   src/snapshot.cpp
   src/stack.cpp
   src/stack_state.cpp

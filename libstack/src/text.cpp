@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "lamina/detail/printable.hpp"
+
 namespace lamina::detail {
 
 std::string number_text(double number) {
@@ -37,7 +39,7 @@ std::string quoted_text(std::string_view words) {
   std::string shown(words.substr(0, end));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return text("\"", shown, end < words.size() ? "...\"" : "\"");
+  return text("\"", printable(shown), end < words.size() ? "...\"" : "\"");
 }
 
 }  // namespace lamina::detail

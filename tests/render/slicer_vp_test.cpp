@@ -40,6 +40,7 @@ TEST(SlicerVp, NamesTheLineThatIsWrong) {
   const auto reading = [](const std::string& text) { return [=] { return scene_from_slicer_vp(text); }; };
   EXPECT_THAT(reading(vp(3, "0,9")), throws<InvalidArgument>("line 3 (diffuse) has \"0,9\""));
   EXPECT_THAT(reading(vp(7, "6 0 0 100 1")), throws<InvalidArgument>("line 7 (scalar opacity) announces 6"));
+  EXPECT_THAT(reading(vp(3, "\xB5m\u2028")), throws<InvalidArgument>("has \"\uFFFDm \""));
   EXPECT_THAT(reading(vp(7, "0")), throws<InvalidArgument>("has no points"));
   EXPECT_THAT(reading(vp(8, "2 nan 1")), throws<InvalidArgument>("line 8"));
   EXPECT_THAT(reading(vp(9, "3 0 1 1")), throws<InvalidArgument>("each point takes 4"));

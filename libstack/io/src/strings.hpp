@@ -7,14 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "lamina/detail/printable.hpp"
+
 // Text as files hold it. Nothing here depends on the locale.
 namespace lamina::detail {
 
-/// What bytes that are not UTF-8 stand for.
-enum class Fallback { unknown, latin1 };
-
-/// Valid UTF-8, with a space for each control character.
-[[nodiscard]] std::string printable(std::string_view bytes, Fallback fallback = Fallback::unknown);
 /// Printable, shortened and in quotation marks, for a message.
 [[nodiscard]] std::string excerpt(std::string_view bytes);
 /// Joins a path and the rest of a sentence about it.
