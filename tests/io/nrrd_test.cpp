@@ -125,6 +125,31 @@ TEST_F(Nrrd, RefusesTextThatItsTypeCannotHold) {
   EXPECT_THAT(refusal<FileError>(two_voxels("1,5 2,5")), HasSubstr("points for decimals"));
 }
 
+TEST_F(Nrrd, ReadsTextWithNoWhiteSpace) {
+  std::string numbers = std::string(2000, '0');
+  for (int i = 1; i < 24; ++i) numbers += "," + std::to_string(i);
+  EXPECT_EQ(values_of(load_bytes(replaced(with_encoding("ascii", numbers), "little", "big")).stack), counting(24));
+}
+
+TEST_F(Nrrd, RefusesALongLineUnlessItIsProse) {
+  const auto with = [](const std::string& key, std::size_t length) {
+    return header() + key + ": " + std::string(length - key.size() - 2, 'x') + "\n\n" + voxels();
+  };
+  for (const char* key : {"kinds", "centers", "thicknesses", "measurement frame", "old min", "no such key"}) {
+    EXPECT_THAT(refusal<FileError>(with(key, 768)), HasSubstr("cannot be read as NRRD"));
+    EXPECT_THAT(refusal<Unsupported>(with(key, 5000)), HasSubstr("longer than the limit of 768 bytes"));
+  }
+  for (const char* key : {"content", "labels"}) EXPECT_EQ(values_of(load_bytes(with(key, 5000)).stack), counting(24));
+}
+
+TEST_F(Nrrd, TakesNoFieldFromInsideAnother) {
+  const std::string hidden = "\rdata file: " + write("other.raw", std::string(48, 'x')).string();
+  EXPECT_EQ(values_of(load_bytes(with_encoding("raw\nbyte skip: -1\ncontent: a" + hidden, voxels())).stack),
+            counting(24));
+  EXPECT_THAT(refusal<FileError>(with_encoding("raw\nbyte skip: -1\nsample units: a" + hidden, voxels())),
+              HasSubstr("control character"));
+}
+
 TEST_F(Nrrd, NamesWhatIsWrongWithAHeader) {
   EXPECT_THAT(refusal<FileError>(replaced(file(), "short", "shirt")), HasSubstr("shirt"));
   EXPECT_THAT(refusal<FileError>("NRRD0004\rtype: short\r"), HasSubstr("CR alone"));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "formats.hpp"
@@ -114,11 +115,17 @@ VolumeHeader read_header(const TextHeader& fields) {
   return itk_nrrd_header(copy.path());
 }
 
-std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelBlock& block, std::size_t bytes) {
+std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelBlock& block, const VolumeHeader& header,
+                                    bool as_text) {
   const MemoryFile copy;
   copy.append(tidy_header);
-  copy.append(InputFile(block.file), block.offset);
-  std::vector<std::byte> samples(bytes);
+  if (as_text) {
+    const std::vector<std::byte> parsed = read_text_voxels(block, header);
+    copy.append({reinterpret_cast<const char*>(parsed.data()), parsed.size()});
+  } else {
+    copy.append(InputFile(block.file), block.offset);
+  }
+  std::vector<std::byte> samples(header.total_bytes());
   itk_nrrd_samples(copy.path(), samples);
   return samples;
 }
@@ -132,19 +139,21 @@ Series series_of(const TextHeader& fields, const Source& source, VoxelBlock bloc
     return series_in_block(block, source, header);
   }
 
+  std::string tidy = fields.tidy_nrrd({"data file"});
   if (as_text) {
     if (byte_skip != 0 || line_skip != 0) throw_unsupported("skips part of its text");
-    // NrrdIO takes "1,5" for 1, and wraps a number that is too large for its type.
     static_cast<void>(read_text_voxels(block, header));
+    // NrrdIO takes "1,5" for 1, wraps a number that is too large for its type, and overruns a buffer with a long word.
+    // So it gets the values as raw voxels.
+    tidy = fields.tidy_nrrd({"data file", "encoding", "endian"});
+    tidy.insert(tidy.size() - 1,
+                text("encoding: raw\nendian: ", std::endian::native == std::endian::big ? "big" : "little", "\n"));
   } else {
     VolumeHeader unwarned = header;
     check_block_size(block, source, unwarned);
   }
   // ITK finds the voxels behind skipped lines, and brings a colour or a list to the first axis.
-  return series_in_memory(header, source, block.file,
-                          [tidy = fields.tidy_nrrd({"data file"}), block, bytes = header.total_bytes()] {
-                            return read_samples(tidy, block, bytes);
-                          });
+  return series_in_memory(header, source, block.file, [=] { return read_samples(tidy, block, header, as_text); });
 }
 
 }  // namespace

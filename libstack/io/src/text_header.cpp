@@ -13,6 +13,8 @@ namespace {
 
 // Diffusion scans and segmentations list thousands of fields.
 constexpr std::size_t max_header_bytes = 4U << 20U;
+// NrrdIO quotes a line that it cannot read into a buffer of 1,025 bytes, and does not check that it fits.
+constexpr std::size_t max_nrrd_line_bytes = 768;
 
 std::string plain_key(std::string_view key) {
   std::string plain = lower_case(trimmed(key));
@@ -104,7 +106,16 @@ std::string TextHeader::tidy_nrrd(std::initializer_list<std::string_view> left_o
     }
     const std::string key = plain_key(line.substr(0, colon));
     const auto names_it = [&](std::string_view name) { return plain_key(name) == key; };
-    if (std::none_of(left_out.begin(), left_out.end(), names_it)) header += line + "\n";
+    const bool is_prose = key == "content" || key == "labels";
+    if (is_prose || std::any_of(left_out.begin(), left_out.end(), names_it)) continue;
+    if (line.size() > max_nrrd_line_bytes) {
+      throw Unsupported(
+          text("has the line ", excerpt(line), ", longer than the limit of ", max_nrrd_line_bytes, " bytes"));
+    }
+    // NrrdIO ends a line at either, and would then see fields that were never checked.
+    if (line.find_first_of(std::string_view("\r\0", 2)) != std::string::npos)
+      throw_damaged("has a control character in the line ", excerpt(line));
+    header += line + "\n";
   }
   return header + "\n";
 }

@@ -39,7 +39,8 @@ class TextHeader {
   [[nodiscard]] std::vector<std::int64_t> integers(std::string_view key, std::size_t count) const;
 
   /// A NRRD header as its standard wants it, whatever an editor did to the white space: the first line, each field that
-  /// is not `left_out`, and the empty line. Throws `FileError` for a line that is no field.
+  /// is neither `left_out` nor mere prose, and the empty line. Throws `FileError` for a line that is no field, and
+  /// `Unsupported` for one that is too long.
   [[nodiscard]] std::string tidy_nrrd(std::initializer_list<std::string_view> left_out) const;
 
   /// Where attached data begins.
