@@ -119,6 +119,15 @@ TEST(PhantomDescription, SaysWhatIsWrongWithIt) {
   expect_refusal(description(water(R"({"cube": 1})")), "no known shape");
   expect_refusal(description(water(R"({"tube": [[0, 0, 0, 1]]})")), "two or more knots");
   expect_refusal(description(water(R"({"tree": [0, 0, 0, 1], "fills": "gill"})")), "gill");
+  expect_refusal("\xFF", "\uFFFD");
+  expect_refusal(std::string(100, '['), "nested");
+  expect_refusal(R"({"format_version": 1e30})", "past the limit");
+  const std::string tree = R"({"tree": [0, 0, 0, 1], "fills": "water", "seed": 1, "tips": 0})";
+  expect_refusal(description(water("") + "," + water(tree)), "has no shapes");
+  const std::string ball = R"({"ellipsoid": [0, 0, 0], "radii": [9, 9, 9]})";
+  expect_refusal(description(water(ball) + "," + water(tree)), "\"tips\" must be from 1");
+  const std::string copies = R"({"along": [[0, 0, 0, 1], [0, 0, 9, 1]], "count": 1000, "shapes": [)";
+  expect_refusal(description(water(copies + copies + ball + "]}]}")), "capsules");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "spline.hpp"
@@ -16,10 +17,27 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int format_version = 1;
+constexpr int most_depth = 16;
+constexpr double largest_number = 10'000;
+constexpr int most_count = 1000;
+constexpr std::size_t most_copied_capsules = 20'000;
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw InvalidArgument(detail::text("phantom description: ", parts...));
+  throw InvalidArgument(detail::printable(detail::text("phantom description: ", parts...)));
+}
+
+bool check_limits(int depth, Json::parse_event_t /*event*/, const Json& json) {
+  if (depth > most_depth) fail("it is nested more than ", most_depth, " deep");
+  if (json.is_number() && std::abs(json.get<double>()) > largest_number)
+    fail(json.dump(), " is past the limit of ", largest_number);
+  return true;
+}
+
+int to_whole(const Json& json, const char* key, int least, int most) {
+  const int number = json.at(key);
+  if (number < least || number > most) fail("\"", key, "\" must be from ", least, " to ", most, ", not ", number);
+  return number;
 }
 
 Vec3 to_vec3(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
@@ -36,8 +54,7 @@ Path to_path(const Json& json) {
 // Calls `body` with "count" even steps from 0 to 1.
 template <class Body>
 void for_each_step(const Json& json, const Body& body) {
-  const int count = json.at("count");
-  if (count < 2) fail("a count must be 2 or more, not ", count);
+  const int count = to_whole(json, "count", 2, most_count);
   for (int i = 0; i < count; ++i) body(i / (count - 1.0));
 }
 
@@ -72,7 +89,10 @@ std::vector<Shape> to_copies(const Json& json, std::span<const Part> earlier) {
   const Path path = to_path(json["along"]);
   const std::vector<Shape> originals = to_shapes(json.at("shapes"), earlier);
   std::vector<Shape> copies;
+  std::size_t capsules = 0;
   for_each_step(json, [&](double t) {
+    for (const Shape& original : originals) capsules += original.size();
+    if (capsules > most_copied_capsules) fail("\"along\" makes more than ", most_copied_capsules, " capsules");
     const Vec3 heading = spline_at(path, t + 0.01).at - spline_at(path, t - 0.01).at;
     const double lean = -std::atan(heading.y / heading.z);
     const auto turn = [lean](const Vec3& v) { return turned(v, {1, 0, 0}, lean); };
@@ -97,7 +117,10 @@ Shape to_tree(const Json& json, std::span<const Part> earlier) {
   const std::string name = json.at("fills");
   const auto organ = std::find_if(earlier.begin(), earlier.end(), [&](const Part& part) { return part.name == name; });
   if (organ == earlier.end()) fail("a tree fills \"", name, "\", but no earlier part has that name");
-  const TreeOptions options{.root = to_knot(json["tree"]), .tips = json.at("tips"), .seed = json.at("seed")};
+  if (organ->shapes.empty()) fail("a tree fills \"", name, "\", which has no shapes");
+  const TreeOptions options{.root = to_knot(json["tree"]),
+                            .tips = to_whole(json, "tips", 1, most_count),
+                            .seed = static_cast<unsigned>(to_whole(json, "seed", 0, most_count))};
   return grow_tree(options, *organ, {organ + 1, earlier.end()});
 }
 
@@ -147,7 +170,7 @@ Model to_model(const Json& json) {
 
 Model parse_description(std::string_view text) {
   try {
-    return to_model(Json::parse(text));
+    return to_model(Json::parse(text, check_limits));
   } catch (const Json::exception& error) {
     fail(error.what());
   }

@@ -21,6 +21,7 @@ Knot slope_at(std::span<const Knot> knots, std::size_t i) {
 // Few capsules where a tube is straight, as each costs its whole bounding box.
 void add_capsules(std::span<const Knot> knots, const Axes& axes, double begin, double end, Shape& tube) {
   constexpr double tolerance_mm = 0.08;
+  constexpr double shortest_share = 1e-3;
   const Knot from = spline_at(knots, begin);
   const Knot to = spline_at(knots, end);
   const Vec3 direction = normalized(to.at - from.at);
@@ -30,7 +31,7 @@ void add_capsules(std::span<const Knot> knots, const Axes& axes, double begin, d
     const Knot error = knot - (from + (to - from) * along);
     return length(error.at) + std::abs(error.radius) > tolerance_mm + 0.012 * knot.radius;
   };
-  if (strays(0.3) || strays(0.7)) {
+  if (end - begin > shortest_share && (strays(0.3) || strays(0.7))) {
     add_capsules(knots, axes, begin, (begin + end) / 2, tube);
     add_capsules(knots, axes, (begin + end) / 2, end, tube);
   } else {

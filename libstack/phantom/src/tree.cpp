@@ -70,7 +70,8 @@ std::vector<Vec3> scatter_tips(const TreeOptions& options, const Part& organ, st
   std::mt19937 random(options.seed);
   std::vector<Vec3> tips;
   for (int tries = 0; std::ssize(tips) < options.tips; ++tries) {
-    if (tries > 1000 * options.tips) throw InvalidArgument(detail::text("no tree fits into the ", organ.name));
+    if (tries > 1000 * (std::ssize(tips) + 1))
+      throw InvalidArgument(detail::text("no tree fits into ", detail::quoted_text(organ.name)));
     const Vec3 point = random_in(box, random);
     if (inside.is_nearer(point, -clearance_mm) && !hidden.is_nearer(point, clearance_mm)) tips.push_back(point);
   }
