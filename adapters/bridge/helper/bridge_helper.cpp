@@ -43,19 +43,19 @@ Geometry geometry_of(const lamina_stack_message& stack, std::span<const lamina_s
 // Each request is read whole before it can fail, so that the two stay in step.
 class Helper {
  public:
-  Helper() { require(lamina_channel_open(&channel_, lamina_bridge_socket, lamina_bridge_memory, true)); }
+  explicit Helper(lamina_channel& channel) : channel_(&channel) {}
 
   void answer_one() {
     const auto request = read<lamina_request>();
     require(request.text_bytes <= lamina_bridge_most_text &&
             (request.kind == lamina_request_hello) != renderer_.has_value());
     std::string words(request.text_bytes, '\0');
-    require(lamina_channel_read(&channel_, words.data(), words.size()));
+    require(lamina_channel_read(channel_, words.data(), words.size()));
     try {
       const std::optional<Frame> frame = carry_out(request, words);
       const std::span<const std::uint8_t> pixels = frame ? frame->pixels() : std::span<const std::uint8_t>();
       reply(LAMINA_BRIDGE_OK, "");
-      require(lamina_channel_write(&channel_, pixels.data(), pixels.size()));
+      require(lamina_channel_write(channel_, pixels.data(), pixels.size()));
     } catch (const DeviceLost& error) {
       // Only a new process gets the GPU back.
       reply(LAMINA_BRIDGE_HELPER_LOST, error.what());
@@ -64,7 +64,7 @@ class Helper {
     } catch (const std::bad_alloc&) {
       reply(LAMINA_BRIDGE_REFUSED, "the helper is out of memory");
     }
-    require(lamina_channel_flush(&channel_));
+    require(lamina_channel_flush(channel_));
   }
 
  private:
@@ -75,14 +75,14 @@ class Helper {
   template <class Message>
   Message read() {
     Message message{};
-    require(lamina_channel_read(&channel_, &message, sizeof message));
+    require(lamina_channel_read(channel_, &message, sizeof message));
     return message;
   }
 
   void reply(lamina_bridge_status status, std::string_view error) {
     const lamina_reply head{status, is_on_gpu_ ? 1 : 0, static_cast<std::uint32_t>(error.size())};
-    require(lamina_channel_write(&channel_, &head, sizeof head) &&
-            lamina_channel_write(&channel_, error.data(), error.size()));
+    require(lamina_channel_write(channel_, &head, sizeof head) &&
+            lamina_channel_write(channel_, error.data(), error.size()));
   }
 
   std::optional<Frame> carry_out(const lamina_request& request, const std::string& words) {
@@ -124,7 +124,7 @@ class Helper {
       const auto z = read<std::int32_t>();
       require(z >= 0 && z < depth);
       const std::span<std::byte> voxels = edit.bytes(z);
-      require(lamina_channel_read(&channel_, voxels.data(), voxels.size()));
+      require(lamina_channel_read(channel_, voxels.data(), voxels.size()));
     }
   }
 
@@ -140,7 +140,7 @@ class Helper {
     return frame;
   }
 
-  lamina_channel channel_{};
+  lamina_channel* channel_;
   std::optional<Renderer> renderer_;
   std::optional<Stack> stack_;
   bool is_on_gpu_ = false;
@@ -150,13 +150,19 @@ class Helper {
 
 std::string_view helper_flag() { return LAMINA_BRIDGE_FLAG; }
 
+void answer_requests(lamina_channel& channel) {
+  try {
+    for (Helper helper(channel);;) helper.answer_one();
+  } catch (const Hangup&) {
+    return;
+  }
+}
+
 int serve() {
   end_with_parent();
-  try {
-    for (Helper helper;;) helper.answer_one();
-  } catch (const Hangup&) {
-    return 1;
-  }
+  lamina_channel channel;
+  if (lamina_channel_open(&channel, lamina_bridge_socket, lamina_bridge_memory, true)) answer_requests(channel);
+  return 1;
 }
 
 }  // namespace lamina::bridge

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+struct lamina_channel;
+
 namespace lamina::bridge {
 
 /// The one argument with which a bridge starts its helper.
@@ -9,5 +11,8 @@ namespace lamina::bridge {
 
 /// Serves the bridge that started this process, until that or its process ends. Returns an exit code.
 [[nodiscard]] int serve();
+
+/// Answers the requests on a channel until the other side hangs up or speaks nonsense.
+void answer_requests(lamina_channel& channel);
 
 }  // namespace lamina::bridge
