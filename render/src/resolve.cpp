@@ -88,6 +88,18 @@ void choose_material(Scene& scene, const Subject& subject, const Summarize& summ
   if (scene.mode == Mode::iso && !scene.isosurface.value) scene.isosurface.value = automatic_isovalue(function.opacity);
 }
 
+// What is chosen from an extreme camera or from extreme values must still pass `validate`.
+void keep_within_limits(Scene& scene) {
+  constexpr double least = 1e-30;
+  constexpr double most = 1e30;
+  Camera& camera = scene.camera;
+  camera.distance_mm = std::min(camera.distance_mm.value(), most);
+  camera.height_mm = std::clamp(camera.height_mm.value(), least, most);
+  for (std::optional<Window>* window : {&scene.window, &scene.fusion.window}) {
+    if (*window) *window = {std::clamp((*window)->width, least, most), std::clamp((*window)->level, -most, most)};
+  }
+}
+
 // `team` holds the stack `shared`.
 Summarize summarize_once(Team* team = nullptr, StackId shared = 0) {
   return [=, known = std::map<StackId, ValueSummary>()](const Subject& subject) mutable {
@@ -137,6 +149,7 @@ Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& sum
     const std::optional<Window>& own = fused->snapshot.metadata().window;
     result.fusion.window = own ? *own : choose_window(Mode::mip, *fused, summarize);
   }
+  keep_within_limits(result);
   return result;
 }
 

@@ -196,6 +196,13 @@ TEST(AutomaticScene, IsWhatTheRendererDrawsAlsoForAConstantVolume) {
   }
 }
 
+TEST(AutomaticScene, StaysValidForAnExtremeCameraAndExtremeValues) {
+  Stack stack = stack_of(VoxelType::uint8, {4, 4, 4}, {}, [](Vec3 p) { return p.x; });
+  EXPECT_NO_THROW(validate(resolved({.camera = {.target_mm = Vec3{1e30, 0, 0}}}, stack)));
+  stack.edit().set_rescale({.slope = 1e-35});
+  EXPECT_NO_THROW(validate(resolved({}, stack, {.fused = stack})));
+}
+
 TEST(SceneJson, RefusesAKeyThatIsGivenTwice) {
   EXPECT_THAT([] { return scene_from_json(R"({"mode": "mip", "slab": {"mode": "mip"}, "mode": "iso"})"); },
               throws<InvalidArgument>("\"mode\" twice"));
