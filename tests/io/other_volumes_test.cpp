@@ -109,5 +109,16 @@ TEST_F(OtherVolumes, ASlicerSegmentationKeepsNamesAndColoursAndJoinsItsLayers) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("overlap")));
 }
 
+TEST_F(OtherVolumes, ASlicerSegmentationIsQuickHoweverManyLayersAreUnused) {
+  const std::string fields =
+      "Segment0_Name:=Last\nSegment0_Layer:=65535\ndimension: 4\nsizes: 65536 1 1 1\nkinds: list domain domain "
+      "domain\n";
+  int loads = 0;
+  const auto count = [&](const Progress& now) { loads += now.stage == Progress::Stage::loading ? 1 : 0; };
+  EXPECT_THAT(values_of(load_bytes(nrrd_with(fields, std::string(65'535, '\0') + "\1"), {.progress = count}).stack),
+              ElementsAre(1));
+  EXPECT_LT(loads, 10);
+}
+
 }  // namespace
 }  // namespace lamina::test

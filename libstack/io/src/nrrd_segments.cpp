@@ -79,8 +79,12 @@ void apply_segments(const TextHeader& fields, Series& series) {
     if (layers > 1) {
       Stack merged = Stack::allocate(VoxelType::uint16, result.stack.extent(), result.stack.placement().geometry());
       bool overlaps = paint_layer(result.stack.snapshot(), 0, numbering, merged);
-      while (++options.frame < layers)
+      for (const auto& [place, label] : numbering) {
+        // Each load may read the whole file, so layers without a segment are passed over.
+        if (place.first == options.frame || place.first >= layers) continue;
+        options.frame = place.first;
         overlaps = paint_layer(load(options, work).stack.snapshot(), options.frame, numbering, merged) || overlaps;
+      }
       if (overlaps) result.warnings.emplace_back(overlap_warning);
       result.stack = merged;
     }
