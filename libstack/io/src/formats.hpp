@@ -11,17 +11,17 @@ namespace lamina::detail {
 
 /// Looks inside gzip.
 [[nodiscard]] bool is_nifti(std::string_view head);
-[[nodiscard]] Series open_nifti(const Source& source, std::string_view head);
+[[nodiscard]] Series open_nifti(const FileSource& source, std::string_view head);
 
 [[nodiscard]] bool is_nrrd(std::string_view head);
-[[nodiscard]] Series open_nrrd(const Source& source);
+[[nodiscard]] Series open_nrrd(const FileSource& source);
 
 [[nodiscard]] bool is_metaimage(std::string_view head);
-[[nodiscard]] Series open_metaimage(const Source& source);
+[[nodiscard]] Series open_metaimage(const FileSource& source);
 
 [[nodiscard]] bool is_vtk(std::string_view head);
-[[nodiscard]] Series open_vtk(const Source& source, std::string_view head);
+[[nodiscard]] Series open_vtk(const FileSource& source, std::string_view head);
 
-[[nodiscard]] Series open_raw(const Source& source, const RawFormat& format);
+[[nodiscard]] Series open_raw(const FileSource& source, const RawFormat& format);
 
 }  // namespace lamina::detail

@@ -22,7 +22,7 @@ namespace {
 
 }  // namespace
 
-InputFile::InputFile(const Source& source) : memory_(source.bytes) {
+InputFile::InputFile(const FileSource& source) : memory_(source.bytes) {
   if (source.archive) member_ = std::make_unique<ZipMember>(source.archive, source.path);
   if (!source.is_on_disk()) {
     size_ = member_ ? member_->size() : memory_->size();

@@ -15,7 +15,7 @@ class ZipMember;
 /// A source, open for reading. Safe to use from any thread. Every member throws `FileError` or `Unsupported`.
 class InputFile {
  public:
-  explicit InputFile(const Source& source);
+  explicit InputFile(const FileSource& source);
   ~InputFile();
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;

@@ -19,8 +19,8 @@ bool is_litter(const fs::path& name) {
 
 }  // namespace
 
-std::vector<Source> list_folder(const fs::path& root, bool with_subfolders, Work& work, Findings& findings) {
-  std::vector<Source> files;
+std::vector<FileSource> list_folder(const fs::path& root, bool with_subfolders, Work& work, Findings& findings) {
+  std::vector<FileSource> files;
   std::size_t entries = 0;
   for (std::vector<std::pair<fs::path, int>> folders{{root, 0}}; !folders.empty();) {
     const auto [folder, depth] = std::move(folders.back());
@@ -47,13 +47,13 @@ std::vector<Source> list_folder(const fs::path& root, bool with_subfolders, Work
     if (error) findings.refusals.push_back({folder, "cannot be read: " + error.message(), Refusal::Kind::damaged});
   }
   std::sort(files.begin(), files.end(),
-            [](const Source& a, const Source& b) { return a.path.native() < b.path.native(); });
+            [](const FileSource& a, const FileSource& b) { return a.path.native() < b.path.native(); });
   return files;
 }
 
-std::vector<Source> list_archive(const fs::path& path) {
+std::vector<FileSource> list_archive(const fs::path& path) {
   const auto archive = std::make_shared<const ZipArchive>(path);
-  std::vector<Source> files;
+  std::vector<FileSource> files;
   for (const fs::path& member : archive->paths()) {
     const fs::path inside = member.native().substr(path.native().size());
     if (std::none_of(inside.begin(), inside.end(), is_litter)) files.push_back({member, archive});

@@ -10,10 +10,10 @@ namespace lamina::detail {
 
 /// The files in a folder, in order and without what file managers leave behind. Notes in `findings` what it cannot
 /// enter. Throws `Unsupported` past a limit, and `Cancelled`.
-[[nodiscard]] std::vector<Source> list_folder(const std::filesystem::path& root, bool with_subfolders, Work& work,
-                                              Findings& findings);
+[[nodiscard]] std::vector<FileSource> list_folder(const std::filesystem::path& root, bool with_subfolders, Work& work,
+                                                  Findings& findings);
 
 /// The same for a zip archive on a disk. Throws `FileError` or `Unsupported`.
-[[nodiscard]] std::vector<Source> list_archive(const std::filesystem::path& path);
+[[nodiscard]] std::vector<FileSource> list_archive(const std::filesystem::path& path);
 
 }  // namespace lamina::detail

@@ -77,7 +77,7 @@ VolumeHeader read_volume(const TextHeader& fields) {
   return header;
 }
 
-VoxelBlock find_block(const TextHeader& fields, const Source& source, std::uint64_t promised) {
+VoxelBlock find_block(const TextHeader& fields, const FileSource& source, std::uint64_t promised) {
   if (!flag(fields, "BinaryData").value_or(true)) throw_unsupported("holds its voxels as text (BinaryData = False)");
   const std::string name = fields.get("ElementDataFile");
   const bool local = lower_case(name) == "local";
@@ -114,7 +114,7 @@ bool is_metaimage(std::string_view head) {
   });
 }
 
-Series open_metaimage(const Source& source) {
+Series open_metaimage(const FileSource& source) {
   const TextHeader fields(source, TextHeader::Dialect::metaimage);
   if (const std::string kind = fields.find("ObjectType").value_or("Image"); lower_case(kind) != "image") {
     throw_unsupported("holds a MetaIO object of type ", excerpt(kind));

@@ -91,20 +91,20 @@ void read_geometry(const nifti_image& image, VolumeHeader& header) {
 }
 
 // The voxels of a header with the magic "ni1" or "ni2" are in an .img file beside it.
-VoxelBlock block_beside(const Source& header) {
+VoxelBlock block_beside(const FileSource& header) {
   std::filesystem::path name = header.path.filename();
   if (lower_case(name.extension().string()) == ".gz") name.replace_extension();
   name.replace_extension(name.extension() == ".HDR" ? ".IMG" : ".img");
-  const Source plain = header.beside(name);
-  const Source packed = header.beside(name.string() + ".gz");
-  const auto opens = [](const Source& source) { return failure_of([&] { InputFile{source}; }).empty(); };
+  const FileSource plain = header.beside(name);
+  const FileSource packed = header.beside(name.string() + ".gz");
+  const auto opens = [](const FileSource& source) { return failure_of([&] { InputFile{source}; }).empty(); };
   const bool compressed = !opens(plain) && opens(packed);
   return {.file = compressed ? packed : plain, .compressed = compressed};
 }
 
 // libnifti2 prints what it finds wrong with a header, so that is all checked before `convert` sees it.
 template <class Fields, class Convert>
-Series open_version(const Source& source, std::string_view bytes, bool compressed, Convert convert) {
+Series open_version(const FileSource& source, std::string_view bytes, bool compressed, Convert convert) {
   const auto [version, big_endian] = flavour_of(bytes);
   Fields fields{};
   if (bytes.size() < sizeof fields) throw_short_header(bytes.size());
@@ -151,7 +151,7 @@ Series open_version(const Source& source, std::string_view bytes, bool compresse
 
 bool is_nifti(std::string_view head) { return flavour_of(header_bytes(head)).version != 0; }
 
-Series open_nifti(const Source& source, std::string_view head) {
+Series open_nifti(const FileSource& source, std::string_view head) {
   const std::string bytes = header_bytes(head);
   return flavour_of(bytes).version == 1
              ? open_version<nifti_1_header>(source, bytes, is_gzip(head), nifti_convert_n1hdr2nim)

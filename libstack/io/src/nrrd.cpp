@@ -130,7 +130,7 @@ std::vector<std::byte> read_samples(const std::string& tidy_header, const VoxelB
   return samples;
 }
 
-Series series_of(const TextHeader& fields, const Source& source, VoxelBlock block, const VolumeHeader& header,
+Series series_of(const TextHeader& fields, const FileSource& source, VoxelBlock block, const VolumeHeader& header,
                  bool as_text) {
   const std::int64_t byte_skip = skip_count(fields, "byte skip");
   const std::int64_t line_skip = skip_count(fields, "line skip");
@@ -160,7 +160,7 @@ Series series_of(const TextHeader& fields, const Source& source, VoxelBlock bloc
 
 bool is_nrrd(std::string_view head) { return without_byte_order_mark(head).starts_with("NRRD"); }
 
-Series open_nrrd(const Source& source) {
+Series open_nrrd(const FileSource& source) {
   const TextHeader fields(source, TextHeader::Dialect::nrrd);
   check_numbers(fields);
   const std::string encoding = lower_case(fields.get("encoding"));

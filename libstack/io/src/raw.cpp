@@ -7,7 +7,7 @@
 
 namespace lamina::detail {
 
-Series open_raw(const Source& source, const RawFormat& format) {
+Series open_raw(const FileSource& source, const RawFormat& format) {
   const auto [width, height, depth] = format.extent;
   VolumeHeader header{.format = "raw", .type = format.type, .warnings = {no_spacing_warning, no_orientation_warning}};
   header.set_sizes(std::array<std::int64_t, 3>{width, height, depth});

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using DicomPointer = std::shared_ptr<const DicomFile>;
-using Members = std::vector<Source>;
+using Members = std::vector<FileSource>;
 using Finding = std::variant<std::monostate, Refusal, DicomPointer, Picture, Series, Members>;
 
 // Holds most headers.
@@ -27,7 +27,7 @@ constexpr std::size_t head_bytes = 16'384;
 // A DICOM file shows what it is only after this many bytes.
 constexpr std::size_t dicom_signature_end = 132;
 
-Members examine_archive(const Source& source) {
+Members examine_archive(const FileSource& source) {
   // The viewer on a patient's CD has hundreds of icons in these.
   static const std::set<std::string> others{".jar", ".war", ".apk", ".docx", ".xlsx", ".pptx",
                                             ".odt", ".ods", ".odp", ".epub", ".npz"};
@@ -47,7 +47,7 @@ Members examine_archive(const Source& source) {
   throw NoImage("is not in an image format that Lamina knows");
 }
 
-Finding examine_file(const Source& source) {
+Finding examine_file(const FileSource& source) {
   const InputFile file(source);
   std::string head = file.head(head_bytes);
   if (head.empty()) throw_damaged("is empty");
@@ -67,7 +67,7 @@ Finding examine_file(const Source& source) {
   throw_unknown(head);
 }
 
-Finding examine(const Source& source) {
+Finding examine(const FileSource& source) {
   try {
     return examine_file(source);
   } catch (const Error& error) {
@@ -75,14 +75,14 @@ Finding examine(const Source& source) {
   }
 }
 
-std::vector<Finding> examine_all(const std::vector<Source>& files, Work& work,
-                                 Finding (*examine_one)(const Source&) = examine) {
+std::vector<Finding> examine_all(const std::vector<FileSource>& files, Work& work,
+                                 Finding (*examine_one)(const FileSource&) = examine) {
   std::vector<Finding> examined(files.size());
   work.begin(Progress::Stage::listing, std::ssize(files));
   parallel_for(
       files.size(),
       [&](std::size_t i) {
-        Source file = files[i];
+        FileSource file = files[i];
         if (file.is_on_disk()) file.confines = work.confines;
         examined[i] = examine_one(file);
         work.advance();
@@ -143,7 +143,7 @@ Findings sort_out(std::vector<Finding> examined, Work& work) {
 }
 
 // Of the files beside a DICOM file, only other DICOM matters.
-Finding examine_if_dicom(const Source& source) {
+Finding examine_if_dicom(const FileSource& source) {
   bool matters = false;
   failure_of([&] { matters = is_dicom(InputFile(source).head(dicom_signature_end)); });
   return matters ? examine(source) : Finding();
@@ -151,11 +151,11 @@ Finding examine_if_dicom(const Source& source) {
 
 std::vector<Finding> examine_relatives(const fs::path& path, const Finding& own, Work& work) {
   Findings ignored;
-  std::vector<Source> files = list_folder(path.parent_path(), false, work, ignored);
-  std::erase_if(files, [&](const Source& file) { return file.path.filename() == path.filename(); });
+  std::vector<FileSource> files = list_folder(path.parent_path(), false, work, ignored);
+  std::erase_if(files, [&](const FileSource& file) { return file.path.filename() == path.filename(); });
   const auto* dicom = std::get_if<DicomPointer>(&own);
   if (dicom == nullptr) {
-    std::erase_if(files, [&](const Source& file) {
+    std::erase_if(files, [&](const FileSource& file) {
       return name_pattern(file.path) != name_pattern(path) || file.path.stem() == path.stem();
     });
   }
@@ -189,7 +189,7 @@ Findings scan_file(const fs::path& path, Work& work) {
 
 }  // namespace
 
-Findings scan(const std::vector<Source>& files, Work& work) { return sort_out(examine_all(files, work), work); }
+Findings scan(const std::vector<FileSource>& files, Work& work) { return sort_out(examine_all(files, work), work); }
 
 Findings scan(const fs::path& root, Work& work) {
   std::error_code ignored;

@@ -34,7 +34,7 @@ struct Findings {
 
 /// Reads the headers of files, and of the files in those that are zip archives. Throws `Unsupported` past a limit, and
 /// `Cancelled`.
-[[nodiscard]] Findings scan(const std::vector<Source>& files, Work& work);
+[[nodiscard]] Findings scan(const std::vector<FileSource>& files, Work& work);
 
 /// The same for a folder, or for a file and the others of its series. `root` is absolute.
 [[nodiscard]] Findings scan(const std::filesystem::path& root, Work& work);

@@ -9,7 +9,7 @@ namespace lamina::detail {
 class ZipArchive;
 
 /// A file on a disk, in a zip archive, or in memory.
-struct Source {
+struct FileSource {
   /// Absolute, so that a catalog outlasts a change of the working folder. In an archive, it continues the archive's.
   std::filesystem::path path;
   std::shared_ptr<const ZipArchive> archive;
@@ -18,7 +18,9 @@ struct Source {
   std::shared_ptr<const std::filesystem::path> confines;
 
   /// The file that a header names. From inside an archive, nothing outside it can be named.
-  [[nodiscard]] Source beside(const std::filesystem::path& name) const { return {path.parent_path() / name, archive}; }
+  [[nodiscard]] FileSource beside(const std::filesystem::path& name) const {
+    return {path.parent_path() / name, archive};
+  }
   [[nodiscard]] bool is_on_disk() const { return !archive && !bytes; }
 };
 

@@ -45,7 +45,7 @@ std::optional<std::size_t> next_nrrd_field(std::string_view bytes, std::size_t b
 
 }  // namespace
 
-TextHeader::TextHeader(const Source& source, Dialect dialect) : source_(source) {
+TextHeader::TextHeader(const FileSource& source, Dialect dialect) : source_(source) {
   const std::string bytes = InputFile(source).head(max_header_bytes);
   end_ = bytes.size() - without_byte_order_mark(bytes).size();
   bool cut_short = true;
@@ -152,14 +152,14 @@ std::vector<std::int64_t> TextHeader::integers(std::string_view key, std::size_t
   return whole;
 }
 
-Source TextHeader::data_file(const std::string& value) const {
+FileSource TextHeader::data_file(const std::string& value) const {
   const std::vector<std::string_view> words = split(value, " \t");
   const bool listed = !words.empty() && words.front() == "LIST";
   if (listed || (value.find('%') != std::string::npos && words.size() >= 4)) {
     throw_unsupported("spreads its voxels over several files (", excerpt(value), ")");
   }
   if (value == "-") throw_unsupported("takes its voxels from standard input");
-  Source file = source_.beside(value);
+  FileSource file = source_.beside(value);
   if (source_.confines) {
     std::error_code error;
     const std::filesystem::path place = weakly_canonical(file.path, error).lexically_relative(*source_.confines);

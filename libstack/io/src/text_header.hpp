@@ -26,7 +26,7 @@ class TextHeader {
   };
 
   /// Throws `FileError` if the file cannot be read or gives a field two values.
-  TextHeader(const Source& source, Dialect dialect);
+  TextHeader(const FileSource& source, Dialect dialect);
 
   /// The value of a field. Keys match in any letter case, with or without their spaces.
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
@@ -46,12 +46,12 @@ class TextHeader {
   /// Where attached data begins.
   [[nodiscard]] std::uint64_t end() const { return end_; }
   /// The file that a field's value names. Throws `Unsupported` for a list or a pattern of files.
-  [[nodiscard]] Source data_file(const std::string& value) const;
+  [[nodiscard]] FileSource data_file(const std::string& value) const;
 
  private:
   void add_line(std::string_view line, Dialect dialect);
 
-  Source source_;
+  FileSource source_;
   std::vector<std::string> lines_;  // tidy and in order, without comments and repeats
   std::map<std::string, std::string> fields_;
   std::uint64_t end_ = 0;

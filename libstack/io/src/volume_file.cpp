@@ -80,7 +80,7 @@ double unit_in_mm(std::string_view unit) {
   throw_unsupported("measures lengths in ", excerpt(unit));
 }
 
-Series describe_volume(const VolumeHeader& header, const Source& header_file, const Source& data_file) {
+Series describe_volume(const VolumeHeader& header, const FileSource& header_file, const FileSource& data_file) {
   const Placement placement = placement_of(header);
   Series series{.files = {header_file.path}};
   if (data_file.path != header_file.path) series.files.push_back(data_file.path);
@@ -123,7 +123,7 @@ LoadResult fill_stack(const VolumeHeader& header, Work& work, bool in_order,
   return result;
 }
 
-std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options, const Source& file,
+std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options, const FileSource& file,
                                const std::function<std::uint64_t(int)>& offset_of) {
   if (!options.map_large_files || header.frame_bytes() < least_mapped_bytes || header.type > SampleType::rgb8)
     return std::nullopt;
@@ -139,7 +139,7 @@ std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& op
                        header.geometry(), header.metadata);
 }
 
-Series series_in_memory(const VolumeHeader& header, const Source& header_file, const Source& data_file,
+Series series_in_memory(const VolumeHeader& header, const FileSource& header_file, const FileSource& data_file,
                         std::function<std::vector<std::byte>()> read_all) {
   if (header.total_bytes() > max_held_file_bytes)
     throw Unsupported(text("is larger than the limit of ", bytes_text(max_held_file_bytes), " for its kind"));

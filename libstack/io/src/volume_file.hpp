@@ -43,7 +43,8 @@ struct VolumeHeader {
 [[nodiscard]] double unit_in_mm(std::string_view unit);
 
 /// Checks the geometry and describes the volume. The caller sets `Series::load`.
-[[nodiscard]] Series describe_volume(const VolumeHeader& header, const Source& header_file, const Source& data_file);
+[[nodiscard]] Series describe_volume(const VolumeHeader& header, const FileSource& header_file,
+                                     const FileSource& data_file);
 
 /// Makes a stack of one frame. `read_slice(z, samples)` fills a buffer in the host's byte order. It is called on all
 /// threads, or with `in_order` on one.
@@ -52,11 +53,12 @@ struct VolumeHeader {
 
 /// Makes a stack of the file's own pages, with each slice at its offset and in the host's byte order. Unset if the
 /// options, the size, the type or the file speak against that.
-[[nodiscard]] std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options, const Source& file,
+[[nodiscard]] std::optional<Stack> map_stack(const VolumeHeader& header, const LoadOptions& options,
+                                             const FileSource& file,
                                              const std::function<std::uint64_t(int)>& offset_of);
 
 /// For the forms of file that can only be read whole. `read_all` returns every frame, in the host's byte order.
-[[nodiscard]] Series series_in_memory(const VolumeHeader& header, const Source& header_file, const Source& data_file,
-                                      std::function<std::vector<std::byte>()> read_all);
+[[nodiscard]] Series series_in_memory(const VolumeHeader& header, const FileSource& header_file,
+                                      const FileSource& data_file, std::function<std::vector<std::byte>()> read_all);
 
 }  // namespace lamina::detail

@@ -75,7 +75,7 @@ void warn_of_extra(std::uint64_t extra_bytes, std::vector<std::string>& warnings
 
 // Names the data file in what `action` throws, since the sentence will begin with the header's path.
 template <class Action>
-auto about_data_file(const VoxelBlock& block, const Source& header_file, const Action& action) {
+auto about_data_file(const VoxelBlock& block, const FileSource& header_file, const Action& action) {
   try {
     return action();
   } catch (const FileError& error) {
@@ -115,7 +115,7 @@ LoadResult load_plain(const VoxelBlock& block, const VolumeHeader& header, const
 
 }  // namespace
 
-void check_block_size(const VoxelBlock& block, const Source& header_file, VolumeHeader& header) {
+void check_block_size(const VoxelBlock& block, const FileSource& header_file, VolumeHeader& header) {
   about_data_file(block, header_file, [&] {
     const std::uint64_t size = InputFile(block.file).size();
     const std::uint64_t present = size - std::min(size, block.offset);
@@ -129,7 +129,7 @@ void check_block_size(const VoxelBlock& block, const Source& header_file, Volume
   });
 }
 
-Series series_in_block(const VoxelBlock& block, const Source& header_file, VolumeHeader header) {
+Series series_in_block(const VoxelBlock& block, const FileSource& header_file, VolumeHeader header) {
   check_block_size(block, header_file, header);
   Series series = describe_volume(header, header_file, block.file);
   series.load = [block, header_file, header](const LoadOptions& options, Work& work) {

@@ -12,7 +12,7 @@ namespace lamina::detail {
 /// Lamina reads these itself: libnifti2 and MetaIO fill in what a file lacks and print a complaint, and both would need
 /// a second copy of the volume.
 struct VoxelBlock {
-  Source file;
+  FileSource file;
   /// Where the voxels, or the compressed stream, begin.
   std::uint64_t offset = 0;
   /// A zlib or gzip stream.
@@ -25,9 +25,9 @@ struct VoxelBlock {
 };
 
 /// Throws `FileError` if the block's file cannot hold what the header promises, and warns if it holds more.
-void check_block_size(const VoxelBlock& block, const Source& header_file, VolumeHeader& header);
+void check_block_size(const VoxelBlock& block, const FileSource& header_file, VolumeHeader& header);
 
 /// Checks the block's size and the geometry, and makes a series that loads from the block.
-[[nodiscard]] Series series_in_block(const VoxelBlock& block, const Source& header_file, VolumeHeader header);
+[[nodiscard]] Series series_in_block(const VoxelBlock& block, const FileSource& header_file, VolumeHeader header);
 
 }  // namespace lamina::detail

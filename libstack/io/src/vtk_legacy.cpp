@@ -103,7 +103,7 @@ bool is_vtk(std::string_view head) {
   return lower_case(without_byte_order_mark(head).substr(0, 14)) == "# vtk datafile";
 }
 
-Series open_vtk(const Source& source, std::string_view head) {
+Series open_vtk(const FileSource& source, std::string_view head) {
   const Keywords keywords(head);
   const VolumeHeader header = read_header(keywords);
   const VoxelBlock block{.file = source, .offset = keywords.end(), .big_endian = true};

@@ -44,7 +44,7 @@ class Work {
 
   const int threads;
   std::function<SliceRange(const Placement&)> choose_slices;
-  /// For each `Source` that it examines.
+  /// For each `FileSource` that it examines.
   std::shared_ptr<const std::filesystem::path> confines;
 
  private:

@@ -59,7 +59,7 @@ void read_segments(const Attributes& attributes, DicomFile& file) {
 
 }  // namespace
 
-std::shared_ptr<const DicomFile> read_dicom(const Source& source, const InputFile& input, std::string head) {
+std::shared_ptr<const DicomFile> read_dicom(const FileSource& source, const InputFile& input, std::string head) {
   const DicomFraming framing(input, std::move(head));
   if (framing.storage_class == directory_class) return nullptr;
   if (framing.pixels == DicomFraming::Pixels::none) throw_no_pixels(framing);

@@ -48,7 +48,7 @@ struct DicomImage {
 
 /// What a file's header says. Its text is printable.
 struct DicomFile {
-  Source source;
+  FileSource source;
   /// Of its attributes, to notice a change before loading.
   std::size_t fingerprint = 0;
   std::string series_uid;
@@ -76,7 +76,7 @@ struct DicomSlice {
 
 /// Reads no more than it must. Null for a DICOMDIR, which says nothing that the files do not. Throws `FileError` or
 /// `Unsupported`.
-[[nodiscard]] std::shared_ptr<const DicomFile> read_dicom(const Source& source, const InputFile& input,
+[[nodiscard]] std::shared_ptr<const DicomFile> read_dicom(const FileSource& source, const InputFile& input,
                                                           std::string head);
 
 }  // namespace lamina::detail

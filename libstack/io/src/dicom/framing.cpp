@@ -91,7 +91,7 @@ DicomFraming::DicomFraming(const InputFile& file, std::string head) : data(&file
   if (transfer_syntax == deflated_syntax) {
     const std::string packed = file.whole();
     const auto bytes = std::make_shared<const std::string>(inflate_data_set(std::string_view(packed).substr(begin)));
-    inflated_ = std::make_unique<InputFile>(Source{.bytes = bytes});
+    inflated_ = std::make_unique<InputFile>(FileSource{.bytes = bytes});
     data = inflated_.get();
     head.clear();
     begin = 0;

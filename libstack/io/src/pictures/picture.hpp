@@ -44,7 +44,7 @@ PictureShape read_bmp(const InputFile& file, std::span<std::byte> samples);
 [[nodiscard]] bool wants_pixels(const PictureShape& shape, std::span<const std::byte> samples);
 
 struct Picture {
-  Source source;
+  FileSource source;
   std::string_view format;
   PictureReader read = nullptr;
   PictureShape shape;

@@ -19,7 +19,7 @@ struct Page {
 };
 
 struct TiffVolume {
-  Source source;
+  FileSource source;
   PictureShape shape;
   TiffNotes notes;
   bool is_swapped = false;
@@ -31,7 +31,7 @@ bool is_thumbnail(const TiffHandle& tiff) {
   return (tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
 }
 
-TiffVolume list_pages(const Source& source, const InputFile& file) {
+TiffVolume list_pages(const FileSource& source, const InputFile& file) {
   TiffHandle tiff(file);
   const TiffNotes notes(tiff);
   while (is_thumbnail(tiff) && tiff.next_page()) {
@@ -106,7 +106,7 @@ bool is_tiff(std::string_view head) {
          head.starts_with("MM\0+"sv);
 }
 
-std::variant<Picture, Series> open_tiff(const Source& source, const InputFile& file) {
+std::variant<Picture, Series> open_tiff(const FileSource& source, const InputFile& file) {
   TiffVolume volume = list_pages(source, file);
   TiffNotes& notes = volume.notes;
   const PictureShape shape = notes.complete(volume.shape);

@@ -9,6 +9,6 @@ namespace lamina::detail {
 [[nodiscard]] bool is_tiff(std::string_view head);
 
 /// A picture if it has one page, and else a series. Throws `FileError` or `Unsupported`.
-[[nodiscard]] std::variant<Picture, Series> open_tiff(const Source& source, const InputFile& file);
+[[nodiscard]] std::variant<Picture, Series> open_tiff(const FileSource& source, const InputFile& file);
 
 }  // namespace lamina::detail

@@ -84,7 +84,7 @@ bool is_uid(const std::string& uid) {
   return !uid.empty() && uid.front() != '.' && uid.find_first_not_of("0123456789.") == std::string::npos;
 }
 
-std::vector<detail::Source> download(const std::string& url, const WebOptions& options) {
+std::vector<detail::FileSource> download(const std::string& url, const WebOptions& options) {
   constexpr const char* dicom = R"(multipart/related; type="application/dicom")";
   std::optional<detail::Multipart> body;
   std::uint64_t bytes = 0;
@@ -104,7 +104,7 @@ std::vector<detail::Source> download(const std::string& url, const WebOptions& o
   if (status == 206) throw FileError(text(shown_url(url), " can send only a part of the series"));
   if (status != 200) throw_status(url, status, options);
   if (!body) throw FileError(text(shown_url(url), " answers with nothing"));
-  std::vector<detail::Source> files;
+  std::vector<detail::FileSource> files;
   about_url([&] {
     for (auto& part : body->finish())
       files.push_back(
@@ -154,7 +154,7 @@ Catalog fetch_dicomweb(const std::string& series_url, const WebOptions& web, con
   if (!is_dicomweb_series(series_url))
     throw InvalidArgument(text(shown_url(series_url), " does not end in /studies/UID/series/UID"));
   detail::Work work(options);
-  const std::vector<detail::Source> files = download(series_url, web);
+  const std::vector<detail::FileSource> files = download(series_url, web);
   if (files.empty()) throw FileError(text(shown_url(series_url), " has no files"));
   return detail::CatalogState::make(shown_url(series_url), detail::scan(files, work), options);
 }
