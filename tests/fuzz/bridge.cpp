@@ -1,0 +1,68 @@
+// Each part is a request to the bridge's helper, which reads them through a real channel.
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "bridge_helper.hpp"
+#include "channel.h"
+#include "fuzz.hpp"
+#include "messages.h"
+#include "rendering.hpp"
+
+namespace lamina::fuzz {
+namespace {
+
+template <class Message>
+std::string bytes_of(const Message& message) {
+  return {reinterpret_cast<const char*>(&message), sizeof message};
+}
+
+// Sizes that would take long are made small. A text is all the rest of its part, unless it claims to be too long.
+std::string quick_request(std::string_view part) {
+  auto request = take<lamina_request>(part);
+  std::string words;
+  std::string rest;
+  if (request.kind == lamina_request_stack) {
+    auto stack = take<lamina_stack_message>(part);
+    for (std::int32_t* side : {&stack.width, &stack.height}) *side = shrunk(*side, 20, max_slice_side);
+    stack.depth = shrunk(stack.depth, 6, max_slice_count);
+    rest = bytes_of(stack);
+    for (int z = 0; z < std::min(stack.depth, 6); ++z) rest += bytes_of(take<lamina_slice_message>(part));
+  }
+  (request.kind == lamina_request_slices ? rest : words) = part;
+  if (request.kind == lamina_request_render) {
+    for (std::int32_t* side : {&request.a, &request.b}) *side = shrunk(*side, 3, max_picture_side);
+    succeeds([&] { words = to_json(made_quick(scene_from_json(words))); });
+  }
+  if (request.text_bytes <= lamina_bridge_most_text) request.text_bytes = static_cast<std::uint32_t>(words.size());
+  return bytes_of(request) + words + rest;
+}
+
+}  // namespace
+
+void bridge(std::string_view input) {
+  static const int memory = memfd_create("slots", 0);
+  std::array<int, 2> sockets{};
+  lamina_channel ours;
+  lamina_channel helpers;
+  require(ftruncate(memory, off_t{2} * lamina_slots_each_way * lamina_slot_bytes) == 0 &&
+              socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) == 0 &&
+              lamina_channel_open(&ours, sockets[0], memory, false) &&
+              lamina_channel_open(&helpers, sockets[1], memory, true),
+          "there is a channel");
+  std::string requests;
+  for (const std::string_view part : parts_of(input)) requests += quick_request(part);
+  // One slot needs no reader yet, and the replies are acknowledged in advance.
+  lamina_channel_write(&ours, requests.data(), std::min<std::size_t>(requests.size(), lamina_slot_bytes));
+  lamina_channel_flush(&ours);
+  const std::uint32_t slot_is_free = 0;
+  for (std::size_t i = 0; i < most_parts; ++i) send(sockets[0], &slot_is_free, sizeof slot_is_free, 0);
+  shutdown(sockets[0], SHUT_WR);
+  lamina::bridge::answer_requests(helpers);
+  lamina_channel_close(&helpers);
+  lamina_channel_close(&ours);
+}
+
+}  // namespace lamina::fuzz

@@ -1,0 +1,56 @@
+#include "loading.hpp"
+
+#include "catalog.hpp"
+#include "fuzz.hpp"
+
+namespace lamina::fuzz {
+namespace {
+
+// A few compressed bytes may rightly hold far more.
+constexpr std::int64_t most_loaded_voxels = 1 << 20;
+
+void load_one(const Catalog& catalog, const LoadOptions& options) {
+  const SeriesInfo& info = catalog.series()[options.series];
+  const auto [stack, warnings] = catalog.load(options);
+  for (const std::string& warning : warnings) require_one_line(warning);
+  const auto [width, height, depth] = stack.extent();
+  require(width == info.extent.width && height == info.extent.height && depth >= 1 && depth <= info.extent.depth,
+          "a stack has the size that was listed");
+  require(stack.voxel_type() == info.voxel_type, "a stack has the type that was listed");
+}
+
+}  // namespace
+
+void load_all(const Catalog& catalog) {
+  for (const SkippedFile& file : catalog.skipped()) require_one_line(file.message());
+  for (int i = 0; i < std::ssize(catalog.series()); ++i) {
+    const SeriesInfo& info = catalog.series()[i];
+    for (const std::string& words : {info.description, info.modality, info.unit, info.uid, info.patient.name,
+                                     info.patient.id, info.patient.study_date}) {
+      require_one_line(words);
+    }
+    for (const std::string& warning : info.warnings) require_one_line(warning);
+    for (const LabelInfo& label : info.labels) require_one_line(label.name);
+    require(info.frames >= 1 && info.extent.voxel_count() >= 1, "a series has voxels");
+    if (info.extent.voxel_count() > most_loaded_voxels) continue;
+    succeeds([&] { load_one(catalog, {.series = i, .threads = 1}); });
+    if (info.frames == 1 && !info.has_suv) continue;
+    succeeds([&] { load_one(catalog, {.series = i, .frame = info.frames - 1, .threads = 1, .suv = info.has_suv}); });
+  }
+}
+
+void load_from_memory(const std::vector<std::string_view>& files) {
+  const OpenOptions options{.threads = 1};
+  const auto nowhere = std::make_shared<const std::filesystem::path>("/dev/null");
+  std::vector<detail::FileSource> sources;
+  sources.reserve(files.size());
+  for (const std::string_view bytes : files) {
+    sources.push_back({.path = *nowhere / std::to_string(sources.size()),
+                       .bytes = std::make_shared<const std::string>(bytes),
+                       .confines = nowhere});
+  }
+  detail::Work work(options);
+  succeeds([&] { load_all(detail::CatalogState::make(*nowhere, detail::scan(sources, work), options)); });
+}
+
+}  // namespace lamina::fuzz

@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+"""Usage: seeds.py TEST_FILES CORPORA
+
+Writes each target's first inputs to CORPORA/TARGET. TEST_FILES is where io_tests kept its files.
+"""
+import hashlib
+import json
+import random
+import struct
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+NEXT = b"\n<next>\n"
+MOST_BYTES = 16384
+MODES = ["composite", "mip", "minip", "mean", "iso", "slice", "cinematic"]
+
+VP = "1\n1\n0.9\n0.1\n0.3\n12\n6 -1000 0 100 0 400 0.75\n4 0 0.25 80 1\n8 100 1 0 0 4e+02 1 0.5 0.25\n"
+LASSO = {"outline_mm": [[-5, 0, -5], [8, 0, -4], [1, 0, 6]], "direction": [0, 1, 0]}
+CONTENTS = [
+    {"volume": {"id": "scan"}},
+    {"volume": {"id": "scan", "frame": 0, "suv": False}, "labels": {"id": "labels"}, "fused": {"id": "scan"}},
+    {"volume": {"id": "scan"}, "remove_table": True, "lassos": [LASSO]},
+    {"volume": {"id": "scan"}, "lassos": [{**LASSO, "eye_mm": [0, -40, 0], "keep_inside": True}]},
+]
+SETTINGS = [
+    {"camera": {"projection": "perspective", "direction": [0.2, 1, 0.1], "up": [0, 0, 1], "target_mm": [1, 0, 0],
+                "distance_mm": 40, "field_of_view_deg": 30, "zoom": 1.5, "shift_right": 0.1, "shift_up": 0},
+     "step_mm": 0.5, "supersampling": 2, "background": "#102030"},
+    {"camera": {"projection": "orthographic", "height_mm": 20}, "background": "transparent",
+     "crop": {"low_mm": [-8, -4, -5], "high_mm": [8, 4, 5]},
+     "clip_planes": [{"point_mm": [0, 0, 0], "normal": [1, 1, 0]}], "slab": {"thickness_mm": 4, "mode": "mip"}},
+    {"transfer_function": {"opacity": [[-100, 0], [500, 0.7]], "color": [[0, "#ff8000"], [900, [1, 1, 1]]],
+                           "opacity_distance_mm": 2, "gradient_opacity": [[0, 0], [90, 1]]},
+     "window": {"width": 400, "level": 40}, "color_map": "hot", "inverted": True,
+     "isosurface": {"value": 300, "color": [1, 1, 0.5]},
+     "lighting": {"enabled": True, "ambient": 0.2, "diffuse": 0.8, "specular": 0.3, "specular_power": 20},
+     "cinematic": {"samples": 2, "seed": 7, "bounces": 2, "exposure": 1.5, "gloss": 0.5}},
+    {"labels": {"opacity": 0.5, "outline": True, "others_visible": False,
+                "styles": [{"label": 2, "color": [0, 1, 0], "opacity": 0.5, "visible": True}]},
+     "fusion": {"window": {"width": 900, "level": 500}, "color_map": "gray", "opacity": 0.4}},
+]
+SCENES = [{"format_version": 1, "mode": mode, "size": [4, 3], **settings} for mode in MODES for settings in SETTINGS]
+
+
+def text(value):
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def is_dicom(content):
+    return content[128:132] == b"DICM" or content[:2] in (b"\2\0", b"\x08\0")
+
+
+def scans(test_files):
+    """Each folder that a test left, as a dictionary from names to contents."""
+    for folder in sorted({path.parent for path in test_files.rglob("*") if path.is_file()}):
+        yield {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path.is_file()}
+
+
+def alone_and_together(parts):
+    return [*parts[:12], NEXT.join(parts[:12])] if len(parts) <= 40 else parts[:1]
+
+
+def dicom(test_files):
+    for files in scans(test_files):
+        yield from alone_and_together([content for content in files.values() if is_dicom(content)])
+
+
+def headers(test_files):
+    for files in scans(test_files):
+        named = [name.encode(errors="replace") + b"\n" + content
+                 for name, content in files.items() if not is_dicom(content)]
+        yield from (b"F" + seed for seed in alone_and_together(named))
+    yield b'Mmultipart/related; boundary="b"\n--b\r\nA: b\r\n\r\none\r\n--b\r\n\r\ntwo\r\n--b--\r\n'
+    tube = [[0, 0, -9, 2], [1, 2, 9, 3]]
+    ball = {"ellipsoid": [0, 0, 0], "radii": [9, 8, 7], "turn_deg": [0, 10, 0]}
+    phantom = json.loads((ROOT / "data/phantom.json").read_text())
+    for shape in [{"tube": tube, "stretch": [1, 2, 1], "mirror": True}, {"tubes": [tube, tube], "count": 3},
+                  {"along": tube, "count": 2, "shapes": [ball]},
+                  {"tree": tube[0], "fills": "a", "tips": 4, "seed": 1}]:
+        parts = [{"name": name, "layers": [[0, 40]], "blend_mm": 1, "shapes": [one]}
+                 for name, one in (("a", ball), ("b", shape))]
+        yield b"P" + text({**phantom, "parts": parts})
+
+
+def scene():
+    yield from (path.read_bytes() for path in (ROOT / "data/presets").glob("*.json"))
+    yield from (text(one) + padding for one in SCENES for padding in (b"", b" "))
+
+
+def session():
+    for i, one in enumerate(SCENES):
+        pane = {"content": CONTENTS[i // 3 % len(CONTENTS)], "scene": one}
+        yield text({"format": "lamina-session", "format_version": 1, "pane": "3d", "panes": {"3d": pane}})
+
+
+def slicer_vp():
+    yield VP.encode()
+    yield ("\ufeff" + VP.replace("\n", " => a remark\r\n")).encode()
+
+
+def packed():
+    dice = random.Random(0)
+    for voxel_type in range(6):
+        for values in (2, 16, 256):
+            yield struct.pack("<H", voxel_type) + dice.randbytes(14) + bytes(dice.choices(range(values), k=300))
+
+
+def bridge():
+    def request(kind, a=0, b=0):
+        return struct.pack("<3iI", kind, a, b, 0)
+
+    for i, one in enumerate(SCENES):
+        voxel_type = i % 6
+        stack = struct.pack("<12d6i", 1, 2, 3, -2, -2, -2, 1, 0, 0, 0, 1, 0, voxel_type, 4, 3, 3, i // 6 % 2, 0)
+        slices = b"".join(struct.pack("<5d", 8, -1000, 0, z / 2, z * z) for z in range(3))
+        voxels = struct.pack("<i", 1) + bytes(range(60, 60 + 12 * [1, 1, 2, 2, 4, 3][voxel_type]))
+        yield NEXT.join([request(1, 1) + b"cpu", request(2) + stack + slices + b"CT", request(3, 1) + voxels,
+                         request(4), request(5, 3, 2) + text(one if i % 3 else {"mode": one["mode"]})])
+
+
+def viewer():
+    marks = {"scale_bar": True, "color_bar": True, "orientation": True}
+    ellipses = [{"center_mm": [2, 0, 0], "first_mm": [4, 0, 0], "second_mm": second}
+                for second in ([0, 3, 0], [0, 1, 2])]
+    drawings = [{"type": "frame", "lossless": True}, {"type": "frame", "may_reduce": True}, {"type": "figure", **marks},
+                {"type": "pick", "x": 1, "y": 1}, {"type": "movie", "frames": 2, "axis": [0, 0, 1], "is_gif": True}]
+    requests = [
+        {"type": "greet"}, {"type": "inputs", "known": 0}, {"type": "abandon_drop", "drop": "a1"},
+        {"type": "read_look", "text": VP, "is_vp": True}, {"type": "read_look", "text": json.dumps(SCENES[2])},
+        {"type": "describe", "series": {"id": "scan"}}, {"type": "labels", "series": {"id": "labels"}},
+        {"type": "watch", "series": {"id": "scan"}, "version": -1}, {"type": "thumbnail", "series": "scan"},
+        {"type": "ellipses", "content": CONTENTS[1], "ellipses": ellipses},
+        *({"type": "probe", "content": content, "point_mm": [1, 2, 3]} for content in CONTENTS),
+        *({**drawings[i % 5], "content": CONTENTS[i // 3 % 4], "scene": one} for i, one in enumerate(SCENES)),
+    ]
+    yield from (text({"id": 1, **request}) for request in requests)
+    yield NEXT.join([text({"id": 1, "type": "inputs", "known": 9}), text({"id": 1, "type": "cancel"})])
+    for host in (b"localhost:80", b"127.0.0.1", b"[::1]:80"):
+        yield NEXT.join([b"/upload?token=00&drop=a1&name=ct%2F1.dcm&host=" + host,
+                         text({"id": 1, "type": "open_drop", "drop": "a1", "name": "ct"})])
+
+
+def main(test_files, corpora):
+    seeds = {"bridge": bridge(), "dicom": dicom(test_files), "headers": headers(test_files), "packed": packed(),
+             "scene": scene(), "session": session(), "slicer_vp": slicer_vp(), "viewer": viewer()}
+    for target, inputs in seeds.items():
+        (corpora / target).mkdir(parents=True, exist_ok=True)
+        for seed in inputs:
+            if 1 < len(seed) <= MOST_BYTES:
+                (corpora / target / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,96 @@
+// Each part is a tab's request, or, if it begins with a slash, the target of an HTTP request.
+#include <condition_variable>
+#include <cstdlib>
+
+#include "fuzz.hpp"
+#include "gate.hpp"
+#include "rendering.hpp"
+#include "tab.hpp"
+#include "workshop.hpp"
+
+namespace lamina::fuzz {
+namespace {
+
+namespace served = lamina::viewer;
+
+void ask_gate(std::string_view request, served::Drops& drops) {
+  static const served::Gate gate(true);
+  const served::Target target(request);
+  require(gate.refusal(target, target.parameter("host"), {}) != nullptr, "nobody gets in without the token");
+  succeeds([&] {
+    const std::filesystem::path path = drops.place(target.parameter("drop"), target.parameter("name"), 0);
+    require(path == path.lexically_normal() || path.native().find("//") != std::string::npos,
+            "a dropped file stays in its folder", path.native());
+  });
+}
+
+// Puts the series' ids for "scan" and "labels", and makes the scene quick to draw.
+std::string quick_message(std::string_view part, const served::Json& ids) {
+  served::Json request;
+  if (!succeeds([&] { request = detail::parse_json(part, "request"); })) return std::string(part);
+  if (request.contains("scene")) {
+    succeeds(
+        [&] { request["scene"] = served::Json::parse(to_json(made_quick(scene_from_json(request["scene"].dump())))); });
+  }
+  std::string message = request.dump();
+  for (const auto& [name, id] : ids.items()) {
+    const std::string value = ":\"" + name + "\"";
+    for (std::size_t at = 0; (at = message.find(value, at)) != std::string::npos;)
+      message.replace(at + 1, value.size() - 1, id.dump());
+  }
+  return message;
+}
+
+void check_reply(std::string_view message) {
+  const auto length = take<std::uint32_t>(message);
+  const served::Json header = served::Json::parse(message.substr(0, length));
+  if (!header.contains("error")) return;
+  const std::string error = header["error"];
+  require_one_line(error);
+  require(!error.starts_with("[json.") && !error.starts_with("basic_string") && !error.starts_with("vector::") &&
+              !error.starts_with("filesystem error") && !error.starts_with("bad "),
+          "a refusal is Lamina's own", error);
+}
+
+}  // namespace
+
+void viewer(std::string_view input) {
+  // Movies are refused without ffmpeg, which would take far longer than all else.
+  setenv("PATH", "/dev/null", 1);
+  const ViewerOptions options{.renderer = {.backend = Backend::cpu, .threads = 1}};
+  std::promise<Renderer> renderer;
+  renderer.set_value(Renderer(options.renderer));
+  served::Workshop workshop{.renderer = renderer.get_future(), .library = served::Library(options)};
+  const served::Json ids = {{"scan", workshop.library.add({"scan", small_scan()})},
+                            {"labels", workshop.library.add({"labels", small_labels()})}};
+
+  std::mutex mutex;
+  std::condition_variable replied;
+  int awaited = 0;
+  served::Tasks tasks;
+  const served::Receive receive =
+      served::open_tab(workshop, tasks, [&](const std::string& message, const std::shared_ptr<void>& /*token*/) {
+        check_reply(message);
+        const std::lock_guard lock(mutex);
+        --awaited;
+        replied.notify_one();
+      });
+  int sent = 0;
+  for (const std::string_view part : parts_of(input)) {
+    if (part.starts_with('/')) {
+      ask_gate(part, workshop.drops);
+    } else {
+      receive(quick_message(part, ids));
+      ++sent;
+    }
+  }
+  {
+    // Some requests wait until they are cancelled.
+    std::unique_lock lock(mutex);
+    awaited += sent;
+    replied.wait_for(lock, std::chrono::milliseconds(30), [&] { return awaited <= 0; });
+  }
+  tasks.finish();
+}
+
+}  // namespace lamina::fuzz
