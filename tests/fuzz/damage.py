@@ -33,8 +33,8 @@ def kind_of(path):
 def sound_scans(lamina, test_files):
     """The files that are read in each small folder. Damage to those that are refused anyway would show little."""
     for folder in sorted({path.parent for path in test_files.rglob("*") if path.is_file()}):
-        files = sorted(path for path in folder.iterdir() if path.is_file())
-        if len(files) > 20:
+        files = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        if len(files) > 20 or not all(path.is_file() for path in files):
             continue
         info = subprocess.run([lamina, "info", folder, "--json"], capture_output=True)
         if info.returncode == 0:

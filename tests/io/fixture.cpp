@@ -7,10 +7,8 @@
 #include <numeric>
 
 namespace lamina::test {
-namespace {
 
-// If LAMINA_KEEP_TEST_FILES names a folder, small files are copied there, for the fuzzers to start from.
-void keep_files(const std::filesystem::path& folder) {
+void IoTest::keep_files() const {
   const char* keep = std::getenv("LAMINA_KEEP_TEST_FILES");
   // Some tests write every truncation of a file.
   constexpr int most_copies = 24;
@@ -20,25 +18,24 @@ void keep_files(const std::filesystem::path& folder) {
   if (keep == nullptr || ++copies[name] > most_copies) return;
   const std::filesystem::path copy = std::filesystem::path(keep) / name / std::to_string(copies[name]);
   std::error_code ignored;
-  for (std::filesystem::recursive_directory_iterator file(folder, ignored), end; file != end; file.increment(ignored)) {
+  for (std::filesystem::recursive_directory_iterator file(folder(), ignored), end; file != end;
+       file.increment(ignored)) {
     if (file->is_symlink() || file->file_size(ignored) > mebibyte / 4) continue;
-    const std::filesystem::path target = copy / file->path().lexically_relative(folder);
+    const std::filesystem::path target = copy / file->path().lexically_relative(folder());
     create_directories(target.parent_path(), ignored);
     copy_file(*file, target, ignored);
   }
 }
 
-}  // namespace
-
 void IoTest::SetUp() { testing::internal::CaptureStderr(); }
 
 void IoTest::TearDown() {
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-  keep_files(folder());
+  keep_files();
 }
 
 std::filesystem::path IoTest::write(const std::filesystem::path& name, std::string_view bytes) const {
-  if (exists(folder_ / name)) keep_files(folder());
+  if (exists(folder_ / name)) keep_files();
   write_file(folder_ / name, bytes);
   return folder_ / name;
 }

@@ -32,6 +32,10 @@ class IoTest : public testing::Test {
     return "loaded";
   }
 
+  /// If LAMINA_KEEP_TEST_FILES names a folder, copies the test's small files there, for scripts/fuzz to start from.
+  /// That happens by itself before `write` replaces a file, and when the test ends.
+  void keep_files() const;
+
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
 
  private:

@@ -80,6 +80,7 @@ std::string grey_png(int value) { return png_of(PNG_FORMAT_GRAY, {1, 1}, {static
 class Pictures : public IoTest {
  protected:
   [[nodiscard]] Catalog open(const TiffFile& file) const {
+    keep_files();
     file.write(folder() / "stack");
     return Catalog::open(folder() / "stack");
   }
