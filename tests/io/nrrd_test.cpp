@@ -142,6 +142,16 @@ TEST_F(Nrrd, RefusesALongLineUnlessItIsProse) {
   for (const char* key : {"content", "labels"}) EXPECT_EQ(values_of(load_bytes(with(key, 5000)).stack), counting(24));
 }
 
+TEST_F(Nrrd, ReadsUpToEightDimensions) {
+  std::string sizes;
+  for (int count = 1; count <= 17; ++count) {
+    sizes += " 1";
+    const std::string bytes =
+        "NRRD0004\ntype: uchar\nencoding: raw\ndimension: " + std::to_string(count) + "\nsizes:" + sizes + "\n\nx";
+    EXPECT_THAT(refusal<Unsupported>(bytes), HasSubstr(count <= 8 ? "loaded" : " dimensions"));
+  }
+}
+
 TEST_F(Nrrd, TakesNoFieldFromInsideAnother) {
   const std::string hidden = "\rdata file: " + write("other.raw", std::string(48, 'x')).string();
   EXPECT_EQ(values_of(load_bytes(with_encoding("raw\nbyte skip: -1\ncontent: a" + hidden, voxels())).stack),

@@ -15,6 +15,9 @@
 namespace lamina::detail {
 namespace {
 
+// ITK overruns an array with more.
+constexpr std::int64_t max_nrrd_dimensions = 8;
+
 bool is_among(std::string_view word, std::string_view words) {
   const std::vector<std::string_view> listed = split(words, "|");
   return std::find(listed.begin(), listed.end(), word) != listed.end();
@@ -22,7 +25,9 @@ bool is_among(std::string_view word, std::string_view words) {
 
 // NrrdIO stops at the first character that is no part of a number, and says nothing.
 void check_numbers(const TextHeader& fields) {
-  static_cast<void>(fields.integers("sizes", fields.integers("dimension", 1).front()));
+  const std::int64_t dimensions = fields.integers("dimension", 1).front();
+  if (dimensions > max_nrrd_dimensions) throw_unsupported("has ", dimensions, " dimensions");
+  static_cast<void>(fields.integers("sizes", dimensions));
   for (const char* key : {"spacings", "axis mins", "space directions", "space origin"}) {
     const std::string value = lower_case(fields.find(key).value_or(""));
     const bool vectors = std::string_view(key).starts_with("space ");
