@@ -5,7 +5,10 @@
 
 #include "fuzz.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): these are libFuzzer's names.
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier): these are the sanitizers' names.
+// ITK's NrrdIO loses 88 bytes of its own on some headers that it refuses.
+extern "C" const char* __lsan_default_suppressions() { return "leak:itk_airArrayNew"; }
+
 extern "C" std::size_t LLVMFuzzerMutate(char* bytes, std::size_t count, std::size_t room);
 
 extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t count) {
@@ -32,4 +35,4 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* bytes, std::size_t count, s
   if (number.size() < length && input.find('\0') != std::string::npos) number.resize(length, ' ');
   return input.replace(first, length, number).copy(bytes, room);
 }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)

@@ -66,7 +66,29 @@ def dicom(test_files):
         yield from alone_and_together([content for content in files.values() if is_dicom(content)])
 
 
+def nrrd(dice):
+    """A header whose fields agree on the number of axes, as changed bytes seldom leave them."""
+    axes, space = dice.choice([1, 2, 3, 3, 4, 4, 5, 8, 9, 16]), dice.choice([1, 2, 3, 3, 4, 8])
+
+    def each(words, count=axes):
+        return " ".join(dice.choices(words, k=count))
+
+    vectors = ["(" + ",".join("1" if i == j else "0" for i in range(space)) + ")" for j in range(space)]
+    directions = (vectors + ["none"] * axes)[:axes]
+    kinds = ["domain"] * 8 + ["list", "time", "RGB-color", "3-vector", "complex", "3D-masked-symmetric-matrix", "stub"]
+    fields = {"type": "uchar", "encoding": "raw", "dimension": axes, "sizes": each("1111237")}
+    optional = {"kinds": each(kinds), "centers": each(["cell", "node"]), "byte skip": -1}
+    if dice.random() < 0.6:
+        fields |= {"space dimension": space, "space directions": " ".join(dice.sample(directions, axes))}
+        optional |= {"space origin": vectors[0], "measurement frame": each(vectors, space)}
+    else:
+        optional |= {"spacings": each(["2", "nan"]), "axis mins": each(["1", "nan"])}
+    fields |= {key: value for key, value in optional.items() if dice.random() < 0.5}
+    return ("Fa\nNRRD0005\n" + "".join(f"{key}: {value}\n" for key, value in fields.items()) + "\n" + "x" * 300).encode()
+
+
 def headers(test_files):
+    yield from (nrrd(random.Random(seed)) for seed in range(500))
     for files in scans(test_files):
         named = [name.encode(errors="replace") + b"\n" + content
                  for name, content in files.items() if not is_dicom(content)]
