@@ -14,7 +14,8 @@ target_include_directories(lamina_peers PUBLIC .)
 target_link_libraries(lamina_peers PUBLIC lamina::render nlohmann_json::nlohmann_json)
 
 add_executable(lamina-bench
-  command_line.cpp host_stages.cpp load_bench.cpp render_bench.cpp render_output.cpp timing.cpp upload_bench.cpp)
+  command_line.cpp host_stages.cpp load_bench.cpp render_bench.cpp render_output.cpp slab_bench.cpp timing.cpp
+  upload_bench.cpp)
 lamina_configure_target(lamina-bench)
 # Without a GPU it times the engine's own staging.
 target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")

@@ -12,12 +12,14 @@
 #include "machine.hpp"
 #include "program.hpp"
 #include "render_bench.hpp"
+#include "slab_bench.hpp"
 #include "upload_output.hpp"
 
 namespace lamina::bench {
 namespace {
 
 using cli::from_flag;
+using cli::write_text;
 using Words = std::vector<std::string>;
 
 constexpr detail::Names<VoxelType, 6> type_names{"voxel type", {"uint8", "int8", "uint16", "int16", "float32", "rgb8"}};
@@ -48,6 +50,13 @@ struct RenderArguments {
   Words peers;
   bool no_peers = false;
   RenderSettings settings;
+};
+
+struct SlabArguments {
+  std::string input = "phantom";
+  std::string size = "1024x1024";
+  std::string gpu_memory = "256M";
+  SlabSettings settings;
 };
 
 template <class Parse>
@@ -105,12 +114,6 @@ std::vector<Workload> within_limit(const std::vector<Workload>& wanted, VoxelTyp
   return all;
 }
 
-void write_text(const std::string& path, const std::string& content) {
-  OutputFile file(path);
-  file.write(std::as_bytes(std::span(content)));
-  file.commit();
-}
-
 void run_upload(UploadArguments arguments) {
   if (arguments.sweep) {
     arguments.sizes = {"64x64", "512x512", "2048x2048"};
@@ -149,6 +152,16 @@ void run_render(RenderArguments arguments) {
   if (arguments.no_peers || !arguments.peers.empty())
     arguments.settings.peers = parse_all("--peers", arguments.peers, parse_vtk_mapper);
   run_render_bench(cli::Input({arguments.input}).load(), arguments.settings);
+}
+
+void run_slabs(SlabArguments arguments) {
+  SlabSettings& settings = arguments.settings;
+  const Size size = from_flag("--size", [&] { return parse_slice_size(arguments.size); });
+  settings.extent = {size.width, size.height, settings.extent.depth};
+  settings.budget_bytes = from_flag("--gpu-memory", [&] { return cli::parse_bytes(arguments.gpu_memory); });
+  const Stack scan = cli::Input({arguments.input}).load();
+  settings.extent = within_limit({{settings.extent}}, scan.voxel_type(), false).front().extent;
+  run_slab_bench(scan, settings);
 }
 
 constexpr const char* input_help = "The scan that the stack is made from; the phantom if not given";
@@ -209,6 +222,22 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   command.callback([&] { run_render(arguments); });
 }
 
+void add_slabs(CLI::App& app, SlabArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("slabs", "Time a stack that streams through too little GPU memory");
+  SlabSettings& settings = arguments.settings;
+  command.add_option("--input", arguments.input, input_help)->type_name("INPUT");
+  command.add_option("--size", arguments.size, "Of a slice; 1024x1024")->type_name("WxH");
+  command.add_option("--slices", settings.extent.depth, "How many; 1200")
+      ->option_text("N")
+      ->check(CLI::Range(1, longest_side));
+  command.add_option("--gpu-memory", arguments.gpu_memory, "The budget; 256M")->type_name("BYTES");
+  command.add_option("--rounds", settings.rounds, "Frames of each view; 5")
+      ->option_text("N")
+      ->check(CLI::Range(1, 1000));
+  command.add_flag("--json", settings.json, "Print JSON instead of a table");
+  command.callback([&] { run_slabs(arguments); });
+}
+
 void add_load(CLI::App& app, LoadSettings& settings) {
   CLI::App& command = *app.add_subcommand("load", "Time the reading of a DICOM series, beside ITK's");
   command
@@ -235,11 +264,13 @@ int main(int argc, char** argv) {
   namespace bench = lamina::bench;
   bench::UploadArguments upload;
   bench::RenderArguments render;
+  bench::SlabArguments slabs;
   bench::LoadSettings load;
   return lamina::cli::run_program("lamina-bench", argc, argv, [&](CLI::App& app) {
     app.description("Measures Lamina on this machine, beside the ways to do without it.");
     bench::add_upload(app, upload);
     bench::add_render(app, render);
+    bench::add_slabs(app, slabs);
     bench::add_load(app, load);
   });
 }

@@ -11,6 +11,7 @@
 #include "lamina/lamina.hpp"
 #include "lamina/png.hpp"
 #include "machine.hpp"
+#include "psnr.hpp"
 #include "render_output.hpp"
 #include "timing.hpp"
 #include "workload.hpp"

@@ -40,7 +40,4 @@ struct VtkResult {
 
 [[nodiscard]] VtkResult draw_with_vtk(const Stack& stack, const VtkJob& job);
 
-/// Over the colours of two opaque pictures of one size; at most 99.
-[[nodiscard]] double psnr_db(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b);
-
 }  // namespace lamina::bench

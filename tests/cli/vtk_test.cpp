@@ -1,5 +1,6 @@
 #include "lamina/io.hpp"
 #include "lamina/lamina.hpp"
+#include "psnr.hpp"
 #include "support/support.hpp"
 #include "vtk_peer.hpp"
 
