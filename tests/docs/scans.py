@@ -1,0 +1,114 @@
+"""Tiny scans under the names that the docs use for inputs, and a DICOMweb server that has one."""
+
+import gzip
+import io
+import json
+import struct
+import zipfile
+from http.server import BaseHTTPRequestHandler
+
+import numpy as np
+
+# The phantom takes over a second to make, so commands get a coarse copy of it, in the same place.
+STRIDE = 6
+SERIES_UID = "1.2.3.4"
+# What the viewer calls that series, from its UID and its size.
+SERIES_ID = "426031788f0b9287"
+
+
+def element(tag, kind, value):
+    if isinstance(value, str):
+        value = value.encode() + (b"\0" if kind == "UI" else b" ") * (len(value) % 2)
+    layout = "<HH2sxxI" if kind == "OW" else "<HH2sH"
+    return struct.pack(layout, tag >> 16, tag & 0xFFFF, kind.encode(), len(value)) + value
+
+
+def dicom_files(voxels, origin, modality):
+    """A file's name and content for each slice."""
+    def words(tags):
+        return [(tag, "US", struct.pack("<H", value)) for tag, value in tags.items()]
+
+    syntax = element(0x00020010, "UI", "1.2.840.10008.1.2.1")
+    start = bytes(128) + b"DICM" + element(0x00020000, "UL", struct.pack("<I", len(syntax))) + syntax
+    return {f"IM{z}": start + b"".join(element(*fields) for fields in sorted([
+        (0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2"), (0x00080018, "UI", f"{SERIES_UID}.{z}"),
+        (0x00080060, "CS", modality), (0x0020000D, "UI", "1.2.3"), (0x0020000E, "UI", SERIES_UID),
+        (0x00200032, "DS", "\\".join(f"{mm:g}" for mm in np.add(origin, (0, 0, z * STRIDE)))),
+        (0x00200037, "DS", r"1\0\0\0\1\0"), (0x00280004, "CS", "MONOCHROME2"),
+        (0x00280030, "DS", rf"{STRIDE}\{STRIDE}"), (0x7FE00010, "OW", image.astype("<i2").tobytes()),
+        *words({0x00280002: 1, 0x00280010: image.shape[0], 0x00280011: image.shape[1], 0x00280100: 16,
+                0x00280101: 16, 0x00280102: 15, 0x00280103: 1})])) for z, image in enumerate(voxels)}
+
+
+def nifti(frames, origin):
+    header = bytearray(352)
+    struct.pack_into("<i36x8h14x2h", header, 0, 348, 4, *np.shape(frames)[::-1], 1, 1, 1, 4, 16)
+    struct.pack_into("<9f11xB", header, 76, 1, *[STRIDE] * 3, 1, 1, 1, 1, len(header), 2)
+    to_ras = np.diag([-1, -1, 1]) @ np.column_stack([STRIDE * np.eye(3), origin])
+    struct.pack_into("<h24x12f16x4s", header, 254, 1, *to_ras.flat, b"n+1")
+    return gzip.compress(header + np.array(frames, "<i2").tobytes(), 1)
+
+
+def nrrd(voxels):
+    return (f"NRRD0004\ntype: int16\ndimension: 3\nsizes: {' '.join(map(str, voxels.shape[::-1]))}\nspace: LPS\n"
+            f"space directions: ({STRIDE},0,0) (0,{STRIDE},0) (0,0,{STRIDE})\nendian: little\nencoding: raw\n\n"
+            ).encode() + voxels.astype("<i2").tobytes()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def session():
+    pane = {"content": {"volume": {"id": SERIES_ID}}, "scene": {}}
+    return json.dumps({"format": "lamina-session", "format_version": 1, "pane": "3d",
+                       "panes": dict.fromkeys(["axial", "coronal", "sagittal", "3d"], pane)}).encode()
+
+
+def make_inputs(phantom):
+    """For each name, a file's bytes, or a folder as a dict."""
+    voxels = phantom.to_numpy(rescaled=True)[::STRIDE, ::STRIDE, ::STRIDE]
+    origin = phantom.geometry.origin
+    ct = dicom_files(voxels, origin, "CT")
+    kinds = {
+        "coarse-phantom chest-ct ct my-scan scan scans/chest thigh-ct": ct,
+        "pet thigh-pet": dicom_files(np.clip(voxels / 40, 0, 10), origin, "PT"),
+        "scan.zip": zipped(ct),
+        "studies data/studies": {"first": ct, "second.zip": zipped(ct)},
+        "tumour.nii.gz thigh-tumour.nii.gz": nifti([voxels > 500], origin),
+        "fmri.nii.gz": nifti([voxels + 1000, voxels + 1200], origin),
+        "huge.nrrd micro-ct.nrrd": nrrd(voxels),
+        "session.lamina.json": session(),
+    }
+    return {name: content for names, content in kinds.items() for name in names.split()}
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, dict):
+        for name, part in content.items():
+            write(path / name, part)
+    else:
+        path.write_bytes(content)
+
+
+class Pacs(BaseHTTPRequestHandler):
+    """Finds one series in every search, and sends the server's `files` for it."""
+
+    def do_GET(self):
+        if "multipart" in self.headers["Accept"]:
+            kind = 'multipart/related; type="application/dicom"; boundary=next'
+            body = b"".join(b"--next\r\nContent-Type: application/dicom\r\n\r\n" + file + b"\r\n"
+                            for file in self.server.files.values()) + b"--next--\r\n"
+        else:
+            kind = "application/dicom+json"
+            body = json.dumps([{"0020000D": {"Value": ["1.2.3"]}, "0020000E": {"Value": [SERIES_UID]}}]).encode()
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
