@@ -10,6 +10,8 @@
 #include "lamina/output_file.hpp"
 #include "load_bench.hpp"
 #include "machine.hpp"
+#include "notes.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
 #include "render_bench.hpp"
 #include "slab_bench.hpp"

@@ -13,6 +13,7 @@
 #include "lamina/phantom.hpp"
 #include "lamina/save.hpp"
 #include "machine.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "timing.hpp"
 

@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { BUILD, chromiumOptions } from "./viewer_driver";
+import { BUILD, chromiumOptions } from "../tests/viewer/driver";
 
 // Playwright's runner reads TypeScript and starts the browser; the benchmark asserts no time.
 export default defineConfig({

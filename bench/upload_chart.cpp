@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lamina/detail/ascii.hpp"
 #include "upload_output.hpp"
 
 namespace lamina::bench {
@@ -13,20 +14,10 @@ constexpr int bars_left = 300;
 constexpr int longest_bar = 340;
 constexpr int row_height = 22;
 
-std::string escaped(std::string_view words) {
-  std::string xml;
-  for (const char c : words) {
-    if (c == '<' || c == '>' || c == '&') {
-      xml += fmt::format("&#{};", static_cast<int>(c));
-    } else if (static_cast<unsigned char>(c) >= 0x20) {
-      xml += c;
-    }
-  }
-  return xml;
-}
+using detail::markup_text;
 
 std::string text_at(double x, int y, std::string_view style, std::string_view words) {
-  return fmt::format("<text x=\"{:.0f}\" y=\"{}\" class=\"{}\">{}</text>\n", x, y, style, escaped(words));
+  return fmt::format("<text x=\"{:.0f}\" y=\"{}\" class=\"{}\">{}</text>\n", x, y, style, markup_text(words));
 }
 
 // Three digits, or more if that spares an exponent.

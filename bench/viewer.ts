@@ -1,7 +1,7 @@
 // Times the viewer's real page in Chromium. Usage: LAMINA_BENCH_INPUT=SCAN npm run bench
 import { setTimeout as sleep } from "node:timers/promises";
 import { test, type CDPSession, type Page } from "@playwright/test";
-import { settled, view } from "./viewer_driver";
+import { settled, view } from "../tests/viewer/driver";
 
 const RUNS = 3;
 const MOVE_MS = 3000;

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 get_property(LAMINA_COMPONENTS GLOBAL PROPERTY LAMINA_COMPONENTS)
 configure_package_config_file(cmake/laminaConfig.cmake.in laminaConfig.cmake INSTALL_DESTINATION "${LAMINA_PACKAGE_DIR}")
-write_basic_package_version_file(laminaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(laminaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/laminaConfig.cmake" "${PROJECT_BINARY_DIR}/laminaConfigVersion.cmake"
   DESTINATION "${LAMINA_PACKAGE_DIR}")
 
@@ -27,7 +27,7 @@ endif()
 lamina_add_pkg_config(lamina-bridge "The bridge to a 64-bit lamina program" "" "-llamina_bridge -pthread")
 
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
-install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES README.md CONTRIBUTING.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" PATTERN __pycache__ EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -30,7 +30,12 @@ function(lamina_install_library name)
   set_target_properties(lamina_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS lamina_${name} EXPORT lamina-${name} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
   install(EXPORT lamina-${name} NAMESPACE lamina:: DESTINATION "${LAMINA_PACKAGE_DIR}")
-  install(DIRECTORY include/ TYPE INCLUDE)
+  # Of the private headers, only those that public ones include.
+  install(DIRECTORY include/ TYPE INCLUDE PATTERN detail EXCLUDE)
+  if(name STREQUAL stack)
+    install(FILES include/lamina/detail/follower.hpp include/lamina/detail/host_device.hpp include/lamina/detail/text.hpp
+      DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/lamina/detail")
+  endif()
 endfunction()
 
 # lamina_add_library(NAME SOURCE...) makes lamina::NAME from this folder's include/ and src/.

@@ -5,7 +5,7 @@ import numpy as np
 import lamina
 
 slices = [np.full((512, 512), -1000, np.int16) for _ in range(128)]
-stack = lamina.Stack(slices, spacing=(0.5, 0.5, 2))  # copies nothing
+stack = lamina.Stack(slices, spacing_mm=(0.5, 0.5, 2))  # copies nothing
 
 # From above, with everything over 0 HU stopping 40% of the light in each millimetre.
 scene = lamina.Scene(view="superior", size=(256, 256), background="transparent",

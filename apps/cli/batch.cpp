@@ -6,6 +6,7 @@
 #include "batch_report.hpp"
 #include "lamina/detail/checksum.hpp"
 #include "lamina/output_file.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "progress_bar.hpp"
 #include "render_job.hpp"
@@ -56,14 +57,16 @@ class SeriesLoader {
     Loaded loaded{&chores_.front()};
     loaded.result.load_ms = attempt(loaded.result, [&] {
       if (!input_) open(*loaded.chore->study);
-      const int series = loaded.result.series = next_series_++;
-      const SeriesInfo& info = input_->series()[series];
-      loaded.is_alone = arguments_.input.series || input_->series().size() == 1;
-      loaded.is_last = loaded.is_alone || next_series_ == std::ssize(input_->series());
+      const std::size_t turn = turn_++;
+      loaded.is_alone = series_.size() == 1;
+      loaded.is_last = turn_ == series_.size() + damaged_.size();
+      if (turn >= series_.size()) throw FileError(damaged_[turn - series_.size()]);
+      const SeriesInfo& info = input_->series()[series_[turn]];
+      loaded.result.series = arguments_.input.series.value_or(turn);
       loaded.result.description = info.description;
       loaded.result.modality = info.modality;
-      loaded.result.size = fmt::format("{} x {} x {}", info.extent.width, info.extent.height, info.extent.depth);
-      loaded.scan = job_.load(input_->with(series));
+      loaded.result.size = {info.extent.width, info.extent.height, info.extent.depth};
+      loaded.scan = job_.load(input_->with(series_[turn]));
     });
     if (loaded.is_last) {
       input_.reset();
@@ -76,14 +79,33 @@ class SeriesLoader {
   void open(const Study& study) {
     InputChoice choice = arguments_.input;
     choice.name = study.input;
-    next_series_ = input_.emplace(choice, arguments_.speed.threads).chosen();
+    // A session's window is for the values that it showed.
+    if (const detail::Content* saved = job_.saved_content()) {
+      choice.suv = choice.suv || saved->volume.suv;
+      choice.frame = choice.frame.value_or(saved->volume.frame);
+    }
+    const std::optional<int> only = choice.series;
+    const bool is_known = study.catalog && only.value_or(0) < std::ssize(study.series);
+    if (is_known) choice.series = study.series[only.value_or(0)];
+    const Input& input = input_.emplace(choice, arguments_.speed.threads, is_known ? study.catalog : std::nullopt);
+    turn_ = 0;
+    damaged_.clear();
+    series_ = only ? std::vector{input.chosen()} : study.series;
+    if (!series_.empty()) return;
+    for (int i = 0; i < std::ssize(input.series()); ++i) series_.push_back(i);
+    for (const SkippedFile& file : input.skipped()) {
+      if (is_named_as_volume(file.path)) damaged_.push_back(file.message());
+    }
   }
 
   const RenderArguments& arguments_;
   const RenderJob& job_;
   std::span<const Chore> chores_;
   std::optional<Input> input_;
-  int next_series_ = 0;
+  // Each of these takes a turn.
+  std::vector<int> series_;
+  std::vector<std::string> damaged_;
+  std::size_t turn_ = 0;
 };
 
 class Batch {
@@ -99,7 +121,10 @@ class Batch {
       if (arguments_.scene.contains(flag)) settings_.add(read_text(arguments_.scene.at(flag).front()));
     }
     for (const auto& layer : {arguments_.layers.mask, arguments_.layers.labels, arguments_.layers.fuse}) {
-      if (layer) settings_.add(stamp_of({*layer}));
+      if (!layer) continue;
+      // Opened for a trial, so that a wrong name does not fail every study.
+      static_cast<void>(Input({.name = *layer, .series = 0, .timeout_s = arguments_.input.timeout_s}));
+      settings_.add(stamp_of({*layer}));
     }
     studies_ = list_studies(arguments_.input, folder_);
     std::error_code error;
@@ -113,6 +138,7 @@ class Batch {
   void run() {
     if (leads()) remove_unfinished_files();
     meet();
+    check_same_studies();
     std::future<Renderer> opening = job_.open_renderer();
     const std::vector<Chore> chores = own_chores();
     draw_all(chores, opening.get());
@@ -136,6 +162,14 @@ class Batch {
     if (team_) team_->keep_largest(nothing);
   }
 
+  // They take the studies in turn, so with different lists they would pass some over.
+  void check_same_studies() const {
+    const auto count = static_cast<double>(studies_.size());
+    std::array bounds{count, -count};
+    if (team_) team_->keep_largest(bounds);
+    if (bounds[0] != -bounds[1]) throw FileError("the ranks found different studies; all must see the same cohort");
+  }
+
   [[nodiscard]] RenderArguments for_picture(const std::string& name) const {
     RenderArguments own = arguments_;
     own.output = folder_ / name;
@@ -147,7 +181,7 @@ class Batch {
     for (const fs::path& folder : {folder_, records_folder(folder_)}) {
       std::error_code ignored;
       for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-        if (is_unfinished_output(entry.path())) remove(entry.path(), ignored);
+        if (detail::is_unfinished_output(entry.path())) remove(entry.path(), ignored);
       }
     }
   }
@@ -180,6 +214,12 @@ class Batch {
     loaded.scan.reset();
   }
 
+  // Its pictures are about to change, so a kill must not leave them under the earlier stamp.
+  void begin(const Chore& chore) const {
+    if (const std::optional<StudyRecord> earlier = read_record(folder_, *chore.study))
+      write_record(folder_, *chore.study, {"", earlier->results});
+  }
+
   // A picture of an earlier run must not pass for one of a study that now fails.
   void finish(const Chore& chore, const std::vector<SeriesResult>& results) const {
     for (const SeriesResult& earlier : read_record(folder_, *chore.study).value_or(StudyRecord{}).results) {
@@ -198,6 +238,7 @@ class Batch {
     for (auto coming = load_next(); std::optional<Loaded> loaded = coming.get();) {
       coming = load_next();
       if (leads()) progress.show(loaded->chore - chores.data(), std::ssize(chores), "studies");
+      if (results.empty()) begin(*loaded->chore);
       if (loaded->scan) draw(*loaded, renderer);
       const SeriesResult& result = results.emplace_back(loaded->result);
       if (!result.error.empty() || arguments_.timings) progress.clear();
@@ -218,7 +259,10 @@ class Batch {
     write_text(folder_ / "results.csv", results_csv(rows));
     write_text(folder_ / "index.html", gallery_html(rows));
     const auto failed = std::ranges::count_if(rows, [](const ReportRow& row) { return !row.result.error.empty(); });
-    fmt::print("{} drawn, {} failed; see {}\n", std::ssize(rows) - failed, failed, (folder_ / "index.html").string());
+    const auto doubtful =
+        std::ranges::count_if(rows, [](const ReportRow& row) { return row.result.status() == "warning"; });
+    fmt::print("{} drawn, {} failed{}; see {}\n", std::ssize(rows) - failed, failed,
+               doubtful > 0 ? fmt::format(", {} with warnings", doubtful) : "", (folder_ / "index.html").string());
     if (failed > 0)
       throw FileError(fmt::format("{} of {} could not be drawn; {} names them", failed, rows.size(),
                                   (folder_ / "results.csv").string()));

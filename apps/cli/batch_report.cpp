@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "lamina/detail/ascii.hpp"
+
 namespace lamina::cli {
 namespace {
+
+using detail::markup_text;
 
 // A spreadsheet would run text that begins like a formula.
 std::string csv_cell(std::string_view words) {
@@ -17,14 +21,6 @@ std::string csv_cell(std::string_view words) {
   return cell + '"';
 }
 
-std::string html_text(std::string_view words) {
-  std::string escaped;
-  for (const char c : words)
-    escaped +=
-        std::string_view("&<>\"'").find(c) != std::string_view::npos ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  return escaped;
-}
-
 std::string link_to(std::string_view name) {
   std::string link;
   for (const unsigned char c : name)
@@ -34,7 +30,7 @@ std::string link_to(std::string_view name) {
 }
 
 std::string title_html(const ReportRow& row) {
-  return fmt::format("<b>{}</b>{}", html_text(row.study),
+  return fmt::format("<b>{}</b>{}", markup_text(row.study),
                      row.result.series > 0 ? fmt::format(", series {}", row.result.series) : "");
 }
 
@@ -44,12 +40,12 @@ std::string figure_html(const ReportRow& row) {
   std::string html = result.picture.ends_with(".mp4")
                          ? fmt::format(R"(<figure><video src="{}" controls loop preload="metadata"></video>)", link)
                          : fmt::format(R"(<figure><a href="{0}"><img src="{0}" alt="{1}" loading="lazy"></a>)", link,
-                                       html_text(row.study));
-  html +=
-      fmt::format("<figcaption>{}<p>{} {}</p>", title_html(row), html_text(result.modality), html_text(result.size));
-  if (result.description != row.study) html += fmt::format("<p>{}</p>", html_text(result.description));
+                                       markup_text(row.study));
+  html += fmt::format("<figcaption>{}<p>{} {}</p>", title_html(row), markup_text(result.modality),
+                      fmt::join(result.size, " x "));
+  if (result.description != row.study) html += fmt::format("<p>{}</p>", markup_text(result.description));
   for (const std::string& warning : result.warnings)
-    html += fmt::format(R"(<p class="warning">{}</p>)", html_text(warning));
+    html += fmt::format(R"(<p class="warning">{}</p>)", markup_text(warning));
   return html + "</figcaption></figure>\n";
 }
 
@@ -76,13 +72,15 @@ li b { color: #d9dee5; }
 }  // namespace
 
 std::string results_csv(std::span<const ReportRow> rows) {
-  std::string csv = "study,series,status,picture,error,warnings,modality,description,size,load_ms,render_ms\r\n";
+  std::string csv =
+      "study,series,status,picture,error,warnings,modality,description,width,height,depth,load_ms,render_ms\r\n";
   for (const auto& [study, result] : rows) {
-    csv += fmt::format("{},{},{},{},{},{},{},{},{},{:.1f},{:.1f}\r\n", csv_cell(study),
-                       result.series < 0 ? "" : std::to_string(result.series), result.error.empty() ? "ok" : "error",
-                       csv_cell(result.picture), csv_cell(result.error),
-                       csv_cell(fmt::format("{}", fmt::join(result.warnings, " | "))), csv_cell(result.modality),
-                       csv_cell(result.description), csv_cell(result.size), result.load_ms, result.render_ms);
+    csv += fmt::format(
+        "{},{},{},{},{},{},{},{},{},{:.1f},{:.1f}\r\n", csv_cell(study),
+        result.series < 0 ? "" : std::to_string(result.series), result.status(), csv_cell(result.picture),
+        csv_cell(result.error), csv_cell(fmt::format("{}", fmt::join(result.warnings, " | "))),
+        csv_cell(result.modality), csv_cell(result.description),
+        result.series < 0 ? ",," : fmt::format("{}", fmt::join(result.size, ",")), result.load_ms, result.render_ms);
   }
   return csv;
 }
@@ -95,7 +93,7 @@ std::string gallery_html(std::span<const ReportRow> rows) {
     if (row.result.error.empty()) {
       figures += figure_html(row);
     } else {
-      errors += fmt::format("<li>{}: {}</li>\n", title_html(row), html_text(row.result.error));
+      errors += fmt::format("<li>{}: {}</li>\n", title_html(row), markup_text(row.result.error));
       ++failed;
     }
   }

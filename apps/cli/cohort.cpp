@@ -4,29 +4,29 @@
 #include <map>
 #include <set>
 
+#include "input.hpp"
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/checksum.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/scene.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
+#include "study_record.hpp"
 
 namespace lamina::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::lower_case;
 using detail::text;
 
-std::string lowered(std::string words) {
-  std::ranges::transform(words, words.begin(), [](unsigned char c) { return std::tolower(c); });
-  return words;
-}
-
 bool ends_in(const fs::path& path, std::initializer_list<std::string_view> endings) {
-  return std::ranges::count(endings, lowered(path.extension().string())) > 0;
+  return std::ranges::count(endings, lower_case(path.extension().string())) > 0;
 }
 
 // What lies beside the scans of any cohort, and is no failure to open.
 bool is_paperwork(const fs::directory_entry& entry) {
-  const std::string name = lowered(entry.path().filename().string());
+  const std::string name = lower_case(entry.path().filename().string());
   if (name.starts_with('.') || name == "__macosx") return true;
   std::error_code ignored;
   return !entry.is_directory(ignored) &&
@@ -41,42 +41,104 @@ std::vector<fs::path> entries_of(const fs::path& folder, const fs::path& output)
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     std::error_code ignored;
-    if (!is_paperwork(*entry) && !equivalent(entry->path(), output, ignored)) entries.push_back(entry->path());
+    const bool is_gallery = equivalent(entry->path(), output, ignored) || exists(records_folder(*entry), ignored);
+    if (!is_paperwork(*entry) && !is_gallery) entries.push_back(entry->path());
   }
   if (error) throw FileError(text("cannot read ", folder.string(), ": ", error.message()));
   std::ranges::sort(entries);
   return entries;
 }
 
-// The first file of a series stands for it; and a header for its data file, wherever that comes in the order.
-std::vector<Study> studies_under(const fs::path& folder, const fs::path& output, const OpenOptions& options) {
-  std::vector<Study> studies;
-  std::set<fs::path> taken;
-  for (const fs::path& path : entries_of(folder, output)) {
-    const fs::path own = absolute(path).lexically_normal();
-    if (taken.contains(own)) continue;
-    Study& study = studies.emplace_back(Study{path.string(), path.filename().string()});
-    if (std::error_code ignored; is_directory(path, ignored) || ends_in(path, {".zip"})) continue;
-    try {
-      const Catalog catalog = Catalog::open(path, options);
-      study.files = {own};
-      for (int i = 0; i < std::ssize(catalog.series()); ++i) {
-        for (const fs::path& file : catalog.files(i)) {
-          if (file.lexically_normal() != own && taken.insert(file.lexically_normal()).second)
-            study.files.push_back(file);
-        }
-      }
-    } catch (const Error&) {
-      // Its turn gives the cause.
+fs::path normal(const fs::path& path) { return absolute(path).lexically_normal(); }
+
+bool holds_many(const fs::path& path) {
+  std::error_code ignored;
+  return is_directory(path, ignored) || ends_in(path, {".zip"});
+}
+
+// One file stands for its series, and a header for its data file.
+Study study_at(const fs::path& path, std::string title, const OpenOptions& options) {
+  Study study{path.string(), std::move(title)};
+  if (holds_many(path)) return study;
+  try {
+    const Catalog catalog = Catalog::open(path, options);
+    std::set files{normal(path)};
+    for (int i = 0; i < std::ssize(catalog.series()); ++i) {
+      for (const fs::path& file : catalog.files(i)) files.insert(normal(file));
     }
+    study.files.assign(files.begin(), files.end());
+  } catch (const Error&) {
+    // Its turn gives the cause.
   }
-  std::erase_if(studies, [&](const Study& one) {
-    return one.files.empty() && taken.contains(fs::absolute(one.input).lexically_normal());
-  });
+  return study;
+}
+
+// By their first files. Opening each by itself would read the whole folder once for every series.
+std::map<fs::path, Study> dicom_series_in(const fs::path& folder, const OpenOptions& options) {
+  std::map<std::string, Study> by_uid;
+  try {
+    const Catalog catalog = Catalog::open(folder, options);
+    for (int i = 0; i < std::ssize(catalog.series()); ++i) {
+      if (catalog.series()[i].uid.empty()) continue;
+      Study& study = by_uid[catalog.series()[i].uid];
+      study.catalog = catalog;
+      study.series.push_back(i);
+      for (const fs::path& file : catalog.files(i)) study.files.push_back(normal(file));
+    }
+  } catch (const Error&) {
+    // Each file's turn gives its cause.
+  }
+  std::map<fs::path, Study> studies;
+  for (auto& [uid, study] : by_uid) {
+    const fs::path first = std::ranges::min(study.files);
+    study.input = folder / first.filename();
+    study.title = first.filename();
+    const auto is_beside = [&](const fs::path& file) { return (file.parent_path() / "") == normal(folder / ""); };
+    if (std::ranges::all_of(study.files, is_beside)) studies.emplace(first, study);
+  }
   return studies;
 }
 
-std::vector<Study> studies_listed(const fs::path& list) {
+std::vector<Study> studies_under(const fs::path& folder, const fs::path& output, const OpenOptions& options) {
+  const std::vector<fs::path> entries = entries_of(folder, output);
+  const bool is_flat = std::ranges::none_of(entries, holds_many) && !options.raw;
+  const std::map<fs::path, Study> known = is_flat ? dicom_series_in(folder, options) : std::map<fs::path, Study>();
+  std::vector<Study> studies;
+  std::set<fs::path> taken;
+  for (const fs::path& path : entries) {
+    if (taken.contains(normal(path))) continue;
+    const auto found = known.find(normal(path));
+    studies.push_back(found != known.end() ? found->second : study_at(path, path.filename(), options));
+    taken.insert(studies.back().files.begin(), studies.back().files.end());
+  }
+  // A data file may come before its header.
+  std::erase_if(studies, [&](const Study& one) { return one.files.empty() && taken.contains(normal(one.input)); });
+  return studies;
+}
+
+Study study_at_url(const InputChoice& choice) {
+  std::string title = choice.shown();
+  while (title.ends_with('/')) title.pop_back();
+  return {choice.name, title.substr(title.rfind('/') + 1)};
+}
+
+// `choice.name` is as the user wrote it, and a path counts from `folder`.
+std::vector<Study> studies_named(const InputChoice& choice, const fs::path& folder) {
+  if (choice.name == "phantom") return {{choice.name, choice.name}};
+  if (!choice.is_url()) return {study_at(folder / choice.name, choice.name, choice.open_options())};
+  if (!choice.is_search()) return {study_at_url(choice)};
+  try {
+    std::vector<Study> studies;
+    for (const WebSeries& match : search(choice)) studies.push_back(study_at_url({match.url}));
+    std::ranges::sort(studies, {}, &Study::input);
+    return studies;
+  } catch (const Error&) {
+    return {study_at_url(choice)};  // Its turn gives the cause.
+  }
+}
+
+std::vector<Study> studies_listed(InputChoice choice) {
+  const fs::path list = choice.name;
   std::string content = read_text(list);
   if (content.size() > max_scene_bytes)
     throw Unsupported(text(list.string(), " is longer than the limit of ", detail::bytes_text(max_scene_bytes)));
@@ -86,17 +148,13 @@ std::vector<Study> studies_listed(const fs::path& list) {
   std::vector<Study> studies;
   std::set<std::string> seen;
   for (std::string_view line : split(content, '\n')) {
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
-    line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
     // As a file manager copies a path.
     if (line.size() > 1 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, line.size() - 2);
-    const InputChoice choice{std::string(line)};
-    if (line.empty() || line.starts_with('#') || !seen.insert(choice.name).second) continue;
-    // A URL may hold a password before its host, or a key in its query.
-    const std::string_view bare = line.substr(0, line.find('?'));
-    const std::string title = choice.is_url() ? std::string(bare.substr(bare.rfind('/') + 1)) : choice.name;
-    studies.push_back(
-        {choice.is_url() || line == "phantom" ? choice.name : (list.parent_path() / line).string(), title});
+    if (line.empty() || line.starts_with('#')) continue;
+    choice.name = line;
+    for (const Study& study : studies_named(choice, list.parent_path())) {
+      if (seen.insert(study.input).second) studies.push_back(study);
+    }
   }
   return studies;
 }
@@ -116,12 +174,12 @@ void give_stems(std::vector<Study>& studies) {
         '_');
     while (stem.size() > longest || (!stem.empty() && (stem.front() & 0xC0) == 0x80)) stem.erase(0, 1);
     study.stem = stem.empty() ? "study" : stem;
-    ++uses[lowered(study.stem)];
+    ++uses[lower_case(study.stem)];
   }
   for (Study& study : studies) {
     detail::Checksum sum;
     sum.add(InputChoice{study.input}.is_url() ? study.input : study.title);
-    if (uses[lowered(study.stem)] > 1) study.stem += text("-", sum.hex().substr(8));
+    if (uses[lower_case(study.stem)] > 1) study.stem += text("-", sum.hex().substr(8));
   }
 }
 
@@ -135,16 +193,22 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
     if (equivalent(folder, output, ignored))
       throw UsageError("-o: the pictures would be taken for scans; give another folder");
     studies = studies_under(folder, output, cohort.open_options());
-  } else if (ends_in(folder, {".txt", ".lst", ".list"})) {
-    studies = studies_listed(folder);
+  } else if (ends_in(folder, {".txt"})) {
+    studies = studies_listed(cohort);
   } else {
     if (!cohort.is_url() && cohort.name != "phantom" && !exists(folder, ignored))
       throw FileError(cohort.name + " does not exist; check the path");
-    studies = {{cohort.name, cohort.is_url() ? "series" : folder.filename().string()}};
+    InputChoice only = cohort;
+    if (!cohort.is_url() && cohort.name != "phantom") only.name = folder.filename();
+    studies = studies_named(only, folder.parent_path());
   }
   if (studies.empty()) throw FileError(cohort.name + " has no studies");
   give_stems(studies);
   return studies;
+}
+
+bool is_named_as_volume(const fs::path& path) {
+  return ends_in(path.extension() == ".gz" ? path.stem() : path, {".nii", ".nrrd", ".nhdr", ".mha", ".mhd"});
 }
 
 std::string stamp_of(const Study& study) {
@@ -155,6 +219,7 @@ std::string stamp_of(const Study& study) {
     files.push_back(entry->path());
   std::ranges::sort(files);
   detail::Checksum sum;
+  if (const InputChoice choice{study.input}; choice.is_url()) sum.add(choice.shown());
   for (const fs::path& file : files) {
     sum.add(file.filename().native());
     sum.add(static_cast<std::int64_t>(file_size(file, error)));

@@ -18,11 +18,17 @@ struct Study {
   std::string stem;
   /// Of a series that lies among others, its files. Else empty.
   std::vector<std::filesystem::path> files;
+  /// For a series in a folder of many, that folder's catalog and the series' volumes in it.
+  std::optional<Catalog> catalog;
+  std::vector<int> series;
 };
 
-/// Each entry of a folder but `output`, or each line of a list, in an order that every process finds alike. Throws
-/// `FileError` if there is none.
+/// Each entry of a folder but galleries, or each line of a list and each match of a search, in an order that every
+/// process finds alike. Throws `FileError` if there is none.
 [[nodiscard]] std::vector<Study> list_studies(const InputChoice& cohort, const std::filesystem::path& output);
+
+/// Whether a file that could not be read was meant for a volume of its own.
+[[nodiscard]] bool is_named_as_volume(const std::filesystem::path& path);
 
 /// Changes when any file of the study is added, removed or written.
 [[nodiscard]] std::string stamp_of(const Study& study);

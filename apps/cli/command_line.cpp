@@ -69,13 +69,14 @@ void add_cutting(CLI::App& command, LayerArguments& layers) {
   cutting.flag("--remove-table", layers.remove_table, "Hide the table of a CT")->excludes(mask);
 }
 
-void add_overlays(CLI::App& command, LayerArguments& layers) {
+// The viewer shows a fused scan in SUV whenever it can, and so needs no flag for that.
+void add_overlays(CLI::App& command, LayerArguments& layers, bool with_suv_flag) {
   const Group overlays{command, "Overlays"};
   CLI::Option* labels = overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
   overlays.value("--labels-series", layers.labels_series, "N", "Which series of it")->check(from_zero)->needs(labels);
   CLI::Option* fuse = overlays.value("--fuse", layers.fuse, "INPUT", "A second scan to draw in colour, such as PET");
   overlays.value("--fuse-series", layers.fuse_series, "N", "Which series of it")->check(from_zero)->needs(fuse);
-  overlays.flag("--fuse-suv", layers.fuse_suv, "Give it in body-weight SUV")->needs(fuse);
+  if (with_suv_flag) overlays.flag("--fuse-suv", layers.fuse_suv, "Give it in body-weight SUV")->needs(fuse);
 }
 
 void add_annotations(CLI::App& command, Annotations& annotations) {
@@ -95,7 +96,8 @@ void add_picture_kinds(CLI::App& command, RenderArguments& arguments) {
   group.flag("--contact-sheet", arguments.contact_sheet, "Three slices and the 3D view");
   CLI::Option* movie = group.value("--movie", arguments.movie, "KIND",
                                    "turntable, sweep or time; to a .png or .jpg name, as numbered pictures");
-  group.value("--frames", arguments.frames, "N", "Of a turntable (100) or a sweep (one for each layer of voxels)")
+  group
+      .value("--movie-frames", arguments.frames, "N", "Of a turntable (100) or a sweep (one for each layer of voxels)")
       ->check(CLI::Range(1, 100'000))
       ->needs(movie);
   group.value("--fps", arguments.fps, "N", "Frames a second; 25 if not given, and 10 for time")->needs(movie);
@@ -151,7 +153,7 @@ void add_look(CLI::App& command, RenderArguments& arguments) {
       .value("--pane", arguments.pane, "NAME", "Of a session: axial, coronal, sagittal or 3d")
       ->needs("--scene");
   add_cutting(command, arguments.layers);
-  add_overlays(command, arguments.layers);
+  add_overlays(command, arguments.layers, true);
   add_speed(command, arguments.speed);
 }
 
@@ -193,7 +195,7 @@ void add_view(CLI::App& app, ViewArguments& arguments) {
   add_input(command, arguments.input);
   command.get_option("INPUT")->required(false);
   command.add_option("MORE", arguments.more_inputs, "Further scans for the list of series")->type_name("");
-  add_overlays(command, arguments.layers);
+  add_overlays(command, arguments.layers, false);
   const Group viewer{command, "Viewer"};
   viewer.value("--session", arguments.session, "FILE", "Begin with a saved session");
   viewer.value("--port", arguments.port, "N", "Any free port if not given")->check(CLI::Range(0, 65'535));

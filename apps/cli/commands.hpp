@@ -28,13 +28,22 @@ struct LayerArguments {
   std::optional<int> fuse_series;
   bool fuse_suv = false;
 
-  [[nodiscard]] std::optional<InputChoice> labels_choice() const {
-    if (!labels) return std::nullopt;
-    return InputChoice{.name = *labels, .series = labels_series, .series_flag = "--labels-series"};
+  [[nodiscard]] std::optional<InputChoice> mask_choice(const InputChoice& scan) const {
+    if (!mask) return std::nullopt;
+    return InputChoice{.name = *mask, .timeout_s = scan.timeout_s, .series_flag = "a path to its files"};
   }
-  [[nodiscard]] std::optional<InputChoice> fuse_choice() const {
+  [[nodiscard]] std::optional<InputChoice> labels_choice(const InputChoice& scan) const {
+    if (!labels) return std::nullopt;
+    return InputChoice{
+        .name = *labels, .series = labels_series, .timeout_s = scan.timeout_s, .series_flag = "--labels-series"};
+  }
+  [[nodiscard]] std::optional<InputChoice> fuse_choice(const InputChoice& scan) const {
     if (!fuse) return std::nullopt;
-    return InputChoice{.name = *fuse, .series = fuse_series, .suv = fuse_suv, .series_flag = "--fuse-series"};
+    return InputChoice{.name = *fuse,
+                       .series = fuse_series,
+                       .suv = fuse_suv,
+                       .timeout_s = scan.timeout_s,
+                       .series_flag = "--fuse-series"};
   }
 };
 

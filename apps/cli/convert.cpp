@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "lamina/output_file.hpp"
 #include "lamina/save.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "progress_bar.hpp"
 

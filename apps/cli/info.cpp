@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {
@@ -11,10 +12,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr int info_version = 1;
+
 std::vector<Vec3> parse_points(const std::vector<std::string>& texts) {
   std::vector<Vec3> points;
   for (const std::string& text : texts) {
-    const std::vector<double> xyz = from_flag("--at", [&] { return parse_numbers(text, "X,Y,Z"); });
+    const std::vector<double> xyz = from_flag("--at", [&] { return parse_lengths(text, "X,Y,Z"); });
     points.push_back({xyz[0], xyz[1], xyz[2]});
   }
   return points;
@@ -46,7 +49,7 @@ Json describe(const std::vector<LabelInfo>& labels) {
 }
 
 Json describe(const Input& input) {
-  Json json = {{"series", Json::array()}, {"skipped", Json::array()}};
+  Json json = {{"format_version", info_version}, {"series", Json::array()}, {"skipped", Json::array()}};
   for (const SeriesInfo& series : input.series()) {
     json["series"].push_back({{"description", series.description},
                               {"format", series.format},
@@ -54,8 +57,8 @@ Json describe(const Input& input) {
                               {"voxel_type", to_string(series.voxel_type)},
                               {"size", {series.extent.width, series.extent.height, series.extent.depth}},
                               {"frames", series.frames},
-                              {"spacing", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
-                              {"files", series.file_count},
+                              {"spacing_mm", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
+                              {"file_count", series.file_count},
                               {"unit", series.unit},
                               {"has_suv", series.has_suv},
                               {"labels", describe(series.labels)},
@@ -92,9 +95,9 @@ void print_matches(const std::vector<WebSeries>& found, bool as_json) {
   for (const auto& [url, modality, description, instances] : found) {
     rows.push_back(
         {std::to_string(matches.size()), modality, instances > 0 ? std::to_string(instances) : "", description});
-    matches.push_back({{"url", url}, {"modality", modality}, {"description", description}, {"files", instances}});
+    matches.push_back({{"url", url}, {"modality", modality}, {"description", description}, {"instances", instances}});
   }
-  if (as_json) return print_json({{"matches", matches}});
+  if (as_json) return print_json({{"format_version", info_version}, {"matches", matches}});
   const std::vector<std::string> lines = aligned(rows);
   for (std::size_t i = 0; i < lines.size(); ++i)
     fmt::print("{}\n{}", lines[i], i > 0 ? "        " + found[i - 1].url + "\n" : "");

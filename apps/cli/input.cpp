@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lamina/phantom.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "progress_bar.hpp"
 
@@ -14,7 +15,8 @@ constexpr std::size_t most_skipped_lines = 10;
 
 }  // namespace
 
-Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), threads_(threads) {
+Input::Input(InputChoice choice, int threads, const std::optional<Catalog>& opened)
+    : choice_(std::move(choice)), threads_(threads) {
   const OpenOptions options = choice_.open_options();
   if (choice_.name == "phantom") {
     if (choice_.suv) throw InvalidArgument("the phantom cannot be given in SUV, as it is not PET");
@@ -23,18 +25,24 @@ Input::Input(InputChoice choice, int threads) : choice_(std::move(choice)), thre
     series_.push_back(detail::series_info_of(stack, phantom_description));
     series_.back().format = "phantom";
   } else {
-    const Catalog& catalog = catalog_.emplace(open(options));
+    const Catalog& catalog = catalog_.emplace(opened ? *opened : open(options));
     series_.assign(catalog.series().begin(), catalog.series().end());
-    skipped_.assign(catalog.skipped().begin(), catalog.skipped().end());
+    if (!opened) skipped_.assign(catalog.skipped().begin(), catalog.skipped().end());
   }
   if (chosen() >= static_cast<int>(series_.size())) {
     throw InvalidArgument(
-        fmt::format("there is no series {}; {} has {}, counted from 0", chosen(), choice_.name, series_.size()));
+        fmt::format("there is no series {}; {} has {}, counted from 0", chosen(), choice_.shown(), series_.size()));
   }
   if (const int frames = series_[chosen()].frames; choice_.frame.value_or(0) >= frames) {
     throw InvalidArgument(
         fmt::format("there is no frame {}; the series has {}, counted from 0", choice_.frame.value_or(0), frames));
   }
+}
+
+Input Input::at_frame(int frame) const {
+  Input other = *this;
+  other.choice_.frame = frame;
+  return other;
 }
 
 Input Input::with(int series) const {
@@ -68,6 +76,7 @@ Catalog Input::open(OpenOptions options) {
     if (!choice_.series && found.size() > 1)
       note(fmt::format("took the largest of the server's {} series; lamina info lists them, and {} picks one",
                        found.size(), choice_.series_flag));
+    choice_.name = url;
     choice_.series.reset();
     choice_.series_flag = "--series after the series' own URL";
   }

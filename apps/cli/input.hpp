@@ -13,16 +13,19 @@ namespace lamina::cli {
 class Input {
  public:
   /// Throws as `Catalog::open` does, and `InvalidArgument` if there is no such series or frame.
-  explicit Input(InputChoice choice, int threads = 0);
+  /// `opened` is a catalog that has the series among those of other inputs; its skipped files are not this one's.
+  explicit Input(InputChoice choice, int threads = 0, const std::optional<Catalog>& opened = {});
 
   [[nodiscard]] const std::vector<SeriesInfo>& series() const { return series_; }
   [[nodiscard]] const std::vector<SkippedFile>& skipped() const { return skipped_; }
 
+  [[nodiscard]] const InputChoice& choice() const { return choice_; }
   /// Unset for the phantom.
   [[nodiscard]] const std::optional<Catalog>& catalog() const { return catalog_; }
   [[nodiscard]] int chosen() const { return choice_.series.value_or(0); }
   [[nodiscard]] int frame() const { return choice_.frame.value_or(0); }
-  /// The same files, with another series chosen.
+  /// The same files, with another frame or series chosen.
+  [[nodiscard]] Input at_frame(int frame) const;
   [[nodiscard]] Input with(int series) const;
   /// Nothing if they do not have it.
   [[nodiscard]] std::optional<Input> with(const detail::SeriesChoice& saved) const;

@@ -25,6 +25,8 @@ struct InputChoice {
   [[nodiscard]] bool is_url() const;
   /// A URL of a whole service or study.
   [[nodiscard]] bool is_search() const { return is_url() && !is_dicomweb_series(name); }
+  /// For messages: a URL without its password and its query, which may hold a key.
+  [[nodiscard]] std::string shown() const;
   /// Throws `UsageError`.
   [[nodiscard]] OpenOptions open_options() const;
   /// With the token from the environment.

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "lamina/error.hpp"
-#include "lamina/extent.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -33,25 +32,6 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
 /// Whole or not at all. Throws `FileError`.
 void write_text(const std::string& path, std::string_view content);
 
-/// Prints one line to standard error, after the program's name.
-void note(std::string_view message);
-void warn(std::string_view message);
-
-/// While it lives, this thread's notes and warnings come here instead, and it draws no progress bar.
-class CapturedNotes {
- public:
-  CapturedNotes();
-  ~CapturedNotes();
-  CapturedNotes(const CapturedNotes&) = delete;
-  CapturedNotes& operator=(const CapturedNotes&) = delete;
-  [[nodiscard]] static bool is_active();
-
-  std::vector<std::string> lines;
-
- private:
-  CapturedNotes* outer_;
-};
-
 /// Returns `read()`, and blames the flag for what it refuses.
 template <class Read>
 auto from_flag(std::string_view flag, const Read& read) {
@@ -61,15 +41,5 @@ auto from_flag(std::string_view flag, const Read& read) {
     throw UsageError(std::string(flag) + ": " + error.what());
   }
 }
-
-// These throw `InvalidArgument`, and read the same in every locale.
-[[nodiscard]] double parse_number(std::string_view text);
-[[nodiscard]] int parse_integer(std::string_view text);
-/// Exactly as many numbers as `form`, such as "X,Y,Z", has parts.
-[[nodiscard]] std::vector<double> parse_numbers(std::string_view text, std::string_view form);
-/// Such as "256M" or "1.5G", in powers of 1024.
-[[nodiscard]] std::size_t parse_bytes(std::string_view text);
-[[nodiscard]] Size parse_size(std::string_view text);
-[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 
 }  // namespace lamina::cli

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "program.hpp"
+#include "notes.hpp"
 
 namespace lamina::cli {
 

@@ -6,7 +6,7 @@
 #include "lamina/cores.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/text.hpp"
-#include "layers.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "render_job.hpp"
 
@@ -85,7 +85,7 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
       job.load(open_as_saved(arguments.input, saved != nullptr ? &saved->volume : nullptr, arguments.speed.threads));
   Moments moments{.loaded_ms = clock.ms()};
   const Shots shots = job.plan(scan);
-  answer_pixels(arguments, scan.stack, shots.scene, scan.layers);
+  answer_pixels(arguments, scan.stack, shots.scene, scan.over.layers);
   if (!wants_picture) return output.finish(shots.scene);
 
   const Renderer renderer = opening.get();

@@ -10,7 +10,7 @@
 #include "lamina/motion.hpp"
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"
-#include "layers.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 #include "progress_bar.hpp"
 
@@ -25,7 +25,8 @@ std::optional<Motion> motion_of(const RenderArguments& arguments) {
   constexpr detail::Names<Motion, 3> motions{"kind of movie", {"turntable", "sweep", "time"}};
   if (!arguments.movie) return std::nullopt;
   const Motion motion = from_flag("--movie", [&] { return motions.parse(*arguments.movie); });
-  if (motion == Motion::time && arguments.frames) throw UsageError("--frames: a time movie has the frames of its scan");
+  if (motion == Motion::time && arguments.frames)
+    throw UsageError("--movie-frames: a time movie has the frames of its scan");
   return motion;
 }
 
@@ -38,7 +39,7 @@ std::vector<Camera> cameras_of(Motion motion, const RenderArguments& arguments, 
     return turntable(scene, placement, upright, arguments.frames.value_or(turntable_frames));
   }
   if (input.frame_count() == 1) {
-    throw InvalidArgument(fmt::format("--movie time: {} has only one time frame", arguments.input.name));
+    throw InvalidArgument(fmt::format("--movie time: {} has only one time frame", input.choice().shown()));
   }
   return std::vector<Camera>(input.frame_count(), fitted(scene.camera, placement, scene.size));
 }
@@ -46,24 +47,24 @@ std::vector<Camera> cameras_of(Motion motion, const RenderArguments& arguments, 
 // Draws pictures and hands them to the output, and keeps count of the time.
 class Painter {
  public:
-  Painter(const RenderArguments& arguments, const Renderer& renderer, Layers layers, RenderOutput& output)
-      : arguments_(arguments), renderer_(renderer), layers_(std::move(layers)), output_(output) {}
+  Painter(const RenderArguments& arguments, const Renderer& renderer, RenderOutput& output)
+      : arguments_(arguments), renderer_(renderer), output_(output) {}
 
   // Returns the warnings that no earlier picture gave.
-  std::vector<std::string> paint(const Stack& stack, const Scene& scene) {
+  std::vector<std::string> paint(const Stack& stack, const Layers& layers, const Scene& scene) {
     if (arguments_.contact_sheet) {
-      const ContactSheet sheet = contact_sheet(renderer_, stack, scene, layers_, arguments_.annotations);
+      const ContactSheet sheet = contact_sheet(renderer_, stack, scene, layers, arguments_.annotations);
       const Stopwatch writing;
       output_.add(sheet.picture.rgba);
       return count(sheet.report, writing);
     }
-    const Frame frame = renderer_.render(stack, scene, {.layers = layers_, .depth = arguments_.depth.has_value()});
+    const Frame frame = draw(stack, scene, {.layers = layers, .depth = arguments_.depth.has_value()});
     const FrameReport report = frame.report();
     const Stopwatch writing;
     is_blank_ = is_blank_.value_or(true) && shows_only_background(frame.pixels(), scene);
     if (arguments_.annotations.any()) {
       Bitmap picture{frame.size(), {frame.pixels().begin(), frame.pixels().end()}};
-      annotate(picture, arguments_.annotations, stack, scene, layers_);
+      annotate(picture, arguments_.annotations, stack, scene, layers);
       output_.add(picture.rgba);
     } else {
       output_.add(frame.pixels());
@@ -78,8 +79,26 @@ class Painter {
   [[nodiscard]] double write_ms() const { return write_ms_; }
 
  private:
+  // Paths can take minutes on a CPU, so a lone picture traces them a few at a time, under a progress bar.
+  Frame draw(const Stack& stack, Scene scene, FrameOptions options) {
+    const int samples = scene.cinematic.samples;
+    const bool is_slow = scene.mode == Mode::cinematic && !arguments_.movie && renderer_.backend() != Backend::cuda &&
+                         std::int64_t{scene.size.width} * scene.size.height <= max_device_pixels;
+    ProgressBar progress;
+    const int at_once = 1 + samples / 32;
+    for (int done = 0; is_slow && done + at_once < samples; done += at_once) {
+      progress.show(done, samples, "samples");
+      scene.cinematic.samples = done + at_once;
+      options.refine = renderer_.render(stack, scene, {.layers = options.layers, .refine = options.refine});
+      earlier_passes_ms_ += options.refine->report().prepare_ms + options.refine->report().cast_ms;
+    }
+    scene.cinematic.samples = samples;
+    return renderer_.render(stack, scene, options);
+  }
+
   std::vector<std::string> count(FrameReport report, const Stopwatch& writing) {
     write_ms_ += writing.ms();
+    report.cast_ms += std::exchange(earlier_passes_ms_, 0);
     if (!report_) return report_.emplace(std::move(report)).warnings;
     report_->prepare_ms += report.prepare_ms;
     report_->cast_ms += report.cast_ms;
@@ -91,11 +110,11 @@ class Painter {
 
   const RenderArguments& arguments_;
   Renderer renderer_;
-  Layers layers_;
   RenderOutput& output_;
   std::optional<FrameReport> report_;
   std::optional<bool> is_blank_;
   double write_ms_ = 0;
+  double earlier_passes_ms_ = 0;
 };
 
 }  // namespace
@@ -159,26 +178,27 @@ Shots RenderJob::plan(const Scan& scan) const {
     scene.camera = cameras.front();
     if (arguments_.contact_sheet && !uses_window(scene.mode))
       scene.window = resolve({.mode = Mode::slice, .window = scene.window}, {}).window;
-    scene = resolve(scene, scan.layers);
+    scene = resolve(scene, scan.over.layers);
   }
   return {scene, cameras};
 }
 
 Painted RenderJob::paint(const Scan& scan, const Shots& shots, const Renderer& renderer, RenderOutput& output) const {
-  const auto& [input, stack, layers] = scan;
+  const auto& [input, stack, over] = scan;
   const auto& [scene, cameras] = shots;
   // These two read in place, and loaded slices are pageable.
   const bool registers = renderer.backend() == Backend::cuda &&
                          (options_.strategy == Strategy::gather || options_.strategy == Strategy::batch);
-  const auto register_slices = [&](const Stack& slices, std::vector<Registration>& kept) {
-    if (registers) kept.emplace_back(renderer.device().value(), slices);
+  const auto register_slices = [&](const Stack& main, const Layers& layers) {
+    std::vector<Registration> kept;
+    for (const std::optional<Stack>& each : {std::optional(main), layers.mask, layers.labels, layers.fused}) {
+      if (each && registers) kept.emplace_back(renderer.device().value(), *each);
+    }
+    return kept;
   };
-  std::vector<Registration> registrations;
-  for (const std::optional<Stack>& each : {std::optional(stack), layers.mask, layers.labels, layers.fused}) {
-    if (each) register_slices(*each, registrations);
-  }
+  const std::vector<Registration> registrations = register_slices(stack, over.layers);
 
-  Painter painter(arguments_, renderer, layers, output);
+  Painter painter(arguments_, renderer, output);
   const int count = static_cast<int>(cameras.size());
   output.begin(scene, count);
   ProgressBar progress;
@@ -186,11 +206,11 @@ Painted RenderJob::paint(const Scan& scan, const Shots& shots, const Renderer& r
     progress.show(i, count, "frames drawn");
     const bool other_time = motion_ == Motion::time && i != input.frame();
     const Stack shown = other_time ? load_frame(input, i) : stack;
-    std::vector<Registration> for_this_time;
-    if (other_time) register_slices(shown, for_this_time);
+    const Layers layers = other_time ? over.at_frame(i) : over.layers;
+    const auto for_this_time = other_time ? register_slices(shown, layers) : std::vector<Registration>();
     Scene now = scene;
     now.camera = cameras[i];
-    for (const std::string& warning : painter.paint(shown, now)) {
+    for (const std::string& warning : painter.paint(shown, layers, now)) {
       progress.clear();
       warn(warning);
     }

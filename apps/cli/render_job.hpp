@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "lamina/renderer.hpp"
+#include "layers.hpp"
 #include "render_output.hpp"
 #include "scene_builder.hpp"
 
@@ -16,7 +17,7 @@ enum class Motion : std::uint8_t { turntable, sweep, time };
 struct Scan {
   Input input;
   Stack stack;
-  Layers layers;
+  LoadedLayers over;
 };
 
 struct Shots {

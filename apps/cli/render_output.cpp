@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/png.hpp"
+#include "notes.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {
@@ -17,11 +20,7 @@ bool is_stream(const fs::path& path) {
   return is_other(status(path, ignored)) || path == "/dev/stdout";
 }
 
-std::string ending_of(const fs::path& path) {
-  std::string ending = path.extension().string();
-  std::transform(ending.begin(), ending.end(), ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  return ending;
-}
+std::string ending_of(const fs::path& path) { return detail::lower_case(path.extension().native()); }
 
 // Insisting on the ending keeps a slip from overwriting a scan, whose files often have none.
 void check_side_file(std::string_view flag, const fs::path& path, std::string_view format, std::string_view ending) {
@@ -48,17 +47,28 @@ RenderOutput::RenderOutput(const RenderArguments& arguments) : arguments_(argume
   if (arguments.output) {
     check_writable(*arguments.output);
     format_ = format_of(*arguments.output);
+    const LayerArguments& layers = arguments.layers;
+    for (const auto& input : {std::optional(arguments.input.name), layers.mask, layers.labels, layers.fuse}) {
+      if (std::error_code ignored; input && fs::equivalent(*input, *arguments.output, ignored))
+        throw UsageError("-o: that file is an input, and would be lost; give another name");
+    }
+  }
+  const bool prints = arguments.timings || !arguments.picks.empty() || !arguments.explained_pixels.empty();
+  for (const auto& path : {arguments.output, arguments.depth, arguments.save_scene}) {
+    if (prints && (path == "/dev/stdout" || path == "/dev/fd/1"))
+      throw UsageError("--timings, --pick and --explain-pixel print, and would spoil a file on standard output");
   }
   if (arguments.save_scene) check_side_file("--save-scene", *arguments.save_scene, "JSON", ".json");
   if (arguments.depth) check_side_file("--depth", *arguments.depth, "a Portable Float Map", ".pfm");
   if (is_video() && !arguments.movie) throw UsageError("-o: a movie needs --movie turntable, sweep or time");
   if (arguments.quality && format_ != Format::jpeg) warn("--quality has no effect but on a .jpg file");
+  if (arguments.save_scene && arguments.layers.remove_table)
+    warn("a scene holds no mask, so give --remove-table again with --scene");
   if (arguments.fps && !is_video()) warn("--fps has no effect but on a .mp4 or .gif file");
   if (!is_video()) return;
 
   movie_options_.format = format_ == Format::gif ? MovieFormat::gif : MovieFormat::mp4;
-  // A GIF counts its delays in hundredths of a second.
-  movie_options_.frames_per_second = arguments.movie == "time" ? 10 : 25;
+  if (arguments.movie == "time") movie_options_.frames_per_second = 10;
   try {
     if (arguments.fps) movie_options_.frames_per_second = parse_number(*arguments.fps);
     // A trial, which also shows a missing ffmpeg.
@@ -90,7 +100,7 @@ void RenderOutput::add(std::span<const std::uint8_t> rgba) {
   } else if (format_ == Format::jpeg) {
     write_jpeg(frame_path(added_), size_, rgba, arguments_.quality.value_or(90));
   } else {
-    write_png(frame_path(added_), size_, rgba);
+    write_png(frame_path(added_), size_, rgba, arguments_.speed.threads);
   }
   ++added_;
 }

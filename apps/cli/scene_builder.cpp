@@ -6,6 +6,8 @@
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/slicer_vp.hpp"
+#include "notes.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {
@@ -63,12 +65,16 @@ SceneBuilder::SceneBuilder(SceneFlags flags, SceneUse use, const std::optional<s
 Scene SceneBuilder::scene_for(const Stack& stack) const {
   Scene scene = layered(&stack);
   const Metadata metadata = stack.metadata();
-  if (!has("--preset") && !has("--window") && !has("--scene")) {
-    const bool slices = use_.contact_sheet && !uses_window(scene.mode);
-    scene.window = default_window(slices ? Mode::slice : scene.mode, metadata);
-  }
+  if (!scene.window)
+    scene.window = default_window(use_.contact_sheet && !uses_window(scene.mode) ? Mode::slice : scene.mode, metadata);
   if (has("--position")) place_slice(scene, stack.placement());
   warn_of_misfits(scene, metadata);
+  const auto corners = stack.placement().corners_mm();
+  const double across_mm = length(corners.back() - corners.front());
+  if (has("--opacity") && !has("--opacity-distance") && across_mm < 5) {
+    warn(text("--opacity is for each millimetre, and the scan is ", across_mm,
+              " mm across; --opacity-distance gives a shorter length"));
+  }
   return scene;
 }
 
@@ -82,7 +88,7 @@ Vec3 SceneBuilder::upright(const Stack& stack) const {
 }
 
 Scene SceneBuilder::layered(const Stack* stack) const {
-  Scene scene = preset(default_preset(stack != nullptr ? stack->metadata() : Metadata{}));
+  Scene scene = default_scene(stack != nullptr ? stack->metadata() : Metadata{});
   // From the front, one or two slices could fall between two rows of pixels.
   if (stack != nullptr && stack->extent().depth <= 2) {
     scene.camera.look_at_slice(stack->placement(), 0);
@@ -108,7 +114,7 @@ Scene SceneBuilder::layered(const Stack* stack) const {
 void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack) const {
   if (flag == "--position") {
     // It takes the final camera, so `place_slice` applies it.
-    from_flag(flag, [&] { return parse_number(value(flag)); });
+    from_flag(flag, [&] { return parse_length(value(flag)); });
   } else if (flag == "--slice") {
     const int z = from_flag(flag, [&] { return parse_integer(value(flag)); });
     try {
@@ -126,7 +132,7 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
 }
 
 void SceneBuilder::place_slice(Scene& scene, const Placement& placement) const {
-  const double position = parse_number(value("--position"));
+  const double position = parse_length(value("--position"));
   const Vec3 normal = detail::ascending(scene.camera.direction);
   double low = INFINITY;
   double high = -low;

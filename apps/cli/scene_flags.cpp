@@ -4,7 +4,7 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
-#include "program.hpp"
+#include "parsing.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -52,6 +52,7 @@ void set_light(Scene& scene, Text value) {
 }
 
 void set_plane(Scene& scene, Text plane) {
+  scene.camera.projection = Projection::orthographic;
   if (plane == "axial") {
     scene.camera.look_from(View::inferior);
   } else if (plane == "coronal") {
@@ -69,7 +70,7 @@ void set_plane(Scene& scene, Text plane) {
 }
 
 void set_crop(Scene& scene, Text value) {
-  const std::vector<double> n = parse_numbers(value, "X0,Y0,Z0,X1,Y1,Z1");
+  const std::vector<double> n = parse_lengths(value, "X0,Y0,Z0,X1,Y1,Z1");
   scene.crop = {{std::min(n[0], n[3]), std::min(n[1], n[4]), std::min(n[2], n[5])},
                 {std::max(n[0], n[3]), std::max(n[1], n[4]), std::max(n[2], n[5])}};
 }
@@ -126,8 +127,8 @@ constexpr SceneFlag picture[]{
     {"--background", "COLOR", "#RRGGBB or transparent; black if not given", Needs::nothing,
      [](Scene& s, Text v) { s.background = v == "transparent" ? std::nullopt : std::optional(parse_color(v)); }},
     {"--step", "MM", "Between samples; half the smallest spacing if not given", Needs::nothing,
-     [](Scene& s, Text v) { s.step_mm = parse_number(v); }},
-    {"--supersample", "N", "N x N rays for each pixel, up to 4, for smooth edges", Needs::nothing,
+     [](Scene& s, Text v) { s.step_mm = parse_length(v); }},
+    {"--supersampling", "N", "N x N rays for each pixel, up to 4, for smooth edges", Needs::nothing,
      [](Scene& s, Text v) { s.supersampling = parse_integer(v); }},
 };
 
@@ -135,6 +136,8 @@ constexpr SceneFlag material[]{
     {"--vp", "FILE", "The transfer function and lighting from a 3D Slicer .vp file", Needs::transfer_function},
     {"--opacity", "VALUE:ALPHA,...", "Opacity per millimetre, linear between the points", Needs::transfer_function,
      set_opacity},
+    {"--opacity-distance", "MM", "The length that --opacity is for instead, such as 5um", Needs::material_mode,
+     [](Scene& s, Text v) { s.transfer_function.opacity_distance_mm = parse_length(v); }},
     {"--color", "VALUE:#RRGGBB,...", "Colour, linear between the points", Needs::material_mode,
      [](Scene& s, Text v) { s.transfer_function.color = parse_points<ColorPoint>(v, "VALUE:#RRGGBB", parse_color); }},
     {"--gradient-opacity", "GRADIENT:FACTOR,...", "Scales the density by the change in value for each millimetre",
@@ -142,9 +145,9 @@ constexpr SceneFlag material[]{
      [](Scene& s, Text v) {
        s.transfer_function.gradient_opacity = parse_points<OpacityPoint>(v, "GRADIENT:FACTOR", parse_number);
      }},
-    {"--light", "A,D,S,POWER", "Ambient, diffuse and specular light; 0.2,0.8,0.2,10 if not given", Needs::lighting,
+    {"--lighting", "A,D,S,POWER", "Ambient, diffuse and specular light; 0.2,0.8,0.2,10 if not given", Needs::lighting,
      set_light},
-    {"--no-shade", "", "No lighting", Needs::lighting, [](Scene& s, Text) { s.lighting.enabled = false; }},
+    {"--no-lighting", "", "No lighting", Needs::lighting, [](Scene& s, Text) { s.lighting.enabled = false; }},
     {"--isovalue", "VALUE", "Where the surface of iso lies", Needs::iso,
      [](Scene& s, Text v) { s.isosurface.value = parse_number(v); }},
     {"--iso-color", "#RRGGBB", "Its colour", Needs::iso, [](Scene& s, Text v) { s.isosurface.color = parse_color(v); }},
@@ -166,8 +169,8 @@ constexpr SceneFlag cinematic[]{
 constexpr SceneFlag slices[]{
     {"--window", "WIDTH,LEVEL", "The values from black to white", Needs::window_mode,
      [](Scene& s, Text v) { s.window = parse_window(v); }},
-    {"--color-map", "NAME", "gray (the default), hot, viridis, rainbow or diverging", Needs::window_mode,
-     [](Scene& s, Text v) { s.color_map = parse_color_map(v); }},
+    {"--color-map", "NAME", "gray (the default), hot, viridis, rainbow, diverging, green or magenta",
+     Needs::window_mode, [](Scene& s, Text v) { s.color_map = parse_color_map(v); }},
     {"--invert", "", "Run the colour map backwards", Needs::window_mode, [](Scene& s, Text) { s.inverted = true; }},
     {"--no-invert", "", "Run it forwards, whatever the scan asks for", Needs::window_mode,
      [](Scene& s, Text) { s.inverted = false; }},
@@ -176,7 +179,7 @@ constexpr SceneFlag slices[]{
     {"--position", "MM", "Where the slice lies: z if axial, y if coronal, x if sagittal; else the middle"},
     {"--slice", "N", "Draw the scan's own slice N, from 0"},
     {"--slab", "MM", "The slice's thickness", Needs::slice,
-     [](Scene& s, Text v) { s.slab.thickness_mm = parse_number(v); }},
+     [](Scene& s, Text v) { s.slab.thickness_mm = parse_length(v); }},
     {"--slab-mode", "MODE", "mean (the default), mip or minip", Needs::slice,
      [](Scene& s, Text v) { s.slab.mode = parse_mode(v); }},
 };
@@ -193,9 +196,12 @@ constexpr SceneFlag camera[]{
     {"--zoom", "FACTOR", "1 fits the whole volume", Needs::nothing,
      [](Scene& s, Text v) { s.camera.zoom = parse_number(v); }},
     {"--target", "X,Y,Z", "The point in the picture's middle, in LPS millimetres", Needs::nothing,
-     [](Scene& s, Text v) { s.camera.target_mm = parse_vector(v); }},
+     [](Scene& s, Text v) {
+       const std::vector<double> xyz = parse_lengths(v, "X,Y,Z");
+       s.camera.target_mm = {xyz[0], xyz[1], xyz[2]};
+     }},
     {"--distance", "MM", "From the eye to the target; the eye may be inside the volume", Needs::eye,
-     [](Scene& s, Text v) { s.camera.distance_mm = parse_number(v); }},
+     [](Scene& s, Text v) { s.camera.distance_mm = parse_length(v); }},
     {"--fov", "DEGREES", "From the picture's top to its bottom; 30 if not given", Needs::perspective,
      [](Scene& s, Text v) { s.camera.field_of_view_deg = parse_number(v); }},
     {"--ortho", "", "Parallel rays instead of perspective", Needs::nothing,
@@ -214,11 +220,11 @@ constexpr SceneFlag overlays[]{
      set_label_opacities, true},
     {"--only-labels", "LABEL,...", "Show no others", Needs::labels, show_only_labels},
     {"--hide-labels", "LABEL,...", "Leave these out", Needs::labels, hide_labels, true},
-    {"--outline", "", "On a slice, draw only the edges of labels", Needs::labels_on_slice,
+    {"--label-outline", "", "On a slice, draw only the edges of labels", Needs::labels_on_slice,
      [](Scene& s, Text) { s.labels.outline = true; }},
     {"--fuse-window", "WIDTH,LEVEL", "The fused scan's window; it is clear below that", Needs::fused,
      [](Scene& s, Text v) { s.fusion.window = parse_window(v); }},
-    {"--fuse-map", "NAME", "Its colour map; hot if not given", Needs::fused,
+    {"--fuse-color-map", "NAME", "Its colour map; hot if not given", Needs::fused,
      [](Scene& s, Text v) { s.fusion.color_map = parse_color_map(v); }},
     {"--fuse-opacity", "ALPHA", "Its opacity; 0.5 if not given", Needs::fused,
      [](Scene& s, Text v) { s.fusion.opacity = parse_number(v); }},

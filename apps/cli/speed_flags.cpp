@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "parsing.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -11,17 +12,22 @@ namespace lamina::cli {
 
 /// What came of one series, or of a study that could not be opened.
 struct SeriesResult {
-  /// -1 for the whole study.
+  /// -1 for the whole study, or for a file that could not be listed.
   int series = -1;
   std::string description;
   std::string modality;
-  std::string size;
+  /// Columns, rows and slices.
+  std::array<int, 3> size{};
   /// The picture's file in the output folder; empty after an error.
   std::string picture;
   std::string error;
   std::vector<std::string> warnings;
   double load_ms = 0;
   double render_ms = 0;
+
+  [[nodiscard]] std::string_view status() const {
+    return !error.empty() ? "error" : warnings.empty() ? "ok" : "warning";
+  }
 };
 
 /// A file for each study, written whole once its pictures are. So a run may be killed at any moment, and processes

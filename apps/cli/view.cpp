@@ -10,6 +10,8 @@
 
 #include "commands.hpp"
 #include "lamina/viewer.hpp"
+#include "layers.hpp"
+#include "notes.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {
@@ -51,8 +53,8 @@ bool open_browser(const std::string& url) {
   return error == 0;
 }
 
-ViewerInput open_for_viewer(const InputChoice& choice, ViewerInput::Role role, int threads) {
-  const Input input(choice, threads);
+ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
+  const InputChoice& choice = input.choice();
   if (!input.catalog()) return {phantom_description, input.load(), role};
   std::filesystem::path path = std::filesystem::absolute(choice.name).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
@@ -76,13 +78,15 @@ void run_view(const ViewArguments& arguments) {
   options.decoder_command = decoder_command();
   if (arguments.session) options.session = read_text(*arguments.session);
   if (arguments.session && options.session.empty()) throw FileError(*arguments.session + " is empty");
-  std::vector inputs{open_for_viewer(arguments.input, Role::volume, arguments.speed.threads)};
+  const int threads = arguments.speed.threads;
+  const Input scan(arguments.input, threads);
+  std::vector inputs{for_viewer(scan, Role::volume)};
   for (const std::string& name : arguments.more_inputs)
-    inputs.push_back(open_for_viewer({name}, Role::volume, arguments.speed.threads));
-  if (const auto labels = arguments.layers.labels_choice())
-    inputs.push_back(open_for_viewer(*labels, Role::labels, arguments.speed.threads));
-  if (const auto fused = arguments.layers.fuse_choice())
-    inputs.push_back(open_for_viewer(*fused, Role::fused, arguments.speed.threads));
+    inputs.push_back(for_viewer(Input({name}, threads), Role::volume));
+  for (const auto& [choice, role] : {std::pair(arguments.layers.labels_choice(arguments.input), Role::labels),
+                                     std::pair(arguments.layers.fuse_choice(arguments.input), Role::fused)}) {
+    if (choice) inputs.push_back(for_viewer(spaced_as(scan, Input(*choice, threads), threads), role));
+  }
 
   const Viewer viewer(inputs, options);
   catch_requests_to_end();

@@ -83,9 +83,19 @@ std::string temporary_name() {
   return text(".lamina-", std::to_string(::getpid()), "-", std::to_string(count++), ".part");
 }
 
+std::string descriptor_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+// A file that a kill cannot leave behind; -1 where the file system has none, or /proc is not there to name it by.
+int open_nameless(const fs::path& folder, mode_t permissions) {
+  const int descriptor = ::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, permissions);
+  if (descriptor < 0 || ::access(descriptor_path(descriptor).c_str(), F_OK) == 0) return descriptor;
+  ::close(descriptor);
+  return -1;
+}
+
 }  // namespace
 
-bool is_unfinished_output(const fs::path& path) {
+bool detail::is_unfinished_output(const fs::path& path) {
   return path.filename().native().starts_with(".lamina-") && path.extension() == ".part";
 }
 
@@ -99,11 +109,14 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   }
 
   const fs::path folder = folder_of(target_);
-  do {
+  const mode_t permissions = destination.earlier_permissions.value_or(0666);
+  descriptor_ = open_nameless(folder, permissions);
+  is_nameless_ = descriptor_ >= 0;
+  while (descriptor_ < 0) {
     temporary_ = folder / temporary_name();
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                         destination.earlier_permissions.value_or(0666));
-  } while (descriptor_ < 0 && errno == EEXIST);
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+    if (errno != EEXIST) break;
+  }
 
   if (descriptor_ < 0) {
     const int error = errno;
@@ -136,6 +149,15 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::commit() {
+  // A link cannot replace a file, so it takes a temporary name for a moment.
+  while (is_nameless_ && descriptor_ >= 0 && temporary_.empty()) {
+    const fs::path name = folder_of(target_) / temporary_name();
+    if (::linkat(AT_FDCWD, descriptor_path(descriptor_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+      temporary_ = name;
+    } else if (errno != EEXIST) {
+      fail(path_, errno);
+    }
+  }
   // Network file systems report a full disk only here.
   if (::close(std::exchange(descriptor_, -1)) != 0) fail(path_, errno);
   if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail(path_, errno);

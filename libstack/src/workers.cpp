@@ -22,19 +22,19 @@
 namespace lamina::detail {
 namespace {
 
-struct Team {
+struct Crew {
   const std::function<void(int)>& member;
   int size = 0;
-  int helper_limit = 0;  // over all teams together
+  int helper_limit = 0;  // over all crews together
   int joined = 1;
   int working = 0;
   std::exception_ptr failure;
   std::condition_variable finished;
 };
 
-std::exception_ptr call_member(const Team& team, int number) {
+std::exception_ptr call_member(const Crew& crew, int number) {
   try {
-    team.member(number);
+    crew.member(number);
     return nullptr;
   } catch (...) {
     return std::current_exception();
@@ -43,15 +43,15 @@ std::exception_ptr call_member(const Team& team, int number) {
 
 class WorkerPool {
  public:
-  void run(Team& team) {
+  void run(Crew& crew) {
     std::unique_lock lock(mutex_);
-    teams_.push_back(&team);
+    crews_.push_back(&crew);
     recruit(lock);
-    const std::exception_ptr own_failure = call_member(team, 0);
+    const std::exception_ptr own_failure = call_member(crew, 0);
     lock.lock();
-    std::erase(teams_, &team);
-    team.finished.wait(lock, [&] { return team.working == 0; });
-    if (own_failure) team.failure = own_failure;
+    std::erase(crews_, &crew);
+    crew.finished.wait(lock, [&] { return crew.working == 0; });
+    if (own_failure) crew.failure = own_failure;
   }
 
   void post(std::function<void()> task) {
@@ -86,7 +86,7 @@ class WorkerPool {
     lock.lock();
     workers_.clear();
     idle_ = decltype(idle_)();
-    teams_.shrink_to_fit();
+    crews_.shrink_to_fit();
   }
 
  private:
@@ -94,7 +94,7 @@ class WorkerPool {
     std::thread thread;
     std::condition_variable wake;
     bool called = false;
-    std::function<void()> task;  // if empty, it was called to help a team
+    std::function<void()> task;  // if empty, it was called to help a crew
   };
 
   // With no memory or thread to be had, the caller does the work.
@@ -118,9 +118,9 @@ class WorkerPool {
   [[nodiscard]] int open_places() const {
     int places = 0;
     int limit = 0;
-    for (const Team* team : teams_) {
-      places += team->size - team->joined;
-      limit = std::max(limit, team->helper_limit);
+    for (const Crew* crew : crews_) {
+      places += crew->size - crew->joined;
+      limit = std::max(limit, crew->helper_limit);
     }
     return std::min(places, limit - helping_);
   }
@@ -144,17 +144,17 @@ class WorkerPool {
   void help_teams(std::unique_lock<std::mutex>& lock) {
     --on_their_way_;
     while (!stopping_ && open_places() > 0) {
-      Team& team = **std::find_if(teams_.begin(), teams_.end(), [](Team* t) { return t->joined < t->size; });
-      const int number = team.joined++;
-      ++team.working;
+      Crew& crew = **std::find_if(crews_.begin(), crews_.end(), [](Crew* t) { return t->joined < t->size; });
+      const int number = crew.joined++;
+      ++crew.working;
       ++helping_;
       recruit(lock);
-      std::exception_ptr failure = call_member(team, number);
+      std::exception_ptr failure = call_member(crew, number);
       lock.lock();
       --helping_;
-      if (!team.failure) team.failure = failure;
+      if (!crew.failure) crew.failure = failure;
       failure = nullptr;
-      if (--team.working == 0) team.finished.notify_one();
+      if (--crew.working == 0) crew.finished.notify_one();
     }
   }
 
@@ -185,7 +185,7 @@ class WorkerPool {
   std::mutex mutex_;
   std::list<Worker> workers_;
   std::vector<Worker*> idle_;
-  std::vector<Team*> teams_;
+  std::vector<Crew*> crews_;
   std::condition_variable tasks_ended_;
   int tasks_ = 0;
   int helping_ = 0;
@@ -221,16 +221,16 @@ sigset_t signals_for_the_host() {
 
 int thread_count(int limit) { return limit > 0 ? std::min(limit, usable_cores()) : usable_cores(); }
 
-void run_team(int size, const std::function<void(int)>& member) {
+void run_crew(int size, const std::function<void(int)>& member) {
   if (size <= 1) return member(0);
-  Team team{.member = member, .size = size, .helper_limit = usable_cores() - 1};
-  pool().run(team);
-  if (team.failure) std::rethrow_exception(team.failure);
+  Crew crew{.member = member, .size = size, .helper_limit = usable_cores() - 1};
+  pool().run(crew);
+  if (crew.failure) std::rethrow_exception(crew.failure);
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body, int thread_limit) {
   std::atomic<std::size_t> next = 0;
-  run_team(static_cast<int>(std::min<std::size_t>(count, thread_count(thread_limit))), [&](int /*member*/) {
+  run_crew(static_cast<int>(std::min<std::size_t>(count, thread_count(thread_limit))), [&](int /*member*/) {
     try {
       for (std::size_t index = next++; index < count; index = next++) body(index);
     } catch (...) {

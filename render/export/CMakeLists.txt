@@ -1,6 +1,6 @@
 find_package(Freetype REQUIRED)
 find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_file(LAMINA_FONT DejaVuSans.ttf REQUIRED
   PATHS /usr/share/fonts /usr/local/share/fonts
   PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts truetype TTF
@@ -15,6 +15,6 @@ lamina_add_library(export
   src/movie.cpp
   src/pen.cpp
   src/png.cpp)
-target_link_libraries(lamina_export PUBLIC lamina::render PRIVATE Freetype::Freetype JPEG::JPEG PNG::PNG)
+target_link_libraries(lamina_export PUBLIC lamina::render PRIVATE Freetype::Freetype JPEG::JPEG ZLIB::ZLIB)
 set_source_files_properties(src/pen.cpp PROPERTIES
   COMPILE_DEFINITIONS "LAMINA_FONT=\"${LAMINA_FONT}\"" OBJECT_DEPENDS "${LAMINA_FONT}")

@@ -19,6 +19,8 @@ constexpr auto viridis =
     colors(0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725);
 constexpr auto rainbow = colors(0x0000FF, 0x00FFFF, 0x00FF00, 0xFFFF00, 0xFF0000);
 constexpr auto diverging = colors(0x2850C8, 0xFFFFFF, 0xC82828);
+constexpr auto green = colors(0x000000, 0x00FF00);
+constexpr auto magenta = colors(0x000000, 0xFF00FF);
 constexpr auto label_colors = colors(0x3CC850, 0xF0C828, 0x3C8CF0, 0xF05046, 0xB464E6, 0x28D2D2, 0xF58C32, 0xF078BE,
                                      0xAAE646, 0x7878F0, 0xB4825A, 0x1E9682);
 
@@ -30,6 +32,8 @@ std::span<const Color> detail::stops_of(ColorMap map) {
     case ColorMap::viridis: return viridis;
     case ColorMap::rainbow: return rainbow;
     case ColorMap::diverging: return diverging;
+    case ColorMap::green: return green;
+    case ColorMap::magenta: return magenta;
     default: return gray;
   }
 }

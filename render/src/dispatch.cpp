@@ -9,8 +9,11 @@
 namespace lamina::detail {
 namespace {
 
-// All members must cut a picture alike, whatever memory each has.
-constexpr std::int64_t most_team_rays = 1 << 21;
+// All members must cut a picture alike, whatever memory each has. Bands are large, as one may show only one member's
+// slices, while the others wait.
+constexpr std::int64_t most_team_rays = 1 << 22;
+// A transport takes temporary copies of what it reduces.
+constexpr std::size_t partials_at_once = 1 << 16;
 // Where others have left less room than this, the CPU does better than slabs.
 constexpr std::uint64_t least_room_bytes = 32 << 20;
 
@@ -226,10 +229,17 @@ Dispatcher::Source Dispatcher::cast_with_team(const CastOrder& order) {
   };
   const Source drawn = on_gpu_or_cpu([&] { return gpu_->cast(own); }, on_cpu);
   const Stopwatch combining;
-  options_.team->reduce(partials.data(), static_cast<int>(partials.size()), sizeof(ray::Partial),
-                        merge_of(cast.method));
-  const std::shared_ptr<HostFrame> frame = cpu_.finish(order, partials);
+  std::array fell_back{gpu_ && drawn->facts.backend != Backend::cuda ? 1.0 : 0.0};
+  options_.team->keep_largest(fell_back);
+  for (std::size_t first = 0; first < partials.size(); first += partials_at_once) {
+    options_.team->reduce(&partials[first], static_cast<int>(std::min(partials_at_once, partials.size() - first)),
+                          sizeof(ray::Partial), merge_of(cast.method));
+  }
+  const std::shared_ptr<HostFrame> frame =
+      cpu_.finish(order, options_.team->rank() == 0 ? std::span(partials) : std::span<ray::Partial>());
   frame->facts = drawn->facts;
+  if (fell_back[0] > 0 && frame->facts.backend == Backend::cuda)
+    frame->facts.reason += "; but another member drew on its CPU";
   frame->times = drawn->report();
   frame->times.cast_ms += combining.ms();
   return frame;

@@ -30,6 +30,12 @@ std::string_view default_preset(const Metadata& metadata) {
   return metadata.modality == "CT" && (metadata.unit == "HU" || metadata.unit.empty()) ? "bone" : "auto";
 }
 
+Scene default_scene(const Metadata& metadata) {
+  Scene scene = preset(default_preset(metadata));
+  scene.window.reset();
+  return scene;
+}
+
 // The window of a CT's default preset suits its bones in a MIP, and would leave the other modes nearly black.
 std::optional<Window> default_window(Mode mode, const Metadata& metadata) {
   if (mode == Mode::slice && metadata.window) return metadata.window;

@@ -113,13 +113,13 @@ TEST_F(Bridge, CarriesAnyStrideRescaleAndGeometry) {
     description = {sizeof description, "int16",        size.width, size.height, 7,
                    slices.data(),      {0.5, 0.7, 20}, {3, 4, 5},  {0, 1, 0},   {0, 0, -1}};
     ASSERT_EQ(lamina_bridge_set_stack(bridge, &description), LAMINA_BRIDGE_OK) << lamina_bridge_last_error();
-    const char* json = R"({"mode": "mean", "window": {"width": 20000, "level": 0}})";
+    const char* look = R"({"mode": "mean", "window": {"width": 20000, "level": 0}})";
     std::vector<std::uint8_t> pixels(4 * 40 * 30);
-    ASSERT_EQ(lamina_bridge_render(bridge, json, 40, 30, pixels.data(), nullptr), LAMINA_BRIDGE_OK)
+    ASSERT_EQ(lamina_bridge_render(bridge, look, 40, 30, pixels.data(), nullptr), LAMINA_BRIDGE_OK)
         << lamina_bridge_last_error();
 
     const Stack stack = Stack::borrow(own, VoxelType::int16, size, {{0.5, 0.7, 20}, {3, 4, 5}, {0, 1, 0}, {0, 0, -1}});
-    Scene scene = scene_from_json(json, preset(default_preset(stack.metadata())));
+    Scene scene = scene_from_json(look, preset(default_preset(stack.metadata())));
     scene.size = {40, 30};
     EXPECT_THAT(pixels, testing::ElementsAreArray(Renderer({.backend = Backend::cpu}).render(stack, scene).pixels()));
   }

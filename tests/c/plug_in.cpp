@@ -49,5 +49,5 @@ extern "C" int64_t lamina_test_render() {
       lamina_renderer_create(&cpu, &on_cpu) == LAMINA_OK &&
       lamina_scene_from_json(resident->scene, R"({"size": [32, 32]})", &larger) == LAMINA_OK &&
       lamina_render(on_cpu, resident->stack, larger, nullptr, &from_cpu) == LAMINA_OK;
-  return worked ? static_cast<int64_t>(info.bytes_sent) : -1;
+  return worked ? static_cast<int64_t>(info.bytes_in) : -1;
 }

@@ -3,6 +3,9 @@
 #include <map>
 
 #include "cli/program.hpp"
+#include "io/dicom_writer.hpp"
+#include "io/fixture.hpp"
+#include "io/servers.hpp"
 
 namespace lamina::test {
 namespace {
@@ -140,6 +143,76 @@ TEST_F(Batch, RefusesAWrongCommandBeforeAnyStudy) {
   expect_refusal({"batch", "cohort", "-o", "out", "--format", "mp4"}, 2, "--movie");
   expect_refusal({"batch", "cohort", "-o", "out", "--mode", "mop"}, 2, "mop");
   expect_refusal({"batch", "cohort", "-o", "out", "--gpu-memory", "much"}, 2, "--gpu-memory");
+  expect_refusal({"batch", "cohort", "-o", "out", "--mask", "nothing"}, 1, "nothing does not exist");
+}
+
+TEST_F(Batch, NamesADamagedVolumeBesideAGoodOneAndPassesOverAnEarlierGallery) {
+  write_study("two/good.nrrd", 10);
+  write_study("two/bad.nrrd", 10, 1);
+  EXPECT_THAT(lamina({"batch", "cohort", "-o", "cohort/first", "--size", "8x8"}).out, HasSubstr("1 drawn, 1 failed"));
+  EXPECT_THAT(lamina(job()).out, HasSubstr("1 drawn, 1 failed, 1 with warnings"));
+  EXPECT_THAT(read_file(folder / "out/results.csv"), testing::ContainsRegex(",error,[^\n]*bad.nrrd"));
+}
+
+TEST_F(Batch, DrawsAgainAListedHeaderWhoseDataChanged) {
+  write_file(folder / "v.nhdr", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 8 8 8\nencoding: raw\ndata file: v.raw\n");
+  write_file(folder / "list.txt", "v.nhdr");
+  for (const char value : {10, 20}) {
+    write_file(folder / "v.raw", std::string(512 + value, value));
+    ASSERT_EQ(lamina(job("list.txt")).exit_code, 0);
+    EXPECT_EQ(read_picture("out/v.png").middle()[0], value);
+  }
+}
+
+TEST_F(Batch, TrustsNoPictureOfAStudyThatAKilledRunHadBegun) {
+  for (int i = 0; i < 30; ++i) write_study("many/" + std::to_string(i) + ".nrrd", 10);
+  ASSERT_EQ(lamina(job()).exit_code, 0);
+  const auto first = pictures();
+  const Outcome killed = run("lamina", job("cohort", "999x999"), {}, [&](int process) {
+    EXPECT_TRUE(eventually([&] { return pictures().at("many+0.png") != first.at("many+0.png"); }));
+    kill(process, SIGKILL);
+  });
+  ASSERT_EQ(killed.exit_code, -1);
+  ASSERT_EQ(lamina(job()).exit_code, 0);
+  EXPECT_EQ(read_picture("out/many+0.png").size, (Size{16, 16}));
+}
+
+// Slice `z` of series 2.25.`number`, all of whose values are that number.
+std::string numbered_slice(int number, int z) {
+  return DicomWriter({0, 0, 1.0 * z}, 0, {4, 4})
+      .series("2.25." + std::to_string(number))
+      .set(0x00281052, "DS", "0")
+      .set(0x00281053, "DS", "1")
+      .pixels(stored_as<std::int16_t>(std::vector<double>(16, number)))
+      .bytes();
+}
+
+TEST_F(Batch, TellsApartTheSeriesOfOneFlatFolder) {
+  for (int i = 0; i < 9; ++i) write_file(folder / "cohort" / std::to_string(i), numbered_slice(10 + i % 3, i / 3));
+  EXPECT_THAT(lamina(job()).out, HasSubstr("3 drawn, 0 failed"));
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(read_picture("out/" + std::to_string(i) + ".png").middle()[0], 10 + i);
+}
+
+TEST_F(Batch, DrawsEverySeriesOfAServerAndKeepsItsPasswordToItself) {
+  const FakeServer server([](const std::string& request) {
+    const auto match = [](const char* uid) {
+      return R"({"0020000D": {"Value": ["1.2"]}, "0020000E": {"Value": [")" + std::string(uid) + "\"]}}";
+    };
+    const std::size_t uid = request.find("/series/2.25.");
+    if (uid == std::string::npos) return FakeServer::reply(200, "[" + match("2.25.10") + "," + match("2.25.20") + "]");
+    return FakeServer::reply(200,
+                             "--b\r\n\r\n" + numbered_slice(std::stoi(request.substr(uid + 13)), 0) + "\r\n--b--\r\n",
+                             "Content-Type: multipart/related; boundary=b\r\n");
+  });
+  const std::string url = "http://me:SECRET@" + server.url.substr(7);
+  write_file(folder / "list.txt", url + "/studies/1.2\n");
+  EXPECT_THAT(lamina(job("list.txt")).out, HasSubstr("2 drawn, 0 failed"));
+  EXPECT_EQ(read_picture("out/2.25.10.png").middle()[0], 10);
+  EXPECT_EQ(read_picture("out/2.25.20.png").middle()[0], 20);
+
+  write_file(folder / "list.txt", url + "/studies/1.2/series/2.25.10/?key=SECRET\n");
+  EXPECT_THAT(lamina({"batch", "list.txt", "-o", "out", "--series", "1"}).err, HasSubstr("there is no series 1"));
+  EXPECT_THAT(read_file(folder / "out/results.csv") + read_file(folder / "out/index.html"), Not(HasSubstr("SECRET")));
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <fstream>
 
 #include "cli/program.hpp"
@@ -8,12 +7,6 @@ namespace lamina::test {
 namespace {
 
 using testing::HasSubstr;
-
-double psnr_db(const Picture& a, const Picture& b) {
-  double squares = 0;
-  for (std::size_t i = 0; i < a.rgba.size(); ++i) squares += std::pow(a.rgba[i] - b.rgba.at(i), 2);
-  return 10 * std::log10(255.0 * 255 * a.rgba.size() / squares);
-}
 
 class LargeVolumes : public ProgramTest {};
 
@@ -52,7 +45,7 @@ TEST_F(Ranks, GiveThePictureOfOneProcess) {
       std::filesystem::remove(folder / "out.png");
       const Outcome outcome = lamina_mpi(ranks, job);
       ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
-      EXPECT_GE(psnr_db(alone, read_picture("out.png")), 45);
+      EXPECT_GE(psnr_db(alone.rgba, read_picture("out.png").rgba), 45);
     }
   }
 }

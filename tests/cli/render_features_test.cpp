@@ -86,10 +86,10 @@ TEST_F(RenderFeatures, LayersTakeTheirStyles) {
   EXPECT_THAT(draw(labels).middle(), ElementsAre(0, 80, 0, 255));
   EXPECT_EQ(draw(labels + " --hide-labels 3").middle()[1], 0);
   EXPECT_EQ(draw(labels + " --only-labels 2").middle()[1], 0);
-  EXPECT_EQ(draw(labels + " --outline").middle()[1], 0);
-  EXPECT_EQ(
-      draw("--slice 0 --fuse three.mha --fuse-map gray --fuse-window 6,3 --fuse-opacity 0.4" + quarter).middle()[0],
-      51);
+  EXPECT_EQ(draw(labels + " --label-outline").middle()[1], 0);
+  EXPECT_EQ(draw("--slice 0 --fuse three.mha --fuse-color-map gray --fuse-window 6,3 --fuse-opacity 0.4" + quarter)
+                .middle()[0],
+            51);
   EXPECT_EQ(draw("--slice 5 --mask zero.mha --background transparent").middle()[3], 0);
   EXPECT_THAT(render("--slice 1 --labels three.mha --fuse three.mha --pick 16,16"), EndsWith("label 3, fused 3\n"));
   expect_refusal(words("render scan -o out.png --labels none"), 1, "--labels: ");
@@ -116,7 +116,8 @@ TEST_F(RenderFeatures, WritesTheDepthOfASurface) {
 TEST_F(RenderFeatures, ExplainsWhyAPixelLooksAsItDoes) {
   const auto why = [&](const std::string& flags) { return render("--ortho --explain-pixel 16,16 " + flags); };
   EXPECT_THAT(why("--opacity 900:0,1000:1"), HasSubstr("values of 350 HU, which the transfer function leaves clear"));
-  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-shade"), HasSubstr("80.6% #FF0000, and the rest is back"));
+  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-lighting"),
+              HasSubstr("80.6% #FF0000, and the rest is back"));
   EXPECT_THAT(why("--mode mip --window 100,900"), HasSubstr("is 350 HU, which is below the window of 850 to 950"));
   EXPECT_THAT(why("--mode iso --isovalue 400"), HasSubstr("the surface is at 400"));
   EXPECT_THAT(why("--target 100,0,0"), EndsWith("its ray misses the volume.\n"));
@@ -131,8 +132,8 @@ TEST_F(RenderFeatures, WarnsOfAPictureThatIsHardlyWhatWasMeant) {
            {"--crop 50,50,50,60,60,60", "reaches from -2,-2,-2 to 30,30,30 mm"},
            {"--contact-sheet --target 0,0,99", "meet outside the scan"},
            {"--labels half.mha", "only whole numbers"},
-           {"--labels half.mha --mode mip --outline", "--outline has no effect"},
-           {"--mode mip --no-shade", "--no-shade has no effect"},
+           {"--labels half.mha --mode mip --label-outline", "--label-outline has no effect"},
+           {"--mode mip --no-lighting", "--no-lighting has no effect"},
            {"--plane axial --distance 5", "--distance has no effect"}}) {
     draw(flags);
     EXPECT_THAT(outcome.err, HasSubstr(warning));
@@ -160,7 +161,7 @@ TEST_F(RenderFeatures, MoviesStepThroughSlicesAnglesAndTimes) {
   EXPECT_EQ(outcome.err, "") << "no progress bar without a terminal";
 
   // The part that is left lies at the patient's left.
-  render("-o turn.png --movie turntable --frames 4 --mode mip --elevation 20 --crop 22,10,10,30,18,18" + quarter);
+  render("-o turn.png --movie turntable --movie-frames 4 --mode mip --elevation 20 --crop 22,10,10,30,18,18" + quarter);
   EXPECT_GT(read_picture("turn-0000.png").at(24, 16)[0], 0);
   EXPECT_GT(read_picture("turn-0001.png").at(16, 18)[0], 0);
   EXPECT_GT(read_picture("turn-0002.png").at(8, 16)[0], 0);
@@ -210,7 +211,7 @@ TEST_F(RenderFeatures, NamesTheFlagThatIsWrong) {
                             "--slab -1",
                             "--slab-mode iso",
                             "--samples 1.5",
-                            "--supersample 9",
+                            "--supersampling 9",
                             "--color-map jet",
                             "--crop 1,2,3",
                             "--clip 0,0,0,0,0,0",
@@ -221,7 +222,7 @@ TEST_F(RenderFeatures, NamesTheFlagThatIsWrong) {
                             "--slice x",
                             "--slice 1 --view left",
                             "--movie spin",
-                            "--frames 3",
+                            "--movie-frames 3",
                             "--movie sweep --mode mip",
                             "--depth d.png",
                             "--pick 1,1 --contact-sheet",
@@ -230,10 +231,31 @@ TEST_F(RenderFeatures, NamesTheFlagThatIsWrong) {
   }
   expect_refusal(words("render scan -o out.mp4"), 2, "needs --movie");
   expect_refusal(words("render scan -o out.gif --movie sweep --fps 60"), 2, "--fps: ");
-  render("-o out.png --seed 1 --outline --zoom 2");
+  render("-o out.png --seed 1 --label-outline --zoom 2");
   EXPECT_THAT(outcome.err, HasSubstr("--seed has no effect with --mode composite"));
-  EXPECT_THAT(outcome.err, HasSubstr("--outline has no effect without --labels"));
+  EXPECT_THAT(outcome.err, HasSubstr("--label-outline has no effect without --labels"));
   EXPECT_THAT(outcome.err, Not(HasSubstr("--zoom")));
+}
+
+TEST_F(RenderFeatures, LengthsMayHaveUnits) {
+  // Slice z holds 100 z, and lies at 4 z micrometres.
+  for (const std::string flags :
+       {"--spacing 4um --position 12um", "--spacing 4000nm,0.004mm,4um --target 14,14,12um"}) {
+    ASSERT_EQ(lamina(words("render scan -o out.png --size 9x9 --plane axial " + flags + quarter)).exit_code, 0);
+    EXPECT_EQ(read_picture("out.png").middle()[0], 75);
+  }
+  const std::string fog =
+      "render scan -o out.png --size 9x9 --ortho --background transparent --spacing 4um --opacity 0:0.5";
+  EXPECT_THAT(lamina(words(fog)).err, HasSubstr("--opacity-distance"));
+  ASSERT_EQ(lamina(words(fog + " --opacity-distance 16um")).exit_code, 0);
+  EXPECT_NEAR(read_picture("out.png").middle()[3], 0.75 * 255, 1);
+}
+
+TEST_F(RenderFeatures, NoOutputSpoilsAnInputOrAnotherOutput) {
+  ASSERT_EQ(lamina(words("render scan -o in.png --size 9x9")).exit_code, 0);
+  expect_refusal(words("render in.png -o ./in.png"), 2, "is an input");
+  expect_refusal(words("render scan --mask in.png -o in.png"), 2, "(see lamina render --help)");
+  expect_refusal(words("render scan -o /dev/stdout --timings"), 2, "standard output");
 }
 
 }  // namespace

@@ -55,6 +55,14 @@ def nrrd(voxels):
             ).encode() + voxels.astype("<i2").tobytes()
 
 
+def tiff(image):
+    height, width = image.shape
+    tags = {256: width, 257: height, 258: 16, 262: 1, 273: 8, 279: 2 * image.size}
+    return (struct.pack("<2sHI", b"II", 42, 8 + 2 * image.size) + image.astype("<u2").tobytes()
+            + struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
+            + bytes(4))
+
+
 def zipped(files):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -72,7 +80,7 @@ def session():
 def make_inputs(phantom):
     """For each name, a file's bytes, or a folder as a dict."""
     voxels = phantom.to_numpy(rescaled=True)[::STRIDE, ::STRIDE, ::STRIDE]
-    origin = phantom.geometry.origin
+    origin = phantom.geometry.origin_mm
     ct = dicom_files(voxels, origin, "CT")
     kinds = {
         "coarse-phantom chest-ct ct my-scan scan scans/chest thigh-ct": ct,
@@ -82,6 +90,7 @@ def make_inputs(phantom):
         "tumour.nii.gz thigh-tumour.nii.gz": nifti([voxels > 500], origin),
         "fmri.nii.gz": nifti([voxels + 1000, voxels + 1200], origin),
         "huge.nrrd micro-ct.nrrd": nrrd(voxels),
+        "cells": {f"z{z}.tif": tiff(image + 1100) for z, image in enumerate(voxels)},
         "session.lamina.json": session(),
     }
     return {name: content for names, content in kinds.items() for name in names.split()}

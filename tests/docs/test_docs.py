@@ -36,6 +36,7 @@ NOT_RUN = {
     r"scripts/(run$|test|lint)|\.ci/run": "installs packages and builds; it is what runs this test",
     r"pip install|cmake --install|cpack |find_package\(": "tests/python/test_installation.py covers it",
     r"cmake (-B|--build) build-32": "tests/bridge covers the 32-bit build",
+    r"compute-sanitizer |lamina-bench slabs": "needs a GPU",
     r"python3 bench/|\S+ npm run bench": "a benchmark that has no small form",
     r"export LAMINA_DICOMWEB_TOKEN=": "a placeholder; tests/io covers the token",
 }
@@ -114,7 +115,7 @@ def shrunk(command, pacs):
     """The command's words, with small sizes, with paths inside the current folder, and with addresses on loopback."""
     words = [re.sub(r"^https?://[^/]+", pacs, word).lstrip("/") for word in shlex.split(os.path.expandvars(command))]
     words = [{"phantom": "coarse-phantom", "scripts/run": "lamina"}.get(word, word) for word in words]
-    flags = {flag: value for flag, value in {"--frames": "3", "--address": "127.0.0.1"}.items() if flag in words}
+    flags = {flag: value for flag, value in {"--movie-frames": "3", "--address": "127.0.0.1"}.items() if flag in words}
     if words[0] == "lamina-bench":
         assert words[1] in SMALLEST, "add this benchmark to SMALLEST"
         flags = SMALLEST[words[1]]
@@ -123,7 +124,7 @@ def shrunk(command, pacs):
     elif {"render", "batch"} & set(words) and not {"--pick", "--explain-pixel"} & set(words):
         flags["--size"] = "96x96"
         flags |= {"--samples": "2"} if "cinematic" in words else {}
-        flags |= {"--frames": "3"} if {"turntable", "sweep"} & set(words) else {}
+        flags |= {"--movie-frames": "3"} if {"turntable", "sweep"} & set(words) else {}
     for flag, value in flags.items():
         at = words.index(flag) if flag in words else len(words)
         words[at:at + 2] = flag, value

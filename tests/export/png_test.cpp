@@ -51,7 +51,7 @@ Decoded round_trip(Size size, const std::vector<std::uint8_t>& rgba) {
 }
 
 TEST(Png, KeepsEveryByteOfATranslucentPicture) {
-  for (const Size size : {Size{1, 1}, Size{1, 7}, Size{7, 1}, Size{301, 203}}) {
+  for (const Size size : {Size{1, 1}, Size{1, 7}, Size{7, 1}, Size{301, 203}, Size{256, 514}, Size{70'000, 3}}) {
     const std::vector<std::uint8_t> rgba = random_pixels(size);
     const Decoded decoded = round_trip(size, rgba);
     EXPECT_EQ(decoded.size, size);
@@ -65,6 +65,13 @@ TEST(Png, StoresAnOpaquePictureAsRgb) {
   const Decoded decoded = round_trip({33, 17}, rgba);
   EXPECT_FALSE(decoded.has_alpha);
   EXPECT_EQ(decoded.rgba, rgba);
+}
+
+TEST(Png, JoinsItsBandsToTheSameBytesOnAnyNumberOfThreads) {
+  const Size size{333, 1000};
+  const std::vector<std::uint8_t> rgba = opaque_pixels(size);
+  EXPECT_TRUE(round_trip(size, rgba).rgba == rgba);
+  EXPECT_TRUE(encode_png(size, rgba, 1) == encode_png(size, rgba));
 }
 
 TEST(Png, KeepsAlphaForTheSakeOfOnePixel) {
@@ -94,12 +101,12 @@ TEST(Png, RefusesASizeThatDoesNotMatchThePixels) {
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
-TEST(Png, KeepsTheEarlierFileWhenLibpngRefusesThePicture) {
+TEST(Png, KeepsTheEarlierFileWhenThePictureIsWiderThanLibpngReads) {
   const TempFolder folder;
   write_file(folder / "out.png", "earlier");
   const Size too_wide{PNG_USER_WIDTH_MAX + 1, 1};
   const std::vector<std::uint8_t> rgba(std::size_t{4} * too_wide.width);
-  EXPECT_THAT([&] { write_png(folder / "out.png", too_wide, rgba); }, throws<FileError>("out.png: libpng"));
+  EXPECT_THAT([&] { write_png(folder / "out.png", too_wide, rgba); }, throws<InvalidArgument>("at most 1,000,000"));
   EXPECT_EQ(read_file(folder / "out.png"), "earlier");
 }
 

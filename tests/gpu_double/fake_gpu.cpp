@@ -69,7 +69,7 @@ struct Mutex : std::mutex {
 class ThreadGpu final : public FakeGpu {
  public:
   explicit ThreadGpu(const Options& options)
-      : options_(options), info_{options.index, "test double", 90, 132, options.memory_bytes, 16'384} {}
+      : options_(options), info_{options.index, "test double", 90, options.memory_bytes, 16'384} {}
 
   Usage usage() const override {
     return locked([&] { return usage_; });

@@ -19,6 +19,9 @@ def test_the_header_is_c99_and_pythons_structs_and_errors_are_its_own():
     for struct in _structs.Struct.__subclasses__():
         name = "lamina" + re.sub("[A-Z]", lambda letter: "_" + letter[0].lower(), struct.__name__)
         checks.append(f"sizeof({name}) == {ctypes.sizeof(struct)}")
+        # A later field in such padding would not change the struct's size.
+        last = getattr(struct, struct._fields_[-1][0])
+        assert last.offset + last.size == ctypes.sizeof(struct), name
         for field, kind in struct._fields_:
             checks.append(f"offsetof({name}, {field}) == {getattr(struct, field).offset}")
             checks.append(f"sizeof((({name}*)0)->{field}) == {ctypes.sizeof(kind)}")

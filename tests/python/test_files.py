@@ -21,15 +21,16 @@ def test_a_scan_comes_with_its_voxels_and_its_place(tmp_path):
     stack = lamina.load(write_nrrd(tmp_path / "é.nrrd", voxels, geometry))
     np.testing.assert_array_equal(stack.to_numpy(), voxels)
     place = stack.geometry
-    assert (place.origin, place.spacing, place.x_axis) == ((-1, -2, 3), (2, 3, 4), (-1, 0, 0))
+    assert (place.origin_mm, place.spacing_mm, place.x_axis) == ((-1, -2, 3), (2, 3, 4), (-1, 0, 0))
 
 
 def test_doubts_are_warnings_and_failures_are_errors(tmp_path):
     write_nrrd(tmp_path / "large.nrrd", np.zeros((3, 3, 3)))
     write_nrrd(tmp_path / "small.nrrd", np.zeros((1, 2, 3)))
     (tmp_path / "cut.nrrd").write_bytes((tmp_path / "large.nrrd").read_bytes()[:-1])
-    with lamina.Catalog(tmp_path, spacing=(1, 2, 3)) as catalog:
-        assert [(one.shape, one.spacing) for one in catalog.series] == [((3, 3, 3), (1, 2, 3)), ((1, 2, 3), (1, 2, 3))]
+    with lamina.Catalog(tmp_path, spacing_mm=(1, 2, 3)) as catalog:
+        assert [(one.shape, one.spacing_mm) for one in catalog.series] == [
+            ((3, 3, 3), (1, 2, 3)), ((1, 2, 3), (1, 2, 3))]
         with pytest.raises(lamina.InvalidArgument, match="series 2"):
             catalog.load(2)
     with pytest.warns(lamina.ScanWarning) as notes:
@@ -48,7 +49,7 @@ def test_real_scans_have_their_known_values(name):
     case = next(one for one in json.loads((folder / "expected.json").read_text()) if one["input"] == name)
     stack = lamina.load(folder / name)
     geometry, voxels = stack.geometry, stack.to_numpy()
-    steps = np.array([geometry.x_axis, geometry.y_axis, geometry.z_axis]).T * geometry.spacing
+    steps = np.array([geometry.x_axis, geometry.y_axis, geometry.z_axis]).T * geometry.spacing_mm
     for probe in (one for one in case["probes"] if one["value"] is not None):
-        x, y, z = np.linalg.solve(steps, np.subtract(probe["at"], geometry.origin)).round().astype(int)
+        x, y, z = np.linalg.solve(steps, np.subtract(probe["at"], geometry.origin_mm)).round().astype(int)
         assert voxels[z, y, x] == pytest.approx(probe["value"], rel=1e-4)

@@ -54,7 +54,7 @@ def test_a_renderer_sends_each_voxel_once(cube, device):
     renderer = lamina.Renderer(device=device)
     assert renderer.backend == "cuda" and renderer.upload(cube) == 1024
     frame = renderer.render(cube, fog())
-    assert frame.report().bytes_sent == 0 and np.asarray(frame)[1, 1, 3] == alpha_through(8)
+    assert frame.report().bytes_in == 0 and np.asarray(frame)[1, 1, 3] == alpha_through(8)
     assert frame.__dlpack_device__() == (2, device.index)
 
 

@@ -53,7 +53,7 @@ def test_a_ticket_and_a_registration_keep_the_arrays_alive(device):
     array = np.arange(64 * 64 * 9, dtype=np.uint16).reshape(9, 64, 64).copy()
     expected, alive = array.copy(), weakref.ref(array)
     volume = lamina.DeviceVolume()
-    with lamina.Stack(array, spacing=(2, 2, 2)) as stack:
+    with lamina.Stack(array, spacing_mm=(2, 2, 2)) as stack:
         registration = lamina.Registration(stack, device)
         ticket = lamina.Uploader(device, strategy="gather").upload(stack, volume)
     del array

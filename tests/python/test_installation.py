@@ -1,6 +1,7 @@
 """Each way of getting Lamina draws the phantom in a folder outside the checkout."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -54,7 +55,7 @@ def test_the_debian_packages_program(prefix, tmp_path):
 def test_find_package_needs_only_a_components_own_dependencies(prefix, tmp_path):
     hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("ITK", "VTK", "GDCM", "PNG", "nlohmann_json")]
     done = configure(tmp_path, prefix, f"""
-        find_package(lamina 0.1 REQUIRED COMPONENTS render phantom OPTIONAL_COMPONENTS io)
+        find_package(lamina 1.0 REQUIRED COMPONENTS render phantom OPTIONAL_COMPONENTS io)
         add_executable(draw "{EXAMPLE}/draw_phantom.cpp")
         target_link_libraries(draw lamina::render lamina::phantom)""", *hidden)
     assert done.returncode == 0, done.stderr
@@ -94,6 +95,12 @@ def test_find_package_gives_every_other_component(prefix, tmp_path):
     run("cmake", "--build", "build", cwd=tmp_path)
     run("build/main", cwd=tmp_path)
     assert (tmp_path / "a.png").exists()
+
+
+def test_every_installed_header_finds_its_own(prefix):
+    headers = list((prefix / "include").rglob("*.h*"))
+    included = {name for header in headers for name in re.findall(r'#include "(.*)"', header.read_text())}
+    assert len(included) > 20 and not [name for name in included if not (prefix / "include" / name).exists()]
 
 
 def test_pkg_config(prefix, tmp_path):

@@ -12,8 +12,8 @@ from conftest import alpha_through, fog
 
 def place_of_each_value(stack):
     geometry, voxels = stack.geometry, stack.to_numpy()
-    x_step, y_step = (np.array(axis) * step for axis, step in zip((geometry.x_axis, geometry.y_axis), geometry.spacing))
-    return {voxels[z, y, x]: geometry.slice_positions[z] + x * x_step + y * y_step
+    x_step, y_step = (geometry.direction * geometry.spacing_mm).T[:2]
+    return {voxels[z, y, x]: geometry.slice_positions_mm[z] + x * x_step + y * y_step
             for z, y, x in np.ndindex(voxels.shape)}
 
 
@@ -29,7 +29,7 @@ def test_an_array_in_any_order_lies_where_its_indices_say_without_a_copy(axes):
     spacing, origin = np.array([0.5, 2, 3]), np.array([10, -20, 5])
     direction = np.array([[0, 0.6, 0.8], [1, 0, 0], [0, 0.8, -0.6]])
     for array in views_in_every_order():
-        stack = lamina.Stack(array, axes=axes, spacing=spacing, origin=origin, direction=direction)
+        stack = lamina.Stack(array, axes=axes, spacing_mm=spacing, origin_mm=origin, direction=direction)
         assert stack.shape == array.shape
         array[0, 1, 1] += 1000
         places = place_of_each_value(stack)
@@ -54,7 +54,8 @@ def test_a_change_is_marked_by_the_arrays_own_indices(device):
 def test_a_list_keeps_its_arrays_alive_with_their_own_places_and_rescales():
     slices = [np.asfortranarray(np.arange(6, dtype=np.uint8).reshape(2, 3))[::-1] for _ in range(3)]
     alive = weakref.ref(slices[1].base)
-    stack = lamina.Stack(slices, slice_positions=[(0, 0, 0), (0, 0, 1), (0, 1, 5)], rescale=[(1, 0), (1, 10), (2, 20)])
+    stack = lamina.Stack(slices, slice_positions_mm=[(0, 0, 0), (0, 0, 1), (0, 1, 5)],
+                         rescale=[(1, 0), (1, 10), (2, 20)])
     del slices
     gc.collect()
     np.testing.assert_allclose(place_of_each_value(stack)[2 * 2 + 20], (2, 2, 5))
@@ -80,7 +81,7 @@ def test_what_would_need_a_copy_raises_unless_one_is_asked_for(array, cause):
 
 def test_positions_for_each_slice_need_slices_in_memory():
     array = np.arange(24, dtype=np.int16).reshape(2, 3, 4)
-    options = dict(axes="xyz", slice_positions=[(0, 0, z * z) for z in range(4)])
+    options = dict(axes="xyz", slice_positions_mm=[(0, 0, z * z) for z in range(4)])
     with pytest.raises(ValueError, match="copy=True"):
         lamina.Stack(array, **options)
     np.testing.assert_allclose(place_of_each_value(lamina.Stack(array, copy=True, **options))[23], (1, 2, 9))
@@ -93,8 +94,8 @@ def test_positions_for_each_slice_need_slices_in_memory():
     (np.ones((1, 1, 1), complex), {"copy": True}, "complex"),
     (np.ma.ones((1, 1, 1), np.uint8), {}, "mask"),
     (np.ones((1, 1, 1), np.uint8), {"axes": "zzy"}, "axes"),
-    (np.ones((1, 1, 1), np.uint8), {"spacing": (0, 0, 0)}, "above 0"),
-    (np.ones((1, 1, 1), np.uint8), {"origin": (0, 0)}, "origin"),
+    (np.ones((1, 1, 1), np.uint8), {"spacing_mm": (0, 0, 0)}, "above 0"),
+    (np.ones((1, 1, 1), np.uint8), {"origin_mm": (0, 0)}, "origin"),
     (np.ones((1, 1, 1), np.uint8), {"rescale": (0, 0)}, "rescale"),
 ])
 def test_wrong_input_is_named(data, options, cause):
@@ -141,10 +142,10 @@ def test_a_closed_object_says_so_and_none_is_pickled():
 @pytest.mark.parametrize("axes", ["zyx", "xyz", "yzx"])
 def test_to_numpy_is_z_y_x_whatever_the_memory_order(axes):
     for view in views_in_every_order():
-        stack = lamina.Stack(view, axes=axes, spacing=(1, 2, 3), origin=(4, 5, 6))
+        stack = lamina.Stack(view, axes=axes, spacing_mm=(1, 2, 3), origin_mm=(4, 5, 6))
         np.testing.assert_array_equal(stack.to_numpy(), view.transpose([axes.index(axis) for axis in "zyx"]))
         place = stack.geometry
-        np.testing.assert_allclose([place.spacing, place.origin, place.x_axis, place.y_axis, place.z_axis],
+        np.testing.assert_allclose([place.spacing_mm, place.origin_mm, place.x_axis, place.y_axis, place.z_axis],
                                    [(1, 2, 3), (4, 5, 6), *np.eye(3)], atol=1e-12)
 
 
@@ -174,3 +175,26 @@ def test_a_stack_of_one_slice_grows_and_mistakes_name_their_cause():
             lamina.render(*arguments, **options)
     with pytest.raises(lamina.InvalidArgument, match="depth=True"):
         lamina.render(stack, size=(2, 2)).depth
+
+
+def test_a_tensor_in_host_memory_is_used_in_place():
+    class Tensor:
+        def __dlpack__(self, **options):
+            return array.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return array.__dlpack_device__()
+
+    array = np.zeros((2, 3, 4), np.int16)
+    stack = lamina.Stack(Tensor())
+    array[1, 2, 3] = 7
+    assert stack.to_numpy()[1, 2, 3] == 7
+    assert (stack.to_numpy().dtype, stack.to_numpy(rescaled=False).dtype) == (np.float32, np.int16)
+
+
+def test_a_list_of_indices_marks_the_box_around_them(device):
+    stack, volume = lamina.Stack(np.zeros((9, 2, 2), np.uint8)), lamina.DeviceVolume()
+    uploader = lamina.Uploader(device)
+    uploader.upload(stack, volume).wait()
+    stack.mark_changed([5, 2, -3])
+    assert uploader.upload(stack, volume).report().slices == 5

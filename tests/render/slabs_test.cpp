@@ -271,7 +271,7 @@ TEST(Team, MayHaveMoreMembersThanSlices) {
   scene.camera.look_from(View::superior);
   Members(3).run([&](const std::shared_ptr<Team>& team) {
     const Renderer renderer({.backend = Backend::cpu, .team = team});
-    EXPECT_NEAR(middle_alpha(renderer.render(stack, scene)), 1 - 0.6 * 0.6, one_level);
+    EXPECT_NEAR(middle_alpha(renderer.render(stack, scene)), team->rank() == 0 ? 1 - 0.6 * 0.6 : 0, one_level);
     EXPECT_THAT([&] { return renderer.render(stack, {.mode = Mode::cinematic}); },
                 throws<Unsupported>("cannot be split"));
   });

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -73,6 +74,13 @@ bool holds_in_child(const std::function<bool()>& holds) {
   }
   int status = -1;
   return waitpid(child, &status, 0) == child && status == 0;
+}
+
+double psnr_db(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b) {
+  if (a.size() != b.size()) return 0;
+  double squares = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
+  return 10 * std::log10(255.0 * 255 * static_cast<double>(a.size()) / squares);
 }
 
 }  // namespace lamina::test

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -43,6 +44,9 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Whether `holds` returns true in a forked child, within 30 seconds.
 [[nodiscard]] bool holds_in_child(const std::function<bool()>& holds);
+
+/// Between two pictures of 8-bit samples.
+[[nodiscard]] double psnr_db(std::span<const std::uint8_t> a, std::span<const std::uint8_t> b);
 
 /// Matches a callable that throws `Exception` with `text` in its message.
 template <class Exception>

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { BUILD, ROOT, serve } from "../../bench/viewer_driver";
+import { BUILD, ROOT, serve } from "./driver";
 import { scan } from "./scans";
 import { Viewer, expectNear, placeOf, test } from "./viewer";
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { LAMINA } from "../../bench/viewer_driver";
+import { LAMINA } from "./driver";
 import { BALL_RADIUS, HOSTILE, RAMP, nrrd, scan } from "./scans";
 import { Picture, Viewer, expectNear, numbersIn, placeOf, test } from "./viewer";
 

@@ -1,5 +1,5 @@
 import { defineConfig } from "@playwright/test";
-import { BUILD, chromiumOptions } from "../../bench/viewer_driver";
+import { BUILD, chromiumOptions } from "./driver";
 
 export default defineConfig({
   outputDir: `${BUILD}/viewer-tests`,

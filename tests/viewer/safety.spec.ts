@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { expect } from "@playwright/test";
-import { LAMINA, serve } from "../../bench/viewer_driver";
+import { LAMINA, serve } from "./driver";
 import { scan } from "./scans";
 import { Viewer, test } from "./viewer";
 

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-export const PATIENT = "Specimen^Q";
+const PATIENT = "Specimen^Q";
 export const HOSTILE = '=1+1 <img src=x onerror="window.ran=1">';
 export const BALL_RADIUS = 25;
 /** A small ball at the patient's left, front and head. */

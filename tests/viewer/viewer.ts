@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { test as base, expect } from "@playwright/test";
 import { PNG } from "pngjs";
-import { settled, view } from "../../bench/viewer_driver";
+import { settled, view } from "./driver";
 
 export class Picture {
   constructor(png) {

@@ -45,12 +45,6 @@ void fill_with_balls(vtkImageData& image) {
   }
 }
 
-double psnr_db(const Picture& a, const Picture& b) {
-  double squares = 1;
-  for (std::size_t i = 0; i < a.size(); ++i) squares += (a[i] - b[i]) * (a[i] - b[i]);
-  return 10 * std::log10(255.0 * 255 * static_cast<double>(a.size()) / squares);
-}
-
 class VtkMapper : public testing::Test {
  protected:
   static constexpr int width = 200;

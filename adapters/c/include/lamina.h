@@ -159,6 +159,8 @@ void lamina_edit_release(lamina_edit* edit);
 typedef struct lamina_open_options {
   size_t struct_size;
   int32_t threads; /* 0 for all cores */
+  /* Refuses a header that names a data file outside its folder. Set it for files that someone else sent. */
+  int32_t confined;
   /* Replaces the files' own. */
   double spacing_mm[3];
   lamina_stop* stop;
@@ -170,7 +172,9 @@ typedef struct lamina_series_info {
   const char* format;
   const char* modality;
   int32_t voxel_type;
-  int32_t size[3];
+  int32_t width;
+  int32_t height;
+  int32_t depth;
   int32_t frames;
   double spacing_mm[3];
   /* What a person should know before trusting the picture, one to a line. */
@@ -183,6 +187,9 @@ typedef struct lamina_load_options {
   int32_t frame;
   int32_t threads;
   int32_t suv; /* rescales PET to body-weight SUV */
+  /* Maps 64 MiB or more of uncompressed voxels instead of reading them, so they may exceed RAM. Your process gets
+   * SIGBUS if the file is cut short while the stack lives. */
+  int32_t map_large_files;
   lamina_stop* stop;
   /* A program and its arguments, ended by NULL, whose `main` returns `lamina_serve_decoder()`. Compressed DICOM is then
    * decoded there. Without it, GDCM runs in your process, and can abort on a damaged file. */
@@ -192,7 +199,7 @@ typedef struct lamina_load_options {
 /* What a file, a folder or a zip archive holds. Opening reads headers only. */
 typedef struct lamina_catalog lamina_catalog;
 lamina_status lamina_catalog_open(const char* path, const lamina_open_options* options, lamina_catalog** catalog);
-lamina_status lamina_catalog_get_count(const lamina_catalog* catalog, int32_t* series_count);
+lamina_status lamina_catalog_get_series_count(const lamina_catalog* catalog, int32_t* series_count);
 lamina_status lamina_catalog_get_series(const lamina_catalog* catalog, int32_t index, lamina_series_info* info);
 /* The files that are in no series, each with its cause, one to a line. */
 lamina_status lamina_catalog_get_skipped(const lamina_catalog* catalog, const char** skipped);
@@ -292,6 +299,7 @@ typedef struct lamina_upload_options {
   int32_t strategy; /* a lamina_strategy */
   int32_t threads;
   int32_t gpu_is_busy;
+  int32_t reserved; /* 0 */
 } lamina_upload_options;
 
 typedef struct lamina_volume_options {
@@ -331,7 +339,9 @@ typedef struct lamina_texture {
   struct cudaArray* array;
   struct CUevent_st* ready_event;
   int32_t voxel_type;
-  int32_t size[3];
+  int32_t width;
+  int32_t height;
+  int32_t depth;
   /* If the slices are evenly spaced, the voxel at a point is these rows times (x, y, z, 1) in millimetres. */
   int32_t is_regular;
   double to_grid[3][4];
@@ -347,7 +357,7 @@ void lamina_uploader_release(lamina_uploader* uploader);
 /* A stack's voxels on the GPU. It starts empty, and is never evicted. */
 typedef struct lamina_volume lamina_volume;
 lamina_status lamina_volume_create(const lamina_volume_options* options, lamina_volume** volume);
-lamina_status lamina_volume_get_bytes(const lamina_volume* volume, uint64_t* device_bytes);
+lamina_status lamina_volume_get_device_bytes(const lamina_volume* volume, uint64_t* device_bytes);
 /* Waits, and copies slices to `out`, with no padding. */
 lamina_status lamina_volume_download(const lamina_volume* volume, int32_t first_z, int32_t count, void* out,
                                      size_t out_bytes);
@@ -380,7 +390,7 @@ void lamina_ticket_release(lamina_ticket* ticket);
 typedef struct lamina_scene lamina_scene;
 /* "auto", "bone", "soft-tissue", "vessels" or "lung". */
 lamina_status lamina_scene_preset(const char* name, lamina_scene** scene);
-/* The preset that suits the stack. */
+/* The preset that suits the stack, with the window left for each mode to choose. */
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene);
 /* Keys that the text leaves out are those of `base`, which may be NULL. */
 lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene);
@@ -389,8 +399,6 @@ lamina_status lamina_scene_look_from(const lamina_scene* base, const char* view,
 /* With the eye moved to the picture's right and top, and the picture turned clockwise. */
 lamina_status lamina_scene_orbit(const lamina_scene* base, double azimuth_deg, double elevation_deg, double roll_deg,
                                  lamina_scene** scene);
-/* With all that it leaves open chosen for the stack as it is now. */
-lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack, lamina_scene** scene);
 lamina_status lamina_scene_to_json(const lamina_scene* scene, char** json);
 void lamina_scene_release(lamina_scene* scene);
 
@@ -426,13 +434,17 @@ typedef struct lamina_frame_options {
   const float* far_depth_mm;
 } lamina_frame_options;
 
+/* `base` with all that it leaves open chosen for the stack, and for the options' layers, as they are now. */
+lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack,
+                                   const lamina_frame_options* options, lamina_scene** scene);
+
 /* Keeps the stacks that it draws on the GPU, and sends only what was marked as changed. */
 typedef struct lamina_renderer lamina_renderer;
 lamina_status lamina_renderer_create(const lamina_renderer_options* options, lamina_renderer** renderer);
 /* The back end that it tries first, and why. Either result may be NULL. */
 lamina_status lamina_renderer_get_backend(const lamina_renderer* renderer, int32_t* backend, const char** reason);
-/* Brings the stack up to date on the GPU ahead of a frame, and waits. `bytes_sent` may be NULL; it is 0 on the CPU. */
-lamina_status lamina_renderer_upload(lamina_renderer* renderer, const lamina_stack* stack, uint64_t* bytes_sent);
+/* Brings the stack up to date on the GPU ahead of a frame, and waits. `bytes_in` may be NULL; it is 0 on the CPU. */
+lamina_status lamina_renderer_upload(lamina_renderer* renderer, const lamina_stack* stack, uint64_t* bytes_in);
 void lamina_renderer_release(lamina_renderer* renderer);
 
 /* Reads the slices only during the call; a GPU may go on drawing after it. */
@@ -450,7 +462,7 @@ typedef struct lamina_frame_info {
   /* What may make the picture mislead, one to a line. */
   const char* warnings;
   /* Of voxels, for this frame. */
-  uint64_t bytes_sent;
+  uint64_t bytes_in;
   double upload_ms;
   double prepare_ms;
   double cast_ms;

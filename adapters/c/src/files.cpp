@@ -29,6 +29,7 @@ lamina_status load_with(const lamina_load_options* options, lamina_stack** stack
                     .frame = given.frame,
                     .threads = given.threads,
                     .suv = given.suv != 0,
+                    .map_large_files = given.map_large_files != 0,
                     .stop = stop.token};
     own.decoder_command = c::words_of(given.decoder_command);
     const LoadResult result = load(own);
@@ -47,13 +48,13 @@ lamina_status lamina_catalog_open(const char* path, const lamina_open_options* o
   return c::create(catalog, [&] {
     const lamina_open_options given = c::read(options);
     const c::StopScope stop(given.stop);
-    lamina::OpenOptions own{.threads = given.threads, .stop = stop.token};
+    lamina::OpenOptions own{.threads = given.threads, .confined = given.confined != 0, .stop = stop.token};
     if (c::vec_of(given.spacing_mm) != lamina::Vec3{}) own.spacing_mm = c::vec_of(given.spacing_mm);
     return lamina::Catalog::open(LAMINA_REQUIRED(path), own);
   });
 }
 
-lamina_status lamina_catalog_get_count(const lamina_catalog* catalog, int32_t* series_count) {
+lamina_status lamina_catalog_get_series_count(const lamina_catalog* catalog, int32_t* series_count) {
   return c::guarded(
       [&] { *LAMINA_REQUIRED(series_count) = static_cast<int32_t>(LAMINA_REQUIRED(catalog)->warnings.size()); });
 }
@@ -66,7 +67,9 @@ lamina_status lamina_catalog_get_series(const lamina_catalog* catalog, int32_t i
                     .format = series.format.c_str(),
                     .modality = series.modality.c_str(),
                     .voxel_type = static_cast<int32_t>(series.voxel_type),
-                    .size = {series.extent.width, series.extent.height, series.extent.depth},
+                    .width = series.extent.width,
+                    .height = series.extent.height,
+                    .depth = series.extent.depth,
                     .frames = series.frames,
                     .spacing_mm = {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z},
                     .warnings = catalog->warnings[index].c_str()});

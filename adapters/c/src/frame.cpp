@@ -59,7 +59,7 @@ lamina_status lamina_frame_get_info(const lamina_frame* frame, lamina_frame_info
                     .device_index = frame->frame.device_pixels() != nullptr ? frame->device->info().index : -1,
                     .reason = report.reason.c_str(),
                     .warnings = warnings.c_str(),
-                    .bytes_sent = report.upload ? report.upload->bytes_in : 0,
+                    .bytes_in = report.upload ? report.upload->bytes_in : 0,
                     .upload_ms = report.upload ? report.upload->total_ms : 0,
                     .prepare_ms = report.prepare_ms,
                     .cast_ms = report.cast_ms});

@@ -11,7 +11,7 @@ lamina_status refuse_files() {
 }  // namespace
 
 lamina_status lamina_catalog_open(const char*, const lamina_open_options*, lamina_catalog**) { return refuse_files(); }
-lamina_status lamina_catalog_get_count(const lamina_catalog*, int32_t*) { return refuse_files(); }
+lamina_status lamina_catalog_get_series_count(const lamina_catalog*, int32_t*) { return refuse_files(); }
 lamina_status lamina_catalog_get_series(const lamina_catalog*, int32_t, lamina_series_info*) { return refuse_files(); }
 lamina_status lamina_catalog_get_skipped(const lamina_catalog*, const char**) { return refuse_files(); }
 lamina_status lamina_catalog_load(const lamina_catalog*, const lamina_load_options*, lamina_stack**, char**) {

@@ -10,7 +10,18 @@ std::optional<lamina::Stack> layer_of(const lamina_stack* stack) {
   return stack != nullptr ? std::optional(stack->stack) : std::nullopt;
 }
 
+lamina::Layers layers_of(const lamina_frame_options& options) {
+  return {layer_of(options.mask), layer_of(options.labels), layer_of(options.fused)};
+}
+
 }  // namespace
+
+lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack,
+                                   const lamina_frame_options* options, lamina_scene** scene) {
+  return c::create(scene, [&] {
+    return lamina::resolved(LAMINA_REQUIRED(base)->scene, LAMINA_REQUIRED(stack)->stack, layers_of(c::read(options)));
+  });
+}
 
 lamina_status lamina_renderer_create(const lamina_renderer_options* options, lamina_renderer** renderer) {
   return c::create(renderer, [&] {
@@ -29,10 +40,10 @@ lamina_status lamina_renderer_get_backend(const lamina_renderer* renderer, int32
   });
 }
 
-lamina_status lamina_renderer_upload(lamina_renderer* renderer, const lamina_stack* stack, uint64_t* bytes_sent) {
+lamina_status lamina_renderer_upload(lamina_renderer* renderer, const lamina_stack* stack, uint64_t* bytes_in) {
   return c::guarded([&] {
     const auto report = LAMINA_REQUIRED(renderer)->renderer.upload(LAMINA_REQUIRED(stack)->stack);
-    if (bytes_sent != nullptr) *bytes_sent = report ? report->bytes_in : 0;
+    if (bytes_in != nullptr) *bytes_in = report ? report->bytes_in : 0;
   });
 }
 
@@ -45,7 +56,7 @@ lamina_status lamina_render(lamina_renderer* renderer, const lamina_stack* stack
     const c::StopScope stop(given.stop);
     const auto [width, height] = LAMINA_REQUIRED(scene)->scene.size;
     const lamina::FrameOptions own{
-        {layer_of(given.mask), layer_of(given.labels), layer_of(given.fused)},
+        layers_of(given),
         given.depth != 0,
         stop.token,
         given.refine != nullptr ? std::optional(given.refine->frame) : std::nullopt,

@@ -8,7 +8,7 @@ lamina_status lamina_scene_preset(const char* name, lamina_scene** scene) {
 }
 
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene) {
-  return c::create(scene, [&] { return lamina::preset(lamina::default_preset(LAMINA_REQUIRED(stack)->metadata)); });
+  return c::create(scene, [&] { return lamina::default_scene(LAMINA_REQUIRED(stack)->metadata); });
 }
 
 lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene) {
@@ -33,11 +33,6 @@ lamina_status lamina_scene_orbit(const lamina_scene* base, double azimuth_deg, d
     lamina::validate(turned);
     return turned;
   });
-}
-
-lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack, lamina_scene** scene) {
-  return c::create(scene,
-                   [&] { return lamina::resolved(LAMINA_REQUIRED(base)->scene, LAMINA_REQUIRED(stack)->stack); });
 }
 
 lamina_status lamina_scene_to_json(const lamina_scene* scene, char** json) {

@@ -28,7 +28,7 @@ lamina_status lamina_volume_create(const lamina_volume_options* options, lamina_
   });
 }
 
-lamina_status lamina_volume_get_bytes(const lamina_volume* volume, uint64_t* device_bytes) {
+lamina_status lamina_volume_get_device_bytes(const lamina_volume* volume, uint64_t* device_bytes) {
   return c::guarded([&] { *LAMINA_REQUIRED(device_bytes) = LAMINA_REQUIRED(volume)->volume.device_bytes(); });
 }
 
@@ -83,7 +83,9 @@ lamina_status lamina_ticket_get_texture(const lamina_ticket* ticket, lamina_text
                           .array = own.array,
                           .ready_event = ticket->ticket.ready_event(),
                           .voxel_type = static_cast<int32_t>(own.voxel_type),
-                          .size = {own.extent.width, own.extent.height, own.extent.depth},
+                          .width = own.extent.width,
+                          .height = own.extent.height,
+                          .depth = own.extent.depth,
                           .is_regular = placement.is_regular() ? 1 : 0};
     const std::array columns{placement.to_grid_direction({1, 0, 0}), placement.to_grid_direction({0, 1, 0}),
                              placement.to_grid_direction({0, 0, 1}), placement.to_grid({})};

@@ -1,6 +1,6 @@
 """Uploads stacks of CT, MR and microscope slices to the GPU, and ray-casts them; without a GPU, on the CPU.
 
->>> stack = lamina.Stack(slices, spacing=(0.7, 0.7, 1.25))  # copies nothing
+>>> stack = lamina.Stack(slices, spacing_mm=(0.7, 0.7, 1.25))  # copies nothing
 >>> picture = numpy.asarray(lamina.render(stack, preset="bone", size=(800, 600)))
 
 Any thread may use any object, and the GIL is released while Lamina works. An object is freed when Python drops it, at

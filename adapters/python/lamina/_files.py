@@ -41,7 +41,7 @@ class Series:
     shape: tuple[int, ...]
     frames: int
     #: Along x, y and z, in millimetres.
-    spacing: Vector
+    spacing_mm: Vector
     warnings: tuple[str, ...]
 
 
@@ -49,17 +49,19 @@ class Catalog(Resource):
     """What a file, a folder or a zip archive holds. Opening reads headers only.
 
     Args:
-        spacing: Replaces the files' own, in millimetres along x, y and z.
+        spacing_mm: Replaces the files' own, along x, y and z.
+        confined: Refuses a header that names a data file outside its folder. Set it for files that someone else sent.
 
     Attributes:
         series: The largest volume first.
         skipped: The files that are in no series, each with its cause.
     """
 
-    def __init__(self, path: Path, *, spacing: ArrayLike | None = None, threads: int = 0) -> None:
-        options = _structs.OpenOptions(threads=int32(threads))
-        if spacing is not None:
-            options.spacing_mm = tuple(numbers(spacing, (3,), "spacing"))
+    def __init__(self, path: Path, *, spacing_mm: ArrayLike | None = None, confined: bool = False,
+                 threads: int = 0) -> None:
+        options = _structs.OpenOptions(threads=int32(threads), confined=bool(confined))
+        if spacing_mm is not None:
+            options.spacing_mm = tuple(numbers(spacing_mm, (3,), "spacing_mm"))
             if min(options.spacing_mm) <= 0:
                 raise InvalidArgument("each spacing must be above 0")
 
@@ -70,7 +72,7 @@ class Catalog(Resource):
 
         self._open = interruptible(open_catalog)
         count, skipped = c_int32(), c_char_p()
-        check(library.lamina_catalog_get_count(self._open, byref(count)))
+        check(library.lamina_catalog_get_series_count(self._open, byref(count)))
         check(library.lamina_catalog_get_skipped(self._open, byref(skipped)))
         self.series = [self._describe(index) for index in range(count.value)]
         self.skipped = decode(skipped.value).splitlines()
@@ -79,12 +81,13 @@ class Catalog(Resource):
         info = _structs.SeriesInfo()
         check(library.lamina_catalog_get_series(self._handle, index, byref(info)))
         x, y, z = info.spacing_mm
-        return Series(decode(info.description), decode(info.format), decode(info.modality), tuple(info.size[::-1]),
-                      info.frames, (x, y, z), tuple(decode(info.warnings).splitlines()))
+        return Series(decode(info.description), decode(info.format), decode(info.modality),
+                      (info.depth, info.height, info.width), info.frames, (x, y, z),
+                      tuple(decode(info.warnings).splitlines()))
 
-    def _load(self, series: int, frame: int, suv: bool, threads: int, notes: list[str]) -> Stack:
+    def _load(self, series: int, frame: int, suv: bool, map_large_files: bool, threads: int, notes: list[str]) -> Stack:
         options = _structs.LoadOptions(series=int32(series), frame=int32(frame), threads=int32(threads), suv=bool(suv),
-                                       decoder_command=decoder_command())
+                                       map_large_files=bool(map_large_files), decoder_command=decoder_command())
         stack, text = Handle(library.lamina_stack_release), c_void_p()
 
         def load_stack(stop: int | None) -> None:
@@ -96,16 +99,21 @@ class Catalog(Resource):
             warnings.warn(note, ScanWarning, stacklevel=3)
         return Stack._adopt(stack)
 
-    def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, threads: int = 0) -> Stack:
-        """Decodes one frame of one series, PET in body-weight SUV if `suv`, with a `ScanWarning` for each doubt."""
-        return self._load(series, frame, suv, threads, [])
+    def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, map_large_files: bool = False,
+             threads: int = 0) -> Stack:
+        """Decodes one frame of one series, PET in body-weight SUV if `suv`, with a `ScanWarning` for each doubt.
+
+        With `map_large_files`, 64 MiB or more of uncompressed voxels are mapped and may exceed RAM; but Python is then
+        killed by SIGBUS if the file is cut short while the stack lives.
+        """
+        return self._load(series, frame, suv, map_large_files, threads, [])
 
 
-def load(path: Path, series: int = 0, *, frame: int = 0, suv: bool = False, spacing: ArrayLike | None = None,
-         threads: int = 0) -> Stack:
+def load(path: Path, series: int = 0, *, frame: int = 0, suv: bool = False, spacing_mm: ArrayLike | None = None,
+         confined: bool = False, map_large_files: bool = False, threads: int = 0) -> Stack:
     """`Catalog(path).load(series)`, with a `ScanWarning` for each skipped file too."""
-    with Catalog(path, spacing=spacing, threads=threads) as catalog:
-        return catalog._load(series, frame, suv, threads, catalog.skipped)
+    with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads) as catalog:
+        return catalog._load(series, frame, suv, map_large_files, threads, catalog.skipped)
 
 
 def phantom() -> Stack:

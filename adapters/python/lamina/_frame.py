@@ -34,7 +34,7 @@ class FrameReport:
     backend: str
     reason: str
     #: Of voxels, to the GPU.
-    bytes_sent: int
+    bytes_in: int
     upload_ms: float
     prepare_ms: float
     cast_ms: float
@@ -102,7 +102,7 @@ class Frame(Plane):
         """Waits, as the times are known only then."""
         handle = self._handle
         info = _info(handle)
-        return FrameReport(BACKENDS[info.backend], decode(info.reason), info.bytes_sent, info.upload_ms,
+        return FrameReport(BACKENDS[info.backend], decode(info.reason), info.bytes_in, info.upload_ms,
                            info.prepare_ms, info.cast_ms, tuple(decode(info.warnings).splitlines()))
 
     def to_png(self) -> bytes:

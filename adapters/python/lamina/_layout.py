@@ -28,14 +28,19 @@ class NeedsCopy(InvalidArgument):
 
 @dataclass(frozen=True)
 class Geometry:
-    """Where voxel [z, y, x] is, in LPS millimetres: at `slice_positions[z]`, plus x and y steps along their axes."""
+    """Where voxel [z, y, x] is, in LPS millimetres: at `slice_positions_mm[z]`, plus x and y steps along their axes."""
 
-    spacing: Vector
-    origin: Vector
+    spacing_mm: Vector
+    origin_mm: Vector
     x_axis: Vector
     y_axis: Vector
     z_axis: Vector
-    slice_positions: tuple[Vector, ...]
+    slice_positions_mm: tuple[Vector, ...]
+
+    @property
+    def direction(self) -> Array:
+        """The axes as the columns of a matrix, as `Stack` takes them."""
+        return np.array([self.x_axis, self.y_axis, self.z_axis]).T
 
 
 def _vector(values: Array) -> Vector:
@@ -144,7 +149,8 @@ class Layout:
         for own, axis in enumerate(self.order):
             part, places = parts[axis], range(size[own])
             try:
-                ends = [*places[part][:1], *places[part][-1:]] if isinstance(part, slice) else [places[part]]
+                ends = ([*places[part][:1], *places[part][-1:]] if isinstance(part, slice)
+                        else np.arange(size[own])[np.asarray(part)].ravel().tolist())
             except IndexError:
                 raise InvalidArgument(f"there is no index {part} on an axis of {size[own]}") from None
             first, end = (min(ends), max(ends) + 1) if ends else (0, 0)
@@ -157,11 +163,11 @@ class Layout:
         offset: Array = steps[self.order[2]] * (width - 1 if self.is_flipped else 0)
         return offset
 
-    def geometry(self, steps: Array, origin: Array, positions: Array | None, width: int) -> _structs.Geometry:
+    def geometry(self, steps: Array, origin_mm: Array, positions: Array | None, width: int) -> _structs.Geometry:
         z, y, x = steps[list(self.order)]
         offset = self.column_offset(steps, width)
         result = _structs.Geometry(
-            spacing_mm=tuple(np.linalg.norm(step) for step in (x, y, z)), origin_mm=tuple(origin + offset),
+            spacing_mm=tuple(np.linalg.norm(step) for step in (x, y, z)), origin_mm=tuple(origin_mm + offset),
             x_axis=tuple(-x if self.is_flipped else x), y_axis=tuple(y), z_axis=tuple(z))
         if positions is not None:
             result.slice_positions_mm = (ctypes.c_double * positions.size)(*(positions + offset).ravel().tolist())

@@ -63,14 +63,14 @@ class Renderer(Resource):
         return sent.value
 
     def render(self, stack: Stack, scene: Scene | None = None, *, preset: str | None = None, mask: Stack | None = None,
-               label_map: Stack | None = None, fused: Stack | None = None, depth: bool = False,
+               labels: Stack | None = None, fused: Stack | None = None, depth: bool = False,
                refine: Frame | None = None, **fields: Any) -> Frame:
         """Draws the stack, and reads its arrays only during the call. Ctrl-C ends it.
 
         Args:
             scene: With neither this nor `preset`, the preset that suits the stack.
             mask: Hides the stack where it is 0.
-            label_map: Whole numbers, each drawn in its colour.
+            labels: Whole numbers, each drawn in its colour. Their look is the `labels` of a `Scene`.
             fused: A second volume, such as PET on CT.
             depth: Gives the frame its `depth`.
             refine: For "cinematic", an earlier frame with fewer samples, to go on from.
@@ -88,7 +88,7 @@ class Renderer(Resource):
         options.depth = bool(depth)
         # These keep the addresses valid, even if another thread closes their objects.
         extras = []
-        for name, extra in (("mask", mask), ("labels", label_map), ("fused", fused), ("refine", refine)):
+        for name, extra in (("mask", mask), ("labels", labels), ("fused", fused), ("refine", refine)):
             if extra is not None:
                 extras.append(handle_of(extra, Frame if name == "refine" else Stack))
                 setattr(options, name, extras[-1].address)

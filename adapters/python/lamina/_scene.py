@@ -6,8 +6,9 @@ import json
 from ctypes import byref, c_double, c_void_p
 from typing import Any, Callable
 
+from . import _structs
 from ._errors import InvalidArgument
-from ._native import Handle, check, create, encode, library, take_text
+from ._native import Handle, check, create, encode, handle_of, library, take_text
 from ._stack import Stack
 
 
@@ -36,13 +37,13 @@ class Scene:
 
     @staticmethod
     def for_stack(stack: Stack) -> Scene:
-        """The preset that suits the stack."""
+        """The preset that suits the stack, with the window left for each mode to choose."""
         return _make(library.lamina_scene_for_stack, stack._handle)
 
     @staticmethod
-    def from_json(text: str) -> Scene:
-        """Reads what `to_json` or `lamina render --save-scene` wrote."""
-        return _make(library.lamina_scene_from_json, None, encode(text))
+    def from_json(text: str, base: Scene | None = None) -> Scene:
+        """Reads what `to_json` or `lamina render --save-scene` wrote. Keys that it leaves out are those of `base`."""
+        return _make(library.lamina_scene_from_json, None if base is None else base._handle, encode(text))
 
     def to_json(self) -> str:
         text = c_void_p()
@@ -56,20 +57,27 @@ class Scene:
         """With other values for keys of the JSON form, such as `mode="mip"`, `size=(800, 600)` or `camera={"zoom": 2}`.
 
         `view` is the side of the patient that faces the camera: "anterior", "posterior", "left", "right", "superior" or
-        "inferior".
+        "inferior". `window` may be a pair of width and level.
         """
         scene = self if view is None else _make(library.lamina_scene_look_from, self._handle, encode(view))
         if not fields:
             return scene
+        if isinstance(fields.get("window"), (tuple, list)) and len(fields["window"]) == 2:
+            fields["window"] = dict(zip(("width", "level"), fields["window"]))
         return _make(library.lamina_scene_from_json, scene._handle, encode(json.dumps(fields, default=_plain)))
 
-    def orbit(self, azimuth: float, elevation: float = 0, roll: float = 0) -> Scene:
+    def orbit(self, azimuth_deg: float, elevation_deg: float = 0, roll_deg: float = 0) -> Scene:
         """With the eye moved by degrees to the picture's right and top, and the picture turned clockwise."""
-        return _make(library.lamina_scene_orbit, self._handle, c_double(azimuth), c_double(elevation), c_double(roll))
+        return _make(library.lamina_scene_orbit, self._handle, c_double(azimuth_deg), c_double(elevation_deg),
+                     c_double(roll_deg))
 
-    def resolved(self, stack: Stack) -> Scene:
-        """With all that it leaves open chosen for the stack as it is now, to keep that steady from frame to frame."""
-        return _make(library.lamina_scene_resolve, self._handle, stack._handle)
+    def resolved(self, stack: Stack, *, mask: Stack | None = None, labels: Stack | None = None,
+                 fused: Stack | None = None) -> Scene:
+        """With all that it leaves open chosen for the stacks as they are now, to keep that steady between frames."""
+        layers = {name: handle_of(layer, Stack)
+                  for name, layer in (("mask", mask), ("labels", labels), ("fused", fused)) if layer is not None}
+        options = _structs.FrameOptions(**{name: handle.address for name, handle in layers.items()})
+        return _make(library.lamina_scene_resolve, self._handle, handle_of(stack, Stack), byref(options))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scene) and self.to_json() == other.to_json()

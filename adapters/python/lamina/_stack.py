@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import byref
-from typing import Any, Sequence
+from typing import Any, Sequence, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,16 +20,21 @@ def _as_array(given: object, copy: bool) -> Array:
         raise InvalidArgument("a masked array's mask would be lost; pass array.filled(value)")
     if copy:
         return usable_copy(np.asarray(given))
+    if not isinstance(given, np.ndarray) and hasattr(given, "__dlpack__") and hasattr(np, "from_dlpack"):
+        try:
+            return np.asarray(np.from_dlpack(cast(Any, given)))
+        except (BufferError, RuntimeError) as error:
+            raise InvalidArgument(f"a tensor must be in host memory, and need no gradient: {error}") from None
     if not isinstance(given, np.ndarray):
         raise NeedsCopy(f"a {type(given).__name__} is no NumPy array")
     return np.asarray(given)
 
 
-def _steps(axes: str, spacing: ArrayLike, direction: ArrayLike | None) -> Array:
+def _steps(axes: str, spacing_mm: ArrayLike, direction: ArrayLike | None) -> Array:
     """From one voxel to the next, along each of the array's axes."""
     if sorted(axes) != ["x", "y", "z"]:
         raise InvalidArgument(f"axes must be x, y and z in the array's order, such as 'zyx', and not {axes!r}")
-    lengths = numbers(spacing, (3,), "spacing")
+    lengths = numbers(spacing_mm, (3,), "spacing_mm")
     columns = np.eye(3) if direction is None else numbers(direction, (3, 3), "direction")
     if not (lengths > 0).all() or not columns.any(axis=0).all():
         raise InvalidArgument("each spacing must be above 0, and each column of the direction must have a length")
@@ -44,29 +49,29 @@ class Stack(Resource):
 
     Args:
         data: One 3D array in any memory order, or a list of 2D ones; of 8- or 16-bit integers, bools or float32, or of
-            uint8 with a last axis of 3 for colour.
+            uint8 with a last axis of 3 for colour. A tensor in host memory, such as PyTorch's, counts as an array.
         axes: What the array's axes are: "zyx" as in SimpleITK and pydicom, or "xyz" as in nibabel. A list is the first.
-        spacing: In millimetres along x, y and z, whatever `axes` says.
-        origin: The centre of the first voxel, in LPS millimetres.
+        spacing_mm: In millimetres along x, y and z, whatever `axes` says.
+        origin_mm: The centre of the first voxel, in LPS millimetres.
         direction: A 3 x 3 matrix whose columns say where x, y and z point.
-        slice_positions: In place of `origin`, each slice's first voxel along z, for uneven spacing or tilt.
+        slice_positions_mm: In place of `origin_mm`, each slice's first voxel along z, for uneven spacing or tilt.
         rescale: The slope and the intercept that turn stored numbers into values; or a pair for each slice along z.
         modality: Such as "CT", which chooses the default preset.
         copy: Takes a copy, in float32 if Lamina lacks the type. Without it, what would need one raises.
     """
 
-    def __init__(self, data: Array | Sequence[Array], *, axes: str = "zyx", spacing: ArrayLike = (1, 1, 1),
-                 origin: ArrayLike = (0, 0, 0), direction: ArrayLike | None = None,
-                 slice_positions: ArrayLike | None = None, rescale: ArrayLike = (1, 0), modality: str = "",
+    def __init__(self, data: Array | Sequence[Array], *, axes: str = "zyx", spacing_mm: ArrayLike = (1, 1, 1),
+                 origin_mm: ArrayLike = (0, 0, 0), direction: ArrayLike | None = None,
+                 slice_positions_mm: ArrayLike | None = None, rescale: ArrayLike = (1, 0), modality: str = "",
                  unit: str = "", copy: bool = False) -> None:
-        self._steps: Array | None = _steps(axes, spacing, direction)
+        self._steps: Array | None = _steps(axes, spacing_mm, direction)
         self._axes = axes
         is_list = isinstance(data, (list, tuple))
         arrays = [_as_array(one, copy) for one in data] if is_list else [_as_array(data, copy)]
         if not arrays or any(array.size == 0 for array in arrays):
             raise InvalidArgument("a stack needs at least one voxel")
         voxel_type = voxel_type_of(arrays[0], 2 if is_list else 3)
-        is_by_slice = slice_positions is not None or np.ndim(rescale) == 2
+        is_by_slice = slice_positions_mm is not None or np.ndim(rescale) == 2
         if is_list and is_by_slice and axes[0] != "z":
             raise InvalidArgument("with a position or a rescale for each slice, a list must run along z")
         if is_list:
@@ -84,12 +89,13 @@ class Stack(Resource):
         depth, (height, width) = len(images), images[0].shape[:2]
         pairs = numbers(rescale, (depth, 2) if np.ndim(rescale) == 2 else (2,), "rescale")
         self._rescales: list[list[float]] = np.broadcast_to(pairs, (depth, 2)).tolist()
-        positions = None if slice_positions is None else numbers(slice_positions, (depth, 3), "slice_positions")
+        positions = (None if slice_positions_mm is None
+                     else numbers(slice_positions_mm, (depth, 3), "slice_positions_mm"))
         slices = (_structs.Slice * depth)(*(slice_of(image, voxel_type, pair)
                                             for image, pair in zip(images, self._rescales)))
         info = _structs.StackInfo(voxel_type=voxel_type, width=int32(width), height=int32(height), depth=int32(depth),
                                   modality=encode(modality), unit=encode(unit))
-        geometry = self._layout.geometry(self._steps, numbers(origin, (3,), "origin"), positions, width)
+        geometry = self._layout.geometry(self._steps, numbers(origin_mm, (3,), "origin_mm"), positions, width)
         self._open = create(library.lamina_stack_borrow, library.lamina_stack_release, byref(info), slices,
                             byref(geometry), keep=images)
 
@@ -151,12 +157,12 @@ class Stack(Resource):
         return self._layout.restore_geometry(own, positions, (info.depth, info.height, info.width), self._axes)
 
     def to_numpy(self, *, rescaled: bool = True) -> Array:
-        """A copy as [z, y, x], whatever the axes of the array that it was made of; in float32 if it is rescaled."""
+        """A copy as [z, y, x], whatever the array's own axes. `rescaled` gives float32, unless it is of colours."""
         info, handle = self._info(), self._handle
         alive = list(handle.keep)
         dtype, is_color = DTYPES[int(info.voxel_type)], info.voxel_type == RGB
         slices = [self._slice(z)[0] for z in range(info.depth)]
-        rescaled = rescaled and not is_color and any((one.slope, one.intercept) != (1, 0) for one in slices)
+        rescaled = rescaled and not is_color
         shape = (info.height, info.width, *[3] * is_color)
         result = np.empty((info.depth, *shape), np.float32 if rescaled else dtype)
         for z, one in enumerate(slices):
@@ -168,7 +174,8 @@ class Stack(Resource):
     def mark_changed(self, index: Any = ...) -> None:
         """Says that you wrote to `data[index]`, so that only that is sent again.
 
-        `index` is a number, a slice or a tuple of them, as `numpy.s_[10:20, :, 5]` makes. With none, all has changed.
+        `index` is a number, a list, a slice or a tuple of them, as `numpy.s_[10:20, :, 5]` makes; the box around it
+        counts. With none, all has changed.
         """
         info, handle = self._info(), self._handle
         box = self._layout.box(index, (info.depth, info.height, info.width), info.voxel_type == RGB)
@@ -218,14 +225,14 @@ class Edit(Resource):
         images.pop()
         check(status)
 
-    def append(self, array: Array, *, position: ArrayLike | None = None, rescale: ArrayLike | None = None) -> None:
+    def append(self, array: Array, *, position_mm: ArrayLike | None = None, rescale: ArrayLike | None = None) -> None:
         """Adds a slice without a copy. By default it goes one step past the last, and has that one's rescale."""
         image, described = self._prepare(array, self._rescales[-1] if rescale is None else rescale)
         handle, stack = self._handle, self._stack
         place = None
-        if position is not None:
+        if position_mm is not None:
             offset = 0 if stack._steps is None else stack._layout.column_offset(stack._steps, image.shape[1])
-            place = _structs.Triple(*(numbers(position, (3,), "position") + offset))
+            place = _structs.Triple(*(numbers(position_mm, (3,), "position_mm") + offset))
         handle.keep.keep.append(image)
         status = library.lamina_edit_append(handle, byref(described), place)
         if status != 0:

@@ -38,17 +38,17 @@ class Box(Struct):
 
 
 class OpenOptions(Struct):
-    _fields_ = _fields(threads=c_int32, spacing_mm=Triple, stop=c_void_p)
+    _fields_ = _fields(threads=c_int32, confined=c_int32, spacing_mm=Triple, stop=c_void_p)
 
 
 class SeriesInfo(Struct):
-    _fields_ = _fields(description=c_char_p, format=c_char_p, modality=c_char_p, voxel_type=c_int32, size=c_int32 * 3,
-                       frames=c_int32, spacing_mm=Triple, warnings=c_char_p)
+    _fields_ = _fields(description=c_char_p, format=c_char_p, modality=c_char_p, voxel_type=c_int32, width=c_int32,
+                       height=c_int32, depth=c_int32, frames=c_int32, spacing_mm=Triple, warnings=c_char_p)
 
 
 class LoadOptions(Struct):
-    _fields_ = _fields(series=c_int32, frame=c_int32, threads=c_int32, suv=c_int32, stop=c_void_p,
-                       decoder_command=POINTER(c_char_p))
+    _fields_ = _fields(series=c_int32, frame=c_int32, threads=c_int32, suv=c_int32, map_large_files=c_int32,
+                       stop=c_void_p, decoder_command=POINTER(c_char_p))
 
 
 class DeviceInfo(Struct):
@@ -61,7 +61,7 @@ class MemoryStatistics(Struct):
 
 
 class UploadOptions(Struct):
-    _fields_ = _fields(strategy=c_int32, threads=c_int32, gpu_is_busy=c_int32)
+    _fields_ = _fields(strategy=c_int32, threads=c_int32, gpu_is_busy=c_int32, reserved=c_int32)
 
 
 class VolumeOptions(Struct):
@@ -76,7 +76,8 @@ class UploadReport(Struct):
 
 class Texture(Struct):
     _fields_ = _fields(linear=c_uint64, nearest=c_uint64, linear_scale=c_double, array=c_void_p, ready_event=c_void_p,
-                       voxel_type=c_int32, size=c_int32 * 3, is_regular=c_int32, to_grid=c_double * 4 * 3)
+                       voxel_type=c_int32, width=c_int32, height=c_int32,
+                       depth=c_int32, is_regular=c_int32, to_grid=c_double * 4 * 3)
 
 
 class RendererOptions(Struct):
@@ -90,7 +91,7 @@ class FrameOptions(Struct):
 
 class FrameInfo(Struct):
     _fields_ = _fields(width=c_int32, height=c_int32, backend=c_int32, device_index=c_int32, reason=c_char_p,
-                       warnings=c_char_p, bytes_sent=c_uint64, upload_ms=c_double, prepare_ms=c_double,
+                       warnings=c_char_p, bytes_in=c_uint64, upload_ms=c_double, prepare_ms=c_double,
                        cast_ms=c_double)
 
 

@@ -70,7 +70,7 @@ class DeviceVolume(Resource):
     @property
     def device_bytes(self) -> int:
         count = c_uint64()
-        check(library.lamina_volume_get_bytes(self._handle, byref(count)))
+        check(library.lamina_volume_get_device_bytes(self._handle, byref(count)))
         return count.value
 
     def download(self) -> Array:
@@ -112,7 +112,8 @@ class Ticket(Resource):
     def texture(self) -> Texture:
         own = _structs.Texture()
         check(library.lamina_ticket_get_texture(self._handle, byref(own)))
-        return Texture(own.linear, own.linear_scale, own.nearest, own.ready_event or 0, tuple(own.size),
+        return Texture(own.linear, own.linear_scale, own.nearest, own.ready_event or 0,
+                       (own.width, own.height, own.depth),
                        np.array([list(row) for row in own.to_grid]) if own.is_regular else None)
 
     def report(self) -> UploadReport:

@@ -24,19 +24,19 @@ class Viewer(Resource):
     `with stack.edit():`, and do not close the viewer there.
 
     Args:
-        label_map: Whole numbers, each drawn in its colour.
+        labels: Whole numbers, each drawn in its colour.
         fused: A second volume, such as PET on CT.
         port: 0 takes a free one.
         address: The IP address to listen on. Nothing is encrypted, so prefer an ssh tunnel to another.
         backend: As for a `Renderer`.
     """
 
-    def __init__(self, stack: Stack, *, label_map: Stack | None = None, fused: Stack | None = None, port: int = 0,
+    def __init__(self, stack: Stack, *, labels: Stack | None = None, fused: Stack | None = None, port: int = 0,
                  address: str = "127.0.0.1", backend: str = "auto") -> None:
         options = _structs.ViewerOptions(port=int32(port), backend=choose(backend, BACKENDS, "back end"),
                                          address=encode(address), decoder_command=decoder_command())
         stacks = [handle_of(stack, Stack)]
-        for name, layer in (("labels", label_map), ("fused", fused)):
+        for name, layer in (("labels", labels), ("fused", fused)):
             if layer is not None:
                 stacks.append(handle_of(layer, Stack))
                 setattr(options, name, stacks[-1].address)
@@ -62,9 +62,9 @@ class Viewer(Resource):
         return None if self.closed else f'<a href="{html.escape(self.url)}" target="_blank">Open the viewer</a>'
 
 
-def view(stack: Stack, *, label_map: Stack | None = None, fused: Stack | None = None, port: int = 0) -> Viewer:
+def view(stack: Stack, *, labels: Stack | None = None, fused: Stack | None = None, port: int = 0) -> Viewer:
     """Starts a `Viewer`, opens its page in your browser if you have one, and returns at once."""
-    viewer = Viewer(stack, label_map=label_map, fused=fused, port=port)
+    viewer = Viewer(stack, labels=labels, fused=fused, port=port)
     # Without a display, Python would start a text browser and wait for it.
     if any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")):
         webbrowser.open(viewer.url)

@@ -41,6 +41,9 @@ struct Metadata {
   std::string frame_of_reference;
   /// Empty unless it is known to be a label map. Its labels are never interpolated in saving.
   std::vector<LabelInfo> labels;
+  /// False if the geometry only stands in for what a file does not say. Annotations then name no length, or no side.
+  bool has_spacing = true;
+  bool has_orientation = true;
 
   bool operator==(const Metadata&) const = default;
 };

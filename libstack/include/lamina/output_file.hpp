@@ -6,8 +6,9 @@
 
 namespace lamina {
 
-/// A file that appears whole or not at all. The bytes go to a temporary file beside it, which `commit()` renames; until
-/// then an earlier file of that name stays as it was.
+/// A file that appears whole or not at all. The bytes go to a file that has no name until `commit()`; until then an
+/// earlier file of that name stays as it was. Where the file system cannot do that, as on NFS, a kill leaves a hidden
+/// `.lamina-*.part` file beside it.
 ///
 /// A new file gets the permissions that the umask allows, and a replaced one keeps its own. For a symbolic link, the
 /// target is written. A device, a pipe or an open descriptor (/dev/null, /dev/stdout) is written in place, so it may be
@@ -27,15 +28,18 @@ class OutputFile {
  private:
   std::filesystem::path path_;       // as the caller spelt it, for messages
   std::filesystem::path target_;     // after following links
-  std::filesystem::path temporary_;  // empty when writing in place, and after the commit
+  std::filesystem::path temporary_;  // its name until the commit, if it has one
   int descriptor_ = -1;
+  bool is_nameless_ = false;
 };
 
 /// Throws the `FileError` that opening `path` as an `OutputFile` would, so that a program can fail before its long
 /// work. Leaves nothing behind, and does not open a pipe. Safe to call from any thread.
 void check_writable(const std::filesystem::path& path);
 
+namespace detail {
 /// Whether the name is that of an `OutputFile`'s temporary file, which a process that was killed leaves behind.
 [[nodiscard]] bool is_unfinished_output(const std::filesystem::path& path);
+}  // namespace detail
 
 }  // namespace lamina

@@ -24,7 +24,6 @@ struct DeviceInfo {
   int index = 0;  ///< As CUDA counts.
   std::string name;
   int compute_capability = 0;  ///< 90 for sm_90.
-  int multiprocessors = 0;
   std::size_t memory_bytes = 0;
   int max_volume_side = 0;  ///< The most voxels that a 3D array has along an axis.
 };

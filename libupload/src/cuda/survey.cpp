@@ -50,8 +50,8 @@ GpuSurvey survey_gpus() {
     status = cudaGetDeviceProperties(&properties, index);
     const int capability = properties.major * 10 + properties.minor;
     if (status != cudaSuccess || capability < oldest_compute_capability) continue;
-    survey.devices.push_back({index, properties.name, capability, properties.multiProcessorCount,
-                              properties.totalGlobalMem, properties.maxSurface3D[0]});
+    survey.devices.push_back(
+        {index, properties.name, capability, properties.totalGlobalMem, properties.maxSurface3D[0]});
   }
   if (status != cudaSuccess) cudaGetLastError();
   if (!survey.devices.empty()) return survey;

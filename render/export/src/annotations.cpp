@@ -85,7 +85,8 @@ class Annotator {
     pen_.write(orientation_letters(-axes.up), size_.width / 2, size_.height - em_, 0.5);
   }
 
-  void scale_bar(const Scene& scene) {
+  // `voxel_mm` is set if the spacing only stands in for an unknown one.
+  void scale_bar(const Scene& scene, std::optional<double> voxel_mm) {
     const Camera& camera = scene.camera;
     const bool perspective = camera.projection == Projection::perspective && scene.mode != Mode::slice;
     const double height_mm =
@@ -94,11 +95,13 @@ class Annotator {
     const double pixel_mm = height_mm / camera.zoom / size_.height;
     // An eye at the target has no scale.
     if (pixel_mm <= 0) return;
-    const double bar_mm = round_down(0.3 * size_.width * pixel_mm);
+    const double count = round_down(0.3 * size_.width * pixel_mm / voxel_mm.value_or(1));
+    const double bar_mm = count * voxel_mm.value_or(1);
     const Rect bar{em_ / 2, size_.height - em_, static_cast<int>(std::lround(bar_mm / pixel_mm)), std::max(2, em_ / 5)};
     pen_.shade(bar);
     pen_.fill(bar, {1, 1, 1});
-    pen_.write(length_text(bar_mm) + (perspective ? " at centre" : ""), bar.x, bar.y - em_ * 3 / 4, 0);
+    const std::string words = voxel_mm ? text(count, count == 1 ? " voxel" : " voxels") : length_text(bar_mm);
+    pen_.write(words + (perspective ? " at centre" : ""), bar.x, bar.y - em_ * 3 / 4, 0);
   }
 
   // Above the orientation letter of its side.
@@ -164,8 +167,10 @@ void annotate(Bitmap& picture, const Annotations& annotations, const Stack& stac
                           false);
     }
   }
-  if (annotations.scale_bar) annotator.scale_bar(full);
-  if (annotations.orientation) annotator.orientation(full.camera);
+  const Metadata metadata = stack.metadata();
+  if (annotations.scale_bar)
+    annotator.scale_bar(full, metadata.has_spacing ? std::nullopt : std::optional(stack.placement().spacing_mm().x));
+  if (annotations.orientation && metadata.has_orientation) annotator.orientation(full.camera);
   annotator.caption(annotations.caption);
 }
 

@@ -1,113 +1,134 @@
+// libpng compresses on one thread, which takes a hundred times as long as a GPU takes to draw the picture. So bands of
+// rows are deflated apart, and joined into one stream.
 #include "lamina/png.hpp"
 
-#include <png.h>
+#include <zlib.h>
 
-#include <csetjmp>
-#include <cstddef>
-#include <exception>
-#include <functional>
+#include <algorithm>
+#include <memory>
 #include <new>
 
 #include "lamina/detail/text.hpp"
+#include "lamina/detail/workers.hpp"
 #include "lamina/error.hpp"
+#include "lamina/output_file.hpp"
 #include "pixels.hpp"
 
 namespace lamina {
 namespace {
 
-using detail::text;
+using Bytes = std::vector<std::uint8_t>;
 
-constexpr std::size_t pixel_bytes = 4;
+// Readers that use libpng refuse more.
+constexpr int longest_png_side = 1'000'000;
+constexpr std::size_t png_band_bytes = 256 << 10;
 
 bool is_opaque(std::span<const std::uint8_t> rgba) {
-  for (std::size_t alpha = 3; alpha < rgba.size(); alpha += pixel_bytes) {
-    if (rgba[alpha] != 255) return false;
-  }
-  return true;
+  std::uint8_t common = 255;
+  for (std::size_t alpha = 3; alpha < rgba.size(); alpha += 4) common &= rgba[alpha];
+  return common == 255;
 }
 
-// No exception may cross libpng's C frames, so the callbacks keep theirs and jump back to `encode`.
-class PngWriter {
- public:
-  using Sink = std::function<void(std::span<const std::byte>)>;
+void append_number(Bytes& bytes, std::uint32_t number) {
+  for (const int shift : {24, 16, 8, 0}) bytes.push_back(static_cast<std::uint8_t>(number >> shift));
+}
 
-  PngWriter(std::string name, Sink sink)
-      : name_(std::move(name)),
-        sink_(std::move(sink)),
-        png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
-        info_(png_create_info_struct(png_)) {}
-  ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
-  PngWriter(const PngWriter&) = delete;
-  PngWriter& operator=(const PngWriter&) = delete;
+Bytes chunk_of(std::string_view name, const Bytes& content) {
+  Bytes chunk;
+  append_number(chunk, content.size());
+  chunk.insert(chunk.end(), name.begin(), name.end());
+  chunk.insert(chunk.end(), content.begin(), content.end());
+  append_number(chunk, crc32_z(0, &chunk[4], chunk.size() - 4));
+  return chunk;
+}
 
-  void write(Size size, std::span<const std::uint8_t> rgba) {
-    if (info_ == nullptr) throw std::bad_alloc();
-    if (setjmp(png_jmpbuf(png_)) != 0) std::rethrow_exception(failure_);
-    encode(size, rgba);
-  }
-
- private:
-  // An error jumps out of this function, so nothing in it may need a destructor.
-  void encode(Size size, std::span<const std::uint8_t> rgba) {
-    const bool opaque = is_opaque(rgba);
-    png_set_write_fn(png_, this, on_bytes, [](png_structp) {});
-    png_set_IHDR(png_, info_, size.width, size.height, 8, opaque ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_RGB_ALPHA,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    // With libpng's defaults, compressing a frame would take far longer than rendering it.
-    png_set_filter(png_, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-    png_set_compression_level(png_, 1);
-    png_write_info(png_, info_);
-    // On writing, this drops each pixel's fourth byte.
-    if (opaque) png_set_filler(png_, 0, PNG_FILLER_AFTER);
-    for (int y = 0; y < size.height; ++y) png_write_row(png_, &rgba[pixel_bytes * size.width * y]);
-    png_write_end(png_, nullptr);
-  }
-
-  template <class Action>
-  void keep_failure_of(const Action& action) noexcept {
-    try {
-      action();
-    } catch (...) {
-      failure_ = std::current_exception();
+// Each row as its difference from the one above, after the number of that filter.
+template <std::size_t Channels>
+Bytes filtered_rows(std::span<const std::uint8_t> rgba, std::size_t width, std::size_t first, std::size_t count) {
+  constexpr std::uint8_t up_filter = 2;
+  const Bytes black(first == 0 ? 4 * width : 0);
+  Bytes rows(count * (1 + Channels * width));
+  std::uint8_t* out = rows.data();
+  for (std::size_t y = first; y < first + count; ++y) {
+    const std::uint8_t* row = &rgba[4 * width * y];
+    const std::uint8_t* above = y > 0 ? row - 4 * width : black.data();
+    *out++ = up_filter;
+    for (std::size_t x = 0; x < 4 * width; x += 4) {
+      for (std::size_t channel = 0; channel < Channels; ++channel) *out++ = row[x + channel] - above[x + channel];
     }
   }
+  return rows;
+}
 
-  static void on_bytes(png_structp png, png_bytep bytes, std::size_t count) {
-    auto& self = *static_cast<PngWriter*>(png_get_io_ptr(png));
-    self.keep_failure_of([&] { self.sink_(std::as_bytes(std::span(bytes, count))); });
-    if (self.failure_) png_longjmp(png, 1);
-  }
+// Ends on a byte's boundary, so that another band can follow.
+Bytes deflated_band(Bytes& rows, bool is_last) {
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+    throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> ending(&stream, deflateEnd);
+  constexpr std::size_t flush_bytes = 16;
+  Bytes packed(deflateBound(&stream, rows.size()) + flush_bytes);
+  stream.next_in = rows.data();
+  stream.avail_in = rows.size();
+  stream.next_out = packed.data();
+  stream.avail_out = packed.size();
+  deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH);
+  packed.resize(stream.total_out);
+  return packed;
+}
 
-  static void on_error(png_structp png, png_const_charp message) {
-    auto& self = *static_cast<PngWriter*>(png_get_error_ptr(png));
-    self.keep_failure_of([&] { throw FileError(text("cannot write ", self.name_, ": libpng: ", message)); });
-    png_longjmp(png, 1);
-  }
+// The file, in pieces.
+std::vector<Bytes> png_pieces(Size size, std::span<const std::uint8_t> rgba, int threads) {
+  detail::check_pixel_count(size, rgba.size(), 4);
+  if (std::max(size.width, size.height) > longest_png_side)
+    throw InvalidArgument(detail::text("a PNG has at most ", longest_png_side, " pixels along a side"));
+  const bool opaque = is_opaque(rgba);
+  Bytes header;
+  append_number(header, size.width);
+  append_number(header, size.height);
+  header.insert(header.end(), {8, static_cast<std::uint8_t>(opaque ? 2 : 6), 0, 0, 0});
+  std::vector<Bytes> pieces{
+      {0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'}, chunk_of("IHDR", header), chunk_of("IDAT", {0x78, 0x01})};
 
-  // libpng's own handler prints.
-  static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+  const std::size_t height = size.height;
+  const std::size_t band_rows = 1 + png_band_bytes / 4 / size.width;
+  std::vector<std::pair<uLong, std::size_t>> sums_and_lengths((height + band_rows - 1) / band_rows);
+  const std::size_t first_band = pieces.size();
+  pieces.resize(first_band + sums_and_lengths.size());
+  const auto compress_band = [&](std::size_t band) {
+    const std::size_t first = band * band_rows;
+    const std::size_t count = std::min(band_rows, height - first);
+    Bytes rows = (opaque ? filtered_rows<3> : filtered_rows<4>)(rgba, size.width, first, count);
+    sums_and_lengths[band] = {adler32_z(1, rows.data(), rows.size()), rows.size()};
+    pieces[first_band + band] = chunk_of("IDAT", deflated_band(rows, first + count == height));
+  };
+  detail::parallel_for(sums_and_lengths.size(), compress_band, threads);
 
-  std::string name_;
-  Sink sink_;
-  std::exception_ptr failure_;
-  png_structp png_;
-  png_infop info_;
-};
+  uLong whole_sum = 1;
+  for (const auto& [sum, length] : sums_and_lengths)
+    whole_sum = adler32_combine(whole_sum, sum, static_cast<z_off_t>(length));
+  Bytes trailer;
+  append_number(trailer, whole_sum);
+  pieces.push_back(chunk_of("IDAT", trailer));
+  pieces.push_back(chunk_of("IEND", {}));
+  return pieces;
+}
 
 }  // namespace
 
-void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba) {
-  detail::check_pixel_count(size, rgba.size(), pixel_bytes);
+void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba, int threads) {
+  const std::vector<Bytes> pieces = png_pieces(size, rgba, threads);
   OutputFile file(path);
-  PngWriter(path.string(), [&](std::span<const std::byte> bytes) { file.write(bytes); }).write(size, rgba);
+  for (const Bytes& piece : pieces) file.write(std::as_bytes(std::span(piece)));
   file.commit();
 }
 
-std::vector<std::byte> encode_png(Size size, std::span<const std::uint8_t> rgba) {
-  detail::check_pixel_count(size, rgba.size(), pixel_bytes);
+std::vector<std::byte> encode_png(Size size, std::span<const std::uint8_t> rgba, int threads) {
   std::vector<std::byte> png;
-  const auto append = [&](std::span<const std::byte> bytes) { png.insert(png.end(), bytes.begin(), bytes.end()); };
-  PngWriter("a PNG", append).write(size, rgba);
+  for (const Bytes& piece : png_pieces(size, rgba, threads)) {
+    const auto bytes = std::as_bytes(std::span(piece));
+    png.insert(png.end(), bytes.begin(), bytes.end());
+  }
   return png;
 }
 

@@ -18,6 +18,9 @@ enum class ColorMap : std::uint8_t {
   rainbow,
   /// Blue, white, red, for values about a middle.
   diverging,
+  /// From black, for the channels of a fluorescence microscope.
+  green,
+  magenta,
 };
 
 /// The colour at `share` of the window, which is clamped to 0 to 1.

@@ -17,6 +17,9 @@ namespace lamina {
 /// The preset that suits a stack: "bone" for CT, else "auto".
 [[nodiscard]] std::string_view default_preset(const Metadata& metadata);
 
+/// That preset, with its window unset, so that each mode takes the one that suits it.
+[[nodiscard]] Scene default_scene(const Metadata& metadata);
+
 /// The window that suits a stack in a mode, or nothing if only its values can tell.
 [[nodiscard]] std::optional<Window> default_window(Mode mode, const Metadata& metadata);
 

@@ -123,6 +123,7 @@ std::shared_ptr<FrameSource> CpuCaster::cast(const CastOrder& order) {
 std::shared_ptr<HostFrame> CpuCaster::finish(const CastOrder& order, std::span<ray::Partial> partials) const {
   auto frame = std::make_shared<HostFrame>();
   const ray::Output output = make_room(*frame, order);
+  if (partials.empty()) return frame;
   const HostVolumes volumes = host_volumes(order.plan.cast, order.subjects, reference_);
   for_each_tile(order, threads_, [&](const Rect& tile) {
     pass_tile(volumes, tile, {.partials = partials.data(), .adds = false}, output);

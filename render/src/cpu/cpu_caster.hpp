@@ -16,7 +16,7 @@ class CpuCaster {
       : reference_(options.backend == Backend::reference), skip_(options.skip_empty_space), threads_(options.threads) {}
 
   [[nodiscard]] std::shared_ptr<FrameSource> cast(const CastOrder& order);
-  /// The picture, from the merged partials of all slabs.
+  /// The picture, from the merged partials of all slabs; a clear one if there are none.
   [[nodiscard]] std::shared_ptr<HostFrame> finish(const CastOrder& order, std::span<ray::Partial> partials) const;
 
  private:

@@ -113,6 +113,21 @@ struct PartKernel : PixelKernel {
   }
 };
 
+/// Adds one slab of a plain composite that `is_filtered`, and writes no pixel.
+struct PlainPartKernel : PartKernel {
+  static constexpr const char* name = "the composite slab kernel";
+  static constexpr unsigned resident_blocks = 16;
+
+  template <class Access>
+  LAMINA_HD void run(const ThreadPlace& place) const {
+    int x = 0;
+    int y = 0;
+    if (!find_pixel(place, x, y)) return;
+    const ray::PlainVolumes<FilteredSlabField<Access>> volumes{{filtered_field<Access>(), static_cast<float>(first_z)}};
+    ray::pass_pixel(cast, volumes, x, y, pass, {});
+  }
+};
+
 /// `Plain` is for a plain cast that `is_filtered`.
 template <bool Plain>
 struct PathKernel : PixelKernel {

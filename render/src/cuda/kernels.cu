@@ -6,6 +6,7 @@ LAMINA_DEFINE_KERNEL(lamina::detail::PlainKernel<false>);
 LAMINA_DEFINE_KERNEL(lamina::detail::PlainKernel<true>);
 LAMINA_DEFINE_KERNEL(lamina::detail::GeneralKernel);
 LAMINA_DEFINE_KERNEL(lamina::detail::PartKernel);
+LAMINA_DEFINE_KERNEL(lamina::detail::PlainPartKernel);
 LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<false>);
 LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<true>);
 LAMINA_DEFINE_KERNEL(lamina::detail::RangeKernel);

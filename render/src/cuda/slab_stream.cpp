@@ -63,9 +63,12 @@ FrameReport stream_slabs(const WorkQueue& queue, const Uploader& uploader, const
   kernel.pass = {partials.data<ray::Partial>(), {}, cast.lens.forward.z > 0, true};
   if (!kernel.pass.is_higher) std::ranges::reverse(slabs);
   CudaStream stream = queue.stream.get();
+  const bool is_plain = arguments.is_filtered && cast.is_plain() && ray::is_material(cast.method);
   const auto run_pass = [&] {
-    launch(*queue.gpu, kernel, divide_up<unsigned>(cast.width, PartKernel::side),
-           divide_up<unsigned>(cast.height, PartKernel::side), stream);
+    const auto across = divide_up<unsigned>(cast.width, PartKernel::side);
+    const auto down = divide_up<unsigned>(cast.height, PartKernel::side);
+    is_plain&& kernel.pass.adds ? launch(*queue.gpu, PlainPartKernel{kernel}, across, down, stream)
+                                : launch(*queue.gpu, kernel, across, down, stream);
     kernel.pass.clears = false;
   };
 

@@ -65,15 +65,29 @@ struct AnyField {
   [[nodiscard]] LAMINA_HD bool contains(ray::Float3 p) const { return exact.contains(p); }
 };
 
-/// Some of any stack's slices, at the whole stack's coordinates. Taking off a whole number is exact, so the texture
-/// unit finds the same weights as in the whole.
+/// Some of a uniform stack's slices, at the whole stack's coordinates. Taking off a whole number is exact, so the
+/// texture unit finds the same weights as in the whole.
+template <class Access>
+struct FilteredSlabField {
+  static constexpr int batch = FilteredField<Access>::batch;
+
+  FilteredField<Access> whole;
+  float first_z = 0;
+
+  [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
+    const float z = (ray::lesser(whole.last_z, p.z) + 0.5F) - first_z;
+    return Access::sample(whole.linear, p.x + 0.5F, p.y + 0.5F, z) * whole.slope + whole.intercept;
+  }
+
+  [[nodiscard]] static LAMINA_HD bool contains(ray::Float3 /*p*/) { return true; }
+};
+
+/// The same for any stack.
 template <class Access>
 struct SlabField : AnyField<Access> {
   [[nodiscard]] LAMINA_HD float at(ray::Float3 p) const {
     if (!this->is_filtered) return this->exact.at(p);
-    const FilteredField<Access>& whole = this->filtered;
-    const float z = (ray::lesser(whole.last_z, p.z) + 0.5F) - static_cast<float>(this->exact.voxels.first_z);
-    return Access::sample(whole.linear, p.x + 0.5F, p.y + 0.5F, z) * whole.slope + whole.intercept;
+    return FilteredSlabField<Access>{this->filtered, static_cast<float>(this->exact.voxels.first_z)}.at(p);
   }
 };
 

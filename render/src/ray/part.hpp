@@ -62,14 +62,23 @@ LAMINA_HD Partial material_partial(const Ray& ray, const Shot& shot, float heavi
 
 /// `part` is of `ray`, and hits.
 template <class Volumes>
+LAMINA_HD Partial composite_part(const Cast& cast, const Volumes& volumes, const Ray& ray, const Ray& part) {
+  float heaviest = 0;
+  const Shot shot = composite(cast, volumes, ray, part, [&](float /*time*/, float weight, Rgba /*color*/) {
+    heaviest = greater(heaviest, weight);
+  });
+  return material_partial(ray, shot, heaviest);
+}
+
+/// Plain volumes serve only for material.
+template <class Field>
+LAMINA_HD Partial shoot_part(const Cast& cast, const PlainVolumes<Field>& volumes, const Ray& ray, const Ray& part) {
+  return composite_part(cast, volumes, ray, part);
+}
+
+template <class Volumes>
 LAMINA_HD Partial shoot_part(const Cast& cast, const Volumes& volumes, const Ray& ray, const Ray& part) {
-  if (is_material(cast.method)) {
-    float heaviest = 0;
-    const Shot shot = composite(cast, volumes, ray, part, [&](float /*time*/, float weight, Rgba /*color*/) {
-      heaviest = greater(heaviest, weight);
-    });
-    return material_partial(ray, shot, heaviest);
-  }
+  if (is_material(cast.method)) return composite_part(cast, volumes, ray, part);
   if (cast.method == Method::mean) {
     const Total total = total_of(part, [&](Float3 p) { return shown_value(volumes, p); });
     return {cast.has_color_voxels ? color_sum(cast, volumes, part, 0) : Rgba{}, total.length, 0, total.sum};
@@ -125,7 +134,10 @@ LAMINA_HD void pass_pixel(const Cast& cast, const Volumes& volumes, int x, int y
         partials[cell] = merged(cast.method, pass.is_higher ? before : own, pass.is_higher ? own : before);
       }
     }
-    return out.pixels != nullptr ? finish(cast, volumes, ray, partials[cell]) : Shot{};
+    if constexpr (!Volumes::is_plain) {
+      if (out.pixels != nullptr) return finish(cast, volumes, ray, partials[cell]);
+    }
+    return Shot{};
   });
 }
 

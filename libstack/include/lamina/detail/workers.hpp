@@ -18,7 +18,7 @@ namespace lamina::detail {
 /// Calls `member(0)` on this thread, and `member(1)` to `member(size - 1)` on pool threads that come free before
 /// `member(0)` returns. So members must share their work out as they go. Returns when all that began have ended, and
 /// rethrows the first exception.
-void run_team(int size, const std::function<void(int member)>& member);
+void run_crew(int size, const std::function<void(int member)>& member);
 
 /// Calls `body(0)` to `body(count - 1)`, handed out in order to `thread_count(thread_limit)` threads. After an
 /// exception no more calls begin, and it is rethrown.

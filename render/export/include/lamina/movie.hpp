@@ -19,8 +19,8 @@ enum class MovieFormat : std::uint8_t {
 
 struct MovieOptions {
   MovieFormat format = MovieFormat::mp4;
-  /// From 0.1 to 240; a GIF's at most 50.
-  double frames_per_second = 30;
+  /// From 0.1 to 240; a GIF's at most 50, in whole hundredths of a second.
+  double frames_per_second = 25;
   /// A path, or a name to look for in `PATH`.
   std::string ffmpeg = "ffmpeg";
 };

@@ -17,7 +17,7 @@ const PIXELS_PER_WHEEL_STEP = 40;
 const seenLens = (pane: PaneName): Lens => streams[pane].shown.value?.lens ?? lensOf(pane);
 
 /** To the right widens the window, and down raises the level. A narrow window moves finely. */
-export function dragWindow([dx, dy]: Point): void {
+function dragWindow([dx, dy]: Point): void {
   const { width, level } = settings.value.window;
   const { low, high } = facts.value.histogram;
   const perPixel = Math.max(width, (high - low) / 50) / 400;

@@ -45,7 +45,7 @@ async function openScan(files: NamedFile[], signal: AbortSignal, report: Report)
   }
 }
 
-export function openFiles(list: () => Promise<NamedFile[]> | NamedFile[]): Promise<void> {
+function openFiles(list: () => Promise<NamedFile[]> | NamedFile[]): Promise<void> {
   return runJob("Opening", "That could not be opened.", async (signal, report) => {
     const files = await list();
     if (files.length === 0) throw new Error("it holds no files");

@@ -108,7 +108,9 @@ function resume(): boolean {
 function begin({ volume, labels, fused, session }: Greeting["start"]): void {
   const overlays = {
     ...(labels && { labels: newLabels(labels.id) }),
-    ...(fused && { fused: newFused(fused.id, fused.suv || (seriesById(fused.id)?.has_suv ?? false)) }),
+    ...(fused && {
+      fused: { ...newFused(fused.id, fused.suv || (seriesById(fused.id)?.has_suv ?? false)), frame: fused.frame },
+    }),
   };
   batch(() => {
     arrange({

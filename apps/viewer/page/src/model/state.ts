@@ -47,7 +47,7 @@ const ownSettings = computed(() => view.value.settings);
 const ownNavigation = computed(() => view.value.navigation);
 
 /** The facts of a series' first frame, which keep the look steady over time. Null until they have come. */
-export function followFacts(choose: () => Omit<SeriesChoice, "frame"> | null | undefined): FactsFollower {
+function followFacts(choose: () => Omit<SeriesChoice, "frame"> | null | undefined): FactsFollower {
   const question = computed(() => {
     const choice = choose();
     return choice && seriesById(choice.id) ? { series: { ...choice, frame: 0 } } : null;

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import type { LaunchOptions, Page } from "@playwright/test";
 
-export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD = process.env.LAMINA_BUILD_DIR ?? join(ROOT, "build");
 export const LAMINA = join(BUILD, "bin", "lamina");
 

@@ -1,0 +1,34 @@
+#include "notes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace lamina::cli {
+namespace {
+
+thread_local CapturedNotes* captured = nullptr;
+
+}  // namespace
+
+CapturedNotes::CapturedNotes() : outer_(std::exchange(captured, this)) {}
+CapturedNotes::~CapturedNotes() { captured = outer_; }
+bool CapturedNotes::is_active() { return captured != nullptr; }
+
+void note(std::string_view message) {
+  if (captured != nullptr) {
+    captured->lines.emplace_back(message);
+    return;
+  }
+  // Messages quote arguments and paths, which must not move the cursor.
+  std::string line = fmt::format("{}: {}", program_name, message);
+  std::replace_if(
+      line.begin(), line.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+  std::fputs((line + "\n").c_str(), stderr);
+}
+
+void warn(std::string_view message) { note(fmt::format("{}{}", captured != nullptr ? "" : "warning: ", message)); }
+
+}  // namespace lamina::cli

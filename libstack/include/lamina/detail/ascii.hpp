@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+// Text helpers that depend on no locale, and leave all but ASCII as it is.
+namespace lamina::detail {
+
+/// Without white space and NULs at either end.
+[[nodiscard]] inline std::string_view trimmed(std::string_view bytes) {
+  constexpr std::string_view blanks(" \t\r\n\0", 5);
+  bytes.remove_prefix(std::min(bytes.find_first_not_of(blanks), bytes.size()));
+  return bytes.substr(0, bytes.find_last_not_of(blanks) + 1);
+}
+
+[[nodiscard]] inline std::string lower_case(std::string_view bytes) {
+  std::string result(bytes);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return result;
+}
+
+/// For the text or an attribute of HTML or XML, which has no way to hold control characters.
+[[nodiscard]] inline std::string markup_text(std::string_view words) {
+  std::string escaped;
+  for (const char c : words) {
+    if (std::string_view("&<>\"'").find(c) != std::string_view::npos) {
+      escaped.append("&#").append(std::to_string(c)).append(";");
+    } else {
+      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace lamina::detail

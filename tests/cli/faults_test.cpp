@@ -1,0 +1,109 @@
+#include <csignal>
+
+#include "cli/program.hpp"
+
+namespace lamina::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::UnorderedElementsAre;
+
+class Faults : public ProgramTest {
+ protected:
+  // 64 MiB, and so mapped.
+  Faults() {
+    const std::string head =
+        "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 512 512 256\nspacings: 1 1 1\nencoding: raw\n\n";
+    write_file(folder / "scan.nrrd", head);
+    std::filesystem::resize_file(folder / "scan.nrrd", head.size() + 64 * mebibyte);
+  }
+
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const auto& entry : std::filesystem::directory_iterator(folder.path())) all.push_back(entry.path().filename());
+    return all;
+  }
+
+  [[nodiscard]] bool is_writing(int process) const {
+    std::error_code ended;
+    std::filesystem::directory_iterator entry("/proc/" + std::to_string(process) + "/fd", ended);
+    for (; !ended && entry != std::filesystem::directory_iterator(); entry.increment(ended)) {
+      std::error_code closed;
+      const std::filesystem::path target = read_symlink(entry->path(), closed);
+      if (target.parent_path() == canonical(folder.path()) && target.filename() != "scan.nrrd" &&
+          file_size(entry->path(), closed) > 0 && !closed)
+        return true;
+    }
+    return false;
+  }
+
+  // Draws frames until `interrupt` ends that.
+  [[nodiscard]] Outcome film(const std::string& name, const std::function<bool()>& has_begun,
+                             const std::function<void(int)>& interrupt, Arguments environment = {}) const {
+    const Arguments job{"render", "scan.nrrd", "-o",      name,        "--mode",         "mean",   "--window",  "2,0",
+                        "--size", "32x32",     "--movie", "turntable", "--movie-frames", "100000", "--backend", "cpu"};
+    return run("lamina", job, std::move(environment), [&](int process) {
+      EXPECT_TRUE(eventually(has_begun));
+      interrupt(process);
+    });
+  }
+};
+
+TEST_F(Faults, AKillOrCtrlCDuringAWriteLeavesTheEarlierFileAndNothingElse) {
+  // So large that the write is still going on when the signal comes.
+  const std::string head =
+      "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 1024 1024 16000\nspacings: 1 1 1\nencoding: raw\n\n";
+  write_file(folder / "scan.nrrd", head);
+  std::filesystem::resize_file(folder / "scan.nrrd", head.size() + 16'000 * mebibyte);
+  write_file(folder / "out.nii.gz", "earlier");
+  for (const int signal : {SIGKILL, SIGINT}) {
+    const auto handler = std::signal(SIGINT, SIG_DFL);
+    const Outcome outcome = run("lamina", {"convert", "scan.nrrd", "out.nii.gz"}, {}, [&](int process) {
+      EXPECT_TRUE(eventually([&] { return is_writing(process); }));
+      kill(process, signal);
+    });
+    std::signal(SIGINT, handler);
+    EXPECT_EQ(outcome.exit_code, -1);
+    if (signal == SIGINT) {
+      EXPECT_THAT(outcome.err, HasSubstr("lamina: interrupted"));
+    }
+    EXPECT_EQ(read_file(folder / "out.nii.gz"), "earlier");
+    EXPECT_THAT(names(), UnorderedElementsAre("scan.nrrd", "out.nii.gz"));
+  }
+}
+
+TEST_F(Faults, AWriteThatRunsOutOfRoomIsNamedAndLeavesTheEarlierFile) {
+  for (const std::string command :
+       {"convert scan.nrrd out.nrrd", "convert scan.nrrd out.tif", "render phantom --size 99x99 -o out.png"}) {
+    const std::string name = command.substr(command.rfind(' ') + 1);
+    write_file(folder / name, "earlier");
+    const Outcome outcome = run("/bin/sh", {"-c", "ulimit -f 4; exec \"$0\" " + command, beside_tests("lamina")});
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("cannot write " + name + ": File too large"));
+    EXPECT_EQ(read_file(folder / name), "earlier");
+  }
+  EXPECT_EQ(names().size(), 4);
+}
+
+TEST_F(Faults, AMappedScanThatShrinksIsNamedAndLeavesTheFinishedFrames) {
+  const Outcome outcome = film(
+      "f.png", [&] { return exists(folder / "f-00000.png"); },
+      [&](int /*process*/) { std::filesystem::resize_file(folder / "scan.nrrd", 100); });
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("error: a scan's file was cut short"));
+  EXPECT_NEAR(read_picture("f-00000.png").middle()[0], 127.5, 0.5);
+}
+
+TEST_F(Faults, AnFfmpegThatVanishesIsNamedAndLeavesTheEarlierMovie) {
+  write_file(folder / "ffmpeg", "#!/bin/sh\nkill -9 $$\n");
+  permissions(folder / "ffmpeg", std::filesystem::perms::owner_all);
+  write_file(folder / "out.mp4", "earlier");
+  const Outcome outcome = film(
+      "out.mp4", [] { return true; }, [](int /*process*/) {}, {"PATH=" + folder.path().string()});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("out.mp4: ffmpeg was ended by signal 9"));
+  EXPECT_EQ(read_file(folder / "out.mp4"), "earlier");
+}
+
+}  // namespace
+}  // namespace lamina::test

@@ -1,0 +1,15 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { expect } from "@playwright/test";
+import { test } from "./viewer";
+
+const promised = (name) => fileURLToPath(new URL(`../promises/1.0/${name}`, import.meta.url));
+
+test("a session of release 1.0 opens whole", async ({ open, page }) => {
+  const [scan, session] = [promised("steps.nrrd"), promised("session.lamina.json")];
+  const viewer = await open(scan, "--labels", scan, "--fuse", scan, "--session", session);
+  await expect(page.locator(".measurement")).toHaveCount(2);
+  await expect(page.locator("body")).not.toContainText("other voxels");
+  const saved = JSON.parse((await viewer.download(() => viewer.menu("Save", "Session"))).bytes);
+  expect(saved.workspace).toMatchObject(JSON.parse(readFileSync(session, "utf8")).workspace);
+});
