@@ -6,8 +6,8 @@
 #include "fuzz.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier): these are the sanitizers' names.
-// ITK's NrrdIO loses 88 bytes of its own on some headers that it refuses.
-extern "C" const char* __lsan_default_suppressions() { return "leak:itk_airArrayNew"; }
+// ITK's NrrdIO does not free its own message and scratch list when it refuses some files.
+extern "C" const char* __lsan_default_suppressions() { return "leak:itk_airArrayNew\nleak:itk_biffGet"; }
 
 extern "C" std::size_t LLVMFuzzerMutate(char* bytes, std::size_t count, std::size_t room);
 

@@ -84,7 +84,8 @@ def nrrd(dice):
     else:
         optional |= {"spacings": each(["2", "nan"]), "axis mins": each(["1", "nan"])}
     fields |= {key: value for key, value in optional.items() if dice.random() < 0.5}
-    return ("Fa\nNRRD0005\n" + "".join(f"{key}: {value}\n" for key, value in fields.items()) + "\n" + "x" * 300).encode()
+    lines = "".join(f"{key}: {value}\n" for key, value in fields.items())
+    return f"Fa\nNRRD0005\n{lines}\n{'x' * 300}".encode()
 
 
 def headers(test_files):
