@@ -88,6 +88,15 @@ void choose_material(Scene& scene, const Subject& subject, const Summarize& summ
   if (scene.mode == Mode::iso && !scene.isosurface.value) scene.isosurface.value = automatic_isovalue(function.opacity);
 }
 
+// The map of empty space counts in `int`.
+void check_span(const Placement& placement) {
+  constexpr double most_pixels = 1e9;
+  const Vec3 span = placement.grid_bounds().high - placement.grid_bounds().low;
+  if (span.x <= most_pixels && span.y <= most_pixels) return;
+  throw Unsupported(text("the slices lie over ", most_pixels,
+                         " pixels to the side of each other; check their positions and spacing"));
+}
+
 // What is chosen from an extreme camera or from extreme values must still pass `validate`.
 void keep_within_limits(Scene& scene) {
   constexpr double least = 1e-30;
@@ -128,6 +137,9 @@ double default_step_mm(const Placement& placement) { return step_for(placement, 
 
 Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& summarize) {
   validate(scene);
+  for (const std::optional<Subject>& subject : subjects) {
+    if (subject) check_span(subject->snapshot.placement());
+  }
   const Subject& main = subjects[ray::main_role].value();
   const Placement& placement = main.snapshot.placement();
   const double diagonal = diagonal_mm(placement);

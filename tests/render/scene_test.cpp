@@ -203,6 +203,17 @@ TEST(AutomaticScene, StaysValidForAnExtremeCameraAndExtremeValues) {
   EXPECT_NO_THROW(validate(resolved({}, stack, {.fused = stack})));
 }
 
+TEST(AutomaticScene, RefusesSlicesThatAreStrewnOverBillionsOfPixels) {
+  const Stack stack =
+      Stack::allocate(VoxelType::uint8, {4, 3, 3},
+                      {.spacing_mm = {1, 1e-30, 1}, .slice_positions_mm = {{0, 0, 0}, {0, 0.5, 1}, {0, 1, 4}}});
+  EXPECT_THAT(
+      [&] {
+        return Renderer({.backend = Backend::cpu}).render(stack, {.size = {3, 2}});
+      },
+      throws<Unsupported>("to the side of each other"));
+}
+
 TEST(SceneJson, RefusesAKeyThatIsGivenTwice) {
   EXPECT_THAT([] { return scene_from_json(R"({"mode": "mip", "slab": {"mode": "mip"}, "mode": "iso"})"); },
               throws<InvalidArgument>("\"mode\" twice"));
