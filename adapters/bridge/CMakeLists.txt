@@ -1,4 +1,4 @@
-add_library(lamina_bridge STATIC src/bridge.c src/channel.c)
+add_library(lamina_bridge STATIC src/bridge.c src/channel.c src/sending.c)
 add_library(lamina::bridge ALIAS lamina_bridge)
 lamina_configure_target(lamina_bridge)
 # Its callers need no C++ compiler.

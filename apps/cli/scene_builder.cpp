@@ -65,8 +65,6 @@ SceneBuilder::SceneBuilder(SceneFlags flags, SceneUse use, const std::optional<s
 Scene SceneBuilder::scene_for(const Stack& stack) const {
   Scene scene = layered(&stack);
   const Metadata metadata = stack.metadata();
-  if (!scene.window)
-    scene.window = default_window(use_.contact_sheet && !uses_window(scene.mode) ? Mode::slice : scene.mode, metadata);
   if (has("--position")) place_slice(scene, stack.placement());
   warn_of_misfits(scene, metadata);
   const auto corners = stack.placement().corners_mm();

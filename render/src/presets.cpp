@@ -36,13 +36,4 @@ Scene default_scene(const Metadata& metadata) {
   return scene;
 }
 
-// The window of a CT's default preset suits its bones in a MIP, and would leave the other modes nearly black.
-std::optional<Window> default_window(Mode mode, const Metadata& metadata) {
-  if (mode == Mode::slice && metadata.window) return metadata.window;
-  const std::string_view name = default_preset(metadata);
-  if (name != "auto" && mode == Mode::slice) return Window{400, 40};
-  if (name != "auto" && (mode == Mode::mean || mode == Mode::minip)) return Window{1100, -450};
-  return preset(name).window;
-}
-
 }  // namespace lamina

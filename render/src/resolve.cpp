@@ -66,6 +66,11 @@ Window choose_window(Mode mode, const Subject& subject, const Summarize& summari
   const Snapshot& snapshot = subject.snapshot;
   if (snapshot.voxel_type() == VoxelType::rgb8) return {255, 127.5};
   if (mode == Mode::slice && snapshot.metadata().window) return *snapshot.metadata().window;
+  if (const std::string_view name = default_preset(snapshot.metadata()); name != "auto") {
+    // The preset's window suits bones in a MIP, and would leave the other modes nearly black.
+    if (mode == Mode::slice) return {400, 40};
+    return mode == Mode::mip ? preset(name).window.value() : Window{1100, -450};
+  }
   const ValueSummary values = summarize(subject);
   // A constant volume shows mid-grey.
   if (values.is_constant()) return {std::max(1.0, std::abs(values.low)), values.low};

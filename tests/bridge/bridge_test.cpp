@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -98,7 +99,7 @@ TEST_F(Bridge, SendsOnlyTheSlicesThatChanged) {
 
 TEST_F(Bridge, CarriesAnyStrideRescaleAndGeometry) {
   std::mt19937 random(8);
-  const Size size{301, 257};  // More than a slot, and no multiple of one.
+  const Size size{701, 557};  // More than a slot and no multiple of one, and enough for several lanes.
   for (const int stride : {size.width * 2, size.width * 2 + 6, -size.width * 2 - 2}) {
     std::vector<std::vector<std::uint8_t>> memory(7, std::vector<std::uint8_t>(std::abs(stride) * size.height));
     std::vector<Slice> own;
@@ -110,15 +111,16 @@ TEST_F(Bridge, CarriesAnyStrideRescaleAndGeometry) {
       own.push_back({.data = first, .row_stride_bytes = stride, .rescale = rescale});
       slices.push_back({first, stride, rescale.slope, rescale.intercept});
     }
-    description = {sizeof description, "int16",        size.width, size.height, 7,
-                   slices.data(),      {0.5, 0.7, 20}, {3, 4, 5},  {0, 1, 0},   {0, 0, -1}};
+    description = {sizeof description, "int16",   size.width, size.height, 7,          slices.data(),
+                   {0.5, 0.7, 20},     {3, 4, 5}, {0, 1, 0},  {0, 0, -1},  {1, 0.2, 0}};
     ASSERT_EQ(lamina_bridge_set_stack(bridge, &description), LAMINA_BRIDGE_OK) << lamina_bridge_last_error();
     const char* look = R"({"mode": "mean", "window": {"width": 20000, "level": 0}})";
     std::vector<std::uint8_t> pixels(4 * 40 * 30);
     ASSERT_EQ(lamina_bridge_render(bridge, look, 40, 30, pixels.data(), nullptr), LAMINA_BRIDGE_OK)
         << lamina_bridge_last_error();
 
-    const Stack stack = Stack::borrow(own, VoxelType::int16, size, {{0.5, 0.7, 20}, {3, 4, 5}, {0, 1, 0}, {0, 0, -1}});
+    const Stack stack =
+        Stack::borrow(own, VoxelType::int16, size, {{0.5, 0.7, 20}, {3, 4, 5}, {0, 1, 0}, {0, 0, -1}, Vec3{1, 0.2, 0}});
     Scene scene = scene_from_json(look, preset(default_preset(stack.metadata())));
     scene.size = {40, 30};
     EXPECT_THAT(pixels, testing::ElementsAreArray(Renderer({.backend = Backend::cpu}).render(stack, scene).pixels()));
@@ -153,6 +155,18 @@ TEST_F(Bridge, HasAHelperThatEndsWithItsParentAndLeavesAForkedChildItsOwn) {
   EXPECT_EQ(report.helper_process_id, parents);
   lamina_bridge_release(std::exchange(bridge, nullptr));
   EXPECT_FALSE(is_running(parents));
+}
+
+TEST_F(Bridge, HasAHelperThatKeepsNoneOfTheHostsDescriptors) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
+  const int high = fcntl(ends[1], F_DUPFD, 100);
+  ASSERT_EQ(lamina_bridge_set_stack(bridge, &description), LAMINA_BRIDGE_OK);
+  close(ends[1]);
+  close(high);
+  char byte = 0;
+  EXPECT_EQ(read(ends[0], &byte, 1), 0) << "the pipe has not ended";
+  close(ends[0]);
 }
 
 TEST_F(Bridge, NamesWhatIsWrongAndKeepsItsStack) {

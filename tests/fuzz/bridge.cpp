@@ -47,10 +47,9 @@ void bridge(std::string_view input) {
   std::array<int, 2> sockets{};
   lamina_channel ours;
   lamina_channel helpers;
-  require(ftruncate(memory, off_t{2} * lamina_slots_each_way * lamina_slot_bytes) == 0 &&
-              socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) == 0 &&
-              lamina_channel_open(&ours, sockets[0], memory, false) &&
-              lamina_channel_open(&helpers, sockets[1], memory, true),
+  require(ftruncate(memory, lamina_shared_bytes) == 0 && socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) == 0 &&
+              lamina_channel_open(&ours, sockets[0], memory, 0, false) &&
+              lamina_channel_open(&helpers, sockets[1], memory, 0, true),
           "there is a channel");
   std::string requests;
   for (const std::string_view part : parts_of(input)) requests += quick_request(part);
@@ -60,7 +59,7 @@ void bridge(std::string_view input) {
   const std::uint32_t slot_is_free = 0;
   for (std::size_t i = 0; i < most_parts; ++i) send(sockets[0], &slot_is_free, sizeof slot_is_free, 0);
   shutdown(sockets[0], SHUT_WR);
-  lamina::bridge::answer_requests(helpers);
+  lamina::bridge::answer_requests({&helpers, 1});
   lamina_channel_close(&helpers);
   lamina_channel_close(&ours);
 }

@@ -135,10 +135,11 @@ def bridge():
 
     for i, one in enumerate(SCENES):
         voxel_type = i % 6
-        stack = struct.pack("<12d6i", 1, 2, 3, -2, -2, -2, 1, 0, 0, 0, 1, 0, voxel_type, 4, 3, 3, i // 6 % 2, 0)
+        stack = struct.pack("<15d6i", 1, 2, 3, -2, -2, -2, 1, 0, 0, 0, 1, 0, 0, 0, i % 2,
+                            voxel_type, 4, 3, 3, i // 6 % 2, 0)
         slices = b"".join(struct.pack("<5d", 8, -1000, 0, z / 2, z * z) for z in range(3))
         voxels = struct.pack("<i", 1) + bytes(range(60, 60 + 12 * [1, 1, 2, 2, 4, 3][voxel_type]))
-        yield NEXT.join([request(1, 1) + b"cpu", request(2) + stack + slices + b"CT", request(3, 1) + voxels,
+        yield NEXT.join([request(1, 1) + b"cpu", request(2) + stack + slices + b"CT", request(3, 1, 1) + voxels,
                          request(4), request(5, 3, 2) + text(one if i % 3 else {"mode": one["mode"]})])
 
 

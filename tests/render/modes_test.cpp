@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "lamina/presets.hpp"
 #include "render/pictures.hpp"
 
 namespace lamina::test {
@@ -216,6 +217,18 @@ TEST(Orbit, MovesTheEyeToThePicturesRightAndTopAndRollsClockwise) {
   EXPECT_NEAR(after(90, 0, 0).forward.x, -1, 1e-12);  // from the patient's left
   EXPECT_NEAR(after(0, 90, 0).forward.z, -1, 1e-12);  // from above
   EXPECT_NEAR(after(0, 0, 90).right.z, 1, 1e-12);     // the head on the right
+}
+
+TEST(DefaultScene, LeavesEachModeOfACtItsOwnWindow) {
+  const Stack ct = Stack::allocate(VoxelType::int16, {2, 2, 2}, {}, {.modality = "CT"});
+  Scene scene = default_scene(ct.metadata());
+  for (const auto& [mode, window] : {std::pair(Mode::mip, Window{1600, 700}),
+                                     {Mode::slice, {400, 40}},
+                                     {Mode::mean, {1100, -450}},
+                                     {Mode::minip, {1100, -450}}}) {
+    scene.mode = mode;
+    EXPECT_EQ(resolved(scene, ct).window, window);
+  }
 }
 
 }  // namespace

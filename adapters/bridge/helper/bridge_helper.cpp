@@ -3,9 +3,11 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <thread>
 
 #include "channel.h"
+#include "lamina/detail/workers.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/renderer.hpp"
 #include "lamina_bridge.h"
@@ -14,7 +16,7 @@
 namespace lamina::bridge {
 namespace {
 
-static_assert(sizeof(lamina_stack_message) == 120 && sizeof(lamina_slice_message) == 40, "they must have no padding");
+static_assert(sizeof(lamina_stack_message) == 144 && sizeof(lamina_slice_message) == 40, "they must have no padding");
 
 // The bridge has gone, or speaks nonsense.
 struct Hangup {};
@@ -22,7 +24,7 @@ struct Hangup {};
 // Also in the middle of a long render; and when a child of the host, which has inherited the socket, lives on.
 void end_with_parent() {
   std::thread([parent = getppid()] {
-    for (pollfd socket{lamina_bridge_socket, POLLRDHUP, 0}; poll(&socket, 1, 200) <= 0 && getppid() == parent;) {
+    for (pollfd socket{lamina_bridge_first_socket, POLLRDHUP, 0}; poll(&socket, 1, 200) <= 0 && getppid() == parent;) {
     }
     _exit(0);
   }).detach();
@@ -35,6 +37,7 @@ Geometry geometry_of(const lamina_stack_message& stack, std::span<const lamina_s
   };
   Geometry geometry{vec_or(stack.spacing_mm, {1, 1, 1}), vec_or(stack.origin_mm, {}), vec_or(stack.x_axis, {1, 0, 0}),
                     vec_or(stack.y_axis, {0, 1, 0})};
+  if (const Vec3 z_axis = vec_or(stack.z_axis, {}); z_axis != Vec3{}) geometry.z_axis = z_axis;
   for (const lamina_slice_message& slice : slices.first(stack.has_positions != 0 ? slices.size() : 0))
     geometry.slice_positions_mm.push_back(vec_or(slice.position_mm, {}));
   return geometry;
@@ -43,7 +46,7 @@ Geometry geometry_of(const lamina_stack_message& stack, std::span<const lamina_s
 // Each request is read whole before it can fail, so that the two stay in step.
 class Helper {
  public:
-  explicit Helper(lamina_channel& channel) : channel_(&channel) {}
+  explicit Helper(std::span<lamina_channel> lanes) : lanes_(lanes) {}
 
   void answer_one() {
     const auto request = read<lamina_request>();
@@ -90,7 +93,7 @@ class Helper {
     switch (request.kind) {
       case lamina_request_hello: greet(request.a, words); break;
       case lamina_request_stack: take_stack(words); break;
-      case lamina_request_slices: take_slices(request.a); break;
+      case lamina_request_slices: take_slices(request.a, request.b); break;
       case lamina_request_upload: is_on_gpu_ = renderer_->upload(*stack_).has_value(); break;
       case lamina_request_render: return render(words, {request.a, request.b});
       default: require(false);
@@ -117,30 +120,32 @@ class Helper {
     stack_ = stack;
   }
 
-  void take_slices(int count) {
+  void take_slices(int count, int lane_count) {
     const int depth = stack_->extent().depth;
+    require(count >= 0 && count <= depth && lane_count >= 1 && lane_count <= std::ssize(lanes_));
     Edit edit = stack_->edit();
-    for (int i = 0; i < count; ++i) {
+    std::vector<std::span<std::byte>> slices(count);
+    for (int i = 0, last = -1; i < count; ++i) {
       const auto z = read<std::int32_t>();
-      require(z >= 0 && z < depth);
-      const std::span<std::byte> voxels = edit.bytes(z);
-      require(lamina_channel_read(channel_, voxels.data(), voxels.size()));
+      require(z > std::exchange(last, z) && z < depth);
+      slices[i] = edit.bytes(z);
     }
+    detail::parallel_for(lane_count, [&](std::size_t lane) {
+      for (std::size_t i = lane; i < slices.size(); i += lane_count)
+        require(lamina_channel_read(&lanes_[lane], slices[i].data(), slices[i].size()));
+    });
   }
 
   Frame render(const std::string& json, Size size) {
-    const Metadata metadata = stack_->metadata();
-    Scene scene = preset(default_preset(metadata));
-    scene.window.reset();
-    if (!json.empty()) scene = scene_from_json(json, scene);
-    if (!scene.window) scene.window = default_window(scene.mode, metadata);
+    Scene scene = scene_from_json(json.empty() ? "{}" : json, default_scene(stack_->metadata()));
     scene.size = size;
     Frame frame = renderer_->render(*stack_, scene);
     is_on_gpu_ = frame.report().backend == Backend::cuda;
     return frame;
   }
 
-  lamina_channel* channel_;
+  std::span<lamina_channel> lanes_;
+  lamina_channel* channel_ = lanes_.data();
   std::optional<Renderer> renderer_;
   std::optional<Stack> stack_;
   bool is_on_gpu_ = false;
@@ -150,18 +155,24 @@ class Helper {
 
 std::string_view helper_flag() { return LAMINA_BRIDGE_FLAG; }
 
-void answer_requests(lamina_channel& channel) {
+void answer_requests(std::span<lamina_channel> lanes) {
   try {
-    for (Helper helper(channel);;) helper.answer_one();
+    for (Helper helper(lanes);;) helper.answer_one();
   } catch (const Hangup&) {
     return;
   }
 }
 
 int serve() {
+  // The host's own pipes and locks must end when it closes them.
+  closefrom(lamina_bridge_first_socket + int{lamina_lane_count});
   end_with_parent();
-  lamina_channel channel;
-  if (lamina_channel_open(&channel, lamina_bridge_socket, lamina_bridge_memory, true)) answer_requests(channel);
+  std::array<lamina_channel, lamina_lane_count> lanes{};
+  for (int lane = 0; lane < lamina_lane_count; ++lane) {
+    if (!lamina_channel_open(&lanes[lane], lamina_bridge_first_socket + lane, lamina_bridge_memory, lane, true))
+      return 1;
+  }
+  answer_requests(lanes);
   return 1;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 struct lamina_channel;
@@ -12,7 +13,7 @@ namespace lamina::bridge {
 /// Serves the bridge that started this process, until that or its process ends. Returns an exit code.
 [[nodiscard]] int serve();
 
-/// Answers the requests on a channel until the other side hangs up or speaks nonsense.
-void answer_requests(lamina_channel& channel);
+/// Answers the requests on the lanes until the other side hangs up or speaks nonsense.
+void answer_requests(std::span<lamina_channel> lanes);
 
 }  // namespace lamina::bridge

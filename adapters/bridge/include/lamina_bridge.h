@@ -1,6 +1,7 @@
 /* Upload and render for programs that cannot load CUDA, such as 32-bit ones. The library needs only the C library. It
- * starts a 64-bit `lamina` as a helper, and passes it the slices that changed through 4 MiB of shared memory, in eight
- * mappings of 512 KiB. The helper keeps a copy of the stack, and ends with the bridge or with your process.
+ * starts a 64-bit `lamina` as a helper, and passes it the slices that changed through 4.5 MiB of shared memory, in
+ * mappings of 256 KiB. To send many, a call starts up to seven threads, with stacks of 64 KiB. The helper keeps a copy
+ * of the stack, and ends with the bridge or with your process.
  *
  * Any thread may call; the calls on one bridge take turns. Nothing prints, exits or raises a signal. A forked child
  * gets a helper of its own. Zero each struct and set its `struct_size`; zero is each field's default. */
@@ -54,6 +55,7 @@ typedef struct lamina_bridge_stack {
   double origin_mm[3];
   double x_axis[3];
   double y_axis[3];
+  double z_axis[3];
   /* NULL, or three numbers for each slice. */
   const double* slice_positions_mm;
   /* Such as "CT", which chooses the default preset; may be NULL. */

@@ -13,34 +13,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "channel.h"
 #include "lamina_bridge.h"
-#include "messages.h"
+#include "sending.h"
 
 /* NOLINTBEGIN(readability-identifier-naming): this is C. */
-typedef struct kept_slice {
-  const unsigned char* data;
-  ptrdiff_t row_stride_bytes;
-  lamina_slice_message message;
-  bool is_changed;
-} kept_slice;
-
-typedef struct kept_stack {
-  lamina_stack_message message;
-  size_t row_bytes;
-  char modality[17];
-  kept_slice* slices;
-} kept_stack;
-
 struct lamina_bridge {
   pthread_mutex_t mutex;
   char* program;
   char* backend;
-  kept_stack stack;
+  lamina_kept_stack stack;
   /* 0 while there is no helper. */
   pid_t helper;
   pid_t owner;
-  lamina_channel channel;
+  lamina_channel lanes[lamina_lane_count];
   bool helper_has_stack;
   bool is_on_gpu;
 };
@@ -65,7 +50,7 @@ static void end_helper(lamina_bridge* bridge) {
     while (waitpid(bridge->helper, NULL, 0) < 0 && errno == EINTR) {
     }
   }
-  lamina_channel_close(&bridge->channel);
+  for (int lane = 0; lane < lamina_lane_count; ++lane) lamina_channel_close(&bridge->lanes[lane]);
   bridge->helper = 0;
   bridge->helper_has_stack = bridge->is_on_gpu = false;
 }
@@ -78,12 +63,12 @@ static lamina_bridge_status lose_helper(lamina_bridge* bridge) {
 
 static bool begin_request(lamina_bridge* bridge, int32_t kind, int32_t a, int32_t b, const char* text) {
   const lamina_request request = {kind, a, b, text != NULL ? (uint32_t)strlen(text) : 0};
-  return lamina_channel_write(&bridge->channel, &request, sizeof request) &&
-         lamina_channel_write(&bridge->channel, text, request.text_bytes);
+  return lamina_channel_write(bridge->lanes, &request, sizeof request) &&
+         lamina_channel_write(bridge->lanes, text, request.text_bytes);
 }
 
 static lamina_bridge_status await_reply(lamina_bridge* bridge, bool was_sent) {
-  lamina_channel* channel = &bridge->channel;
+  lamina_channel* channel = bridge->lanes;
   lamina_reply reply;
   if (!was_sent || !lamina_channel_flush(channel) || !lamina_channel_read(channel, &reply, sizeof reply))
     return lose_helper(bridge);
@@ -98,14 +83,28 @@ static lamina_bridge_status await_reply(lamina_bridge* bridge, bool was_sent) {
   return LAMINA_BRIDGE_HELPER_LOST;
 }
 
+/* The shared memory, and the far end of each lane's socket. */
+enum { handed_over_count = 1 + lamina_lane_count };
+
+static void close_all(const int* descriptors) {
+  for (int i = 0; i < handed_over_count; ++i) {
+    if (descriptors[i] >= 0) close(descriptors[i]);
+  }
+}
+
 /* Returns an error number. */
-static int spawn_helper(lamina_bridge* bridge, int far_end, int memory) {
-  /* Above the numbers that they get in the helper, so that neither replaces the other. */
-  const int descriptors[] = {fcntl(far_end, F_DUPFD_CLOEXEC, 10), fcntl(memory, F_DUPFD_CLOEXEC, 10)};
+static int spawn_helper(lamina_bridge* bridge, const int* handed_over) {
+  int copies[handed_over_count];
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  int error = posix_spawn_file_actions_adddup2(&files, descriptors[0], lamina_bridge_socket);
-  if (error == 0) error = posix_spawn_file_actions_adddup2(&files, descriptors[1], lamina_bridge_memory);
+  int error = 0;
+  for (int i = 0; i < handed_over_count; ++i) {
+    /* Above the numbers that they get in the helper, so that none replaces another. */
+    copies[i] = fcntl(handed_over[i], F_DUPFD_CLOEXEC, lamina_bridge_memory + handed_over_count);
+    if (error == 0)
+      error = copies[i] < 0 ? errno : posix_spawn_file_actions_adddup2(&files, copies[i], lamina_bridge_memory + i);
+  }
+  if (error == 0) error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (error == 0) error = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   /* Ctrl-C at the terminal is for the host. */
   posix_spawnattr_t attributes;
@@ -117,30 +116,31 @@ static int spawn_helper(lamina_bridge* bridge, int far_end, int memory) {
   if (error != 0) bridge->helper = 0;
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
-  for (int i = 0; i < 2; ++i) {
-    if (descriptors[i] >= 0) close(descriptors[i]);
-  }
+  close_all(copies);
   return error;
 }
 
 static lamina_bridge_status start_helper(lamina_bridge* bridge) {
-  int ends[2] = {-1, -1};
-  const int memory = memfd_create("lamina-bridge", MFD_CLOEXEC);
-  const bool is_open = memory >= 0 && ftruncate(memory, 2 * lamina_slots_each_way * lamina_slot_bytes) == 0 &&
-                       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 &&
-                       lamina_channel_open(&bridge->channel, ends[0], memory, false);
-  const int error = is_open ? spawn_helper(bridge, ends[1], memory) : errno;
-  if (memory >= 0) close(memory);
-  if (ends[1] >= 0) close(ends[1]);
+  int handed_over[handed_over_count];
+  const int memory = handed_over[0] = memfd_create("lamina-bridge", MFD_CLOEXEC);
+  bool is_open = memory >= 0 && ftruncate(memory, lamina_shared_bytes) == 0;
+  for (int lane = 0; lane < lamina_lane_count; ++lane) {
+    int ends[2] = {-1, -1};
+    is_open = is_open && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 &&
+              lamina_channel_open(&bridge->lanes[lane], ends[0], memory, lane, false);
+    handed_over[1 + lane] = ends[1];
+  }
+  const int error = is_open ? spawn_helper(bridge, handed_over) : errno;
+  close_all(handed_over);
   bridge->owner = getpid();
   if (error != 0) {
     end_helper(bridge);
     return fail(LAMINA_BRIDGE_HELPER_LOST, "the helper %s cannot be started: %s", bridge->program, strerror(error));
   }
   /* Another program might never answer. Opening a GPU can take seconds, but the helper frees the slot before that. */
-  struct pollfd answer = {bridge->channel.socket, POLLIN, 0};
+  struct pollfd answer = {bridge->lanes[0].socket, POLLIN, 0};
   const bool was_sent = begin_request(bridge, lamina_request_hello, lamina_bridge_version, 0, bridge->backend) &&
-                        lamina_channel_flush(&bridge->channel) && poll(&answer, 1, 30000) != 0;
+                        lamina_channel_flush(bridge->lanes) && poll(&answer, 1, 30000) != 0;
   const lamina_bridge_status status = await_reply(bridge, was_sent);
   if (status != LAMINA_BRIDGE_OK) end_helper(bridge);
   return status;
@@ -151,12 +151,11 @@ static lamina_bridge_status have_helper(lamina_bridge* bridge) {
   return bridge->helper != 0 ? LAMINA_BRIDGE_OK : start_helper(bridge);
 }
 
-static lamina_bridge_status describe(lamina_bridge* bridge, kept_stack* stack) {
+static lamina_bridge_status describe(lamina_bridge* bridge, lamina_kept_stack* stack) {
   bool was_sent = begin_request(bridge, lamina_request_stack, 0, 0, stack->modality) &&
-                  lamina_channel_write(&bridge->channel, &stack->message, sizeof stack->message);
+                  lamina_channel_write(bridge->lanes, &stack->message, sizeof stack->message);
   for (int32_t z = 0; z < stack->message.depth; ++z) {
-    was_sent =
-        was_sent && lamina_channel_write(&bridge->channel, &stack->slices[z].message, sizeof(lamina_slice_message));
+    was_sent = was_sent && lamina_channel_write(bridge->lanes, &stack->slices[z].message, sizeof(lamina_slice_message));
     stack->slices[z].is_changed = true;
   }
   const lamina_bridge_status status = await_reply(bridge, was_sent);
@@ -165,7 +164,7 @@ static lamina_bridge_status describe(lamina_bridge* bridge, kept_stack* stack) {
 }
 
 static lamina_bridge_status send_changes(lamina_bridge* bridge, int32_t* count) {
-  kept_stack* stack = &bridge->stack;
+  lamina_kept_stack* stack = &bridge->stack;
   if (stack->slices == NULL)
     return fail(LAMINA_BRIDGE_REFUSED, "the bridge has no stack; call lamina_bridge_set_stack");
   lamina_bridge_status status = have_helper(bridge);
@@ -173,19 +172,12 @@ static lamina_bridge_status send_changes(lamina_bridge* bridge, int32_t* count) 
   for (int32_t z = 0; status == LAMINA_BRIDGE_OK && z < stack->message.depth; ++z)
     *count += stack->slices[z].is_changed;
   if (*count == 0) return status;
-  bool was_sent = begin_request(bridge, lamina_request_slices, *count, 0, NULL);
-  for (int32_t z = 0; z < stack->message.depth; ++z) {
-    kept_slice* slice = &stack->slices[z];
-    if (!slice->is_changed) continue;
-    slice->is_changed = false;
-    was_sent = was_sent && lamina_channel_write(&bridge->channel, &z, sizeof z);
-    for (int32_t y = 0; was_sent && y < stack->message.height; ++y)
-      was_sent = lamina_channel_write(&bridge->channel, slice->data + y * slice->row_stride_bytes, stack->row_bytes);
-  }
+  const bool was_sent = lamina_send_slices(bridge->lanes, stack, *count);
+  for (int32_t z = 0; z < stack->message.depth; ++z) stack->slices[z].is_changed = false;
   return await_reply(bridge, was_sent);
 }
 
-static lamina_bridge_status keep_stack(const lamina_bridge_stack* given, kept_stack* kept) {
+static lamina_bridge_status keep_stack(const lamina_bridge_stack* given, lamina_kept_stack* kept) {
   static const char* const types[] = {"uint8", "int8", "uint16", "int16", "float32", "rgb8"};
   static const size_t sizes[] = {1, 1, 2, 2, 4, 3};
   if (given == NULL || given->struct_size != sizeof *given)
@@ -197,20 +189,21 @@ static lamina_bridge_status keep_stack(const lamina_bridge_stack* given, kept_st
   if (given->width < 1 || given->height < 1 || given->depth < 1 || given->width > 1 << 16 || given->height > 1 << 16 ||
       given->depth > 1 << 20 || given->slices == NULL)
     return fail(LAMINA_BRIDGE_REFUSED, "a stack needs its slices: up to 1,048,576, of 1 to 65,536 voxels a side");
-  *kept = (kept_stack){{.voxel_type = type,
-                        .width = given->width,
-                        .height = given->height,
-                        .depth = given->depth,
-                        .has_positions = given->slice_positions_mm != NULL},
-                       sizes[type] * given->width,
-                       "",
-                       calloc(given->depth, sizeof(kept_slice))};
+  *kept = (lamina_kept_stack){{.voxel_type = type,
+                               .width = given->width,
+                               .height = given->height,
+                               .depth = given->depth,
+                               .has_positions = given->slice_positions_mm != NULL},
+                              sizes[type] * given->width,
+                              "",
+                              calloc(given->depth, sizeof(lamina_kept_slice))};
   if (kept->slices == NULL) return fail(LAMINA_BRIDGE_REFUSED, "there is no memory for the list of slices");
   snprintf(kept->modality, sizeof kept->modality, "%s", given->modality != NULL ? given->modality : "");
   memcpy(kept->message.spacing_mm, given->spacing_mm, sizeof given->spacing_mm);
   memcpy(kept->message.origin_mm, given->origin_mm, sizeof given->origin_mm);
   memcpy(kept->message.x_axis, given->x_axis, sizeof given->x_axis);
   memcpy(kept->message.y_axis, given->y_axis, sizeof given->y_axis);
+  memcpy(kept->message.z_axis, given->z_axis, sizeof given->z_axis);
   const ptrdiff_t row_bytes = (ptrdiff_t)kept->row_bytes;
   for (int32_t z = 0; z < given->depth; ++z) {
     const lamina_bridge_slice* slice = &given->slices[z];
@@ -218,10 +211,10 @@ static lamina_bridge_status keep_stack(const lamina_bridge_stack* given, kept_st
     if (slice->data == NULL || (stride < row_bytes && stride > -row_bytes))
       return fail(LAMINA_BRIDGE_REFUSED, "slice %d is NULL, or its stride is shorter than a row", z);
     kept->slices[z] =
-        (kept_slice){slice->data,
-                     stride,
-                     {slice->slope == 0 && slice->intercept == 0 ? 1 : slice->slope, slice->intercept, {0}},
-                     true};
+        (lamina_kept_slice){slice->data,
+                            stride,
+                            {slice->slope == 0 && slice->intercept == 0 ? 1 : slice->slope, slice->intercept, {0}},
+                            true};
     if (kept->message.has_positions)
       memcpy(kept->slices[z].message.position_mm, given->slice_positions_mm + 3 * z, sizeof(double[3]));
   }
@@ -242,7 +235,7 @@ static lamina_bridge_status update_and_ask(lamina_bridge* bridge, const char* sc
   if (status == LAMINA_BRIDGE_OK)
     status = await_reply(bridge, begin_request(bridge, rgba != NULL ? lamina_request_render : lamina_request_upload,
                                                width, height, scene_json));
-  if (status == LAMINA_BRIDGE_OK && !lamina_channel_read(&bridge->channel, rgba, (size_t)4 * width * height))
+  if (status == LAMINA_BRIDGE_OK && !lamina_channel_read(bridge->lanes, rgba, (size_t)4 * width * height))
     status = lose_helper(bridge);
   if (report != NULL) *report = (lamina_bridge_report){sizeof *report, count, bridge->is_on_gpu, bridge->helper};
   pthread_mutex_unlock(&bridge->mutex);
@@ -257,7 +250,7 @@ lamina_bridge* lamina_bridge_create(const lamina_bridge_options* options) {
   lamina_bridge* bridge = calloc(1, sizeof *bridge);
   if (bridge != NULL) {
     pthread_mutex_init(&bridge->mutex, NULL);
-    bridge->channel.socket = -1;
+    for (int lane = 0; lane < lamina_lane_count; ++lane) bridge->lanes[lane].socket = -1;
     bridge->program = strdup(options != NULL && options->program != NULL ? options->program : "lamina");
     bridge->backend = strndup(options != NULL && options->backend != NULL ? options->backend : "auto", 64);
     if (bridge->program != NULL && bridge->backend != NULL) return bridge;
@@ -281,7 +274,7 @@ const char* lamina_bridge_last_error(void) { return last_error; }
 
 lamina_bridge_status lamina_bridge_set_stack(lamina_bridge* bridge, const lamina_bridge_stack* stack) {
   if (bridge == NULL) return refuse_null();
-  kept_stack kept = {.slices = NULL};
+  lamina_kept_stack kept = {.slices = NULL};
   lamina_bridge_status status = keep_stack(stack, &kept);
   pthread_mutex_lock(&bridge->mutex);
   /* The helper checks the geometry, and keeps its stack if it refuses this one. */

@@ -20,16 +20,20 @@ static bool receive_word(const lamina_channel* channel, uint32_t* word) {
   return count == sizeof *word;
 }
 
-bool lamina_channel_open(lamina_channel* channel, int socket, int memory, bool is_helper) {
-  *channel = (lamina_channel){.socket = socket};
-  for (int i = 0; i < 2 * lamina_slots_each_way; ++i) {
-    void* slot =
-        mmap(NULL, lamina_slot_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, (off_t)i * lamina_slot_bytes);
+static bool map_slots(unsigned char** slots, int memory, int way) {
+  for (int i = 0; i < lamina_slots_each_way; ++i) {
+    const off_t offset = (off_t)(way * lamina_slots_each_way + i) * lamina_slot_bytes;
+    void* slot = mmap(NULL, lamina_slot_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, offset);
     if (slot == MAP_FAILED) return false;
-    ((i < lamina_slots_each_way) == is_helper ? channel->incoming : channel->outgoing)[i % lamina_slots_each_way] =
-        slot;
+    slots[i] = slot;
   }
   return true;
+}
+
+bool lamina_channel_open(lamina_channel* channel, int socket, int memory, int lane, bool is_helper) {
+  *channel = (lamina_channel){.socket = socket};
+  return map_slots(is_helper ? channel->incoming : channel->outgoing, memory, lane + 1) &&
+         (lane > 0 || map_slots(is_helper ? channel->outgoing : channel->incoming, memory, 0));
 }
 
 void lamina_channel_close(lamina_channel* channel) {

@@ -13,7 +13,14 @@ extern "C" {
 #endif
 
 /* Each slot is a mapping of its own, as a crowded address space may have no room for all in one piece. */
-enum { lamina_slot_bytes = 512 << 10, lamina_slots_each_way = 4 };
+enum { lamina_slot_bytes = 256 << 10, lamina_slots_each_way = 2 };
+
+/* One core copies at a tenth of the bus's speed, so slices travel on several channels, the lanes. Only lane 0 has a way
+ * back, and it carries everything else. */
+enum {
+  lamina_lane_count = 8,
+  lamina_shared_bytes = (lamina_lane_count + 1) * lamina_slots_each_way * lamina_slot_bytes
+};
 
 typedef struct lamina_channel {
   int socket;
@@ -25,7 +32,7 @@ typedef struct lamina_channel {
 } lamina_channel;
 
 /* All return false if the other side has gone. `open` takes over the socket even then, but not the shared memory. */
-bool lamina_channel_open(lamina_channel* channel, int socket, int memory, bool is_helper);
+bool lamina_channel_open(lamina_channel* channel, int socket, int memory, int lane, bool is_helper);
 void lamina_channel_close(lamina_channel* channel);
 bool lamina_channel_write(lamina_channel* channel, const void* bytes, size_t count);
 /* Ends a turn to speak. */

@@ -10,9 +10,9 @@
 
 enum {
   lamina_bridge_version = 1,
-  /* The helper's descriptors. */
-  lamina_bridge_socket = 0,
+  /* The helper's descriptors: the shared memory, and a socket for each lane. */
   lamina_bridge_memory = 3,
+  lamina_bridge_first_socket = 4,
   lamina_bridge_most_text = 4 << 20
 };
 
@@ -21,7 +21,8 @@ enum lamina_request_kind {
   lamina_request_hello = 1,
   /* A `lamina_stack_message` follows, and then a `lamina_slice_message` for each slice. The text is the modality. */
   lamina_request_stack,
-  /* `a` slices follow, each as an int32_t for its place and then its rows. */
+  /* The places of `a` slices follow, as ascending int32_t. Then the first `b` lanes take their rows in turn, a slice at
+   * a time. */
   lamina_request_slices,
   lamina_request_upload,
   /* `a` and `b` are the size, and the text the scene. The pixels follow a good reply. */
@@ -41,7 +42,7 @@ typedef struct lamina_reply {
 } lamina_reply;
 
 typedef struct lamina_stack_message {
-  double spacing_mm[3], origin_mm[3], x_axis[3], y_axis[3];
+  double spacing_mm[3], origin_mm[3], x_axis[3], y_axis[3], z_axis[3];
   int32_t voxel_type, width, height, depth, has_positions, unused;
 } lamina_stack_message;
 

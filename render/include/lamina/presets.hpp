@@ -20,9 +20,6 @@ namespace lamina {
 /// That preset, with its window unset, so that each mode takes the one that suits it.
 [[nodiscard]] Scene default_scene(const Metadata& metadata);
 
-/// The window that suits a stack in a mode, or nothing if only its values can tell.
-[[nodiscard]] std::optional<Window> default_window(Mode mode, const Metadata& metadata);
-
 /// `scene` with all that it leaves open chosen as a `Renderer` would for the stacks as they are now: transfer function,
 /// windows, isovalue, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
 /// Throws as `Renderer::render` does.
