@@ -118,7 +118,7 @@ std::string why_material(Samples samples, const Scene& scene, const std::string&
   return fmt::format("The pixel is {:.3g}% {}{}; the most comes from a depth of {} mm{}.{}{}", 100 * sum.weight,
                      hex(color), sum.weight < 0.9995 ? ", and the rest is background" : "", number(most.depth_mm),
                      std::isnan(most.value) ? "" : ", where the value is " + number(most.value) + unit,
-                     dark ? " That material is dark, or turned from the light; try --color or --no-lighting." : "",
+                     dark ? " That material is dark, or turned from the light; try --color or --no-shade." : "",
                      scene.mode == Mode::cinematic ? " This is as composite draws it, without shadows." : "");
 }
 

@@ -57,7 +57,7 @@ Json describe(const Input& input) {
                               {"voxel_type", to_string(series.voxel_type)},
                               {"size", {series.extent.width, series.extent.height, series.extent.depth}},
                               {"frames", series.frames},
-                              {"spacing_mm", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
+                              {"spacing", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
                               {"file_count", series.file_count},
                               {"unit", series.unit},
                               {"has_suv", series.has_suv},

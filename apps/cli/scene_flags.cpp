@@ -147,7 +147,7 @@ constexpr SceneFlag material[]{
      }},
     {"--lighting", "A,D,S,POWER", "Ambient, diffuse and specular light; 0.2,0.8,0.2,10 if not given", Needs::lighting,
      set_light},
-    {"--no-lighting", "", "No lighting", Needs::lighting, [](Scene& s, Text) { s.lighting.enabled = false; }},
+    {"--no-shade", "", "No lighting", Needs::lighting, [](Scene& s, Text) { s.lighting.enabled = false; }},
     {"--isovalue", "VALUE", "Where the surface of iso lies", Needs::iso,
      [](Scene& s, Text v) { s.isosurface.value = parse_number(v); }},
     {"--iso-color", "#RRGGBB", "Its colour", Needs::iso, [](Scene& s, Text v) { s.isosurface.color = parse_color(v); }},

@@ -18,7 +18,7 @@ TEST_F(Info, PrintsSizeSpacingAndValuesAsJson) {
   const json info = json::parse(outcome.out);
   EXPECT_EQ(info["series"][0]["size"], json({8, 8, 8}));
   EXPECT_EQ(info["series"][0]["frames"], 1);
-  EXPECT_EQ(info["series"][0]["spacing_mm"], json({4, 4, 4}));
+  EXPECT_EQ(info["series"][0]["spacing"], json({4, 4, 4}));
   EXPECT_EQ(info["series"][0]["warnings"], json::array());
   EXPECT_EQ(info["skipped"].size(), 1U);
   EXPECT_EQ(info["values"], json({200, 700, nullptr}));

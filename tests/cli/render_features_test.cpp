@@ -116,7 +116,7 @@ TEST_F(RenderFeatures, WritesTheDepthOfASurface) {
 TEST_F(RenderFeatures, ExplainsWhyAPixelLooksAsItDoes) {
   const auto why = [&](const std::string& flags) { return render("--ortho --explain-pixel 16,16 " + flags); };
   EXPECT_THAT(why("--opacity 900:0,1000:1"), HasSubstr("values of 350 HU, which the transfer function leaves clear"));
-  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-lighting"),
+  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-shade"),
               HasSubstr("80.6% #FF0000, and the rest is back"));
   EXPECT_THAT(why("--mode mip --window 100,900"), HasSubstr("is 350 HU, which is below the window of 850 to 950"));
   EXPECT_THAT(why("--mode iso --isovalue 400"), HasSubstr("the surface is at 400"));
@@ -133,7 +133,7 @@ TEST_F(RenderFeatures, WarnsOfAPictureThatIsHardlyWhatWasMeant) {
            {"--contact-sheet --target 0,0,99", "meet outside the scan"},
            {"--labels half.mha", "only whole numbers"},
            {"--labels half.mha --mode mip --label-outline", "--label-outline has no effect"},
-           {"--mode mip --no-lighting", "--no-lighting has no effect"},
+           {"--mode mip --no-shade", "--no-shade has no effect"},
            {"--plane axial --distance 5", "--distance has no effect"}}) {
     draw(flags);
     EXPECT_THAT(outcome.err, HasSubstr(warning));
