@@ -97,6 +97,7 @@ Stack Input::load(int frame, const std::function<SliceRange(const Placement&)>& 
                                             .threads = threads_,
                                             .suv = choice_.suv,
                                             .slices = slices,
+                                            .map_large_files = true,
                                             .decoder_command = decoder_command(),
                                             .progress = bar.callback()});
   bar.clear();

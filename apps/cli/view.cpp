@@ -75,6 +75,7 @@ void run_view(const ViewArguments& arguments) {
   options.port = arguments.port;
   options.address = arguments.address;
   options.renderer = arguments.speed.renderer_options();
+  options.map_large_files = true;
   options.decoder_command = decoder_command();
   if (arguments.session) options.session = read_text(*arguments.session);
   if (arguments.session && options.session.empty()) throw FileError(*arguments.session + " is empty");

@@ -70,7 +70,7 @@ TEST(Jpeg, TheBandsOfAQuickOneJoinIntoOnePicture) {
     Bitmap picture = filled(size, {90, 90, 90, 255});
     const auto level = [&](int x, int y) { return 20 + 100 * x / size.width + 100 * y / size.height; };
     for (int i = 0; i < size.width * size.height; ++i) picture.rgba[4 * i] = level(i % size.width, i / size.width);
-    const Bitmap read = decoded_jpeg(encode_quick_jpeg(size, picture.rgba));
+    const Bitmap read = decoded_jpeg(detail::encode_quick_jpeg(size, picture.rgba));
     ASSERT_EQ(read.size, size);
     for (int y = 0; y < size.height; ++y) {
       for (const int x : {0, size.width / 2, size.width - 1}) ASSERT_NEAR(red_at(read, x, y), level(x, y), 5);
@@ -112,6 +112,22 @@ TEST(Annotations, TheScaleBarHasARoundLengthInAnyProjection) {
   EXPECT_EQ(bar_pixels({.distance_mm = 25, .field_of_view_deg = 90}), 80);                            // 20 mm
   EXPECT_EQ(bar_pixels({.distance_mm = 25, .height_mm = 200}, Mode::slice), 100);                     // 100 mm
   EXPECT_EQ(bar_pixels({.distance_mm = 0}), 0);
+}
+
+TEST(Annotations, NameNoLengthAndNoSideThatIsNotKnown) {
+  const auto drawn = [](const Annotations& annotations, bool is_known) {
+    const Stack stack =
+        Stack::allocate(VoxelType::uint8, {80, 80, 80}, {}, {.has_spacing = is_known, .has_orientation = is_known});
+    Bitmap picture = filled({200, 200}, {0, 0, 0, 255});
+    annotate(picture, annotations, stack, {.mode = Mode::slice, .size = picture.size});
+    return picture;
+  };
+  EXPECT_TRUE(drawn({.orientation = true}, false).rgba == drawn({}, false).rgba);
+  EXPECT_FALSE(drawn({.orientation = true}, true).rgba == drawn({}, true).rgba);
+  const Bitmap in_voxels = drawn({.scale_bar = true}, false);
+  const Bitmap in_mm = drawn({.scale_bar = true}, true);
+  EXPECT_EQ(longest_white_run(in_voxels), longest_white_run(in_mm));
+  EXPECT_FALSE(in_voxels.rgba == in_mm.rgba);
 }
 
 TEST(Annotations, TheColourBarRunsAsTheWindowDoesAndAllFitsAnySize) {

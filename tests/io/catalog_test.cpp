@@ -34,6 +34,12 @@ TEST_F(Catalogs, ListSeriesApartWithTheLargestFirst) {
   EXPECT_EQ(values_of(catalog.load({.series = 1}).stack), counting(12, 100));
 }
 
+TEST_F(Catalogs, ListAScanBeforeAMaskOfItsSize) {
+  write("a.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\n\n12345678");
+  for (const int z : {0, 1}) write("scan/" + std::to_string(z), DicomWriter({0, 0, 1.0 * z}, 0, {2, 2}).bytes());
+  EXPECT_EQ(Catalog::open(folder()).series()[0].modality, "CT");
+}
+
 TEST_F(Catalogs, RejectASeriesOrFrameThatIsNotThere) {
   const Catalog catalog = Catalog::open(write("a", DicomWriter().bytes()));
   EXPECT_THAT([&] { return catalog.load({.series = 1}); }, throws<InvalidArgument>("no series 1"));

@@ -98,6 +98,16 @@ TEST(DicomWeb, NamesAWrongOrBrokenAnswer) {
   EXPECT_THAT([&] { return search_dicomweb("scan"); }, throws<InvalidArgument>("not an HTTP or HTTPS URL"));
 }
 
+TEST(DicomWeb, TakesNoHeaderThatNamesALocalFile) {
+  const TempFolder folder;
+  write_file(folder / "private", "12345678");
+  const FakeServer server([&](const std::string& /*request*/) {
+    return multipart_reply("NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\ndata file: " +
+                           (folder / "private").string() + "\n");
+  });
+  EXPECT_THAT([&] { return fetch_dicomweb(server.url + series_path); }, throws<FileError>("did not come with it"));
+}
+
 TEST(DicomWeb, GivesUpOnASilentServerOrWhenAskedTo) {
   const FakeServer server([](const std::string& /*request*/) { return ""; });
   EXPECT_THAT([&] { return search_dicomweb(server.url, {.timeout_s = 1}); }, throws<FileError>("sent nothing for 1 s"));

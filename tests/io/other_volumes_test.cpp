@@ -63,9 +63,34 @@ TEST_F(OtherVolumes, ALargeFileIsMappedAndOutlastsItsName) {
   std::filesystem::resize_file(path, file_size(path) + 1200 * 1024 * 1024 - 2);
   std::ofstream(path, std::ios::app) << "\x39\x30";
   std::optional<Stack> stack;
-  EXPECT_LT(peak_growth_bytes([&] { stack = load(path).stack; }), 16U << 20U);
+  EXPECT_LT(peak_growth_bytes([&] { stack = load(path, {.map_large_files = true}).stack; }), 16U << 20U);
   remove(path);
   EXPECT_EQ(stack.value().snapshot().value({1023, 1023, 599}), 12'345);
+}
+
+TEST_F(OtherVolumes, ALargeFileIsOtherwiseReadAndSoMayShrinkAfterwardsButNotBefore) {
+  const std::filesystem::path path =
+      write("large.mha", "NDims = 3\nDimSize = 1024 1024 64\nElementType = MET_UCHAR\nElementDataFile = LOCAL\n");
+  std::filesystem::resize_file(path, file_size(path) + 64 * mebibyte - 1);
+  std::ofstream(path, std::ios::app) << "\x07";
+  const Catalog catalog = Catalog::open(path);
+  const Stack stack = catalog.load().stack;
+  std::filesystem::resize_file(path, mebibyte);
+  EXPECT_EQ(stack.snapshot().value({1023, 1023, 63}), 7);
+  for (const bool maps : {false, true})
+    EXPECT_THAT([&] { return catalog.load({.map_large_files = maps}); }, throws<FileError>("large.mha"));
+}
+
+TEST_F(OtherVolumes, SayWhenTheirSpacingOrOrientationOnlyStandsIn) {
+  const auto known = [](const Stack& stack) {
+    return std::pair(stack.metadata().has_spacing, stack.metadata().has_orientation);
+  };
+  const std::string head = "NRRD0005\ntype: uchar\nencoding: raw\ndimension: 3\nsizes: 1 1 2\n";
+  EXPECT_EQ(known(load_bytes(head + "\nab").stack), std::pair(false, false));
+  EXPECT_EQ(known(Catalog::open(write("v.nrrd", head + "\nab"), {.spacing_mm = Vec3{1, 2, 3}}).load().stack),
+            std::pair(true, false));
+  EXPECT_EQ(known(load_bytes(head + "space: LPS\nspace directions: (1,0,0) (0,1,0) (0,0,1)\n\nab").stack),
+            std::pair(true, true));
 }
 
 std::string nrrd_with(const std::string& fields, const std::string& voxels) {

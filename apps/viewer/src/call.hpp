@@ -20,7 +20,7 @@ namespace lamina::viewer {
 
 using Json = nlohmann::json;
 
-/// One request of a tab, on a thread of its own. docs/architecture.md lists the kinds.
+/// One request of a tab, on a thread of its own. page/src/server/protocol.ts lists the kinds.
 struct Call {
   detail::JsonFields fields;
   /// Requested when the page no longer wants the answer.

@@ -79,9 +79,7 @@ Json geometry_of(const Placement& placement) {
 }
 
 // The scene that Lamina would choose in a mode.
-Json automatic_scene(const Stack& stack, Mode mode) {
-  return Json::parse(to_json(resolved({.mode = mode, .window = default_window(mode, stack.metadata())}, stack)));
-}
+Json automatic_scene(const Stack& stack, Mode mode) { return Json::parse(to_json(resolved({.mode = mode}, stack))); }
 
 // Which labels a label map has, and whether it has values that are none.
 struct LabelCensus {
@@ -105,18 +103,21 @@ struct LabelCensus {
   }
 };
 
-LabelCensus take_census(const Snapshot& snapshot) {
+LabelCensus take_census(const Snapshot& snapshot, int threads) {
   if (snapshot.voxel_type() == VoxelType::rgb8) throw Unsupported("a series in colour is no label map");
   LabelCensus all;
   std::mutex mutex;
-  detail::parallel_for(snapshot.extent().depth, [&](std::size_t z) {
-    LabelCensus own;
-    visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
-      if constexpr (std::is_arithmetic_v<T>) own.add<T>(snapshot.slices()[z], snapshot.extent());
-    });
-    const std::lock_guard lock(mutex);
-    all = {all.present | own.present, all.has_fractions || own.has_fractions};
-  });
+  detail::parallel_for(
+      snapshot.extent().depth,
+      [&](std::size_t z) {
+        LabelCensus own;
+        visit_voxel_type(snapshot.voxel_type(), [&]<class T>(T /*zero*/) {
+          if constexpr (std::is_arithmetic_v<T>) own.add<T>(snapshot.slices()[z], snapshot.extent());
+        });
+        const std::lock_guard lock(mutex);
+        all = {all.present | own.present, all.has_fractions || own.has_fractions};
+      },
+      threads);
   return all;
 }
 
@@ -129,22 +130,25 @@ Answer describe(Workshop& workshop, const Call& call) {
   constexpr std::array modes{Mode::slice, Mode::mip, Mode::mean};
   std::array<Json, modes.size()> scenes;
   Json facts;
-  detail::parallel_for(modes.size() + 1, [&](std::size_t i) {
-    if (i < modes.size()) {
-      scenes[i] = automatic_scene(stack, modes[i]);
-      return;
-    }
-    const Snapshot snapshot = stack.snapshot();
-    const Metadata& metadata = snapshot.metadata();
-    const std::vector<double> values = sample_values(snapshot);
-    facts = {{"geometry", geometry_of(snapshot.placement())},
-             {"histogram", histogram_of(values)},
-             {"checksum", checksum_of(values, snapshot.placement())},
-             {"modality", metadata.modality},
-             {"unit", metadata.unit},
-             {"inverted", metadata.inverted},
-             {"preset", default_preset(metadata)}};
-  });
+  detail::parallel_for(
+      modes.size() + 1,
+      [&](std::size_t i) {
+        if (i < modes.size()) {
+          scenes[i] = automatic_scene(stack, modes[i]);
+          return;
+        }
+        const Snapshot snapshot = stack.snapshot();
+        const Metadata& metadata = snapshot.metadata();
+        const std::vector<double> values = sample_values(snapshot);
+        facts = {{"geometry", geometry_of(snapshot.placement())},
+                 {"histogram", histogram_of(values)},
+                 {"checksum", checksum_of(values, snapshot.placement())},
+                 {"modality", metadata.modality},
+                 {"unit", metadata.unit},
+                 {"inverted", metadata.inverted},
+                 {"preset", default_preset(metadata)}};
+      },
+      workshop.library.threads());
   facts["automatic"] = scenes[0];
   facts["windows"] = {{"slice", scenes[0]["window"]},
                       {"mip", scenes[1]["window"]},
@@ -157,7 +161,7 @@ Answer describe(Workshop& workshop, const Call& call) {
 
 Answer list_labels(Workshop& workshop, const Call& call) {
   const Snapshot snapshot = workshop.series_of(call).snapshot();
-  const LabelCensus census = take_census(snapshot);
+  const LabelCensus census = take_census(snapshot, workshop.library.threads());
   Json labels = Json::array();
   for (int label = 1; label <= max_label && labels.size() < most_labels_listed; ++label) {
     if (!census.present[label]) continue;

@@ -81,9 +81,10 @@ Answer draw_frame(Workshop& workshop, const Call& call, Refinement& refinement) 
   if (refines) refinement.keep(frame);
   const FrameReport report = frame.report();
   const std::span<const std::uint8_t> pixels = frame.pixels();
+  const int threads = workshop.library.threads();
   const detail::Stopwatch encoding;
-  std::vector<std::byte> bytes =
-      call.fields.flag("lossless") ? encode_png(scene.size, pixels) : encode_quick_jpeg(scene.size, pixels);
+  std::vector<std::byte> bytes = call.fields.flag("lossless") ? encode_png(scene.size, pixels, threads)
+                                                              : detail::encode_quick_jpeg(scene.size, pixels, threads);
   return {{{"backend", to_string(report.backend)},
            {"reason", report.reason},
            {"upload_ms", report.upload && report.upload->bytes_in > 0 ? Json(report.upload->total_ms) : Json()},
@@ -97,16 +98,19 @@ Answer draw_frame(Workshop& workshop, const Call& call, Refinement& refinement) 
 
 Answer draw_thumbnail(Workshop& workshop, const Call& call) {
   const Stack stack = workshop.library.preview(call.fields.string("series"), call);
-  Scene scene{.mode = Mode::slice, .size = thumbnail_size, .window = default_window(Mode::slice, stack.metadata())};
+  Scene scene{.mode = Mode::slice, .size = thumbnail_size};
   scene.camera.look_at_slice(stack.placement(), stack.extent().depth / 2);
   // One slice is not worth a stack's upload.
-  const Frame frame = Renderer({.backend = Backend::cpu}).render(stack, scene, {.stop = call.stop});
+  const Frame frame = Renderer({.backend = Backend::cpu, .threads = workshop.library.threads()})
+                          .render(stack, scene, {.stop = call.stop});
   return {{}, encode_png(scene.size, frame.pixels())};
 }
 
 Answer draw_figure(Workshop& workshop, const Call& call) {
   const Scene scene = scene_within(call, "figure", max_picture_side);
-  return {{}, encode_png(scene.size, annotated(workshop, call, workshop.subject_of(call), scene, call.report).rgba)};
+  return {{},
+          encode_png(scene.size, annotated(workshop, call, workshop.subject_of(call), scene, call.report).rgba,
+                     workshop.library.threads())};
 }
 
 Answer draw_movie(Workshop& workshop, const Call& call) {
@@ -115,7 +119,7 @@ Answer draw_movie(Workshop& workshop, const Call& call) {
   const Subject subject = workshop.subject_of(call);
   scene = resolved(scene, subject.stack, subject.layers);
   const std::filesystem::path path = workshop.drops.scratch_file();
-  MovieWriter movie(path, scene.size, {call.fields.flag("is_gif") ? MovieFormat::gif : MovieFormat::mp4, 25});
+  MovieWriter movie(path, scene.size, {call.fields.flag("is_gif") ? MovieFormat::gif : MovieFormat::mp4});
   int drawn = 0;
   for (const Camera& camera : turntable(scene, subject.stack.placement(), call.fields.point("axis"), count)) {
     call.report(1.0 * drawn++ / count);

@@ -47,6 +47,7 @@ std::string without_folder(std::string message, const std::string& folder) {
 
 Library::Library(const ViewerOptions& options)
     : threads_(options.renderer.threads),
+      map_large_files_(options.map_large_files),
       decoder_command_(options.decoder_command),
       store_(usable_memory_bytes() / 4) {}
 
@@ -100,6 +101,7 @@ Library::Entry Library::entry_of(const std::string& id) {
 LoadResult Library::load_entry(const Entry& entry, LoadOptions options, const Call& call) const {
   options.series = entry.series;
   options.threads = threads_;
+  options.map_large_files = map_large_files_;
   options.decoder_command = decoder_command_;
   options.stop = call.stop;
   options.progress = call.progress();

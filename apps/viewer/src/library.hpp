@@ -24,6 +24,8 @@ class Library {
  public:
   explicit Library(const ViewerOptions& options);
 
+  [[nodiscard]] int threads() const { return threads_; }
+
   /// Returns the id of the input's chosen series. `folder` is left out of the paths in messages.
   std::string add(const ViewerInput& input, const std::string& folder = "");
   /// The inputs with their series, once there are more than `known`.
@@ -47,6 +49,7 @@ class Library {
   [[nodiscard]] std::optional<Stack> mask_of(const Stack& stack, const detail::Content& content, const Call& call);
 
   int threads_;
+  bool map_large_files_;
   std::vector<std::string> decoder_command_;
   StackStore store_;
   std::mutex mutex_;

@@ -31,7 +31,9 @@ Answer open_drop(Workshop& workshop, const Call& call) {
   const std::string& name = call.fields.string("name");
   const std::filesystem::path folder = workshop.drops.seal(call.fields.string("drop"));
   try {
-    const Catalog catalog = Catalog::open(folder, {.confined = true, .stop = call.stop, .progress = call.progress()});
+    const Catalog catalog = Catalog::open(
+        folder,
+        {.threads = workshop.library.threads(), .confined = true, .stop = call.stop, .progress = call.progress()});
     return {workshop.library.add({name, catalog}, folder)};
   } catch (const Error& error) {
     std::error_code ignored;

@@ -64,6 +64,14 @@ detail::Findings scan_as_named(const fs::path& path, const OpenOptions& options)
   throw FileError(message);
 }
 
+void mark_stand_ins(Stack& stack, const std::vector<std::string>& warnings) {
+  const auto lacks = [&](const char* warning) { return std::ranges::count(warnings, warning) == 0; };
+  Metadata metadata = stack.metadata();
+  metadata.has_spacing = lacks(detail::no_spacing_warning) && lacks(detail::no_slice_distance_warning);
+  metadata.has_orientation = lacks(detail::no_orientation_warning);
+  if (metadata != stack.metadata()) stack.edit().set_metadata(metadata);
+}
+
 void check_index(const char* name, int index, std::size_t count) {
   if (index >= 0 && static_cast<std::size_t>(index) < count) return;
   throw InvalidArgument(text("there is no ", name, " ", index,
@@ -85,7 +93,9 @@ Catalog detail::CatalogState::make(const fs::path& path, Findings findings, cons
   auto state = std::make_shared<CatalogState>();
   state->series = std::move(findings.series);
   const auto rank = [](const Series& one) {
-    return std::tuple(!one.is_secondary, one.info.extent.depth > 1, one.info.extent.voxel_count(), one.info.frames);
+    // A mask has the size of its scan, but names no modality.
+    return std::tuple(!one.is_secondary, one.info.extent.depth > 1, one.info.extent.voxel_count(), one.info.frames,
+                      !one.info.modality.empty());
   };
   std::stable_sort(state->series.begin(), state->series.end(),
                    [&](const Series& a, const Series& b) { return rank(a) > rank(b); });
@@ -125,6 +135,7 @@ LoadResult Catalog::load(const LoadOptions& options) const {
   if (options.slices && !options.preview && result->stack.extent().depth < series.info.extent.depth &&
       !result->warnings.empty())
     throw FileError(result->warnings.front());
+  mark_stand_ins(result->stack, series.info.warnings);
   return *result;
 }
 

@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "lamina/error.hpp"
+
 namespace lamina::detail {
 
 class ZipArchive;
@@ -17,8 +19,10 @@ struct FileSource {
   /// If set, a header may name only files in this folder.
   std::shared_ptr<const std::filesystem::path> confines;
 
-  /// The file that a header names. From inside an archive, nothing outside it can be named.
+  /// The file that a header names. From inside an archive, nothing outside it can be named. Throws `FileError` for a
+  /// header in memory, as one from a server must not name a file on this machine.
   [[nodiscard]] FileSource beside(const std::filesystem::path& name) const {
+    if (bytes) throw FileError("keeps its voxels in another file, which did not come with it");
     return {path.parent_path() / name, archive};
   }
   [[nodiscard]] bool is_on_disk() const { return !archive && !bytes; }

@@ -20,20 +20,6 @@ std::string sentence(const std::filesystem::path& path, std::string_view reason)
 
 std::string counted(std::size_t count, std::string_view noun) { return text(count, " ", noun, count == 1 ? "" : "s"); }
 
-std::string_view trimmed(std::string_view bytes) {
-  constexpr std::string_view blanks(" \t\r\n\0", 5);
-  bytes.remove_prefix(std::min(bytes.find_first_not_of(blanks), bytes.size()));
-  return bytes.substr(0, bytes.find_last_not_of(blanks) + 1);
-}
-
-std::string lower_case(std::string_view bytes) {
-  std::string result(bytes);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return result;
-}
-
 std::vector<std::string_view> split(std::string_view bytes, std::string_view separators) {
   std::vector<std::string_view> parts;
   for (std::size_t begin = 0; begin < bytes.size();) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/printable.hpp"
 
 // Text as files hold it. Nothing here depends on the locale.
@@ -19,9 +20,6 @@ namespace lamina::detail {
 /// "1 file", "2 files".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
-/// Without white space and NULs at either end.
-[[nodiscard]] std::string_view trimmed(std::string_view bytes);
-[[nodiscard]] std::string lower_case(std::string_view bytes);
 /// The trimmed, non-empty parts between any of the `separators`.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view bytes, std::string_view separators);
 

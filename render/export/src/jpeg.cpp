@@ -125,7 +125,8 @@ void write_jpeg(const std::filesystem::path& path, Size size, std::span<const st
 }
 
 // A restart marker resets all of the coder's state, so bands that share their tables join into one picture.
-std::vector<std::byte> encode_quick_jpeg(Size size, std::span<const std::uint8_t> rgba, int quality) {
+std::vector<std::byte> detail::encode_quick_jpeg(Size size, std::span<const std::uint8_t> rgba, int threads) {
+  constexpr int quality = 85;
   check_jpeg(size, rgba, quality);
   if (std::max(size.width, size.height) > JPEG_MAX_DIMENSION)
     throw InvalidArgument(detail::text("a JPEG has at most ", JPEG_MAX_DIMENSION, " pixels along a side"));
@@ -134,11 +135,14 @@ std::vector<std::byte> encode_quick_jpeg(Size size, std::span<const std::uint8_t
   const int rows = block_rows * block_side;
   const std::size_t row_bytes = std::size_t{4} * size.width;
   std::vector<std::vector<std::byte>> bands((size.height + rows - 1) / rows);
-  detail::parallel_for(bands.size(), [&](std::size_t i) {
-    const Size band{size.width, std::min<int>(rows, size.height - i * rows)};
-    bands[i] =
-        JpegEncoder(quality, block_rows * blocks_across).encode(band, rgba.subspan(i * rows * row_bytes), "a JPEG");
-  });
+  detail::parallel_for(
+      bands.size(),
+      [&](std::size_t i) {
+        const Size band{size.width, std::min<int>(rows, size.height - i * rows)};
+        bands[i] =
+            JpegEncoder(quality, block_rows * blocks_across).encode(band, rgba.subspan(i * rows * row_bytes), "a JPEG");
+      },
+      threads);
   std::vector<std::byte> jpeg;
   for (std::size_t i = 0; i < bands.size(); ++i) {
     const std::size_t pixels = widen_header(bands[i], size.height);

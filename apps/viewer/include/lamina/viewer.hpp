@@ -17,7 +17,8 @@ struct ViewerOptions {
   /// The IP address to listen on. Nothing is encrypted, so prefer an ssh tunnel to any address but the loopback's.
   std::string address = "127.0.0.1";
   RendererOptions renderer;
-  /// As in `LoadOptions`.
+  /// These two are as in `LoadOptions`.
+  bool map_large_files = false;
   std::vector<std::string> decoder_command;
   /// The text of a session file for each new tab to begin with, or empty.
   std::string session;

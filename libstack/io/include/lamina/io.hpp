@@ -106,9 +106,9 @@ struct LoadOptions {
   /// If set, chooses the only slices that you will read. The others may be left as zeros that take no memory, and a
   /// slice that cannot be decoded is an error.
   std::function<SliceRange(const Placement&)> slices;
-  /// Maps 64 MiB or more of uncompressed voxels instead of reading them. Such a stack cannot be edited, and the process
-  /// gets SIGBUS if the file is cut short while the stack lives.
-  bool map_large_files = true;
+  /// Maps 64 MiB or more of uncompressed voxels instead of reading them, so they may exceed RAM. Such a stack cannot be
+  /// edited, and the process gets SIGBUS if the file is cut short while the stack lives.
+  bool map_large_files = false;
   /// A program and its arguments, to be started as needed, whose `main` returns `serve_decoder()`. Compressed DICOM
   /// pixels are then decoded there, and a file that crashes or hangs GDCM costs only itself. If this is empty, GDCM
   /// runs in the caller's process, where it can abort or write to standard error on pixels that are damaged inside.

@@ -81,7 +81,6 @@ inline constexpr Attribute slice_count{0x00540081, "Number of Slices"};
 inline constexpr Attribute pet_units{0x00541001, "Units"};
 inline constexpr Attribute suv_type{0x00541006, "SUV Type"};
 inline constexpr Attribute decay_correction{0x00541102, "Decay Correction"};
-inline constexpr Attribute frame_reference_time{0x00541300, "Frame Reference Time"};
 inline constexpr Attribute segmentation_type{0x00620001, "Segmentation Type"};
 inline constexpr Attribute segments{0x00620002, "Segment Sequence"};
 inline constexpr Attribute segment_number{0x00620004, "Segment Number"};

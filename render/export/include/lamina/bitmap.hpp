@@ -22,12 +22,14 @@ struct Bitmap {
 /// another quality, or if `size` is empty or does not match `rgba`, and `FileError` if the file cannot be written.
 void write_jpeg(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba, int quality = 90);
 
-/// A JPEG in memory, made for streaming: on all cores, with colour at half resolution, and ignoring alpha. Throws
-/// `InvalidArgument` as `write_jpeg` does.
-[[nodiscard]] std::vector<std::byte> encode_quick_jpeg(Size size, std::span<const std::uint8_t> rgba, int quality = 85);
-
 /// Writes one float for each pixel, such as `Frame::depth`, as a Portable Float Map. `values` has the top row first.
 /// Throws as `write_jpeg` does.
 void write_pfm(const std::filesystem::path& path, Size size, std::span<const float> values);
+
+namespace detail {
+/// A JPEG in memory, made for streaming: on several threads, with colour at half resolution, and ignoring alpha. Throws
+/// `InvalidArgument` as `write_jpeg` does.
+[[nodiscard]] std::vector<std::byte> encode_quick_jpeg(Size size, std::span<const std::uint8_t> rgba, int threads = 0);
+}  // namespace detail
 
 }  // namespace lamina
