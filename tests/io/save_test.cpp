@@ -88,6 +88,12 @@ TEST_F(Saving, LosesNoFrameThatLiesElsewhere) {
   EXPECT_THAT(values_of(load(folder() / "v.nii", {.frame = 1}).stack), ElementsAre(1, 1, 9));
 }
 
+TEST_F(Saving, SaysThatAStandInBecomesAStatement) {
+  const Stack stack =
+      Stack::allocate(VoxelType::uint8, {2, 2, 2}, {}, {.has_spacing = false, .has_orientation = false});
+  EXPECT_THAT(save(folder() / "v.nii", stack), ElementsAre(HasSubstr("voxel size"), HasSubstr("patient orientation")));
+}
+
 TEST_F(Saving, DoesNotMirrorATiff) {
   const Stack stack = stack_with(VoxelType::uint8, {1, 1, 3}, {.z_axis = Vec3{0, 0, -1}}, [](int i) { return i; });
   EXPECT_THAT(save(folder() / "v.tif", stack), ElementsAre(HasSubstr("reversed")));

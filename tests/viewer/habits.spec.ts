@@ -141,6 +141,40 @@ test("a drag turns the volume, with quick pictures on the way and one request at
   await expect(page.locator("footer")).toContainText("Not a certified medical device");
 });
 
+test("a reduced copy is allowed and labelled only while the view moves", async ({ open, page }) => {
+  // Only a server whose GPU is too small reduces, so this reports it wherever the page allows it.
+  await page.routeWebSocket(/socket/, (toPage) => {
+    const [toServer, allowed] = [toPage.connectToServer(), new Set()];
+    toPage.onMessage((message) => {
+      const { id, may_reduce } = JSON.parse(message);
+      if (may_reduce) allowed.add(id);
+      toServer.send(message);
+    });
+    toServer.onMessage((message) => {
+      const { id, result } = JSON.parse(message.subarray(4, 4 + message.readUInt32LE(0)));
+      if (result && allowed.has(id)) message.write('"reduction":4', message.indexOf('"reduction":1'));
+      toPage.send(message);
+    });
+  });
+  const viewer = await open(scan("balls.nrrd"));
+  await viewer.picture("3d");
+  let x = 100;
+  await page.mouse.move(...(await viewer.place("3d", [x, 60])));
+  await page.mouse.down();
+  await expect(async () => {
+    await page.mouse.move(...(await viewer.place("3d", [(x = 300 - x), 60])), { steps: 5 });
+    expect(await viewer.pane("3d").locator(".reduced").allTextContents()).toEqual(["\nReduced copy, 1:4"]);
+  }).toPass();
+  await page.mouse.up();
+  await expect(page.locator(".reduced")).toHaveCount(0);
+});
+
+test("a scan that states no spacing or orientation shows neither", async ({ open }) => {
+  const viewer = await open(scan("bare.nrrd"));
+  await expect(viewer.pane("axial").locator(".scale-bar")).toHaveText("10 voxels");
+  await expect(viewer.pane("axial").locator(".side")).toHaveCount(0);
+});
+
 test("the keyboard picks presets, measures and lists itself", async ({ open, page }) => {
   const viewer = await open(scan("balls.nrrd"));
   await viewer.press("axial", "2");

@@ -115,6 +115,10 @@ export default function writeScans() {
   execFileSync("python3", ["-m", "zipfile", "-c", "cd.zip", "cd"], { cwd: folder });
   write(scan("balls.nrrd"), nrrd([97, 97, 97], balls));
   write(
+    scan("bare.nrrd"),
+    `NRRD0004\ntype: uchar\ndimension: 3\nsizes: 40 40 40\nencoding: raw\n\n${"az".repeat(32000)}`,
+  );
+  write(
     scan("labels.nrrd"),
     nrrd([48, 48, 48], ([x, y, z]) => (Math.hypot(x, y, z) > 20 ? 0 : x > 0 ? 1 : 5), 2),
   );

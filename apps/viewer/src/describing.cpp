@@ -146,6 +146,8 @@ Answer describe(Workshop& workshop, const Call& call) {
                  {"modality", metadata.modality},
                  {"unit", metadata.unit},
                  {"inverted", metadata.inverted},
+                 {"has_spacing", metadata.has_spacing},
+                 {"has_orientation", metadata.has_orientation},
                  {"preset", default_preset(metadata)}};
       },
       workshop.library.threads());

@@ -108,6 +108,9 @@ std::vector<std::string> save(const std::filesystem::path& path, std::span<const
     notes.emplace_back("the labels' names and colours are kept only in NRRD");
   if (header.frames > 1) notes.emplace_back("the file does not say how much time lies between its frames");
   if (header.metadata.inverted) notes.emplace_back("the file does not say that low values are to be shown white");
+  if (!header.metadata.has_spacing) notes.emplace_back("the file states a voxel size, but the true one is not known");
+  if (!header.metadata.has_orientation && !format.ending.starts_with(".tif"))
+    notes.emplace_back("the file states a patient orientation, but the true one is not known");
   return notes;
 }
 

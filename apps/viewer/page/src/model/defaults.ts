@@ -86,6 +86,8 @@ export const NO_FACTS: Facts = {
   modality: "",
   unit: "",
   inverted: false,
+  has_spacing: true,
+  has_orientation: true,
   preset: "auto",
   automatic: {
     transfer_function: { opacity: [[0, 0]], color: [[0, [0, 0, 0]]], opacity_distance_mm: 1, gradient_opacity: [] },

@@ -76,6 +76,8 @@ export interface Facts {
   modality: string;
   unit: string;
   inverted: boolean;
+  has_spacing: boolean;
+  has_orientation: boolean;
   preset: string;
   automatic: Look;
   windows: Record<"slice" | "mip" | "minip" | "mean", Window>;

@@ -1,7 +1,8 @@
 // The words around a picture. They tell of the picture that is there, and not of the one that is wished for.
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
-import { formatLength, formatNumber, roundDown, titleOf } from "../../model/format";
+import { counted, formatLength, formatNumber, roundDown, titleOf } from "../../model/format";
+import type { Lens } from "../../model/lens";
 import { goToSlice } from "../../model/moves";
 import { stopsAlong } from "../../model/planes";
 import type { PaneName, PlaneName, Settings, Window } from "../../model/schema";
@@ -26,13 +27,34 @@ function volumeWords({ scene, quality }: Shown): string {
   return mode === "cinematic" ? `Cinematic\n${paths}` : "";
 }
 
+function Sides({ lens }: { lens: Lens }): JSX.Element {
+  return (
+    <>
+      <p class="caption side top">{sideLetters(lens.up)}</p>
+      <p class="caption side bottom">{sideLetters(scale(lens.up, -1))}</p>
+      <p class="caption side left">{sideLetters(scale(lens.right, -1))}</p>
+      <p class="caption side right">{sideLetters(lens.right)}</p>
+    </>
+  );
+}
+
+function ScaleBar({ lens }: { lens: Lens }): JSX.Element {
+  const { has_spacing, geometry } = facts.value;
+  const unitsPerPixel = lens.mmPerPixel / (has_spacing ? 1 : geometry.spacing_mm[0]);
+  const units = roundDown((lens.width * unitsPerPixel) / 4);
+  return (
+    <p class="caption scale-bar" style={{ width: `${units / unitsPerPixel}px` }}>
+      {has_spacing ? formatLength(units) : counted(units, "voxel")}
+    </p>
+  );
+}
+
 export function Captions({ pane }: { pane: PaneName }): JSX.Element {
   const shown = streams[pane].shown.value;
   const title = <strong>{titleOf(pane)}</strong>;
   if (!shown) return <p class="caption top-left">{title}</p>;
   const { lens, scene, content } = shown;
   const window = scene.window as Window | undefined;
-  const bar_mm = roundDown((lens.width * lens.mmPerPixel) / 4);
   return (
     <>
       <p class="caption top-left">
@@ -40,18 +62,11 @@ export function Captions({ pane }: { pane: PaneName }): JSX.Element {
         {shown.report.reduction > 1 && <span class="reduced">{`\nReduced copy, 1:${shown.report.reduction}`}</span>}
         {(series.value?.frames ?? 1) > 1 && `\nFrame ${content.volume.frame + 1}`}
       </p>
-      <p class="caption side top">{sideLetters(lens.up)}</p>
-      <p class="caption side bottom">{sideLetters(scale(lens.up, -1))}</p>
-      <p class="caption side left">{sideLetters(scale(lens.right, -1))}</p>
-      <p class="caption side right">{sideLetters(lens.right)}</p>
+      {facts.value.has_orientation && <Sides lens={lens} />}
       {window && (
         <p class="caption bottom-left window">{`W ${formatNumber(window.width, 3)}  L ${formatNumber(window.level, 3)}`}</p>
       )}
-      {lens.distance === null && (
-        <p class="caption scale-bar" style={{ width: `${bar_mm / lens.mmPerPixel}px` }}>
-          {formatLength(bar_mm)}
-        </p>
-      )}
+      {lens.distance === null && <ScaleBar lens={lens} />}
     </>
   );
 }
