@@ -80,7 +80,8 @@ void plan_window(CastPlan& plan, const Scene& scene, const Snapshot& snapshot) {
   plan.transfer.steepest_ramp = scene.window->width;
   // A plane shows its padding, and a thin slab is done before a map of empty space would be.
   const bool is_thin = scene.mode == Mode::slice && cast.lens.slab.high < 4 * smallest_brick_side;
-  if (scene.mode == Mode::slice && scene.slab.thickness_mm == 0) cast.method = Method::maximum;
+  plan.is_plane = scene.mode == Mode::slice && scene.slab.thickness_mm == 0;
+  if (plan.is_plane) cast.method = Method::maximum;
   if (cast.method != Method::maximum && metadata.padding_value && !cast.has_color_voxels) {
     cast.volumes[ray::main_role].layout.left_out = narrow(*metadata.padding_value);
   }

@@ -37,6 +37,8 @@ struct CastPlan {
   CastPlan(CastPlan&&) = default;
 
   ray::Cast cast;
+  /// A slice with no thickness.
+  bool is_plane = false;
   std::array<VolumePlan, ray::role_count> volumes;
   TransferTable transfer;
   TransferTable gradient_opacity;

@@ -62,11 +62,11 @@ double automatic_isovalue(const std::vector<OpacityPoint>& points) {
   return std::lerp(last.value, next->value, (half - last.opacity) / (next->opacity - last.opacity));
 }
 
-Window choose_window(Mode mode, const Subject& subject, const Summarize& summarize) {
+Window choose_window(Mode mode, bool trusts_unit, const Subject& subject, const Summarize& summarize) {
   const Snapshot& snapshot = subject.snapshot;
   if (snapshot.voxel_type() == VoxelType::rgb8) return {255, 127.5};
   if (mode == Mode::slice && snapshot.metadata().window) return *snapshot.metadata().window;
-  if (const std::string_view name = default_preset(snapshot.metadata()); name != "auto") {
+  if (const std::string_view name = default_preset(snapshot.metadata()); trusts_unit && name != "auto") {
     // The preset's window suits bones in a MIP, and would leave the other modes nearly black.
     if (mode == Mode::slice) return {400, 40};
     return mode == Mode::mip ? preset(name).window.value() : Window{1100, -450};
@@ -160,11 +160,12 @@ Scene resolve(const Scene& scene, const Subjects& subjects, const Summarize& sum
   if (!uses_window(scene.mode)) {
     choose_material(result, main, summarize);
   } else if (!scene.window) {
-    result.window = choose_window(scene.mode, main, summarize);
+    // The preset `auto` has no opacity, and is also for a CT that is not calibrated.
+    result.window = choose_window(scene.mode, !scene.transfer_function.opacity.empty(), main, summarize);
   }
   if (const auto& fused = subjects[ray::fused_role]; fused && !scene.fusion.window) {
     const std::optional<Window>& own = fused->snapshot.metadata().window;
-    result.fusion.window = own ? *own : choose_window(Mode::mip, *fused, summarize);
+    result.fusion.window = own ? *own : choose_window(Mode::mip, true, *fused, summarize);
   }
   keep_within_limits(result);
   return result;

@@ -65,6 +65,24 @@ TEST_P(Modes, AllLeaveNanOut) {
   }
 }
 
+TEST_P(Modes, ASliceThroughVoxelCentresShowsThemBetweenPlanesOfNanOrInfinity) {
+  constexpr Extent extent{9, 9, 9};
+  Geometry geometry = centred(extent);
+  geometry.spacing_mm = {0.7, 0.7, 0.7};
+  geometry.origin_mm = {-2.8, -2.8, -2.8};
+  for (const float around : {NAN, INFINITY}) {
+    for (const Vec3 axis : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}}) {
+      const Stack stack = stack_of(VoxelType::float32, extent, geometry,
+                                   [&](Vec3 p) { return std::abs(dot(p, axis) - 0.7) < 0.1 ? 100 : around; });
+      Scene scene = grey_scene(Mode::slice);
+      scene.camera = {.projection = Projection::orthographic, .direction = axis, .up = {axis.z, axis.x, axis.y}};
+      scene.camera.target_mm = axis * 0.7;
+      EXPECT_THAT(middle_pixel(render(stack, scene)), ElementsAre(100, 100, 100, 255))
+          << around << " " << axis.y + 2 * axis.z;
+    }
+  }
+}
+
 TEST_P(Modes, TheAutomaticSurfaceOfZerosAndOnesIsHalfway) {
   constexpr Extent extent{9, 9, 9};
   const Stack stack = stack_of(VoxelType::uint8, extent, centred(extent), [](Vec3 p) { return p.y == 0 ? 1 : 0; });
@@ -228,6 +246,8 @@ TEST(DefaultScene, LeavesEachModeOfACtItsOwnWindow) {
                                      {Mode::minip, {1100, -450}}}) {
     scene.mode = mode;
     EXPECT_EQ(resolved(scene, ct).window, window);
+    // `auto` goes by the values, and shows a constant volume mid-grey.
+    EXPECT_EQ(resolved({.mode = mode}, ct).window.value().level, 0);
   }
 }
 

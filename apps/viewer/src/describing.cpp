@@ -78,8 +78,10 @@ Json geometry_of(const Placement& placement) {
           {"offsets_mm", offsets_mm}};
 }
 
-// The scene that Lamina would choose in a mode.
-Json automatic_scene(const Stack& stack, Mode mode) { return Json::parse(to_json(resolved({.mode = mode}, stack))); }
+Json resolved_in(Mode mode, Scene scene, const Stack& stack) {
+  scene.mode = mode;
+  return Json::parse(to_json(resolved(scene, stack)));
+}
 
 // Which labels a label map has, and whether it has values that are none.
 struct LabelCensus {
@@ -134,7 +136,7 @@ Answer describe(Workshop& workshop, const Call& call) {
       modes.size() + 1,
       [&](std::size_t i) {
         if (i < modes.size()) {
-          scenes[i] = automatic_scene(stack, modes[i]);
+          scenes[i] = resolved_in(modes[i], default_scene(stack.metadata()), stack);
           return;
         }
         const Snapshot snapshot = stack.snapshot();
@@ -151,7 +153,7 @@ Answer describe(Workshop& workshop, const Call& call) {
                  {"preset", default_preset(metadata)}};
       },
       workshop.library.threads());
-  facts["automatic"] = scenes[0];
+  facts["automatic"] = facts["preset"] == "auto" ? scenes[0] : resolved_in(Mode::slice, {}, stack);
   facts["windows"] = {{"slice", scenes[0]["window"]},
                       {"mip", scenes[1]["window"]},
                       {"mean", scenes[2]["window"]},

@@ -115,8 +115,9 @@ struct Scene {
   Size size{1024, 1024};
   Camera camera;
   TransferFunction transfer_function;
-  /// These three are for the modes that `uses_window` names. Unset, it is chosen from the stack's values; a slice takes
-  /// the stack's own window first. Colour voxels pass through it channel by channel.
+  /// These three are for the modes that `uses_window` names. Unset, a slice takes the stack's own window. Failing
+  /// that, a CT takes one in Hounsfield units if the scene has an opacity, as `default_scene` does, and all else one
+  /// from its values. Colour voxels pass through it channel by channel.
   std::optional<Window> window;
   ColorMap color_map = ColorMap::gray;
   /// Runs the colour map backwards. Unset, as the stack's metadata says.

@@ -16,6 +16,8 @@ bool can_filter(const CastPlan& plan, VoxelType type) {
   // It reads -128 as -127.
   if (!layout.uniform || !std::isnan(layout.left_out) || type == VoxelType::int8 || type == VoxelType::rgb8)
     return false;
+  // A slice often lies on voxels' centres, where a NaN next to them must not count.
+  if (type == VoxelType::float32 && plan.is_plane) return false;
   const double quantum = type == VoxelType::float32 ? 0 : type == VoxelType::uint8 ? 1.0 / 257 : 1;
   return std::min(plan.transfer.steepest_ramp, plan.gradient_opacity.steepest_ramp) >=
          64 * quantum * std::abs(layout.slope);

@@ -59,10 +59,21 @@ struct Straddle {
   float share;
 };
 
+/// Rounding can put a point on a voxel's centre this share of the way to the next.
+inline constexpr float centre_reach = 1.0F / 512;
+
+/// `mix`, but at a voxel's centre a NaN or an infinity next to it does not count.
+LAMINA_HD float blend(float a, float b, float share) {
+  const float mixed = mix(a, b, share);
+  if (std::isfinite(mixed)) return mixed;
+  return share < centre_reach ? a : share > 1 - centre_reach ? b : mixed;
+}
+LAMINA_HD Float3 blend(Float3 a, Float3 b, float share) { return mix(a, b, share); }
+
 template <class Read>
 LAMINA_HD auto bilinear(const Straddle& x, const Straddle& y, const Read& read) {
-  return mix(mix(read(x.first, y.first), read(x.second, y.first), x.share),
-             mix(read(x.first, y.second), read(x.second, y.second), x.share), y.share);
+  return blend(blend(read(x.first, y.first), read(x.second, y.first), x.share),
+               blend(read(x.first, y.second), read(x.second, y.second), x.share), y.share);
 }
 
 /// Blends `in_slice(z, x, y)` of the two slices around a point, each sampled in its own plane.
@@ -83,7 +94,7 @@ LAMINA_HD auto between_slices(const VolumeLayout& layout, Float3 p, const InSlic
     return in_slice(slice, Straddle(in_plane.x, layout.size.x), Straddle(in_plane.y, layout.size.y));
   };
   const auto first = sample(z);
-  return share > 0 ? mix(first, sample(z + 1), share) : first;
+  return share > 0 ? blend(first, sample(z + 1), share) : first;
 }
 
 /// Trilinear interpolation of a uniform stack.
@@ -99,7 +110,7 @@ struct UniformField {
     const auto in_slice = [&](int slice) {
       return bilinear(x, y, [&](int i, int j) { return voxels.at(i, j, slice); });
     };
-    return mix(in_slice(z.first), in_slice(z.second), z.share) * layout.slope + layout.intercept;
+    return blend(in_slice(z.first), in_slice(z.second), z.share) * layout.slope + layout.intercept;
   }
 };
 

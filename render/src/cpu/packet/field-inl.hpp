@@ -40,9 +40,12 @@ class Pairs {
   PerLane<std::int32_t> words_;
 };
 
-/// At the far edge the share is 1, and a NaN in the voxel before the last must not count.
+/// As `ray::blend`.
 HWY_INLINE Floats mix_floats(Floats a, Floats b, Floats share) {
-  return IfThenElse(share == all(1), b, mix(a, b, share));
+  const Floats mixed = mix(a, b, share);
+  const Floats own =
+      IfThenElse(share < all(ray::centre_reach), a, IfThenElse(share > all(1 - ray::centre_reach), b, mixed));
+  return IfThenElse(IsFinite(mixed), mixed, own);
 }
 
 template <>
@@ -91,8 +94,8 @@ class Cells {
 template <class T>
 HWY_INLINE Floats trilinear(const Pairs<T> (&rows)[4], const Points& shares) {
   constexpr auto mix_rows = std::is_same_v<T, float> ? mix_floats : mix;
-  return mix(mix_rows(rows[0].blend(shares.x), rows[1].blend(shares.x), shares.y),
-             mix_rows(rows[2].blend(shares.x), rows[3].blend(shares.x), shares.y), shares.z);
+  return mix_rows(mix_rows(rows[0].blend(shares.x), rows[1].blend(shares.x), shares.y),
+                  mix_rows(rows[2].blend(shares.x), rows[3].blend(shares.x), shares.y), shares.z);
 }
 
 // A gather has one base and reads four bytes at least, so it suits neither scattered slices nor their last voxels.

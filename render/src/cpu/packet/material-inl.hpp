@@ -21,7 +21,7 @@ class Integrator {
 
   /// For the lanes in `wanted`, of which there is one at least. The others' alpha is 0.
   [[nodiscard]] HWY_INLINE Stretch between(Mask wanted, Floats from, Floats to, Floats steps) {
-    const Floats largest = all(1e37F);
+    const Floats largest = all(ray::largest_value);
     from = IfThenElseZero(wanted, clamp(from, Neg(largest), largest));
     to = IfThenElseZero(wanted, clamp(to, Neg(largest), largest));
     const Floats low = Min(from, to);
