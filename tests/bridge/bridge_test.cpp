@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 #include <sstream>
+#include <thread>
 
 #include "caller/large_stack.hpp"
 #include "cli/program.hpp"
@@ -155,6 +156,14 @@ TEST_F(Bridge, HasAHelperThatEndsWithItsParentAndLeavesAForkedChildItsOwn) {
   EXPECT_EQ(report.helper_process_id, parents);
   lamina_bridge_release(std::exchange(bridge, nullptr));
   EXPECT_FALSE(is_running(parents));
+}
+
+TEST_F(Bridge, WorksInAChildThatWasForkedDuringAnotherThreadsCall) {
+  ASSERT_EQ(lamina_bridge_set_stack(bridge, &description), LAMINA_BRIDGE_OK);
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) lamina_bridge_upload(bridge, nullptr);
+  });
+  for (int i = 0; i < 5; ++i) EXPECT_TRUE(holds_in_child([&] { return brightest() == 40; }));
 }
 
 TEST_F(Bridge, HasAHelperThatKeepsNoneOfTheHostsDescriptors) {

@@ -4,7 +4,8 @@
  * of the stack, and ends with the bridge or with your process.
  *
  * Any thread may call; the calls on one bridge take turns. Nothing prints, exits or raises a signal. A forked child
- * gets a helper of its own. Zero each struct and set its `struct_size`; zero is each field's default. */
+ * gets a helper of its own. Zero each struct and set its `struct_size`, which for a stack also stands for its slices;
+ * zero is each field's default. */
 #ifndef LAMINA_BRIDGE_H
 #define LAMINA_BRIDGE_H
 

@@ -2,9 +2,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +26,8 @@ struct lamina_bridge {
   lamina_kept_stack stack;
   /* 0 while there is no helper. */
   pid_t helper;
-  pid_t owner;
+  /* The process that the mutex and the helper belong to; negative while it takes them over. */
+  _Atomic pid_t owner;
   lamina_channel lanes[lamina_lane_count];
   bool helper_has_stack;
   bool is_on_gpu;
@@ -53,6 +56,21 @@ static void end_helper(lamina_bridge* bridge) {
   for (int lane = 0; lane < lamina_lane_count; ++lane) lamina_channel_close(&bridge->lanes[lane]);
   bridge->helper = 0;
   bridge->helper_has_stack = bridge->is_on_gpu = false;
+}
+
+/* A forked child may find the mutex held by a thread that it does not have. */
+static void lock(lamina_bridge* bridge) {
+  const pid_t own = getpid();
+  for (pid_t seen = bridge->owner; seen != own; seen = bridge->owner) {
+    if (seen == -own || !atomic_compare_exchange_strong(&bridge->owner, &seen, -own)) {
+      sched_yield();
+      continue;
+    }
+    pthread_mutex_init(&bridge->mutex, NULL);
+    end_helper(bridge);
+    bridge->owner = own;
+  }
+  pthread_mutex_lock(&bridge->mutex);
 }
 
 static lamina_bridge_status lose_helper(lamina_bridge* bridge) {
@@ -132,7 +150,6 @@ static lamina_bridge_status start_helper(lamina_bridge* bridge) {
   }
   const int error = is_open ? spawn_helper(bridge, handed_over) : errno;
   close_all(handed_over);
-  bridge->owner = getpid();
   if (error != 0) {
     end_helper(bridge);
     return fail(LAMINA_BRIDGE_HELPER_LOST, "the helper %s cannot be started: %s", bridge->program, strerror(error));
@@ -147,7 +164,6 @@ static lamina_bridge_status start_helper(lamina_bridge* bridge) {
 }
 
 static lamina_bridge_status have_helper(lamina_bridge* bridge) {
-  if (bridge->helper != 0 && bridge->owner != getpid()) end_helper(bridge);
   return bridge->helper != 0 ? LAMINA_BRIDGE_OK : start_helper(bridge);
 }
 
@@ -229,7 +245,7 @@ static lamina_bridge_status update_and_ask(lamina_bridge* bridge, const char* sc
   if (bridge == NULL) return refuse_null();
   if (report != NULL && report->struct_size != sizeof *report)
     return fail(LAMINA_BRIDGE_REFUSED, "the report's struct_size is wrong");
-  pthread_mutex_lock(&bridge->mutex);
+  lock(bridge);
   int32_t count = 0;
   lamina_bridge_status status = send_changes(bridge, &count);
   if (status == LAMINA_BRIDGE_OK)
@@ -250,6 +266,7 @@ lamina_bridge* lamina_bridge_create(const lamina_bridge_options* options) {
   lamina_bridge* bridge = calloc(1, sizeof *bridge);
   if (bridge != NULL) {
     pthread_mutex_init(&bridge->mutex, NULL);
+    bridge->owner = getpid();
     for (int lane = 0; lane < lamina_lane_count; ++lane) bridge->lanes[lane].socket = -1;
     bridge->program = strdup(options != NULL && options->program != NULL ? options->program : "lamina");
     bridge->backend = strndup(options != NULL && options->backend != NULL ? options->backend : "auto", 64);
@@ -276,23 +293,20 @@ lamina_bridge_status lamina_bridge_set_stack(lamina_bridge* bridge, const lamina
   if (bridge == NULL) return refuse_null();
   lamina_kept_stack kept = {.slices = NULL};
   lamina_bridge_status status = keep_stack(stack, &kept);
-  pthread_mutex_lock(&bridge->mutex);
+  lock(bridge);
   /* The helper checks the geometry, and keeps its stack if it refuses this one. */
   if (status == LAMINA_BRIDGE_OK) status = have_helper(bridge);
   if (status == LAMINA_BRIDGE_OK) status = describe(bridge, &kept);
-  if (status == LAMINA_BRIDGE_REFUSED) {
-    free(kept.slices);
-  } else {
-    free(bridge->stack.slices);
-    bridge->stack = kept;
-  }
+  lamina_kept_slice* const unused = status == LAMINA_BRIDGE_REFUSED ? kept.slices : bridge->stack.slices;
+  if (status != LAMINA_BRIDGE_REFUSED) bridge->stack = kept;
   pthread_mutex_unlock(&bridge->mutex);
+  free(unused);
   return status;
 }
 
 lamina_bridge_status lamina_bridge_mark_changed(lamina_bridge* bridge, int32_t first_z, int32_t count) {
   if (bridge == NULL) return refuse_null();
-  pthread_mutex_lock(&bridge->mutex);
+  lock(bridge);
   const int32_t depth = bridge->stack.message.depth;
   const bool exists = first_z >= 0 && count >= 0 && count <= depth - first_z;
   for (int32_t z = first_z; exists && z < first_z + count; ++z) bridge->stack.slices[z].is_changed = true;
