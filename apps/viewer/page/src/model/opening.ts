@@ -31,8 +31,9 @@ async function openScan(files: NamedFile[], signal: AbortSignal, report: Report)
   }
   report(null, "Reading headers");
   const name = tops.size === 1 ? [...tops][0] : counted(files.length, "file");
-  const { result: id } = await request("open_drop", { drop, name }, { signal, onProgress: report });
+  // Before the request, as the new series may be listed sooner than it is answered.
   const isWaiting = !series.value;
+  const { result: id } = await request("open_drop", { drop, name }, { signal, onProgress: report });
   await refreshInputs();
   const { labels, fused } = workspace.value.views[workspace.value.series]?.settings ?? {};
   // A session may have been waiting for just these files.
