@@ -243,8 +243,9 @@ void add_slabs(CLI::App& app, SlabArguments& arguments) {
 void add_load(CLI::App& app, LoadSettings& settings) {
   CLI::App& command = *app.add_subcommand("load", "Time the reading of a DICOM series, beside ITK's");
   command
-      .add_option("--input", settings.folder,
-                  "A folder of one DICOM series, one slice a file; the phantom if not given")
+      .add_option(
+          "--input", settings.folder,
+          "A scan, which is first written as DICOM slices unless it is a folder of them; the phantom if not given")
       ->type_name("FOLDER");
   command.add_option("--rounds", settings.rounds, "Runs of each reader; 5")
       ->option_text("N")

@@ -109,6 +109,15 @@ nlohmann::ordered_json measure_loading(const char* name, const std::string& fold
   return row;
 }
 
+// ITK's series reader takes only that.
+bool is_one_dicom_series(const std::string& input) {
+  if (input == "phantom" || !std::filesystem::is_directory(input)) return false;
+  const Catalog catalog = Catalog::open(input);
+  const SeriesInfo& first = catalog.series().front();
+  return catalog.series().size() == 1 && first.format == "DICOM" && first.file_count == first.extent.depth &&
+         first.frames == 1 && std::filesystem::equivalent(catalog.files(0).front().parent_path(), input);
+}
+
 void print_load_table(const nlohmann::ordered_json& results) {
   fmt::print("{}\n\nFrom a folder to a volume in memory, with a warm cache, beside ITK {}\n",
              results["machine"].get<std::string>(), results["cases"][0]["itk_version"].get<std::string>());
@@ -128,9 +137,11 @@ void print_load_table(const nlohmann::ordered_json& results) {
 void run_load_bench(const LoadSettings& settings) {
   const Scratch scratch;
   std::string folder = settings.folder;
-  if (folder == "phantom") {
-    const Stack phantom = make_phantom();
-    folder = scratch.as_dicom(phantom, phantom.extent().depth, "phantom");
+  if (!is_one_dicom_series(folder)) {
+    cli::note("making a folder of DICOM slices from the input");
+    const Stack stack =
+        folder == "phantom" ? make_phantom() : load(folder, {.decoder_command = cli::decoder_command()}).stack;
+    folder = scratch.as_dicom(stack, stack.extent().depth, "input");
   }
   nlohmann::ordered_json cases = nlohmann::ordered_json::array({measure_loading("as given", folder, settings)});
 

@@ -5,7 +5,7 @@
 namespace lamina::bench {
 
 struct LoadSettings {
-  /// Of one DICOM series; or the word "phantom".
+  /// Of one DICOM series. Any other input is first written as one.
   std::string folder = "phantom";
   int rounds = 5;
   int files = 500;

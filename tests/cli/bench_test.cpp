@@ -110,6 +110,14 @@ TEST_F(Bench, UploadMeasuresThreadLimitsThatComeToTheSameOnlyOnce) {
   EXPECT_EQ(json::parse(outcome.out)["cases"][0]["methods"].size(), 2U);
 }
 
+TEST_F(Bench, LoadWritesAnotherInputAsDicomFirst) {
+  write_file(folder / "v.nrrd",
+             "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 32 32 3\nencoding: raw\n\n" + std::string(3072, 'a'));
+  const Outcome outcome = run("lamina-bench", {"load", "--input", "v.nrrd", "--rounds", "1", "--files", "2", "--json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(json::parse(outcome.out)["cases"][0]["files"], 3);
+}
+
 TEST_F(Bench, LoadTimesEachCaseBesideItk) {
   for (int z = 0; z < 3; ++z)
     write_file(folder / "series" / std::to_string(z),
