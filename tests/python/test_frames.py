@@ -67,3 +67,10 @@ def test_a_capsule_that_nobody_took_is_freed(cube, device):
     del held
     lamina._dlpack.sweep()
     assert device.memory().by_purpose["frames"].live_bytes == 0
+
+
+def test_a_scene_names_an_argument_of_the_wrong_type():
+    with pytest.raises(TypeError, match="lamina.Stack, and not a ndarray"):
+        lamina.Scene.for_stack(np.ones((2, 2, 2), np.uint8))
+    with pytest.raises(TypeError, match="lamina.Scene, and not a str"):
+        lamina.Scene.from_json("{}", "bone")

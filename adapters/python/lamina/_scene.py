@@ -38,12 +38,12 @@ class Scene:
     @staticmethod
     def for_stack(stack: Stack) -> Scene:
         """The preset that suits the stack, with the window left for each mode to choose."""
-        return _make(library.lamina_scene_for_stack, stack._handle)
+        return _make(library.lamina_scene_for_stack, handle_of(stack, Stack))
 
     @staticmethod
     def from_json(text: str, base: Scene | None = None) -> Scene:
         """Reads what `to_json` or `lamina render --save-scene` wrote. Keys that it leaves out are those of `base`."""
-        return _make(library.lamina_scene_from_json, None if base is None else base._handle, encode(text))
+        return _make(library.lamina_scene_from_json, None if base is None else handle_of(base, Scene), encode(text))
 
     def to_json(self) -> str:
         text = c_void_p()
