@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "batch_report.hpp"
 #include "lamina/detail/checksum.hpp"
@@ -26,6 +27,8 @@ struct Loaded {
   const Chore* chore = nullptr;
   SeriesResult result;
   std::optional<Scan> scan;
+  // Which back end drew it, and why.
+  std::string backend;
   bool is_alone = true;
   bool is_last = true;
 };
@@ -141,6 +144,8 @@ class Batch {
     check_same_studies();
     std::future<Renderer> opening = job_.open_renderer();
     const std::vector<Chore> chores = own_chores();
+    if (const std::size_t done = studies_.size() - chores.size(); !team_ && done > 0)
+      note(fmt::format("skipping {} of {} studies, which an earlier run has drawn", done, studies_.size()));
     draw_all(chores, opening.get());
     meet();
     if (leads()) report();
@@ -208,7 +213,7 @@ class Batch {
     const RenderArguments own = for_picture(name);
     result.render_ms = attempt(result, [&] {
       RenderOutput output(own);
-      job_.paint(*loaded.scan, job_.plan(*loaded.scan), renderer, output);
+      loaded.backend = job_.paint(*loaded.scan, job_.plan(*loaded.scan), renderer, output).backend_text();
       result.picture = name;
     });
     loaded.scan.reset();
@@ -235,12 +240,22 @@ class Batch {
     const auto load_next = [&] { return std::async(std::launch::async, &SeriesLoader::next, &loader); };
     ProgressBar progress;
     std::vector<SeriesResult> results;
+    // The same holds for most studies of a cohort, and the report has it for each.
+    auto is_news = [&, said = std::set<std::string>()](const std::string& words) mutable {
+      const bool is_new = !words.empty() && said.insert(words).second;
+      if (is_new) progress.clear();
+      return is_new;
+    };
     for (auto coming = load_next(); std::optional<Loaded> loaded = coming.get();) {
       coming = load_next();
       if (leads()) progress.show(loaded->chore - chores.data(), std::ssize(chores), "studies");
       if (results.empty()) begin(*loaded->chore);
       if (loaded->scan) draw(*loaded, renderer);
       const SeriesResult& result = results.emplace_back(loaded->result);
+      if (arguments_.speed.backend == "auto" && is_news(loaded->backend)) note(loaded->backend);
+      for (const std::string& warning : result.warnings) {
+        if (is_news(warning)) warn(fmt::format("{}: {}", loaded->chore->study->title, warning));
+      }
       if (!result.error.empty() || arguments_.timings) progress.clear();
       if (!result.error.empty()) warn(fmt::format("{}: {}", loaded->chore->study->title, result.error));
       if (result.error.empty() && arguments_.timings)

@@ -113,6 +113,9 @@ std::vector<Study> studies_under(const fs::path& folder, const fs::path& output,
   }
   // A data file may come before its header.
   std::erase_if(studies, [&](const Study& one) { return one.files.empty() && taken.contains(normal(one.input)); });
+  // Slices, which are more than a header and its data, go by their folder's name.
+  if (is_flat && studies.size() == 1 && (studies[0].catalog || studies[0].files.size() > 2))
+    studies[0].title = normal(folder / "").parent_path().filename();
   return studies;
 }
 

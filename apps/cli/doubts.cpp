@@ -8,10 +8,16 @@
 namespace lamina::cli {
 
 bool shows_only_background(std::span<const std::uint8_t> rgba, const Scene& scene) {
-  if (!std::equal(rgba.begin() + 4, rgba.end(), rgba.begin())) return false;
-  if (!scene.background) return rgba[3] == 0;
-  const auto [r, g, b] = *scene.background;
-  return std::max({std::abs(rgba[0] - 255 * r), std::abs(rgba[1] - 255 * g), std::abs(rgba[2] - 255 * b)}) < 1;
+  constexpr double least_seen = 2.5;
+  const auto [r, g, b] = scene.background.value_or(Color{});
+  for (std::size_t i = 0; i < rgba.size(); i += 4) {
+    const double difference =
+        scene.background
+            ? std::max({std::abs(rgba[i] - 255 * r), std::abs(rgba[i + 1] - 255 * g), std::abs(rgba[i + 2] - 255 * b)})
+            : rgba[i + 3];
+    if (difference >= least_seen) return false;
+  }
+  return true;
 }
 
 bool has_fractions(const Stack& stack) {

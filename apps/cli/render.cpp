@@ -95,7 +95,7 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   if (arguments.timings && leads) {
     print_timings(arguments, painted, scan.stack, shots.scene, moments);
   } else if (arguments.speed.backend == "auto") {
-    note(fmt::format("back end {} ({})", to_string(painted.report.backend), painted.report.reason));
+    note(painted.backend_text());
   }
 }
 

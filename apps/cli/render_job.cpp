@@ -119,6 +119,10 @@ class Painter {
 
 }  // namespace
 
+std::string Painted::backend_text() const {
+  return fmt::format("back end {} ({})", to_string(report.backend), report.reason);
+}
+
 RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> team)
     : arguments_(arguments),
       motion_(motion_of(arguments)),
@@ -177,7 +181,9 @@ Shots RenderJob::plan(const Scan& scan) const {
       !arguments_.explained_pixels.empty()) {
     scene.camera = cameras.front();
     if (arguments_.contact_sheet && !uses_window(scene.mode))
-      scene.window = resolve({.mode = Mode::slice, .window = scene.window}, {}).window;
+      scene.window =
+          resolve({.mode = Mode::slice, .transfer_function = scene.transfer_function, .window = scene.window}, {})
+              .window;
     scene = resolve(scene, scan.over.layers);
   }
   return {scene, cameras};

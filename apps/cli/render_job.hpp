@@ -30,6 +30,9 @@ struct Painted {
   /// The first picture's, with the times of all.
   FrameReport report;
   double write_ms = 0;
+
+  /// Says which back end drew, and why.
+  [[nodiscard]] std::string backend_text() const;
 };
 
 /// What `render` and `batch` do with their flags, for any number of scans. Its calls warn on standard error, and may be

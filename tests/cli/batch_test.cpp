@@ -193,6 +193,22 @@ TEST_F(Batch, TellsApartTheSeriesOfOneFlatFolder) {
   for (int i = 0; i < 3; ++i) EXPECT_EQ(read_picture("out/" + std::to_string(i) + ".png").middle()[0], 10 + i);
 }
 
+TEST_F(Batch, NamesALoneSeriesAfterItsFolder) {
+  for (int i = 0; i < 6; ++i)
+    write_file(folder / (i < 3 ? "a" : "b") / std::to_string(i % 3), numbered_slice(10 + i / 3, i));
+  for (const char* name : {"a", "b/"}) ASSERT_EQ(lamina(job(name)).exit_code, 0);
+  EXPECT_EQ(read_picture("out/a.png").middle()[0], 10);
+  EXPECT_EQ(read_picture("out/b.png").middle()[0], 11);
+}
+
+TEST_F(Batch, SaysItsBackEndAndEachWarningOnceAndWhatItSkips) {
+  for (const char* name : {"a.nrrd", "b.nrrd"}) write_study(name, 10);
+  const std::string said = lamina(job()).err;
+  EXPECT_THAT(said,
+              testing::MatchesRegex("lamina: back end [^\n]*\nlamina: warning: a.nrrd: [^\n]*orientation[^\n]*\n"));
+  EXPECT_THAT(lamina(job()).err, HasSubstr("skipping 2 of 2 studies"));
+}
+
 TEST_F(Batch, DrawsEverySeriesOfAServerAndKeepsItsPasswordToItself) {
   const FakeServer server([](const std::string& request) {
     const auto match = [](const char* uid) {

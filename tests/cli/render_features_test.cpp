@@ -116,8 +116,7 @@ TEST_F(RenderFeatures, WritesTheDepthOfASurface) {
 TEST_F(RenderFeatures, ExplainsWhyAPixelLooksAsItDoes) {
   const auto why = [&](const std::string& flags) { return render("--ortho --explain-pixel 16,16 " + flags); };
   EXPECT_THAT(why("--opacity 900:0,1000:1"), HasSubstr("values of 350 HU, which the transfer function leaves clear"));
-  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-shade"),
-              HasSubstr("80.6% #FF0000, and the rest is back"));
+  EXPECT_THAT(why("--opacity 0:0.05 --color 0:#FF0000 --no-shade"), HasSubstr("80.6% #FF0000, and the rest is back"));
   EXPECT_THAT(why("--mode mip --window 100,900"), HasSubstr("is 350 HU, which is below the window of 850 to 950"));
   EXPECT_THAT(why("--mode iso --isovalue 400"), HasSubstr("the surface is at 400"));
   EXPECT_THAT(why("--target 100,0,0"), EndsWith("its ray misses the volume.\n"));
@@ -129,6 +128,7 @@ TEST_F(RenderFeatures, WarnsOfAPictureThatIsHardlyWhatWasMeant) {
                                       stored_as<float>({0.5}));
   for (const auto& [flags, warning] : std::initializer_list<std::pair<std::string, std::string>>{
            {"--plane axial --target 0,0,99", "only its background"},
+           {"--mode mip --window 100000,50000", "only its background"},
            {"--crop 50,50,50,60,60,60", "reaches from -2,-2,-2 to 30,30,30 mm"},
            {"--contact-sheet --target 0,0,99", "meet outside the scan"},
            {"--labels half.mha", "only whole numbers"},
