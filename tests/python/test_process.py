@@ -62,6 +62,8 @@ def test_a_forked_child_draws_on_the_cpu_and_both_end_with_objects_alive():
     assert output_of("""
         frame = lamina.render(stack, quick)
         capsule = frame.__dlpack__()
+        import warnings
+        warnings.filterwarnings("ignore", ".*use of fork")  # Python 3.12 says that of any process with threads
         if os.fork() == 0:
             print(lamina.render(stack, quick).report().backend, flush=True)
         else:

@@ -357,6 +357,8 @@ void lamina_uploader_release(lamina_uploader* uploader);
 /* A stack's voxels on the GPU. It starts empty, and is never evicted. */
 typedef struct lamina_volume lamina_volume;
 lamina_status lamina_volume_create(const lamina_volume_options* options, lamina_volume** volume);
+/* The width, height and depth of the stack that was last sent; all 0 before that. */
+lamina_status lamina_volume_get_size(const lamina_volume* volume, int32_t size[3]);
 lamina_status lamina_volume_get_device_bytes(const lamina_volume* volume, uint64_t* device_bytes);
 /* Waits, and copies slices to `out`, with no padding. */
 lamina_status lamina_volume_download(const lamina_volume* volume, int32_t first_z, int32_t count, void* out,

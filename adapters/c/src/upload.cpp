@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "boundary.hpp"
 #include "handles.hpp"
 
@@ -25,6 +28,13 @@ lamina_status lamina_volume_create(const lamina_volume_options* options, lamina_
   return c::create(volume, [&] {
     const lamina_volume_options given = c::read(options);
     return lamina::DeviceVolume({given.capacity, given.double_buffered != 0});
+  });
+}
+
+lamina_status lamina_volume_get_size(const lamina_volume* volume, int32_t size[3]) {
+  return c::guarded([&] {
+    const auto [width, height, depth] = LAMINA_REQUIRED(volume)->volume.extent();
+    std::ranges::copy(std::array{width, height, depth}, LAMINA_REQUIRED(size));
   });
 }
 

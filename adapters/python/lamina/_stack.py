@@ -70,7 +70,7 @@ class Stack(Resource):
         arrays = [_as_array(one, copy) for one in data] if is_list else [_as_array(data, copy)]
         if not arrays or any(array.size == 0 for array in arrays):
             raise InvalidArgument("a stack needs at least one voxel")
-        voxel_type = voxel_type_of(arrays[0], 2 if is_list else 3)
+        voxel_type = self._voxel_type = voxel_type_of(arrays[0], 2 if is_list else 3)
         is_by_slice = slice_positions_mm is not None or np.ndim(rescale) == 2
         if is_list and is_by_slice and axes[0] != "z":
             raise InvalidArgument("with a position or a rescale for each slice, a list must run along z")
@@ -103,7 +103,9 @@ class Stack(Resource):
     def _adopt(cls, handle: Handle) -> Stack:
         stack = cls.__new__(cls)
         stack._open, stack._layout, stack._steps, stack._axes = handle, Layout(), None, "zyx"
-        slices = [stack._slice(z)[0] for z in range(stack._info().depth)]
+        info = stack._info()
+        stack._voxel_type = int(info.voxel_type)
+        slices = [stack._slice(z)[0] for z in range(info.depth)]
         stack._rescales = [[one.slope, one.intercept] for one in slices]
         handle.keep = [None] * len(slices)
         return stack
@@ -202,7 +204,7 @@ class Edit(Resource):
         stack = self._stack
         if stack._layout.order[0] != 0:
             raise InvalidArgument("this stack's memory is not in slices along its first axis; make it of a list")
-        voxel_type = stack._info().voxel_type
+        voxel_type = stack._voxel_type
         try:
             image = stack._image(_as_array(array, False), voxel_type, stack.shape[1:])
             return image, slice_of(image, voxel_type, numbers(rescale, (2,), "rescale").tolist())

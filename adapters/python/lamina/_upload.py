@@ -65,7 +65,7 @@ class DeviceVolume(Resource):
     def __init__(self, *, capacity: int = 0, double_buffered: bool = False) -> None:
         options = _structs.VolumeOptions(capacity=int32(capacity), double_buffered=bool(double_buffered))
         self._open = create(library.lamina_volume_create, library.lamina_volume_release, byref(options))
-        self._sent: tuple[_structs.StackInfo, Layout, str] | None = None
+        self._sent: tuple[int, Layout, str] | None = None
 
     @property
     def device_bytes(self) -> int:
@@ -77,10 +77,12 @@ class DeviceVolume(Resource):
         """Waits for the last upload, and returns its stored numbers, with the axes of `Stack.to_numpy`."""
         if self._sent is None:
             raise InvalidArgument("nothing has been uploaded to this volume")
-        sent, layout, axes = self._sent
-        result = np.empty((sent.depth, sent.height, sent.width, *[3] * (sent.voxel_type == RGB)),
-                          DTYPES[int(sent.voxel_type)])
-        check(library.lamina_volume_download(self._handle, 0, sent.depth, c_void_p(result.ctypes.data),
+        voxel_type, layout, axes = self._sent
+        size = (c_int32 * 3)()
+        check(library.lamina_volume_get_size(self._handle, size))
+        width, height, depth = size
+        result = np.empty((depth, height, width, *[3] * (voxel_type == RGB)), DTYPES[voxel_type])
+        check(library.lamina_volume_download(self._handle, 0, depth, c_void_p(result.ctypes.data),
                                              c_size_t(result.nbytes)))
         return layout.restore(result, axes)
 
@@ -143,10 +145,13 @@ class Uploader(Resource):
 
     def upload(self, stack: Stack, volume: DeviceVolume, *, stream: Any = None) -> Ticket:
         """Starts sending what `volume` lacks, in the order of `stream` if there is one, and does not wait."""
-        source, ticket, sent = handle_of(stack, Stack), Ticket(), stack._info()
-        ticket._open = create(library.lamina_upload, library.lamina_ticket_release, self._handle, source,
-                              volume._handle, None if stream is None else _stream(stream), keep=source)
-        volume._sent = sent, stack._layout, stack._axes
+        # An upload leaves the caches cold, so all that can wait runs after the call, while the last copies fly.
+        source = handle_of(stack, Stack)
+        handle = create(library.lamina_upload, library.lamina_ticket_release, self._handle, source, volume._handle,
+                        None if stream is None else _stream(stream), keep=source)
+        ticket = Ticket()
+        ticket._open = handle
+        volume._sent = stack._voxel_type, stack._layout, stack._axes
         return ticket
 
 
