@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lamina/detail/printable.hpp"
 #include "upload_output.hpp"
 
 namespace lamina::bench {
@@ -28,7 +29,7 @@ std::string recommend_without_gpu(const UploadCase& trial) {
   const UploadRow& best = *quickest(trial, [](const UploadRow& row) { return row.report.has_value(); });
   return fmt::format("With a GPU, this host could feed it up to {:.1f} GB/s of voxels, by {} on {}.",
                      gigabytes_per_second(trial, best), to_string(best.report->strategy),
-                     counted(threads_used(best), "thread"));
+                     detail::counted(threads_used(best), "thread"));
 }
 
 std::string on_strategy(const UploadCase& trial, const UploadRow& automatic) {

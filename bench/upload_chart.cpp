@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lamina/detail/ascii.hpp"
+#include "lamina/detail/printable.hpp"
 #include "upload_output.hpp"
 
 namespace lamina::bench {
@@ -39,8 +40,8 @@ std::string panel(const UploadCase& trial, int& y) {
                        length(row), colour);
     y += row_height;
     labels += text_at(margin, y - 6, "name", label(row));
-    labels +=
-        text_at(130, y - 6, "note", fmt::format("{}, {}", to_string(row.memory), counted(threads_used(row), "thread")));
+    labels += text_at(130, y - 6, "note",
+                      fmt::format("{}, {}", to_string(row.memory), detail::counted(threads_used(row), "thread")));
     labels += text_at(bars_left + longest_bar + 75, y - 6, "figure",
                       fmt::format("{:.1f} GB/s", gigabytes_per_second(trial, row)));
     labels += text_at(bars_left + longest_bar + 145, y - 6, "figure", ms_text(row.timing.median_ms));

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "machine.hpp"
 
@@ -48,13 +49,9 @@ Json row_json(const UploadCase& trial, const UploadRow& row) {
 
 }  // namespace
 
-std::string counted(int count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string title(const UploadCase& trial) {
   const Workload& workload = trial.workload;
-  return fmt::format("{} of {} x {} {}, {}, {}", counted(workload.extent.depth, "slice"), workload.extent.width,
+  return fmt::format("{} of {} x {} {}, {}, {}", detail::counted(workload.extent.depth, "slice"), workload.extent.width,
                      workload.extent.height, to_string(workload.type.value()), to_string(workload.content),
                      detail::bytes_text(trial.bytes));
 }
@@ -72,7 +69,7 @@ double gigabytes_per_second(const UploadCase& trial, const UploadRow& row) {
 std::string upload_table(std::span<const UploadCase> cases) {
   std::string table = cli::machine_summary() + "\n";
   for (const UploadCase& trial : cases) {
-    table += fmt::format("\n{}; {}, {}\n", title(trial), counted(trial.rows.front().timing.runs, "round"),
+    table += fmt::format("\n{}; {}, {}\n", title(trial), detail::counted(trial.rows.front().timing.runs, "round"),
                          trial.wire_ms ? "each method read back" : "the host's stages alone, as there is no GPU");
     table += fmt::format("{:<17}{:<12}{:>7}{:>11}{:>9}{:>8}{:>8}{:>9}{:>7}\n", "method", "memory", "threads",
                          "median ms", "p95 ms", "GB/s", "x wire", "CPU ms", "sent");

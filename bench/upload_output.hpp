@@ -7,7 +7,6 @@
 
 namespace lamina::bench {
 
-[[nodiscard]] std::string counted(int count, std::string_view noun);
 [[nodiscard]] std::string title(const UploadCase& trial);
 /// The method, and for `auto` its usual choice.
 [[nodiscard]] std::string label(const UploadRow& row);

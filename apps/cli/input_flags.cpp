@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "lamina/detail/printable.hpp"
 #include "parsing.hpp"
 #include "program.hpp"
 
@@ -19,14 +20,7 @@ Vec3 parse_spacing(std::string_view words) {
 
 bool InputChoice::is_url() const { return name.starts_with("http://") || name.starts_with("https://"); }
 
-std::string InputChoice::shown() const {
-  if (!is_url()) return name;
-  std::string bare = name.substr(0, name.find('?'));
-  const std::size_t host = bare.find("://") + 3;
-  if (const std::size_t at = bare.rfind('@', bare.find('/', host)); at != std::string::npos)
-    bare.erase(host, at + 1 - host);
-  return bare;
-}
+std::string InputChoice::shown() const { return is_url() ? detail::shown_url(name) : name; }
 
 OpenOptions InputChoice::open_options() const {
   OpenOptions options;

@@ -51,4 +51,16 @@ std::string printable(std::string_view bytes, Fallback fallback) {
   return result;
 }
 
+std::string shown_url(const std::string& url) {
+  std::string shown = url.substr(0, url.find('?'));
+  const std::size_t host = shown.find("://") == std::string::npos ? 0 : shown.find("://") + 3;
+  if (const std::size_t at = shown.rfind('@', shown.find('/', host)); at != std::string::npos && at >= host)
+    shown.erase(host, at + 1 - host);
+  return printable(shown);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 }  // namespace lamina::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "coarse_mask.hpp"
 #include "lamina/camera.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
@@ -106,16 +107,7 @@ void keep_earlier(const Snapshot& earlier, const Vec3& first_mm, const Vec3& ste
 Stack allocate_mask(const Placement& placement, const std::string& frame_of_reference) {
   const Extent extent = placement.extent();
   const int merged = std::max<int>(1, std::ceil(std::sqrt(extent.voxel_count() / most_mask_voxels)));
-  Geometry geometry = placement.geometry();
-  const Vec3 shift =
-      (geometry.x_axis * geometry.spacing_mm.x + geometry.y_axis * geometry.spacing_mm.y) * (merged - 1) / 2;
-  geometry.spacing_mm.x *= merged;
-  geometry.spacing_mm.y *= merged;
-  geometry.origin_mm = geometry.origin_mm + shift;
-  for (Vec3& position : geometry.slice_positions_mm) position = position + shift;
-  return Stack::allocate(VoxelType::uint8,
-                         {(extent.width + merged - 1) / merged, (extent.height + merged - 1) / merged, extent.depth},
-                         geometry, {.frame_of_reference = frame_of_reference});
+  return detail::allocate_coarse_mask(placement, frame_of_reference, merged, merged);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <vector>
 
+#include "coarse_mask.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
 
@@ -108,15 +109,7 @@ class Cells {
   }
 
   [[nodiscard]] Stack to_stack(const Snapshot& ct) const {
-    Geometry geometry = ct.placement().geometry();
-    const Vec3 shift = geometry.x_axis * (geometry.spacing_mm.x * (merge_[0] - 1) / 2) +
-                       geometry.y_axis * (geometry.spacing_mm.y * (merge_[1] - 1) / 2);
-    geometry.origin_mm = geometry.origin_mm + shift;
-    for (Vec3& position : geometry.slice_positions_mm) position = position + shift;
-    geometry.spacing_mm.x *= merge_[0];
-    geometry.spacing_mm.y *= merge_[1];
-    Stack mask = Stack::allocate(VoxelType::uint8, {count_[0], count_[1], count_[2]}, geometry,
-                                 {.frame_of_reference = ct.metadata().frame_of_reference});
+    Stack mask = detail::allocate_coarse_mask(ct.placement(), ct.metadata().frame_of_reference, merge_[0], merge_[1]);
     Edit edit = mask.edit();
     const std::uint8_t* flag = flags_.data();
     for (int z = 0; z < count_[2]; ++z) {

@@ -18,8 +18,6 @@ std::string sentence(const std::filesystem::path& path, std::string_view reason)
   return printable(text(path.string(), " ", reason));
 }
 
-std::string counted(std::size_t count, std::string_view noun) { return text(count, " ", noun, count == 1 ? "" : "s"); }
-
 std::vector<std::string_view> split(std::string_view bytes, std::string_view separators) {
   std::vector<std::string_view> parts;
   for (std::size_t begin = 0; begin < bytes.size();) {

@@ -17,9 +17,6 @@ namespace lamina::detail {
 [[nodiscard]] std::string excerpt(std::string_view bytes);
 /// Joins a path and the rest of a sentence about it.
 [[nodiscard]] std::string sentence(const std::filesystem::path& path, std::string_view reason);
-/// "1 file", "2 files".
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
-
 /// The trimmed, non-empty parts between any of the `separators`.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view bytes, std::string_view separators);
 

@@ -59,14 +59,6 @@ void check_request(const std::string& url, const WebOptions& options) {
 
 }  // namespace
 
-std::string shown_url(const std::string& url) {
-  std::string shown = url.substr(0, url.find('?'));
-  const std::size_t host = shown.find("://") == std::string::npos ? 0 : shown.find("://") + 3;
-  if (const std::size_t at = shown.rfind('@', shown.find('/', host)); at != std::string::npos && at >= host)
-    shown.erase(host, at + 1 - host);
-  return printable(shown);
-}
-
 HttpReply http_get(const std::string& url, const std::string& accept, const WebOptions& options,
                    const std::function<void(std::string_view, std::string_view)>& take) {
   check_request(url, options);

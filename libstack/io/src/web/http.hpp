@@ -13,9 +13,6 @@ struct HttpReply {
   std::string content_type;
 };
 
-/// Without a user name, password or query, for a message.
-[[nodiscard]] std::string shown_url(const std::string& url);
-
 /// Gets a URL. If the status is 200, hands the body to `take` piece by piece, with the content type; what that throws
 /// passes through. Throws as lamina/dicomweb.hpp says, but for no status.
 [[nodiscard]] HttpReply http_get(
