@@ -239,9 +239,9 @@ TEST_F(RenderFeatures, NamesTheFlagThatIsWrong) {
 
 TEST_F(RenderFeatures, LengthsMayHaveUnits) {
   // Slice z holds 100 z, and lies at 4 z micrometres.
-  for (const std::string flags :
-       {"--spacing 4um --position 12um", "--spacing 4000nm,0.004mm,4um --target 14,14,12um"}) {
-    ASSERT_EQ(lamina(words("render scan -o out.png --size 9x9 --plane axial " + flags + quarter)).exit_code, 0);
+  const std::string slice = "render scan -o out.png --size 9x9 --plane axial" + quarter + " ";
+  for (const char* flags : {"--spacing 4um --position 12um", "--spacing 4000nm,0.004mm,4um --target 14,14,12um"}) {
+    ASSERT_EQ(lamina(words(slice + flags)).exit_code, 0);
     EXPECT_EQ(read_picture("out.png").middle()[0], 75);
   }
   const std::string fog =

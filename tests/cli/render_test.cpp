@@ -27,9 +27,8 @@ class Render : public ProgramTest {
 TEST_F(Render, WritesStraightAlphaOnEveryBackEnd) {
   for (const std::string backend : {"auto", "cpu", "reference", "cuda"}) {
     if (backend == "cuda" && why_no_gpu()) continue;
-    const Picture picture =
-        draw({"--size", "21x15", "--ortho", "--opacity", "-1000:0.05", "--color", "0:#FF8000", "--no-shade",
-              "--step", "0.37", "--background", "transparent", "--backend", backend});
+    const Picture picture = draw({"--size", "21x15", "--ortho", "--opacity", "-1000:0.05", "--color", "0:#FF8000",
+                                  "--no-shade", "--step", "0.37", "--background", "transparent", "--backend", backend});
     EXPECT_EQ(picture.size, (Size{21, 15}));
     EXPECT_THAT(picture.middle(), ElementsAre(255, 128, 0, std::lround(255 * (1 - std::pow(0.95, 32)))));
     EXPECT_THAT(picture.at(0, 0), ElementsAre(0, 0, 0, 0));
