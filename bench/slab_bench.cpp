@@ -44,7 +44,7 @@ std::vector<SlabCase> resident_cases(const Device& device, const Stack& stack, c
     const Scene scene = reference_scene(name, stack, settings.picture);
     for (const View view : {View::anterior, View::posterior, View::left, View::right, View::superior, View::inferior})
       cases.emplace_back(SlabCase{name, std::string(to_string(view)), scene}).scene.camera.look_from(view);
-    cases.emplace_back(name, "inside", scene).scene.camera = {
+    cases.emplace_back(SlabCase{name, "inside", scene}).scene.camera = {
         .direction = {0.4, 1, 0.7}, .distance_mm = 1, .field_of_view_deg = 100};
   }
   const Renderer renderer({.backend = Backend::cuda, .device = device});
