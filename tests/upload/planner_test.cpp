@@ -1,5 +1,7 @@
 #include "planner.hpp"
 
+#include <rapidcheck.h>
+
 #include <map>
 
 #include "experience.hpp"
@@ -110,6 +112,24 @@ TEST_F(Learning, ReturnsToAStrategyWhoseBadSpellIsOver) {
   upload(20, {{Strategy::packed, 50}, {Strategy::ring, 6}});
   upload(1000, {{Strategy::packed, 3}, {Strategy::ring, 6}});
   EXPECT_GE(upload(100, {{Strategy::packed, 3}, {Strategy::ring, 6}})[Strategy::packed], 99);
+}
+
+TEST(Experience, SpendsAtMostTwoEarlyUploadsOnEachStrategysTrialWhateverTheyTake) {
+  const auto property = [] {
+    Facts facts{.cores = *rc::gen::element(1, 2, 16), .vector_bytes = *rc::gen::element(16, 32, 64), .pageable = scan};
+    const Experience::Kind kind = Experience::kind_of(scan, false);
+    Experience experience;
+    std::map<Strategy, int> trials;
+    for (int i = 0; i < 40; ++i) {
+      facts.pageable.history = experience.recall(kind);
+      const Plan plan = make_plan(facts);
+      if (!testing::Value(plan.reason, HasSubstr("has taken"))) ++trials[plan.for_pageable];
+      const double ms = *rc::gen::resize(100, rc::gen::inRange(1, 100));
+      experience.learn(kind, plan.for_pageable, ms / static_cast<double>(scan.bytes));
+    }
+    RC_ASSERT(trials[Strategy::ring] <= 2 && trials[Strategy::packed] <= 2);
+  };
+  EXPECT_TRUE(rc::check(property));
 }
 
 TEST(Experience, KeepsUnlikeUploadsApart) {

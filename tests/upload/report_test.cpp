@@ -36,14 +36,16 @@ TEST_P(Reports, AutoSaysHowWellTheVoxelsPackAndQuotesItsOwnTimings) {
   HostStack host({.extent = {512, 512, 4}, .content = Content::zeros});
   const Uploader uploader(device(), {.threads = 2});
   DeviceVolume volume;
-  std::string reason;
+  std::vector<std::string> reasons;
   for (int i = 0; i < 6; ++i) {
     host.stack.mark_all_changed();
     const UploadReport report = uploader.upload(host.stack, volume).report();
     EXPECT_LE(report.threads, std::min(2, usable_cores()));
-    reason = report.reason;
+    reasons.push_back(report.reason);
   }
-  EXPECT_THAT(reason, testing::AllOf(HasSubstr("would pack to 3%"), HasSubstr("has taken")));
+  EXPECT_THAT(reasons, testing::Each(HasSubstr("would pack to 3%")));
+  // Each of the two strategies may be tried twice, and the timings decide when.
+  EXPECT_THAT(reasons, testing::Contains(HasSubstr("has taken")).Times(testing::Ge(2)));
   const HostStack noise({.extent = {512, 512, 4}});
   EXPECT_EQ(uploader.upload(noise.stack, volume).report().strategy, Strategy::ring);
 }
