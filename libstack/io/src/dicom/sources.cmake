@@ -33,4 +33,5 @@ target_sources(lamina_io PRIVATE
   src/dicom/series/volume_splitting.cpp)
 target_include_directories(lamina_io SYSTEM BEFORE PRIVATE "${LAMINA_GDCM_INCLUDE_DIR}" "${LAMINA_OPENJPEG_INCLUDE_DIR}")
 target_link_libraries(lamina_io PRIVATE
-  "${LAMINA_JPEG12_LIBRARY}" "${LAMINA_JPEG16_LIBRARY}" JPEG::JPEG "${LAMINA_CHARLS_LIBRARY}" "${LAMINA_OPENJPEG_LIBRARY}")
+  "${LAMINA_JPEG12_LIBRARY}" "${LAMINA_JPEG16_LIBRARY}" JPEG::JPEG "${LAMINA_CHARLS_LIBRARY}" "${LAMINA_OPENJPEG_LIBRARY}"
+  Iconv::Iconv)
