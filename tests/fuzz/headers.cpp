@@ -1,5 +1,6 @@
 // Fuzzes the other parsers. The first byte chooses: "M" for a multipart body, "P" for a phantom's description, and any
 // other for a folder of non-DICOM files. A body's first line is its content type, and a file's first line its name.
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
