@@ -33,4 +33,5 @@ dependencies:
   - nlohmann_json>=3.11
   - openjpeg>=2.5
   - pugixml
+  - vtk-base>=9.1
   - zlib

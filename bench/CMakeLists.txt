@@ -12,7 +12,8 @@ target_include_directories(lamina_peers PUBLIC .)
 target_link_libraries(lamina_peers PUBLIC lamina::render nlohmann_json::nlohmann_json)
 
 add_executable(lamina-bench
-  command_line.cpp load/growth_bench.cpp load/growth_cases.cpp load/growth_dicom.cpp load/growth_pictures.cpp
+  command_line.cpp labels/labels_bench.cpp
+  load/growth_bench.cpp load/growth_cases.cpp load/growth_dicom.cpp load/growth_pictures.cpp
   load/load_bench.cpp load/load_files.cpp render/case_bench.cpp render/case_stacks.cpp render/cases.cpp
   render/instruction_set.cpp render/render_bench.cpp render/render_output.cpp resample/resample_bench.cpp
   slabs/slab_bench.cpp upload/host_stages.cpp upload/upload_bench.cpp)
@@ -20,8 +21,9 @@ lamina_configure_target(lamina-bench)
 # Without a GPU it times the uploader's private staging code.
 target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
 target_link_libraries(lamina-bench PRIVATE
-  lamina_bench_output lamina_peers lamina::export hwy::hwy nlohmann_json::nlohmann_json
+  lamina_bench_output lamina_peers lamina::analysis lamina::export lamina::surfaces hwy::hwy nlohmann_json::nlohmann_json
   PNG::PNG TIFF::TIFF ZLIB::ZLIB "${LAMINA_ZIP_LIBRARY}")
+add_dependencies(lamina-bench lamina)
 # Only for writing the growth table's HTJ2K files.
 find_library(LAMINA_OPENJPH_LIBRARY openjph)
 if(LAMINA_OPENJPH_LIBRARY)
@@ -51,14 +53,14 @@ if(VTK_FOUND AND TARGET OpenGL::EGL)
 endif()
 
 if(TARGET lamina::itk)
-  find_package(ITK 5.2 REQUIRED COMPONENTS ITKImageGrid ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF)
-  add_executable(lamina-bench-itk peers/itk_program.cpp peers/itk_resample.cpp)
+  find_package(ITK 5.2 REQUIRED COMPONENTS ITKImageGrid ITKImageStatistics ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF)
+  add_executable(lamina-bench-itk peers/itk_program.cpp peers/itk_resample.cpp peers/itk_statistics.cpp)
   lamina_configure_target(lamina-bench-itk)
   target_include_directories(lamina-bench-itk SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${GDCM_INCLUDE_DIRS})
   target_include_directories(lamina-bench-itk PRIVATE "${PROJECT_SOURCE_DIR}/adapters/itk")
   target_link_libraries(lamina-bench-itk PRIVATE
     lamina::stack nlohmann_json::nlohmann_json gdcmMSFF ITKIOGDCM ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOTIFF
-    ITKTransform "${LAMINA_ZIP_LIBRARY}")
+    ITKStatistics ITKTransform "${LAMINA_ZIP_LIBRARY}")
   add_dependencies(lamina_peers lamina-bench-itk)
 endif()
 

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <set>
 
+#include "labels/labels_bench.hpp"
 #include "lamina/detail/names.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/device.hpp"
@@ -68,6 +69,11 @@ struct SlabArguments {
 struct ResampleArguments {
   std::string input = "phantom";
   ResampleSettings settings;
+};
+
+struct LabelsArguments {
+  std::string input = "phantom";
+  LabelsSettings settings;
 };
 
 template <class Parse>
@@ -272,6 +278,14 @@ void add_resample(CLI::App& app, ResampleArguments& arguments) {
   command.callback([&] { run_resample_bench(cli::Input({arguments.input}).load(), arguments.settings); });
 }
 
+void add_labels(CLI::App& app, LabelsArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("labels", "Time statistics beside ITK's, surfaces, and a contact sheet");
+  command.add_option("--input", arguments.input, "The scan; the phantom if not given")->type_name("INPUT");
+  add_number(command, "--rounds", arguments.settings.rounds, "Runs of each case (default 3)", 1, 1000);
+  command.add_flag("--json", arguments.settings.json, "Print JSON instead of a table");
+  command.callback([&] { run_labels_bench(cli::Input({arguments.input}).load(), arguments.settings); });
+}
+
 void add_load(CLI::App& app, LoadSettings& settings) {
   CLI::App& command =
       *app.add_subcommand("load", "Time the reading of a scan beside ITK's, and how each reader's time grows");
@@ -299,6 +313,7 @@ int main(int argc, char** argv) {
   bench::RenderArguments render;
   bench::SlabArguments slabs;
   bench::ResampleArguments resample;
+  bench::LabelsArguments labels;
   bench::LoadSettings load;
   return lamina::cli::run_program("lamina-bench", argc, argv, [&](CLI::App& app) {
     app.description("Measures Lamina on this machine, beside the ways to do without it.");
@@ -306,6 +321,7 @@ int main(int argc, char** argv) {
     bench::add_render(app, render);
     bench::add_slabs(app, slabs);
     bench::add_resample(app, resample);
+    bench::add_labels(app, labels);
     bench::add_load(app, load);
   });
 }

@@ -4,6 +4,8 @@ lamina_add_library(stack
   src/device_voxels.cpp
   src/edit.cpp
   src/image_tracker.cpp
+  src/label_maps.cpp
+  src/label_runs.cpp
   src/npy.cpp
   src/placement.cpp
   src/printable.cpp

@@ -13,6 +13,5 @@ dependencies:
   - pytest
   - rapidcheck
   - scipy
-  - vtk-base>=9.1
   # VTK's CMake package does not load without it.
   - vtk-io-ffmpeg

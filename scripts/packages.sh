@@ -5,13 +5,13 @@
 build_packages=(
   g++ cmake ninja-build libgdcm-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
-  libdlpack-dev libboost-dev libcharls-dev libopenjp2-7-dev libisal-dev libdeflate-dev libpugixml-dev
+  libdlpack-dev libboost-dev libcharls-dev libopenjp2-7-dev libisal-dev libdeflate-dev libpugixml-dev libvtk9-dev
 )
 # Many have a Node.js that is not Debian's.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(
   "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg orthanc orthanc-dicomweb locales
-  libinsighttoolkit5-dev libvtk9-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
+  libinsighttoolkit5-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
   python3-numpy python3-pip python3-pytest python3-nibabel python3-scipy
   dpkg-dev file git pkgconf libopenmpi-dev openmpi-bin
 )
@@ -93,18 +93,24 @@ find_conda_tool() {
 
 # use_environment build|test|package: makes build-conda/NAME from conda-forge if it is out of date, and activates it.
 use_environment() {
-  local files=("$root/environment.yml") specs
+  local files=("$root/environment.yml") specs alone
   [[ $1 == build ]] || files+=("$root/packaging/environment-$1.yml")
   # The tools differ in how they take several files, but not in how they take packages.
   mapfile -t specs < <(sed -sn '/^dependencies:/,$s/^  - //p' "${files[@]}")
+  # Such a package takes the place of the one with its name, and is installed by itself.
+  alone=$(sed -n 's/^without_dependencies: //p' "${files[@]}")
+  [[ -z $alone ]] || mapfile -t specs < <(printf '%s\n' "${specs[@]}" | grep -v "^${alone%%=*}")
   environment=$root/build-conda/$1
-  if [[ $(cat "$environment/specs.txt" 2>/dev/null) != "${specs[*]}" ]]; then
+  if [[ $(cat "$environment/specs.txt" 2>/dev/null) != "${specs[*]} $alone" ]]; then
     find_conda_tool || die "This needs micromamba, conda or pixi, and none was found."
     say "Installing from conda-forge in $environment"
     rm -rf "$environment"
-    "${conda_tool[@]}" create --yes --quiet --prefix "$environment" --override-channels --channel conda-forge \
-      "${specs[@]}" </dev/null >&2 || die "The packages could not be installed from conda-forge."
-    printf '%s\n' "${specs[*]}" >"$environment/specs.txt"
+    local options=(--yes --quiet --prefix "$environment" --override-channels --channel conda-forge)
+    {
+      "${conda_tool[@]}" create "${options[@]}" "${specs[@]}" &&
+        { [[ -z $alone ]] || "${conda_tool[@]}" install "${options[@]}" --no-deps "$alone"; }
+    } </dev/null >&2 || die "The packages could not be installed from conda-forge."
+    printf '%s\n' "${specs[*]} $alone" >"$environment/specs.txt"
   fi
 
   export CONDA_PREFIX=$environment PATH=$environment/bin:$PATH

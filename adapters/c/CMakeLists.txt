@@ -5,6 +5,7 @@ add_library(lamina_c_objects OBJECT
   src/device.cpp
   src/download.cpp
   src/frame.cpp
+  src/layers.cpp
   src/render.cpp
   src/resample.cpp
   src/scene.cpp
@@ -16,8 +17,8 @@ target_include_directories(lamina_c_objects PUBLIC include src)
 target_include_directories(lamina_c_objects SYSTEM PUBLIC "${LAMINA_DLPACK_INCLUDE_DIR}")
 target_link_libraries(lamina_c_objects PUBLIC lamina::render lamina::phantom)
 if(TARGET lamina::io)
-  target_sources(lamina_c_objects PRIVATE src/files.cpp)
-  target_link_libraries(lamina_c_objects PUBLIC lamina::io)
+  target_sources(lamina_c_objects PRIVATE src/analysis.cpp src/figure.cpp src/files.cpp src/labels.cpp)
+  target_link_libraries(lamina_c_objects PUBLIC lamina::export lamina::io lamina::surfaces)
 else()
   target_sources(lamina_c_objects PRIVATE src/no_files.cpp)
 endif()

@@ -10,6 +10,7 @@ target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::s
 add_library(lamina_commands STATIC
   batch/batch.cpp
   batch/batch_report.cpp
+  batch/case_patterns.cpp
   batch/cohort.cpp
   batch/gallery.cpp
   batch/picture_check.cpp
@@ -19,12 +20,18 @@ add_library(lamina_commands STATIC
   commands/doctor.cpp
   commands/explain.cpp
   commands/info.cpp
+  commands/labelled_scan.cpp
   commands/picture_renderer.cpp
   commands/render.cpp
   commands/render_job.cpp
   commands/render_output.cpp
   commands/sanity_checks.cpp
+  commands/scan_statistics.cpp
+  commands/stats.cpp
+  commands/surface.cpp
   options/command_line.cpp
+  options/figure_flags.cpp
+  options/label_inputs.cpp
   options/layers.cpp
   options/resample_flags.cpp
   options/scene_builder.cpp
@@ -32,7 +39,8 @@ add_library(lamina_commands STATIC
   options/volume_flags.cpp
   options/xray_flags.cpp)
 lamina_configure_target(lamina_commands)
-target_link_libraries(lamina_commands PUBLIC lamina_program lamina::render PRIVATE lamina::export nlohmann_json::nlohmann_json)
+target_link_libraries(lamina_commands PUBLIC lamina_program lamina::render
+  PRIVATE lamina::export lamina::surfaces nlohmann_json::nlohmann_json)
 if(LAMINA_HAS_VIEWER)
   target_sources(lamina_commands PRIVATE commands/view.cpp)
   target_link_libraries(lamina_commands PRIVATE lamina::viewer)

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/io.hpp"
 #include "lamina/output_file.hpp"
@@ -80,6 +81,22 @@ std::string read_text(const std::string& path) {
   if (!file || std::ferror(file.get()) != 0)
     throw FileError(detail::text("cannot read ", path, ": ", std::strerror(errno)));
   return content;
+}
+
+bool has_extension(const std::filesystem::path& path, std::string_view extension) {
+  return detail::lower_case(path.extension().native()) == extension;
+}
+
+bool is_stream(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return is_other(status(path, ignored)) || path == "/dev/stdout";
+}
+
+void check_output_name(std::string_view flag, const std::filesystem::path& path, std::string_view format,
+                       std::string_view extension) {
+  check_writable(path);
+  if (!is_stream(path) && !has_extension(path, extension))
+    throw UsageError(fmt::format("{}: this is written as {}; end the name in {}", flag, format, extension));
 }
 
 void write_text(const std::string& path, std::string_view content) {

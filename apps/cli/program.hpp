@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -31,6 +32,27 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
 [[nodiscard]] std::string read_text(const std::string& path);
 /// Writes a file atomically. Throws `FileError`.
 void write_text(const std::string& path, std::string_view content);
+
+/// Whether the name ends in this extension, in any letter case.
+[[nodiscard]] bool has_extension(const std::filesystem::path& path, std::string_view extension);
+
+/// Whether the path is a pipe or a device, whose name says nothing of a format.
+[[nodiscard]] bool is_stream(const std::filesystem::path& path);
+
+/// Checks before the long work that a file can be written, and has its format's extension. That keeps a typo from
+/// overwriting a DICOM file, which often has none. Throws `FileError` or `UsageError`.
+void check_output_name(std::string_view flag, const std::filesystem::path& path, std::string_view format,
+                       std::string_view extension);
+
+/// Returns `load()`. Puts `flag` before the message of an `Error`.
+template <class Load>
+auto naming_flag(std::string_view flag, const Load& load) {
+  try {
+    return load();
+  } catch (const Error& error) {
+    throw Error(std::string(flag) + ": " + error.what());
+  }
+}
 
 /// Returns `read()`. Rethrows an `Error` as a `UsageError` that names `flag`.
 template <class Read>

@@ -4,6 +4,7 @@
 //                                 which it first unpacks to FOLDER; and sums the values
 //   {"read": FILE}                gives the geometry and the bytes of a volume as ITK reads it
 //   {"resample": FILE, ...}       times ResampleImageFilter; see itk_resample.hpp
+//   {"measure": FILE, ...}        times LabelStatisticsImageFilter; see itk_statistics.hpp
 //   {"transcode": FOLDER, "syntax": UID, "to": FOLDER}   copies DICOM files in another transfer syntax
 //   {"encode": FILE, "syntax": UID}               gives the pixels of a DICOM file, compressed
 //   {"split": FILE, "count": N, "to": FOLDER}     writes a volume's slices as N DICOM files, starting over as needed
@@ -31,6 +32,7 @@
 #include <sstream>
 
 #include "itk_resample.hpp"
+#include "itk_statistics.hpp"
 #include "lamina/detail/stopwatch.hpp"
 
 namespace lamina::bench {
@@ -182,6 +184,7 @@ void split(const ItkVolume& volume, int count, const fs::path& to) {
 Json answer(const Json& job) {
   if (job.contains("load")) return time_loading(job["load"], job.at("to").get<std::string>());
   if (job.contains("resample")) return time_itk_resampling(job);
+  if (job.contains("measure")) return time_itk_statistics(job);
   if (job.contains("encode")) return encode(job["encode"], job.at("syntax"));
   if (job.contains("read")) return describe(ItkVolume(job["read"].get<std::string>()));
   const std::string to = job.at("to");

@@ -42,13 +42,13 @@ std::string MemoryFile::content() const {
 
 bool has_peer(const std::string& program) { return std::filesystem::exists(path_of(program)); }
 
-PeerReply run_peer(const std::string& program, MemoryFile& input) {
+PeerReply run_peer(const std::string& program, MemoryFile& input, std::vector<std::string> arguments) {
   MemoryFile out;
   MemoryFile err;
   if (!has_peer(program)) return {program + " is not built"};
+  arguments.insert(arguments.begin(), path_of(program));
   const pid_t child = detail::start_process(
-      {path_of(program)},
-      {{input.rewound(), STDIN_FILENO}, {out.rewound(), STDOUT_FILENO}, {err.rewound(), STDERR_FILENO}});
+      arguments, {{input.rewound(), STDIN_FILENO}, {out.rewound(), STDOUT_FILENO}, {err.rewound(), STDERR_FILENO}});
   // Ctrl-C does not reach the peer's session.
   const detail::Watchdog watchdog("kill -KILL \"$1\"", std::to_string(child));
   if (detail::reap_process(child) != 0) return {program + " failed: " + last_line(err.content())};

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <vector>
 
 // Runs a peer, a library that Lamina is compared with (ITK, VTK). Each has its own program, so nothing else links it.
 namespace lamina::bench {
@@ -28,6 +29,7 @@ struct PeerReply {
 };
 
 [[nodiscard]] bool has_peer(const std::string& program);
-[[nodiscard]] PeerReply run_peer(const std::string& program, MemoryFile& input);
+[[nodiscard]] PeerReply run_peer(const std::string& program, MemoryFile& input,
+                                 std::vector<std::string> arguments = {});
 
 }  // namespace lamina::bench

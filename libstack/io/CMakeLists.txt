@@ -8,6 +8,7 @@ lamina_add_library(io
   src/files/seekable_inflater.cpp
   src/files/zip_archive.cpp
   src/files/zip_member.cpp
+  src/hounsfield.cpp
   src/samples.cpp
   src/series.cpp
   src/strings.cpp
@@ -16,6 +17,7 @@ lamina_add_library(io
   src/volumes/metaimage.cpp
   src/volumes/nifti.cpp
   src/volumes/nifti_fields.cpp
+  src/volumes/nifti_labels.cpp
   src/volumes/nrrd.cpp
   src/volumes/nrrd_axes.cpp
   src/volumes/nrrd_segments.cpp
@@ -40,3 +42,4 @@ target_link_libraries(lamina_io PUBLIC lamina::stack
 include(src/dicom/sources.cmake)
 include(src/pictures/sources.cmake)
 include(src/web/sources.cmake)
+include(src/labels/sources.cmake)

@@ -8,14 +8,19 @@ source:
 
 build:
   script:
-    # The compiler's own list has fifteen GPUs, some of them too old for Lamina.
-    - unset CUDAARCHS
-    - cmake -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DLAMINA_BUILD_BENCH=ON
-      -DLAMINA_BUILD_VIEWER=ON -DLAMINA_CUDA=ON -DLAMINA_INSTALL_CXX=OFF "-DLAMINA_FONT=$PREFIX/fonts/DejaVuSans.ttf"
-    - cmake --build build --parallel "$CPU_COUNT"
-    - cmake --install build
-    - cp -r adapters/python/lamina "$SP_DIR"
-    - ln -sr "$PREFIX/lib/liblamina.so" "$SP_DIR/lamina"
+    env:
+      # For npm behind a proxy that has its own certificate.
+      NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
+    content:
+      # The compiler's own list has fifteen GPUs, some of them too old for Lamina.
+      - unset CUDAARCHS
+      - cmake -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DLAMINA_BUILD_BENCH=ON
+        -DLAMINA_BUILD_VIEWER=ON -DLAMINA_CUDA=ON -DLAMINA_SURFACES=ON
+        -DLAMINA_INSTALL_CXX=OFF "-DLAMINA_FONT=$PREFIX/fonts/DejaVuSans.ttf"
+      - cmake --build build --parallel "$CPU_COUNT"
+      - cmake --install build
+      - cp -r adapters/python/lamina "$SP_DIR"
+      - ln -sr "$PREFIX/lib/liblamina.so" "$SP_DIR/lamina"
 
 requirements:
   build:
@@ -47,6 +52,7 @@ requirements:
     - openjpeg >=2.5
     - pugixml
     - python
+    - vtk-base >=9.1
     - zlib
   run:
     - ${{ pin_compatible('gdcm', upper_bound='x.x') }}

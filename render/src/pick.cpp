@@ -116,7 +116,7 @@ std::optional<Pick> pick(const Stack& stack, const Scene& scene, int x, int y, c
     for (std::size_t i = 1; i < values.size(); ++i) {
       const detail::InputVolume& input = *probe.plan.volumes[i].input;
       if (input.role == detail::Role::listed) found->volume_values[input.index] = values[i];
-      if (input.role == detail::Role::labels && !std::isnan(values[i])) found->label = static_cast<int>(values[i]);
+      if (input.role == detail::Role::labels && values[i] > 0) found->label = static_cast<int>(values[i]);
       if (input.role == detail::Role::fused && !std::isnan(values[i])) found->fused_value = values[i];
     }
   }

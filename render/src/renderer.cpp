@@ -100,6 +100,8 @@ const std::string& Renderer::reason() const { return state_->for_this_process().
 
 std::optional<Device> Renderer::device() const { return state_->for_this_process().dispatcher.device(); }
 
+const std::shared_ptr<Team>& Renderer::team() const { return state_->options.team; }
+
 std::optional<UploadReport> Renderer::upload(const Stack& stack) const {
   return state_->for_this_process().dispatcher.upload(stack);
 }

@@ -119,5 +119,22 @@ TEST_F(ItkResamples, AnObliqueVolumeToTheSameValuesWithNearestAndLinear) {
   }
 }
 
+using ItkMeasures = ProgramTest;
+
+// The benchmark fails if a count, a mean, a deviation or an extreme differs.
+TEST_F(ItkMeasures, TheSameNumbersForAHundredLabels) {
+  std::mt19937 random(2);
+  std::vector<double> noise(40 * 30 * 20);
+  for (double& voxel : noise) voxel = std::uniform_int_distribution(-1000, 3000)(random);
+  write_file(folder / "noise.mha",
+             "NDims = 3\nDimSize = 40 30 20\nElementSpacing = 0.7 1.1 2.5\n"
+             "ElementType = MET_SHORT\nElementDataFile = LOCAL\n" +
+                 stored_as<std::int16_t>(noise));
+  const Outcome outcome = run("lamina-bench", {"labels", "--input", "noise.mha", "--rounds", "1", "--json"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  const nlohmann::json results = nlohmann::json::parse(outcome.out);
+  EXPECT_GT(results.at("triangles"), results.at("ten_triangles"));
+}
+
 }  // namespace
 }  // namespace lamina::test

@@ -24,10 +24,10 @@ std::filesystem::path beside_tests(const std::string& program) {
 bool has_mpi() { return exists(beside_tests("lamina-mpi")) && std::filesystem::exists(LAMINA_MPIRUN); }
 
 Outcome ProgramTest::lamina_mpi(int ranks, Arguments arguments) const {
-  // Shared memory alone, so that no test opens a port to the network.
+  // Shared memory alone, so that no test opens a port to the network or needs ssh.
   arguments.insert(arguments.begin(),
                    {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
-                    "--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", "-n",
+                    "--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm_rsh_agent", "false", "-n",
                     std::to_string(ranks), beside_tests("lamina-mpi")});
   return run(LAMINA_MPIRUN, std::move(arguments));
 }

@@ -48,9 +48,9 @@ SMALLEST = {
     "resample": {"--spacing": "12", "--rounds": "1"},
     "render": {"--size": "32x32", "--slices": "12", "--frames": "1"},
 }
-# Shared memory alone, so that no port is opened to the network.
+# Shared memory alone, so that no port is opened to the network and no ssh is needed.
 MPIRUN = ("--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo "
-          "--mca plm isolated").split()
+          "--mca plm_rsh_agent false").split()
 OUTPUT_FLAGS = ("-o", "--output", "--save-scene", "--depth", "--svg", "--trace", "--pictures")
 PICTURES = (".png", ".jpg", ".gif", ".mp4")
 PROGRAM = r"(lamina|lamina-mpi|lamina-bench|mpirun|scripts/run) "

@@ -3,8 +3,9 @@
 #include <gdcmImageChangeTransferSyntax.h>
 #include <gdcmImageReader.h>
 #include <gdcmSequenceOfFragments.h>
-#include <gdcmTrace.h>
 
+#include <bit>
+#include <bitset>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -77,6 +78,41 @@ std::string run_lengths(const std::string& pixels, std::size_t pixel_count, bool
   return stored_as<std::uint32_t>(header) + runs;
 }
 
+// Lossless JPEG of 8-bit samples, which GDCM 3.2 no longer writes. Each sample is predicted by its neighbour, and each
+// size of difference has a code of 4 bits (ITU-T T.81, annex H).
+std::string lossless_jpeg(const std::string& pixels, int width, int height, bool planar) {
+  const int samples = static_cast<int>(pixels.size()) / (width * height);
+  std::vector<double> head{0xFF, 0xD8, 0xFF, 0xC4, 0, 28, 0, 0, 0, 0, 9, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+  const auto add = [&](std::initializer_list<int> bytes) { head.insert(head.end(), bytes.begin(), bytes.end()); };
+  add({0, 1, 2, 3, 4, 5, 6, 7, 8});
+  add({0xFF, 0xC3, 0, 8 + 3 * samples, 8, height >> 8, height & 255, width >> 8, width & 255, samples});
+  for (int i = 1; i <= samples; ++i) add({i, 0x11, 0});
+  add({0xFF, 0xDA, 0, 6 + 2 * samples, samples});
+  for (int i = 1; i <= samples; ++i) add({i, 0});
+  add({1, 0, 0});
+
+  std::string bits;
+  for (int i = 0; i < width * height * samples; ++i) {
+    const auto sample = [&](int pixel) -> int {
+      return static_cast<std::uint8_t>(
+          pixels[planar ? i % samples * width * height + pixel : pixel * samples + i % samples]);
+    };
+    const int pixel = i / samples;
+    const int difference = sample(pixel) - (pixel == 0 ? 128 : sample(pixel - (pixel % width == 0 ? width : 1)));
+    const std::size_t size = std::bit_width(static_cast<unsigned>(std::abs(difference)));
+    bits += std::bitset<4>(size).to_string();
+    bits += std::bitset<8>(difference < 0 ? difference - 1 : difference).to_string().substr(8 - size);
+  }
+  bits += "1111111";
+  for (std::size_t i = 0; i + 8 <= bits.size(); i += 8) {
+    add({std::stoi(bits.substr(i, 8), nullptr, 2)});
+    if (head.back() == 0xFF) add({0});
+  }
+  if (head.size() % 2 == 1) add({0xFF});
+  add({0xFF, 0xD9});
+  return stored_as<std::uint8_t>(head);
+}
+
 std::string codestream(const std::string& file, const std::string& transfer_syntax) {
   std::istringstream stream(file);
   gdcm::ImageReader reader;
@@ -85,8 +121,6 @@ std::string codestream(const std::string& file, const std::string& transfer_synt
   gdcm::ImageChangeTransferSyntax change;
   change.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str()));
   change.SetInput(reader.GetImage());
-  // The encoder warns of colour in lossless JPEG.
-  gdcm::Trace::WarningOff();
   if (!change.Change()) throw std::logic_error("GDCM cannot compress the test's file");
   std::ostringstream fragments;
   change.GetOutput().GetDataElement().GetSequenceOfFragments()->WriteBuffer(fragments);
@@ -186,6 +220,12 @@ std::vector<std::string> DicomWriter::codestreams(const std::string& transfer_sy
   std::vector<std::string> streams;
   for (std::size_t frame = 0; frame < frames; ++frame) {
     const std::string own = pixels.substr(frame * pixels.size() / frames, pixels.size() / frames);
+    if (transfer_syntax == syntax::jpeg_lossless && number(0x00280100) == 8) {
+      const bool planar = number(0x00280002) == 3 && number(0x00280006) == 1;
+      streams.push_back(
+          lossless_jpeg(own, static_cast<int>(number(0x00280011)), static_cast<int>(number(0x00280010)), planar));
+      continue;
+    }
     streams.push_back(transfer_syntax == syntax::rle
                           ? run_lengths(own, number(0x00280010) * number(0x00280011), number(0x00280002) == 3)
                           : codestream(one_frame.pixels(own).uncompressed(syntax::explicit_little), transfer_syntax));

@@ -1,15 +1,16 @@
 import ctypes
 import re
 import subprocess
+from pathlib import Path
 
 from conftest import BUILD, ROOT
 from lamina import _native, _structs
 
-HEADER = ROOT / "adapters" / "c" / "include" / "lamina.h"
+HEADERS = sorted((ROOT / "adapters" / "c" / "include").glob("*.h"))
 
 
 def test_the_library_exports_the_headers_functions_and_nothing_else():
-    declared = set(re.findall(r"^[a-z].*\b(lamina_\w+)\(", HEADER.read_text(), re.MULTILINE))
+    declared = set(re.findall(r"^[a-z].*\b(lamina_\w+)\(", "".join(map(Path.read_text, HEADERS)), re.MULTILINE))
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "bin" / "liblamina.so"], text=True)
     assert {line.split()[2].split("@")[0] for line in symbols.splitlines()} == declared | {"LAMINA_1"}
 
@@ -30,5 +31,6 @@ def test_the_header_is_c99_and_pythons_structs_and_errors_are_its_own():
         checks.append(f"LAMINA{re.sub('(?=[A-Z])', '_', name).upper()} == {status}")
     source = "".join(f"typedef char check_{i}[{check} ? 1 : -1];\n" for i, check in enumerate(checks))
     assert len(checks) > 150
-    subprocess.run(["cc", "-std=c99", "-pedantic-errors", "-fsyntax-only", "-include", HEADER, "-xc", "-"],
+    includes = [word for header in HEADERS for word in ("-include", header)]
+    subprocess.run(["cc", "-std=c99", "-pedantic-errors", "-fsyntax-only", *includes, "-xc", "-"],
                    input=source, text=True, check=True)

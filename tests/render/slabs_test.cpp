@@ -31,6 +31,11 @@ std::vector<Scene> slab_scenes() {
   std::vector<Scene> scenes;
   std::mt19937 random(8);
   std::uniform_real_distribution<double> angle(-90, 90);
+  // One after the other, since compilers evaluate arguments in different orders.
+  const auto turn = [&](Camera& camera) {
+    const double elevation = angle(random);
+    camera.orbit(angle(random), elevation);
+  };
   for (const Mode mode : {Mode::composite, Mode::mip}) {
     for (int i = 0; i < 8; ++i) {
       Scene& scene = scenes.emplace_back(base);
@@ -38,13 +43,13 @@ std::vector<Scene> slab_scenes() {
       scene.camera.look_from(static_cast<View>(i % 6));
       if (i == 1) scene.camera.projection = Projection::orthographic;
       if (i == 6) scene.camera = {.distance_mm = 2, .field_of_view_deg = 120};
-      if (i == 7) scene.camera.orbit(angle(random), angle(random));
+      if (i == 7) turn(scene.camera);
     }
   }
   for (const Mode mode : {Mode::minip, Mode::mean, Mode::iso, Mode::slice, Mode::slice, Mode::composite}) {
     Scene& scene = scenes.emplace_back(base);
     scene.mode = mode;
-    scene.camera.orbit(angle(random), angle(random));
+    turn(scene.camera);
     if (mode == Mode::minip) scene.window = {220, 50};
     if (scenes.size() % 2 == 0) scene.slab = {12, Mode::mean};
   }

@@ -66,7 +66,8 @@ TEST(Packer, RunsOnSimdAndInPlainCode) {
   std::set<int> widths;
   for_each_target([&] { widths.insert(packed::current_packer().vector_bytes); });
 #ifdef __x86_64__
-  EXPECT_TRUE(widths.contains(0));
+  // Later releases of Highway start from SSE2, and so compile no plain code.
+  EXPECT_TRUE(widths.contains(HWY_STATIC_TARGET == HWY_SCALAR || HWY_STATIC_TARGET == HWY_EMU128 ? 0 : 16));
   EXPECT_EQ(widths.contains(32), __builtin_cpu_supports("avx2") != 0);
   EXPECT_EQ(widths.contains(64), __builtin_cpu_supports("avx512bw") != 0);
 #endif

@@ -1,5 +1,5 @@
 /* Lamina's C API: the shared library `lamina::c`, which exports nothing else. It is C99, and mirrors the C++ API, whose
- * headers say more of each call.
+ * headers say more of each call. lamina_labels.h adds segmentations, and lamina_figure.h figures and movies.
  *
  * Errors: a call that can fail returns a status, and then leaves its results as they were. `lamina_last_error` has the
  * message. Nothing prints, exits or aborts.
@@ -621,10 +621,20 @@ typedef struct lamina_scene lamina_scene;
 lamina_status lamina_scene_preset(const char* name, lamina_scene** scene);
 /* The preset that suits the stack, with the window left for each mode to choose. */
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene);
+/* The same, but a PET opens as an inverted MIP on white. */
+lamina_status lamina_scene_opening(const lamina_stack* stack, lamina_scene** scene);
 /* Keys that the text leaves out are those of `base`, which may be NULL. */
 lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene);
 /* A copy of `base` seen from "anterior", "posterior", "left", "right", "superior" or "inferior". */
 lamina_status lamina_scene_look_from(const lamina_scene* base, const char* view, lamina_scene** scene);
+/* These three give a copy of `base` that draws a slice. `plane` is "axial", "coronal" or "sagittal"; or NULL, and then
+ * `normal` is that of an oblique plane. The position is z if axial, y if coronal and x if sagittal. */
+lamina_status lamina_scene_look_at_plane(const lamina_scene* base, const char* plane, const double normal[3],
+                                         lamina_scene** scene);
+lamina_status lamina_scene_move_to(const lamina_scene* base, const lamina_stack* stack, double position_mm,
+                                   lamina_scene** scene);
+lamina_status lamina_scene_look_at_slice(const lamina_scene* base, const lamina_stack* stack, int32_t z,
+                                         lamina_scene** scene);
 /* A copy of `base` with the camera orbited to the right and upwards, and the picture turned clockwise. */
 lamina_status lamina_scene_orbit(const lamina_scene* base, double azimuth_deg, double elevation_deg, double roll_deg,
                                  lamina_scene** scene);
@@ -694,12 +704,17 @@ typedef struct lamina_frame_options {
    * so it is `pose_count` times as high as the scene's size. */
   const double* poses_mm;
   int32_t pose_count;
-  int32_t reserved; /* 0 */
+  /* More label maps, for labels that overlap. Each counts as one of the 32 volumes. */
+  int32_t more_label_count;
+  const lamina_stack* const* more_labels;
 } lamina_frame_options;
 
 /* A copy of `base` with every automatic setting fixed, from the current voxels of the stack and the options' layers. */
 lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack* stack,
                                    const lamina_frame_options* options, lamina_scene** scene);
+
+/* A mask for `lamina_frame_options` that keeps the patient of a CT, and hides the table. 0 threads are all cores. */
+lamina_status lamina_table_mask(const lamina_stack* ct, int32_t threads, lamina_stack** mask);
 
 /* Keeps the stacks that it draws on the GPU, and sends only what was marked as changed. */
 typedef struct lamina_renderer lamina_renderer;

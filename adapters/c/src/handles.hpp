@@ -46,7 +46,7 @@ struct lamina_stop {
 
 struct lamina_stack {
   lamina::Stack stack;
-  /// Cached for its strings. No call of the C API changes the metadata.
+  /// Cached for its strings. No call of the C API changes the modality or the unit.
   lamina::Metadata metadata = stack.metadata();
 };
 

@@ -1,40 +1,14 @@
 // The C API for renderers.
 #include "boundary.hpp"
 #include "handles.hpp"
+#include "lamina/table_mask.hpp"
+#include "layers.hpp"
 #include "stop.hpp"
 
 namespace {
 
-std::optional<lamina::Stack> layer_of(const lamina_stack* stack) {
-  return stack != nullptr ? std::optional(stack->stack) : std::nullopt;
-}
-
-// Checks the length of one of the caller's arrays before any of it is read.
-void check_array(const void* array, const char* name, int32_t count, const char* count_name, std::size_t limit) {
-  using lamina::detail::text;
-  if (count < 0) throw lamina::InvalidArgument(text(count_name, " is ", count, "; it must be 0 or more"));
-  if (static_cast<std::size_t>(count) > limit)
-    throw lamina::Unsupported(text(count_name, " is ", count, "; the limit is ", limit));
-  if (count > 0 && array == nullptr)
-    throw lamina::InvalidArgument(text(name, " is NULL, but ", count_name, " is ", count));
-}
-
-lamina::Layers layers_of(const lamina_frame_options& options) {
-  check_array(options.volumes, "volumes", options.volume_count, "volume_count", lamina::max_volumes);
-  lamina::Layers layers{layer_of(options.mask), layer_of(options.labels), layer_of(options.fused)};
-  // The array's stride is the caller's `struct_size`, which may be from another release.
-  const auto* next = reinterpret_cast<const char*>(options.volumes);
-  for (int32_t i = 0; i < options.volume_count; ++i) {
-    const lamina_volume_layer given = c::read_struct(reinterpret_cast<const lamina_volume_layer*>(next));
-    if (given.stack == nullptr) throw lamina::InvalidArgument(lamina::detail::text("volumes[", i, "].stack is NULL"));
-    layers.volumes.push_back({given.stack->stack, layer_of(given.mask)});
-    next += options.volumes->struct_size;
-  }
-  return layers;
-}
-
 std::vector<lamina::XrayPose> poses_of(const lamina_frame_options& options) {
-  check_array(options.poses_mm, "poses_mm", options.pose_count, "pose_count", lamina::max_poses);
+  c::check_array(options.poses_mm, "poses_mm", options.pose_count, "pose_count", lamina::max_poses);
   std::vector<lamina::XrayPose> poses(options.pose_count);
   const double* xyz = options.poses_mm;
   for (lamina::XrayPose& pose : poses) {
@@ -65,8 +39,12 @@ lamina_status lamina_scene_resolve(const lamina_scene* base, const lamina_stack*
                                    const lamina_frame_options* options, lamina_scene** scene) {
   return c::create(scene, [&] {
     return lamina::resolved(LAMINA_REQUIRED(base)->scene, LAMINA_REQUIRED(stack)->stack,
-                            layers_of(c::read_struct(options)));
+                            c::layers_of(c::read_struct(options)));
   });
+}
+
+lamina_status lamina_table_mask(const lamina_stack* ct, int32_t threads, lamina_stack** mask) {
+  return c::create(mask, [&] { return lamina::table_mask(LAMINA_REQUIRED(ct)->stack, threads); });
 }
 
 lamina_status lamina_renderer_create(const lamina_renderer_options* options, lamina_renderer** renderer) {
@@ -104,7 +82,7 @@ lamina_status lamina_render(lamina_renderer* renderer, const lamina_stack* stack
     const std::vector<lamina::XrayPose> poses = poses_of(given);
     const std::size_t pixels = std::max<std::size_t>(poses.size(), 1) * width * height;
     const lamina::FrameOptions own{
-        .layers = layers_of(given),
+        .layers = c::layers_of(given),
         .depth = given.depth != 0,
         .stop = stop.token,
         .refine = given.refine != nullptr ? std::optional(given.refine->frame) : std::nullopt,

@@ -20,15 +20,21 @@ from ._errors import (
     ScanWarning,
     Unsupported,
 )
+from ._figure import contact_sheet, figure, movie
 from ._files import Catalog, Series, load, phantom
 from ._frame import Frame, FrameReport, Plane
+from ._layers import table_mask
 from ._layout import Geometry
 from ._native import library as _library
+from ._picture import Picture
 from ._render import Renderer, render
 from ._resample import resample
 from ._save import save
 from ._scene import Scene
+from ._segmentation import Segmentation, load_labels
 from ._stack import Edit, Stack
+from ._statistics import Statistics, statistics
+from ._surfaces import Mesh, Surfaces, isosurface, surfaces
 from ._tensor import Tensor
 from ._to_device import to_device
 from ._upload import DeviceVolume, Registration, Texture, Ticket, Uploader, UploadReport, upload
@@ -40,7 +46,9 @@ __version__: str = _library.lamina_version().decode()
 __all__ = [
     "Catalog", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume", "DownloadReport",
     "Downloader", "Edit", "Error", "FileError", "Frame", "FrameReport", "Geometry", "InvalidArgument",
-    "MemoryStatistics", "MemoryUse", "OutOfDeviceMemory", "Plane", "Registration", "Renderer", "ScanWarning", "Scene",
-    "Series", "Stack", "Tensor", "Texture", "Ticket", "Unsupported", "UploadReport", "Uploader", "Viewer", "XrayPose",
-    "c_arm_pose", "load", "phantom", "render", "resample", "save", "to_device", "to_host", "upload", "view",
+    "MemoryStatistics", "MemoryUse", "Mesh", "OutOfDeviceMemory", "Picture", "Plane", "Registration", "Renderer",
+    "ScanWarning", "Scene", "Segmentation", "Series", "Stack", "Statistics", "Surfaces", "Tensor", "Texture", "Ticket",
+    "Unsupported", "UploadReport", "Uploader", "Viewer", "XrayPose", "c_arm_pose", "contact_sheet", "figure",
+    "isosurface", "load", "load_labels", "movie", "phantom", "render", "resample", "save", "statistics", "surfaces",
+    "table_mask", "to_device", "to_host", "upload", "view",
 ]

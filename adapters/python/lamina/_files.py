@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import warnings
 from ctypes import Array, byref, c_char_p, c_int32, c_void_p
 from dataclasses import dataclass
 from typing import Union
@@ -12,10 +11,11 @@ from typing import Union
 from numpy.typing import ArrayLike
 
 from . import _structs
-from ._errors import InvalidArgument, ScanWarning
+from ._errors import InvalidArgument
 from ._layout import Vector, numbers
 from ._native import (
-    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, int32, interruptible, library, take_text)
+    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, int32, interruptible, library, take_text,
+    text_array, warn_caller)
 from ._stack import Stack
 
 Path = Union[str, bytes, "os.PathLike[str]"]
@@ -26,8 +26,7 @@ def decoder_command() -> Array[c_char_p]:
     if not os.path.basename(sys.executable or "").startswith("python"):
         return (c_char_p * 1)()
     serve = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).lamina_serve_decoder())"
-    words = [os.fsencode(word) for word in (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)]
-    return (c_char_p * (len(words) + 1))(*words)
+    return text_array(map(os.fsencode, (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)))
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,7 @@ class Catalog(Resource):
             check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
 
         interruptible(load_stack)
-        for note in notes + take_text(text).splitlines():
-            warnings.warn(note, ScanWarning, stacklevel=3)
+        warn_caller("\n".join([*notes, take_text(text)]))
         return Stack._adopt(stack)
 
     def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, map_large_files: bool = False,

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import struct
-import zlib
 from ctypes import byref, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +11,10 @@ from numpy.typing import DTypeLike
 
 from . import _dlpack, _structs
 from ._errors import InvalidArgument
+from ._files import Path
 from ._layout import Array
 from ._native import ForeignMemory, Handle, Resource, check, decode, int32, library
+from ._picture import png_of, write_picture
 
 BACKENDS = ("auto", "cuda", "cpu", "reference")
 _PIXELS, _DEPTH, _VALUES = 0, 1, 256
@@ -129,19 +129,17 @@ class Frame(Plane):
         return FrameReport(BACKENDS[info.backend], decode(info.reason), info.bytes_in, info.upload_ms,
                            info.prepare_ms, info.cast_ms, tuple(decode(info.warnings).splitlines()))
 
+    def _rows(self) -> Array:
+        pixels = np.asarray(self)
+        return pixels.reshape(-1, *pixels.shape[-2:])
+
     def to_png(self) -> bytes:
         """The bytes of a PNG file. The radiographs of a batch lie one below the other."""
-        pixels = np.asarray(self)
-        pixels = pixels.reshape(-1, *pixels.shape[-2:])
-        height, width = pixels.shape[:2]
+        return png_of(self._rows())
 
-        def chunk(name: bytes, data: bytes) -> bytes:
-            return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
-
-        # Each row begins with its filter, which is none.
-        rows = np.pad(pixels.reshape(height, -1), ((0, 0), (1, 0)))
-        return b"".join((b"\x89PNG\r\n\x1a\n", chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 6, 0, 0, 0)),
-                         chunk(b"IDAT", zlib.compress(rows.tobytes(), 3)), chunk(b"IEND", b"")))
+    def save(self, path: Path, *, dpi: float | None = None, quality: int = 90) -> None:
+        """Writes .png, .tif or .jpg. The file appears whole or not at all."""
+        write_picture(path, self._rows(), dpi, quality)
 
     def _repr_png_(self) -> bytes | None:
         return None if self.closed else self.to_png()

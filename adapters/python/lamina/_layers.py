@@ -1,11 +1,13 @@
-"""Puts the stacks that are drawn with the main one into a `lamina_frame_options`."""
+"""The stacks that are drawn with the main one, and their way into a `lamina_frame_options`."""
 
 from __future__ import annotations
 
+from ctypes import c_void_p
 from typing import Optional, Sequence, Union
 
 from . import _structs
-from ._native import Handle, handle_of
+from ._native import Handle, create, handle_of, int32, library
+from ._segmentation import Labels, Segmentation
 from ._stack import Stack
 
 #: A stack, or a stack and its mask.
@@ -22,7 +24,7 @@ def _stack_and_mask(volume: object, index: int) -> tuple[Stack, Stack | None]:
                     f"but holds a {type(wrong).__name__}{hint}")
 
 
-def set_layers(options: _structs.FrameOptions, mask: Stack | None, labels: Stack | None, fused: Stack | None,
+def set_layers(options: _structs.FrameOptions, mask: Stack | None, labels: Labels | None, fused: Stack | None,
                volumes: Sequence[VolumeLayer]) -> list[Handle]:
     """Returns the stacks' handles. Hold them while `options` is in use, as another thread may close a stack."""
     handles: list[Handle] = []
@@ -33,7 +35,11 @@ def set_layers(options: _structs.FrameOptions, mask: Stack | None, labels: Stack
         handles.append(handle_of(stack, Stack))
         return handles[-1].address
 
-    options.mask, options.labels, options.fused = address_of(mask), address_of(labels), address_of(fused)
+    options.mask, options.fused = address_of(mask), address_of(fused)
+    if labels is not None:
+        first, *more = Segmentation.of(labels).maps
+        options.labels = address_of(first)
+        options.more_labels, options.more_label_count = (c_void_p * len(more))(*map(address_of, more)), len(more)
     if isinstance(volumes, Stack):
         raise TypeError("volumes is a list; for one stack, write volumes=[stack]")
     pairs = [_stack_and_mask(volume, index) for index, volume in enumerate(volumes)]
@@ -43,3 +49,9 @@ def set_layers(options: _structs.FrameOptions, mask: Stack | None, labels: Stack
         options.volumes = (_structs.VolumeLayer * len(layers))(*layers)
         options.volume_count = len(layers)
     return handles
+
+
+def table_mask(ct: Stack, *, threads: int = 0) -> Stack:
+    """A `mask` that keeps the patient of a CT, and hides the table, the head rest and the air."""
+    source = handle_of(ct, Stack)
+    return Stack._adopt(create(library.lamina_table_mask, library.lamina_stack_release, source, int32(threads)))

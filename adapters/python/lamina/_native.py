@@ -6,12 +6,14 @@ ctypes passes a Python int as a C int, so give any other number, and any address
 from __future__ import annotations
 
 import ctypes
+import inspect
 import operator
 import os
 import threading
+import warnings
 from ctypes import byref, c_char_p, c_void_p
 from pathlib import Path
-from typing import Any, Callable, Sequence, SupportsIndex, TypeVar
+from typing import Any, Callable, Iterable, Sequence, SupportsIndex, TypeVar
 
 from . import _errors
 
@@ -35,6 +37,22 @@ _ON_INTERRUPT: int = library.lamina_stop_on_interrupt()
 pending_exceptions: dict[int, BaseException] = {}
 
 
+def full_library() -> ctypes.CDLL:
+    """The library, if it has what lamina_labels.h and lamina_figure.h declare."""
+    if not hasattr(library, "lamina_draw_figure"):
+        raise _errors.Unsupported("this Lamina has no statistics, figures or files; build it without LAMINA_CORE_ONLY")
+    return library
+
+
+def warn_caller(lines: str) -> None:
+    """Gives a `ScanWarning` for each line, which points at the user's call into this package."""
+    for line in lines.splitlines():
+        level, caller = 1, inspect.currentframe()
+        while caller is not None and caller.f_globals.get("__package__") == __package__:
+            level, caller = level + 1, caller.f_back
+        warnings.warn(line, _errors.ScanWarning, stacklevel=level)
+
+
 def check(status: int) -> None:
     if pending_exceptions and threading.get_ident() in pending_exceptions:
         raise pending_exceptions.pop(threading.get_ident())
@@ -51,6 +69,12 @@ def encode(text: str | bytes) -> bytes:
     if b"\0" in encoded:
         raise _errors.InvalidArgument(f"{text!r} holds a NUL")
     return encoded
+
+
+def text_array(texts: Iterable[str | bytes]) -> ctypes.Array[c_char_p]:
+    """A C array that ends with NULL."""
+    encoded = [encode(text) for text in texts]
+    return (c_char_p * (len(encoded) + 1))(*encoded)
 
 
 def take_text(text: c_void_p) -> str:
@@ -93,8 +117,8 @@ class Handle:
 
     __slots__ = ("_as_parameter_", "_release", "keep")
 
-    def __init__(self, release: Callable[[c_void_p], object], keep: Any = None) -> None:
-        self._as_parameter_ = c_void_p()
+    def __init__(self, release: Callable[[c_void_p], object], keep: Any = None, address: int | None = None) -> None:
+        self._as_parameter_ = c_void_p(address)
         self._release = release
         self.keep = keep
 
@@ -113,6 +137,13 @@ class Handle:
     def result(self) -> Any:
         """The output argument through which a C call stores the new handle."""
         return byref(self._as_parameter_)
+
+
+def address_array(handles: Sequence[Handle]) -> Any:
+    """A C array of the handles, which keeps them alive."""
+    array: Any = (c_void_p * len(handles))(*(handle.address for handle in handles))
+    array.handles = handles
+    return array
 
 
 def create(make: Callable[..., int], release: Callable[[c_void_p], object], *arguments: Any,

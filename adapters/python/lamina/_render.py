@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
-import warnings
 from ctypes import byref, c_char_p, c_int32, c_uint64
 from typing import Any, Sequence
 
@@ -12,11 +10,13 @@ from numpy.typing import ArrayLike
 
 from . import _structs
 from ._device import Device, device_of
-from ._errors import DeviceError, InvalidArgument, ScanWarning
+from ._errors import DeviceError
 from ._frame import BACKENDS, Frame
 from ._layers import VolumeLayer, set_layers
-from ._native import Handle, Resource, check, enum_index, create, decode, handle_of, int32, interruptible, library
-from ._scene import Scene
+from ._native import (
+    Handle, Resource, check, enum_index, create, decode, handle_of, int32, interruptible, library, warn_caller)
+from ._scene import Scene, choose_scene
+from ._segmentation import Labels
 from ._stack import Stack
 from ._upload import STRATEGIES
 from ._xray import pose_batch
@@ -27,12 +27,7 @@ _DEFAULT_FRAME_OPTIONS = bytes(_structs.FrameOptions())
 def _emit_warnings(frame: Handle) -> None:
     text = c_char_p()
     check(library.lamina_frame_get_warnings(frame, byref(text)))
-    for line in decode(text.value).splitlines():
-        # The warning points at the user's call, whether that was to `Renderer.render` or to `render`.
-        level, caller = 1, inspect.currentframe()
-        while caller is not None and caller.f_globals is globals():
-            level, caller = level + 1, caller.f_back
-        warnings.warn(line, ScanWarning, stacklevel=level)
+    warn_caller(decode(text.value))
 
 
 class Renderer(Resource):
@@ -80,7 +75,7 @@ class Renderer(Resource):
         return sent.value
 
     def render(self, stack: Stack, scene: Scene | None = None, *, preset: str | None = None, mask: Stack | None = None,
-               labels: Stack | None = None, fused: Stack | None = None, depth: bool = False,
+               labels: Labels | None = None, fused: Stack | None = None, depth: bool = False,
                refine: Frame | None = None, volumes: Sequence[VolumeLayer] = (),
                volume_styles: Sequence[dict[str, Any]] | None = None, values: bool = False,
                poses: ArrayLike | None = None, **fields: Any) -> Frame:
@@ -89,9 +84,9 @@ class Renderer(Resource):
         What may make the picture mislead, such as labels that lie outside the stack, comes as a `ScanWarning`.
 
         Args:
-            scene: With neither this nor `preset`, the preset that suits the stack.
+            scene: With neither this nor `preset`, the preset that suits the stack. A PET opens as an inverted MIP.
             mask: Hides the stack where it is 0.
-            labels: Whole numbers, each drawn in its colour. Their look is the `labels` of a `Scene`.
+            labels: A label map or a `Segmentation`. Their look is the `labels` of a `Scene`.
             fused: A second volume, such as PET on CT.
             depth: Gives the frame its `depth`.
             refine: For "cinematic", an earlier frame with fewer samples, to go on from.
@@ -100,18 +95,13 @@ class Renderer(Resource):
             values: Gives the frame its `values()`. For "slice", "mip", "minip", "mean" and "xray".
             poses: For "xray", a list of `XrayPose` or an (n, 4, 3) array. Draws one radiograph for each pose, and gives
                 the frame's planes a first axis of poses.
-            fields: Change the scene, as for `Scene.replace`.
+            fields: Change the scene, as for `Scene.replace`. `plane` and `position_mm` draw a slice, as for
+                `Scene.slice`.
         """
         source = handle_of(stack, Stack)
-        if scene is None:
-            scene = Scene.for_stack(stack) if preset is None else Scene(preset)
-        elif preset is not None:
-            raise InvalidArgument("give a scene or a preset, and not both")
-        chosen = handle_of(scene, Scene)
         if volume_styles is not None:
             fields["volumes"] = volume_styles
-        if fields:
-            chosen = scene.replace(**fields)._handle
+        chosen = choose_scene(stack, scene, preset, fields, has_layers=fused is not None or bool(volumes))._handle
         options = _structs.FrameOptions.from_buffer_copy(_DEFAULT_FRAME_OPTIONS)
         options.depth, options.values = bool(depth), bool(values)
         # These keep the addresses valid, even if another thread closes their objects.
@@ -134,10 +124,10 @@ class Renderer(Resource):
 
 
 @functools.lru_cache(maxsize=None)
-def _default_renderer() -> Renderer:
+def default_renderer() -> Renderer:
     return Renderer()
 
 
 def render(stack: Stack, scene: Scene | None = None, **options: Any) -> Frame:
     """`Renderer.render`, on a renderer that is made at the first call and then kept."""
-    return _default_renderer().render(stack, scene, **options)
+    return default_renderer().render(stack, scene, **options)

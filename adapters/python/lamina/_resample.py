@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import warnings
 from ctypes import byref, c_void_p
 from typing import Any, Sequence
 
@@ -12,10 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _structs
 from ._device import Device
-from ._errors import InvalidArgument, ScanWarning
+from ._errors import InvalidArgument
 from ._images import is_image
 from ._layout import DTYPES, RGB, numbers
-from ._native import Handle, check, encode, enum_index, handle_of, int32, interruptible, library, take_text
+from ._native import (
+    Handle, check, encode, enum_index, handle_of, int32, interruptible, library, take_text, warn_caller)
 from ._stack import Stack
 from ._upload import default_uploader
 
@@ -98,8 +98,7 @@ def resample(stack: Stack | Any, spacing_mm: ArrayLike | None = None, *, size: S
         check(library.lamina_resample(source, byref(options), result.result, byref(text)))
 
     interruptible(run)
-    for note in take_text(text).splitlines():
-        warnings.warn(note, ScanWarning, stacklevel=2)
+    warn_caller(take_text(text))
     resampled = Stack._adopt(result, uploader.device if uploader else None)
     resampled._take_axes(model._layout if model else None, (model or stack)._axes)
     return resampled

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import os
-import warnings
 from ctypes import byref, c_void_p
 from typing import Any, Sequence
 
 from . import _structs
-from ._errors import ScanWarning, Unsupported
+from ._errors import Unsupported
 from ._files import Path
-from ._images import is_image
 from ._layout import usable_copy
-from ._native import check, encode, handle_of, int32, interruptible, library, take_text
+from ._native import address_array, check, encode, int32, interruptible, library, take_text, warn_caller
+from ._segmentation import as_stack
 from ._stack import Stack
 
 
 def _in_file_order(stack: Stack) -> Stack:
     """The stack, or a copy whose memory runs along x, y and z. So the file's axes do not depend on the memory order."""
-    handle_of(stack, Stack)
     if stack._layout.xyz_order(stack._axes) == [0, 1, 2] and not stack._layout.is_flipped:
         return stack
     try:
@@ -42,8 +40,8 @@ def save(path: Path, stack: Stack | Sequence[Stack] | Any, *, threads: int = 0) 
         raise TypeError("the path comes first: lamina.save(path, stack)")
     name = encode(os.fsencode(path))
     given = stack if isinstance(stack, Sequence) else [stack]
-    frames = [_in_file_order(Stack(one) if is_image(one) else one)._handle for one in given]
-    addresses = (c_void_p * len(frames))(*(frame.address for frame in frames))
+    frames = [_in_file_order(as_stack(one))._handle for one in given]
+    addresses = address_array(frames)
     options, text = _structs.SaveOptions(threads=int32(threads)), c_void_p()
 
     def write(stop: int | None) -> None:
@@ -51,5 +49,4 @@ def save(path: Path, stack: Stack | Sequence[Stack] | Any, *, threads: int = 0) 
         check(library.lamina_save(name, addresses, int32(len(frames)), byref(options), byref(text)))
 
     interruptible(write)
-    for note in take_text(text).splitlines():
-        warnings.warn(note, ScanWarning, stacklevel=2)
+    warn_caller(take_text(text))

@@ -1,7 +1,8 @@
-"""ctypes mirrors of the structs in lamina.h: `StackInfo` is `lamina_stack_info`, and so on."""
+"""ctypes mirrors of the C API's structs: `StackInfo` is `lamina_stack_info`, and so on."""
 
 from ctypes import (
-    POINTER, Structure, c_char, c_char_p, c_double, c_float, c_int32, c_size_t, c_ssize_t, c_uint64, c_void_p, sizeof)
+    POINTER, Structure, c_char, c_char_p, c_double, c_float, c_int32, c_size_t, c_ssize_t, c_uint32, c_uint64, c_void_p,
+    sizeof)
 from typing import Any
 
 
@@ -138,7 +139,7 @@ class CArm(Struct):
 class FrameOptions(Struct):
     _fields_ = _fields(mask=c_void_p, labels=c_void_p, fused=c_void_p, depth=c_int32, stop=c_void_p, refine=c_void_p,
                        far_depth_mm=c_void_p, volumes=POINTER(VolumeLayer), volume_count=c_int32, values=c_int32,
-                       poses_mm=c_void_p, pose_count=c_int32, reserved=c_int32)
+                       poses_mm=c_void_p, pose_count=c_int32, more_label_count=c_int32, more_labels=POINTER(c_void_p))
 
 
 class FrameInfo(Struct):
@@ -150,3 +151,42 @@ class FrameInfo(Struct):
 class ViewerOptions(Struct):
     _fields_ = _fields(port=c_int32, backend=c_int32, address=c_char_p, labels=c_void_p, fused=c_void_p,
                        decoder_command=POINTER(c_char_p))
+
+
+class LabelOptions(Struct):
+    _fields_ = _fields(scan=c_void_p, table=c_char_p, stop=c_void_p, decoder_command=POINTER(c_char_p), threads=c_int32,
+                       confined=c_int32)
+
+
+class StatisticsOptions(Struct):
+    _fields_ = _fields(scan=c_void_p, reference=POINTER(c_void_p), labels=POINTER(c_int32), reference_count=c_int32,
+                       label_count=c_int32, peak=c_int32, dose=c_int32, stop=c_void_p, threads=c_int32,
+                       reserved=c_int32)
+
+
+class SurfaceOptions(Struct):
+    _fields_ = _fields(labels=POINTER(c_int32), label_count=c_int32, has_smoothing=c_int32, smoothing=c_double,
+                       decimation=c_double, stop=c_void_p, threads=c_int32, reserved=c_int32)
+
+
+class Mesh(Struct):
+    _fields_ = _fields(name=c_char_p, label=c_int32, color=c_uint32, points_mm=c_void_p, triangles=c_void_p,
+                       point_count=c_uint64, triangle_count=c_uint64, volume_ml=c_double)
+
+
+class FigureOptions(Struct):
+    _fields_ = _fields(panels=POINTER(c_char_p), caption=c_char_p, dpi=c_double, contact_sheet=c_int32, columns=c_int32,
+                       has_size=c_int32, scale_bar=c_int32, color_bar=c_int32, orientation=c_int32,
+                       hides_legend=c_int32, reserved=c_int32)
+
+
+class PictureInfo(Struct):
+    _fields_ = _fields(width=c_int32, height=c_int32, pixels=c_void_p, warnings=c_char_p)
+
+
+class PictureFileOptions(Struct):
+    _fields_ = _fields(dpi=c_double, quality=c_int32, reserved=c_int32)
+
+
+class MovieOptions(Struct):
+    _fields_ = _fields(path=c_char_p, motion=c_char_p, frames_per_second=c_double, frames=c_int32, reserved=c_int32)

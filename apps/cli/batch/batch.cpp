@@ -5,11 +5,14 @@
 #include <set>
 
 #include "batch/batch_report.hpp"
+#include "batch/case_patterns.hpp"
 #include "batch/gallery.hpp"
 #include "batch/picture_check.hpp"
 #include "batch/series_loader.hpp"
+#include "commands/scan_statistics.hpp"
 #include "lamina/detail/checksum.hpp"
 #include "lamina/detail/printable.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/output_file.hpp"
 #include "mapped_files.hpp"
 #include "program.hpp"
@@ -29,23 +32,21 @@ class Batch {
         team_(std::move(team)),
         folder_(arguments_.output.value()),
         job_(arguments_),
-        extension_(extension_for(arguments)) {
+        extension_(extension_for(arguments)),
+        surface_format_(arguments.surfaces),
+        surface_options_(arguments.mesh.options(arguments_.speed.threads)) {
     settings_checksum_.add(arguments.settings);
     for (const std::string& file : arguments_.scene_files()) {
       settings_checksum_.add(read_text(file));
       shared_inputs_.add(file);
     }
     for (const std::string& layer : arguments_.layers.input_names()) {
-      // Opened now, so that a wrong name does not fail every study.
-      const Input input({.name = layer, .series = 0, .timeout_s = arguments_.input.timeout_s});
-      input.add_all_files(shared_inputs_);
-      settings_checksum_.add(fingerprint_of({layer}));
-      // The name may be a header or one slice, so fingerprint all files of its series.
-      const std::span<const fs::path> files = input.catalog() ? input.catalog()->files(0) : std::span<const fs::path>();
-      layers_checksum_.add(fingerprint_of({.input = layer, .files = {files.begin(), files.end()}}));
+      if (!has_case(layer)) add_shared_overlay(layer);
     }
     shared_inputs_.add(arguments_.input.name);
     studies_ = list_studies(arguments_.input, folder_);
+    remove_overlays(studies_, arguments_.layers);
+    if (studies_.empty()) throw FileError(arguments_.input.name + " has only the overlays, and no scan");
   }
 
   void run() {
@@ -71,6 +72,35 @@ class Batch {
     throw UsageError(is_movie ? "--format: a movie is mp4 or gif"
                               : "--format: a picture is png or jpg; mp4 and gif need --movie");
   }
+
+  void add_shared_overlay(const std::string& name) {
+    settings_checksum_.add(fingerprint_of({name}));
+    if (is_structure_set(name)) return shared_inputs_.add(name);
+    // Opened now, so that a wrong name does not fail every study.
+    const Input input({.name = name, .series = 0, .timeout_s = arguments_.input.timeout_s});
+    input.add_all_files(shared_inputs_);
+    // The name may be a header or one slice, so fingerprint all files of its series.
+    const std::span<const fs::path> files = input.catalog() ? input.catalog()->files(0) : std::span<const fs::path>();
+    layers_checksum_.add(fingerprint_of({.input = name, .files = {files.begin(), files.end()}}));
+  }
+
+  // The overlays that differ from study to study.
+  [[nodiscard]] std::vector<std::string> own_overlays(const Study& study) const {
+    const std::vector<std::string> patterns = arguments_.layers.input_names();
+    std::vector<std::string> names = for_case(arguments_.layers, study).input_names();
+    std::erase_if(names, [&](const std::string& name) { return std::ranges::count(patterns, name) > 0; });
+    return names;
+  }
+
+  void warn_of_shared_overlays() const {
+    for (const std::string& name : arguments_.layers.input_names()) {
+      if (has_case(name) || studies_.size() == 1) continue;
+      warn(fmt::format("{} is laid over all {} studies; if those are of different patients, put {{case}} in its path",
+                       InputChoice{name}.display_name(), studies_.size()));
+    }
+  }
+
+  [[nodiscard]] bool has_labels() const { return !arguments_.layers.labels.empty(); }
 
   [[nodiscard]] bool is_root() const { return !team_ || team_->rank() == 0; }
 
@@ -106,6 +136,7 @@ class Batch {
     // A dry run, so that a wrong flag or a missing ffmpeg fails once instead of in every study.
     const RenderArguments trial = for_picture("trial" + extension_);
     const RenderOutput output(trial);
+    warn_of_shared_overlays();
     remove_unfinished_files();
     for (const Study& study : studies_) rename_old_files(folder_, study);
   }
@@ -113,6 +144,7 @@ class Batch {
   // The files that are there now, and that this run may replace or remove.
   [[nodiscard]] std::vector<fs::path> replaceable_files() const {
     std::vector<fs::path> files{folder_ / gallery_page, folder_ / gallery_table};
+    if (has_labels()) files.push_back(folder_ / gallery_statistics);
     std::set<std::string> stems;
     for (const Study& study : studies_) {
       stems.insert({study.stem, study.old_stem});
@@ -134,7 +166,10 @@ class Batch {
     }
     if (outputs.empty()) return;
     for (const Study& study : studies_) {
-      for (const fs::path& input : paths_of(study)) {
+      std::vector<fs::path> inputs = paths_of(study);
+      for (const std::string& name : own_overlays(study))
+        std::ranges::copy(paths_of({name}), std::back_inserter(inputs));
+      for (const fs::path& input : inputs) {
         if (const std::optional<fs::path> output = outputs.find(input)) refuse_to_replace("-o", *output, input);
       }
     }
@@ -156,7 +191,12 @@ class Batch {
     if (!record->layers_fingerprint.empty() && record->layers_fingerprint != layers_checksum_.hex()) return false;
     return std::ranges::all_of(record->results, [&](const SeriesResult& result) {
       const fs::path picture = folder_ / result.picture;
-      return result.error.empty() &&
+      const auto is_there = [&](const std::string& name) {
+        std::error_code ignored;
+        return exists(folder_ / gallery_surfaces / name, ignored);
+      };
+      return result.error.empty() && (result.statistics || !has_labels()) &&
+             std::ranges::all_of(result.surfaces, is_there) &&
              (result.checksum.empty() ? is_complete_picture(picture) : checksum_of_file(picture) == result.checksum);
     });
   }
@@ -165,10 +205,28 @@ class Batch {
   [[nodiscard]] std::vector<PendingStudy> pending_studies() const {
     std::vector<PendingStudy> queue;
     for (std::size_t i = team_ ? team_->rank() : 0; i < studies_.size(); i += team_ ? team_->size() : 1) {
-      const PendingStudy pending{&studies_[i], fingerprint_of(studies_[i]) + settings_checksum_.hex()};
+      PendingStudy pending{&studies_[i], fingerprint_of(studies_[i]) + settings_checksum_.hex()};
+      for (const std::string& name : own_overlays(studies_[i])) pending.fingerprint += fingerprint_of({name});
       if (!is_finished(pending)) queue.push_back(pending);
     }
     return queue;
+  }
+
+  // glTF names its meshes, so one file holds them all. Returns the files, within the folder of surfaces.
+  [[nodiscard]] std::vector<std::string> write_surfaces(const LoadedScan& scan, const Scene& scene,
+                                                        const std::string& stem) const {
+    const LabelMaps maps = scan.loaded_layers.layers.label_maps();
+    SurfaceOptions options = surface_options_;
+    options.labels = visible_labels(scene.labels, maps);
+    const std::vector<Mesh> meshes = label_surfaces(maps, options);
+    if (meshes.empty()) return {};
+    const fs::path pattern = stem + (surface_format_ == "glb" ? "." : "/{name}.") + surface_format_.value();
+    std::error_code ignored;
+    create_directories(folder_ / gallery_surfaces, ignored);
+    save_meshes(folder_ / gallery_surfaces / pattern, meshes);
+    std::set<std::string> files;
+    for (const fs::path& file : mesh_paths(pattern, meshes)) files.insert(file);
+    return {files.begin(), files.end()};
   }
 
   void draw(LoadedSeries& loaded, const Renderer& renderer) const {
@@ -179,7 +237,12 @@ class Batch {
     result.render_ms = run_and_record(result, [&] {
       RenderOutput::check_no_input_is_replaced(picture_arguments, loaded.files, 1);
       RenderOutput output(picture_arguments, [&] { loaded.check_files_are_intact(); });
-      loaded.backend = job_.render(*loaded.scan, job_.plan(*loaded.scan), renderer, output).backend_text();
+      const RenderPlan planned = job_.plan(*loaded.scan);
+      std::optional<std::vector<std::string>> statistics;
+      if (has_labels()) statistics = statistics_rows(*loaded.scan, planned.scene, arguments_.speed.threads);
+      if (surface_format_) result.surfaces = write_surfaces(*loaded.scan, planned.scene, fs::path(name).stem());
+      loaded.backend = job_.render(*loaded.scan, planned, renderer, output).backend_text();
+      result.statistics = statistics;
       result.picture = name;
       result.checksum = checksum_of_file(folder_ / name);
     });
@@ -198,6 +261,10 @@ class Batch {
       std::error_code ignored;
       if (!earlier.picture.empty() && std::ranges::count(results, earlier.picture, &SeriesResult::picture) == 0)
         remove(folder_ / earlier.picture, ignored);
+      for (const std::string& name : earlier.surfaces) {
+        const auto keeps = [&](const SeriesResult& result) { return std::ranges::count(result.surfaces, name) > 0; };
+        if (std::ranges::none_of(results, keeps)) remove(folder_ / gallery_surfaces / name, ignored);
+      }
     }
     write_record(folder_, *pending.study, {pending.fingerprint, results, layers_checksum_.hex()});
   }
@@ -239,6 +306,7 @@ class Batch {
         rows.push_back({study.title, result});
     }
     write_text(folder_ / gallery_table, results_csv(rows));
+    if (has_labels()) write_text(folder_ / gallery_statistics, statistics_csv(rows, statistics_header()));
     write_text(folder_ / gallery_page, gallery_html(rows));
     const auto failed = std::ranges::count_if(rows, [](const ReportRow& row) { return !row.result.error.empty(); });
     const auto doubtful =
@@ -256,6 +324,8 @@ class Batch {
   fs::path folder_;
   RenderJob job_;
   std::string extension_;
+  std::optional<std::string> surface_format_;
+  SurfaceOptions surface_options_;
   detail::Checksum settings_checksum_;
   detail::Checksum layers_checksum_;
   FileSet shared_inputs_;

@@ -3,26 +3,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "lamina/detail/ascii.hpp"
-#include "lamina/detail/printable.hpp"
+#include "lamina/detail/csv.hpp"
 
 namespace lamina::cli {
 namespace {
 
+using detail::begins_like_formula;
+using detail::csv_cell;
+
 std::string html_text(std::string_view bytes) { return detail::markup_text(detail::printable(bytes)); }
-
-// A spreadsheet would evaluate such a cell (CSV injection).
-bool begins_like_formula(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos;
-}
-
-std::string csv_cell(std::string_view bytes) {
-  const std::string text = detail::printable(bytes);
-  std::string cell = begins_like_formula(text) ? "\"'" : "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell + '"';
-}
 
 // Escapes a path with "./", because the quote that `csv_cell` puts in front would break it.
 std::string csv_path(const std::string& name) { return csv_cell(begins_like_formula(name) ? "./" + name : name); }
@@ -91,6 +83,15 @@ std::string results_csv(std::span<const ReportRow> rows) {
   return csv;
 }
 
+std::string statistics_csv(std::span<const ReportRow> rows, std::string_view header) {
+  std::string csv = fmt::format("study,series,{}\r\n", header);
+  for (const auto& [study, result] : rows) {
+    for (const std::string& row : result.statistics.value_or(std::vector<std::string>()))
+      csv += fmt::format("{},{},{}\r\n", csv_cell(study), result.series, row);
+  }
+  return csv;
+}
+
 std::string gallery_html(std::span<const ReportRow> rows) {
   std::string figures;
   std::string errors;
@@ -105,10 +106,13 @@ std::string gallery_html(std::span<const ReportRow> rows) {
   }
   if (failed > 0)
     errors = fmt::format("<details open><summary>{} failed</summary><ul>\n{}</ul></details>\n", failed, errors);
+  const bool has_statistics =
+      std::ranges::any_of(rows, [](const ReportRow& row) { return row.result.statistics.has_value(); });
   return fmt::format(
-      "{}<h1>{} series</h1>\n<p><a href=\"results.csv\">results.csv</a> has them all. Not for "
+      "{}<h1>{} series</h1>\n<p><a href=\"results.csv\">results.csv</a> has them all{}. Not for "
       "diagnosis.</p>\n{}<main>\n{}</main>\n</html>\n",
-      gallery_head, rows.size() - failed, errors, figures);
+      gallery_head, rows.size() - failed,
+      has_statistics ? R"(, and <a href="statistics.csv">statistics.csv</a> their labels)" : "", errors, figures);
 }
 
 }  // namespace lamina::cli

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "batch/case_patterns.hpp"
 #include "batch/gallery.hpp"
 #include "lamina/detail/ascii.hpp"
 #include "lamina/detail/checksum.hpp"
@@ -24,7 +25,7 @@ namespace fs = std::filesystem;
 using detail::lower_case;
 using detail::text;
 
-bool has_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
+bool has_any_extension(const fs::path& path, std::initializer_list<std::string_view> extensions) {
   return std::ranges::count(extensions, lower_case(path.extension().string())) > 0;
 }
 
@@ -35,8 +36,8 @@ bool is_sidecar_file(const fs::directory_entry& entry) {
   std::error_code ignored;
   return !entry.is_directory(ignored) &&
          (name == "dicomdir" || name == "readme" || name == "license" ||
-          has_extension(name, {".txt", ".csv", ".tsv", ".json", ".md", ".xml", ".html", ".pdf", ".xlsx", ".docx",
-                               ".log", ".ini", ".db", ".bval", ".bvec"}));
+          has_any_extension(name, {".txt", ".csv", ".tsv", ".json", ".md", ".xml", ".html", ".pdf", ".xlsx", ".docx",
+                                   ".log", ".ini", ".db", ".bval", ".bvec"}));
 }
 
 // True for a gallery, and for a folder that holds nothing but galleries.
@@ -84,7 +85,7 @@ fs::path absolute_normal(const fs::path& path) { return absolute(path).lexically
 
 bool is_folder_or_zip(const fs::path& path) {
   std::error_code ignored;
-  return is_directory(path, ignored) || has_extension(path, {".zip"});
+  return is_directory(path, ignored) || has_any_extension(path, {".zip"});
 }
 
 // The study at `path`. A slice stands for its whole series, and a header for its data file too.
@@ -209,14 +210,20 @@ std::string distinguishing_suffix(const Study& study) {
   return fmt::format("-{}", sum.hex().substr(8));
 }
 
+std::string without_extensions(std::string name) {
+  while (has_any_extension(name,
+                           {".gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd", ".vtk", ".tif", ".tiff", ".zip", ".dcm"}))
+    name.erase(name.rfind('.'));
+  while (name.ends_with('/')) name.pop_back();
+  return name;
+}
+
 void assign_stems(std::vector<Study>& studies) {
   std::map<std::string, int> uses;
   for (Study& study : studies) {
-    std::string stem = study.title.substr(std::min(study.title.size(), study.title.find_first_not_of("./")));
-    while (
-        has_extension(stem, {".gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd", ".vtk", ".tif", ".tiff", ".zip", ".dcm"}))
-      stem.erase(stem.rfind('.'));
-    while (stem.ends_with('/')) stem.pop_back();
+    std::string stem =
+        without_extensions(study.title.substr(std::min(study.title.size(), study.title.find_first_not_of("./"))));
+    if (study.case_name.empty()) study.case_name = fs::path(stem).filename();
     // '+' is reserved: it separates the stem from the series number.
     std::ranges::replace_if(
         stem,
@@ -247,7 +254,10 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
     if (equivalent(folder, output, ignored))
       throw UsageError("-o: the pictures would be taken for scans; give another folder");
     studies = studies_under(folder, output, cohort.open_options());
-  } else if (has_extension(folder, {".txt"})) {
+  } else if (has_case(cohort.name) && !cohort.is_url()) {
+    studies = studies_matching(cohort.name);
+    std::erase_if(studies, [&](const Study& study) { return is_within(study.input, output); });
+  } else if (has_any_extension(folder, {".txt"})) {
     studies = studies_listed(cohort);
   } else {
     if (!cohort.is_url() && cohort.name != "phantom" && !exists(folder, ignored))
@@ -262,7 +272,7 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
 }
 
 bool has_volume_extension(const fs::path& path) {
-  return has_extension(path.extension() == ".gz" ? path.stem() : path, {".nii", ".nrrd", ".nhdr", ".mha", ".mhd"});
+  return has_any_extension(path.extension() == ".gz" ? path.stem() : path, {".nii", ".nrrd", ".nhdr", ".mha", ".mhd"});
 }
 
 std::vector<fs::path> paths_of(const Study& study) {

@@ -24,9 +24,12 @@ struct Study {
   std::vector<int> series;
   /// The stem that Lamina 1.0 used, if it differs.
   std::string old_stem;
+  /// What "{case}" stands for: the name of its file or folder, without extensions.
+  std::string case_name;
 };
 
-/// Lists the entries of a folder (except galleries), the lines of a .txt file, or the matches of a DICOMweb search.
+/// Lists the entries of a folder (except galleries), the lines of a .txt file, or the matches of a DICOMweb search
+/// or of a path with "{case}".
 /// Every process gets the same order. Throws `FileError` if there is no study.
 [[nodiscard]] std::vector<Study> list_studies(const InputChoice& cohort, const std::filesystem::path& output);
 

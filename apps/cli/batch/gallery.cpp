@@ -39,8 +39,14 @@ bool is_gallery_file(const fs::path& path) {
   if (path == records_folder(folder) || folder == records_folder(folder.parent_path())) return true;
   std::error_code ignored;
   if (const std::optional<std::string> stem = stem_of_picture(path)) return exists(record_path(folder, *stem), ignored);
+  // A gallery's surfaces/ has a file or a folder of files for each study.
+  for (const fs::path& surfaces : {path, folder, folder.parent_path()}) {
+    if (surfaces.filename() == gallery_surfaces && is_gallery(surfaces.parent_path())) return true;
+  }
   const fs::path name = path.filename();
-  return (name == gallery_page || name == gallery_table || detail::is_unfinished_output(path)) && is_gallery(folder);
+  return (name == gallery_page || name == gallery_table || name == gallery_statistics ||
+          detail::is_unfinished_output(path)) &&
+         is_gallery(folder);
 }
 
 // The lock file is opened for writing, because NFS locks no other kind.

@@ -9,6 +9,8 @@ namespace lamina::cli {
 
 inline constexpr const char* gallery_page = "index.html";
 inline constexpr const char* gallery_table = "results.csv";
+inline constexpr const char* gallery_statistics = "statistics.csv";
+inline constexpr const char* gallery_surfaces = "surfaces";
 
 [[nodiscard]] std::filesystem::path records_folder(const std::filesystem::path& gallery);
 [[nodiscard]] std::filesystem::path record_path(const std::filesystem::path& gallery, const std::string& stem);

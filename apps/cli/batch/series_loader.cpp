@@ -2,12 +2,26 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "batch/case_patterns.hpp"
 #include "batch/gallery.hpp"
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "mapped_files.hpp"
 #include "terminal/messages.hpp"
 
 namespace lamina::cli {
+namespace {
+
+bool looks_like_mask(const SeriesInfo& info) {
+  const std::string name = detail::lower_case(info.description);
+  const auto is_in_name = [&](const char* word) { return name.find(word) != std::string::npos; };
+  return !info.labels.empty() ||
+         (info.modality.empty() && std::ranges::any_of(std::array{"mask", "seg", "label"}, is_in_name));
+}
+
+}  // namespace
 
 void LoadedSeries::check_files_are_intact() const {
   // Truncation within a file's last page raises no SIGBUS, so compare the sizes too.
@@ -46,13 +60,14 @@ std::optional<LoadedSeries> SeriesLoader::next() {
     loaded.is_last = next_index_ == series_.size() + damaged_file_errors_.size();
     if (index >= series_.size()) throw FileError(damaged_file_errors_[index - series_.size()]);
     const SeriesInfo& info = input_->series()[series_[index]];
-    loaded.result.series = arguments_.input.series.value_or(index);
+    loaded.result.series = arguments_.input.series.value_or(shares_catalog_ ? index : series_[index]);
     loaded.result.description = info.description;
     loaded.result.modality = info.modality;
     loaded.result.size = {info.extent.width, info.extent.height, info.extent.depth};
     const Input input = input_->with(series_[index]);
     input.add_series_files(loaded.files);
-    loaded.scan = job_.load(input);
+    loaded.scan = job_.load(input, layers_);
+    loaded.scan->loaded_layers.add_label_files(loaded.files);
     for (const Input& layer : loaded.scan->loaded_layers.inputs) layer.add_series_files(loaded.files);
   });
   if (loaded.is_last) {
@@ -65,7 +80,18 @@ std::optional<LoadedSeries> SeriesLoader::next() {
 void SeriesLoader::open(const Study& study) {
   InputChoice choice = arguments_.input;
   choice.name = study.input;
-  if (std::error_code ignored; std::filesystem::is_directory(study.input, ignored)) choice.is_ignored = is_gallery_file;
+  layers_ = for_case(arguments_.layers, study);
+  if (std::error_code ignored; std::filesystem::is_directory(study.input, ignored)) {
+    std::vector<std::string> inner = layers_.input_names();
+    std::erase_if(
+        inner, [&](const std::string& name) { return !is_within(name, study.input) || is_within(study.input, name); });
+    // --series counts as `lamina info` does, and so counts the overlays too.
+    if (choice.series) inner.clear();
+    choice.is_ignored = [inner](const std::filesystem::path& file) {
+      return is_gallery_file(file) ||
+             std::ranges::any_of(inner, [&](const std::string& name) { return is_within(file, name); });
+    };
+  }
   // A session's window suits only the frame and the unit that the session showed.
   if (const detail::PaneContent* saved = job_.session_content()) {
     choice.suv = choice.suv || saved->volume.suv;
@@ -78,11 +104,26 @@ void SeriesLoader::open(const Study& study) {
   next_index_ = 0;
   damaged_file_errors_.clear();
   series_ = only ? std::vector{input.series_index()} : study.series;
+  shares_catalog_ = !study.series.empty();
   if (!series_.empty()) return;
   for (int i = 0; i < std::ssize(input.series()); ++i) series_.push_back(i);
+  leave_out_overlays(study);
   for (const SkippedFile& file : input.skipped()) {
     if (has_volume_extension(file.path)) damaged_file_errors_.push_back(file.message());
   }
+}
+
+// Masks beside a scan, and the series that an overlay takes from the study's own folder, are no scans.
+void SeriesLoader::leave_out_overlays(const Study& study) {
+  const auto is_study = [&](const std::string& name) {
+    return is_within(name, study.input) && is_within(study.input, name);
+  };
+  const auto is_overlay = [&](int series) {
+    if (layers_.fuse && is_study(*layers_.fuse) && series == layers_.fuse_series) return true;
+    if (std::ranges::any_of(layers_.labels, is_study) && series == layers_.labels_series) return true;
+    return (layers_.mask || !layers_.labels.empty()) && looks_like_mask(input_.value().series()[series]);
+  };
+  if (!std::ranges::all_of(series_, is_overlay)) std::erase_if(series_, is_overlay);
 }
 
 }  // namespace lamina::cli

@@ -49,13 +49,18 @@ class SeriesLoader {
 
  private:
   void open(const Study& study);
+  void leave_out_overlays(const Study& study);
 
   const RenderArguments& arguments_;
   const RenderJob& job_;
   std::span<const PendingStudy> studies_;
   std::optional<Input> input_;
+  /// The current study's own overlays.
+  LayerArguments layers_;
   // `next` returns the current study's series first, and then one error for each damaged file.
   std::vector<int> series_;
+  /// Whether `series_` are the study's share of a folder that has several studies.
+  bool shares_catalog_ = false;
   std::vector<std::string> damaged_file_errors_;
   std::size_t next_index_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "batch/study_record.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -10,6 +11,10 @@ namespace lamina::cli {
 namespace {
 
 constexpr int record_version = 1;
+
+bool stays_inside(const std::filesystem::path& name) {
+  return name.is_relative() && std::count(name.begin(), name.end(), "..") == 0;
+}
 
 }  // namespace
 
@@ -27,6 +32,11 @@ std::optional<StudyRecord> read_record(const std::filesystem::path& output, cons
       if (extension.find('/') != std::string::npos) return std::nullopt;
       if (!extension.empty()) record.results[i].picture = study.stem + extension;
       record.results[i].checksum = json.at("results")[i].value("checksum", "");
+      if (json.at("results")[i].contains("statistics"))
+        record.results[i].statistics = json.at("results")[i]["statistics"].get<std::vector<std::string>>();
+      record.results[i].surfaces = json.at("results")[i].value("surfaces", std::vector<std::string>());
+      // Stale files are removed by these names.
+      if (!std::ranges::all_of(record.results[i].surfaces, stays_inside)) return std::nullopt;
     }
     return record;
   } catch (const nlohmann::json::exception&) {
@@ -43,6 +53,8 @@ void write_record(const std::filesystem::path& output, const Study& study, const
     const std::string& name = record.results[i].picture;
     json["results"][i]["picture"] = name.substr(std::min(name.size(), study.stem.size()));
     json["results"][i]["checksum"] = record.results[i].checksum;
+    if (const auto& rows = record.results[i].statistics) json["results"][i]["statistics"] = *rows;
+    if (!record.results[i].surfaces.empty()) json["results"][i]["surfaces"] = record.results[i].surfaces;
   }
   write_text(record_path(output, study.stem), json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }

@@ -26,6 +26,10 @@ struct SeriesResult {
   std::vector<std::string> warnings;
   double load_ms = 0;
   double render_ms = 0;
+  /// The rows of statistics.csv, without the study's columns. Unset without labels, and in Lamina 1.0's records.
+  std::optional<std::vector<std::string>> statistics;
+  /// The files of the labels' meshes, within the gallery's surfaces/.
+  std::vector<std::string> surfaces;
 
   [[nodiscard]] std::string_view status() const {
     return !error.empty() ? "error" : warnings.empty() ? "ok" : "warning";

@@ -6,6 +6,8 @@
 
 #include "lamina/annotations.hpp"
 #include "lamina/renderer.hpp"
+#include "lamina/surfaces.hpp"
+#include "options/figure_flags.hpp"
 #include "options/input.hpp"
 #include "options/resample_flags.hpp"
 #include "options/scene_flags.hpp"
@@ -26,23 +28,31 @@ struct InfoArguments {
 struct LayerArguments {
   std::optional<std::string> mask;
   bool remove_table = false;
-  std::optional<std::string> labels;
+  std::vector<std::string> labels;
   std::optional<int> labels_series;
+  std::optional<std::string> label_table;
+  std::vector<std::string> reference;
   std::optional<std::string> fuse;
   std::optional<int> fuse_series;
   bool fuse_suv = false;
   VolumeArguments volumes;
 
-  /// Every file, folder or URL that these flags name.
+  /// Calls `visit` with each file, folder or URL of a volume that these flags name. It may change the name.
+  template <class Visit>
+  void for_each_name(const Visit& visit) {
+    if (mask) visit(*mask);
+    for (std::string& name : labels) visit(name);
+    if (fuse) visit(*fuse);
+    for (std::string& name : reference) visit(name);
+    for (VolumeArgument& volume : volumes.volumes) {
+      visit(volume.input);
+      if (volume.flags.contains("--volume-mask")) visit(volume.flags.at("--volume-mask"));
+    }
+  }
+
   [[nodiscard]] std::vector<std::string> input_names() const {
     std::vector<std::string> names;
-    for (const auto& name : {mask, labels, fuse}) {
-      if (name) names.push_back(*name);
-    }
-    for (const VolumeArgument& volume : volumes.volumes) {
-      names.push_back(volume.input);
-      if (const auto volume_mask = volume.mask_choice({})) names.push_back(volume_mask->name);
-    }
+    LayerArguments(*this).for_each_name([&](const std::string& name) { names.push_back(name); });
     return names;
   }
 
@@ -50,11 +60,21 @@ struct LayerArguments {
     if (!mask) return std::nullopt;
     return InputChoice{.name = *mask, .timeout_s = scan.timeout_s, .series_flag = "a path to its files"};
   }
-  [[nodiscard]] std::optional<InputChoice> labels_choice(const InputChoice& scan) const {
-    if (!labels) return std::nullopt;
-    return InputChoice{
-        .name = *labels, .series = labels_series, .timeout_s = scan.timeout_s, .series_flag = "--labels-series"};
+  [[nodiscard]] std::vector<InputChoice> labels_choices(const InputChoice& scan) const {
+    std::vector<InputChoice> choices;
+    for (const std::string& name : labels)
+      choices.push_back(
+          {.name = name, .series = labels_series, .timeout_s = scan.timeout_s, .series_flag = "--labels-series"});
+    return choices;
   }
+
+  [[nodiscard]] std::vector<InputChoice> reference_choices(const InputChoice& scan) const {
+    std::vector<InputChoice> choices;
+    for (const std::string& name : reference)
+      choices.push_back({.name = name, .timeout_s = scan.timeout_s, .series_flag = "a path to its files"});
+    return choices;
+  }
+
   [[nodiscard]] std::optional<InputChoice> fuse_choice(const InputChoice& scan) const {
     if (!fuse) return std::nullopt;
     return InputChoice{.name = *fuse,
@@ -85,12 +105,13 @@ struct RenderArguments {
   LayerArguments layers;
   XrayArguments xray;
   Annotations annotations;
-  bool contact_sheet = false;
+  FigureArguments figure;
 
   std::optional<std::string> output;
   std::optional<int> quality;
   std::optional<std::string> depth;
   std::optional<std::string> save_scene;
+  std::optional<std::string> stats;
   std::optional<std::string> movie;
   std::optional<int> frames;
   std::optional<std::string> fps;
@@ -103,20 +124,59 @@ struct RenderArguments {
   /// Whether the output is a movie, numbered pictures or an array with a leading axis.
   [[nodiscard]] bool is_sequence() const { return movie || xray.is_batch(); }
 
+  [[nodiscard]] bool is_figure() const { return figure.is_figure(annotations); }
+
   [[nodiscard]] std::vector<std::string> scene_files() const {
     std::vector<std::string> files;
     for (const char* flag : {"--scene", "--vp"}) {
       if (scene.contains(flag)) files.push_back(scene.at(flag).front());
     }
     if (xray.poses_file) files.push_back(*xray.poses_file);
+    if (layers.label_table) files.push_back(*layers.label_table);
     return files;
   }
+};
+
+/// The flags that say how surfaces are made, as typed.
+struct MeshArguments {
+  std::optional<std::string> smoothing;
+  std::optional<std::string> decimation;
+
+  /// Throws `UsageError`.
+  [[nodiscard]] SurfaceOptions options(int threads) const;
+};
+
+/// A scan and its labels, or with no --labels only the labels.
+struct LabelledScanArguments {
+  InputChoice input;
+  LayerArguments layers;
+  /// The values of --label.
+  std::vector<std::string> selectors;
+  int threads = 0;
+};
+
+struct StatsArguments {
+  LabelledScanArguments source;
+  bool peak = false;
+  bool json = false;
+  std::optional<std::string> output;
+  std::optional<std::string> dvh;
+};
+
+struct SurfaceArguments {
+  LabelledScanArguments source;
+  std::optional<std::string> isovalue;
+  MeshArguments mesh;
+  std::string output;
 };
 
 struct BatchArguments {
   /// The flags for every study. Here `input` is the cohort, and `output` the gallery folder.
   RenderArguments each;
   std::optional<std::string> format;
+  /// The format of the labels' surfaces.
+  std::optional<std::string> surfaces;
+  MeshArguments mesh;
   /// The flags that affect the pictures, as text. They are part of each study's fingerprint.
   std::string settings;
 };
@@ -141,6 +201,8 @@ struct ViewArguments {
 
 void run_convert(const ConvertArguments& arguments);
 void run_info(const InfoArguments& arguments);
+void run_stats(const StatsArguments& arguments);
+void run_surface(const SurfaceArguments& arguments);
 /// `team` is the MPI ranks, or null for a single process.
 void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& team);
 void run_batch(const BatchArguments& arguments, const std::shared_ptr<Team>& team);

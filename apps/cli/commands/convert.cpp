@@ -3,6 +3,7 @@
 
 #include "commands/commands.hpp"
 #include "lamina/cores.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/output_file.hpp"
 #include "lamina/save.hpp"
 #include "program.hpp"
@@ -13,16 +14,27 @@ namespace lamina::cli {
 namespace {
 
 Stack load_like(const InputChoice& choice, const ConvertArguments& arguments) {
-  try {
+  return naming_flag("--like", [&] {
     const Input like(choice, arguments.threads);
     FileSet files;
     like.add_all_files(files);
     check_not_an_input("OUT", arguments.output, files);
     like.print_default_series();
     return like.load();
-  } catch (const Error& error) {
-    throw Error(std::string("--like: ") + error.what());
-  }
+  });
+}
+
+// A structure set becomes a label map on the grid of --like.
+Stack load_contours(const ConvertArguments& arguments, std::optional<ResampleOptions> resampling) {
+  const std::optional<InputChoice> like = arguments.resample.like_choice(arguments.input);
+  if (!like) throw UsageError("contours have no voxels; give their scan with --like");
+  resampling.value().like = load_like(*like, arguments);
+  const LabelResult contours = load_labels(arguments.input.name, {.scan = resampling->like});
+  for (const std::string& warning : contours.warnings) warn(warning);
+  if (contours.maps.size() > 1)
+    warn("structures overlap, and a voxel has one label: mostly that of the smaller structure");
+  if (resampling->interpolation == Interpolation::automatic) resampling->interpolation = Interpolation::nearest;
+  return resample(flattened(contours.maps), *resampling).stack;
 }
 
 // Loads one frame at a time, so that only the results add up in memory.
@@ -43,33 +55,38 @@ std::vector<Stack> load_resampled(const Input& input, int count, ResampleOptions
   return frames;
 }
 
-}  // namespace
-
-void run_convert(const ConvertArguments& arguments) {
-  from_flag("OUT", [&] { check_save_format(arguments.output); });
-  std::optional<ResampleOptions> resampling = arguments.resample.options();
-  check_writable(arguments.output);
-  if (std::error_code ignored; std::filesystem::equivalent(arguments.input.name, arguments.output, ignored)) {
-    throw UsageError("OUT is INPUT itself, whose header would be lost; give another name");
-  }
+std::vector<Stack> load_frames(const ConvertArguments& arguments, std::optional<ResampleOptions> resampling) {
   const Input opened(arguments.input, arguments.threads);
   const Input input = resampling && resampling->interpolation == Interpolation::labels ? opened.as_labels() : opened;
   FileSet inputs;
   input.add_all_files(inputs);
   check_not_an_input("OUT", arguments.output, inputs);
   input.print_warnings();
-
   const int count = arguments.input.frame ? 1 : input.frame_count();
-  std::vector<Stack> frames;
   if (resampling) {
     resampling->threads = arguments.threads;
     if (const auto like = arguments.resample.like_choice(arguments.input))
       resampling->like = load_like(*like, arguments);
-    frames = load_resampled(input, count, *resampling);
-  } else {
-    for (int i = 0; i < count; ++i) frames.push_back(input.load(input.frame() + i));
+    return load_resampled(input, count, *resampling);
   }
+  std::vector<Stack> frames;
+  frames.reserve(count);
+  for (int i = 0; i < count; ++i) frames.push_back(input.load(input.frame() + i));
+  return frames;
+}
 
+}  // namespace
+
+void run_convert(const ConvertArguments& arguments) {
+  from_flag("OUT", [&] { check_save_format(arguments.output); });
+  const std::optional<ResampleOptions> resampling = arguments.resample.options();
+  check_writable(arguments.output);
+  if (std::error_code ignored; std::filesystem::equivalent(arguments.input.name, arguments.output, ignored)) {
+    throw UsageError("OUT is INPUT itself, whose header would be lost; give another name");
+  }
+  const std::vector<Stack> frames = is_structure_set(arguments.input.name)
+                                        ? std::vector{load_contours(arguments, resampling)}
+                                        : load_frames(arguments, resampling);
   ProgressBar bar;
   const std::vector<std::string> changes =
       save(arguments.output, frames, {.threads = arguments.threads, .progress = bar.callback()});

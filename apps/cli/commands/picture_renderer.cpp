@@ -4,34 +4,35 @@
 #include <utility>
 
 #include "commands/sanity_checks.hpp"
-#include "lamina/contact_sheet.hpp"
 #include "terminal/progress_bar.hpp"
 
 namespace lamina::cli {
 
 std::vector<std::string> PictureRenderer::render(const Stack& stack, const Layers& layers, const Scene& scene,
                                                  std::span<const XrayPose> poses) {
-  if (arguments_.contact_sheet) {
-    const ContactSheet sheet = contact_sheet(renderer_, stack, scene, layers, arguments_.annotations);
+  if (figure_) {
+    const Drawing drawing = figure_->draw(stack, layers, arguments_.movie ? std::optional(scene.camera) : std::nullopt);
     const detail::Stopwatch writing;
-    output_.add(sheet.picture.rgba);
-    return accumulate(sheet.report, writing);
+    output_.add(drawing.picture.rgba);
+    return accumulate(drawing.report, writing);
   }
   const bool writes_values = RenderOutput::writes_values(arguments_);
-  const Frame frame = draw(
-      stack, scene, {.layers = layers, .depth = arguments_.depth.has_value(), .values = writes_values, .poses = poses});
-  const FrameReport report = frame.report();
+  FrameOptions options{
+      .layers = layers, .depth = arguments_.depth.has_value(), .values = writes_values, .poses = poses};
+  if (has_outlines(scene, layers)) options.layers.set_label_maps({});
+  const Frame frame = draw(stack, scene, options);
+  FrameReport report = frame.report();
   const detail::Stopwatch writing;
   if (writes_values) {
     output_.add_values(frame);
   } else if (poses.empty()) {
-    add_picture(frame.pixels(), stack, layers, scene);
+    add_picture(frame.pixels(), stack, layers, scene, report);
   } else {
     const std::size_t picture_bytes = frame.pixels().size() / poses.size();
     Scene posed = scene;
     for (std::size_t i = 0; i < poses.size(); ++i) {
       posed.xray_pose = poses[i];
-      add_picture(frame.pixels().subspan(i * picture_bytes, picture_bytes), stack, layers, posed);
+      add_picture(frame.pixels().subspan(i * picture_bytes, picture_bytes), stack, layers, posed, report);
     }
   }
   output_.add_depth(frame);
@@ -39,10 +40,16 @@ std::vector<std::string> PictureRenderer::render(const Stack& stack, const Layer
 }
 
 void PictureRenderer::add_picture(std::span<const std::uint8_t> rgba, const Stack& stack, const Layers& layers,
-                                  const Scene& scene) {
-  is_blank_ = is_blank_.value_or(true) && shows_only_background(rgba, scene);
-  if (!arguments_.annotations.any()) return output_.add(rgba);
+                                  const Scene& scene, FrameReport& report) {
+  const bool is_outlined = has_outlines(scene, layers);
+  is_blank_ = is_blank_.value_or(true) && !is_outlined && shows_only_background(rgba, scene);
+  if (!arguments_.annotations.any() && !is_outlined) return output_.add(rgba);
   Bitmap picture{scene.size, {rgba.begin(), rgba.end()}};
+  if (is_outlined) {
+    for (const std::string& warning : draw_outlines(picture, renderer_, stack, scene, layers)) {
+      if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
+    }
+  }
   annotate(picture, arguments_.annotations, stack, scene, layers);
   output_.add(picture.rgba);
 }

@@ -9,9 +9,10 @@ namespace lamina::cli {
 /// Renders and annotates pictures, passes them or their values to a `RenderOutput`, and sums their times.
 class PictureRenderer {
  public:
-  /// `arguments` and `output` must outlive it.
-  PictureRenderer(const RenderArguments& arguments, const Renderer& renderer, RenderOutput& output)
-      : arguments_(arguments), renderer_(renderer), output_(output) {}
+  /// `arguments` and `output` must outlive it. With a figure, it draws that from each scene's camera.
+  PictureRenderer(const RenderArguments& arguments, const Renderer& renderer, std::optional<FigureRenderer> figure,
+                  RenderOutput& output)
+      : arguments_(arguments), renderer_(renderer), figure_(std::move(figure)), output_(output) {}
 
   /// Renders one picture, or one for each of `poses` in a single call. Returns the warnings that are new.
   std::vector<std::string> render(const Stack& stack, const Layers& layers, const Scene& scene,
@@ -24,11 +25,13 @@ class PictureRenderer {
 
  private:
   Frame draw(const Stack& stack, Scene scene, FrameOptions options);
-  void add_picture(std::span<const std::uint8_t> rgba, const Stack& stack, const Layers& layers, const Scene& scene);
+  void add_picture(std::span<const std::uint8_t> rgba, const Stack& stack, const Layers& layers, const Scene& scene,
+                   FrameReport& report);
   std::vector<std::string> accumulate(FrameReport report, const detail::Stopwatch& writing);
 
   const RenderArguments& arguments_;
   Renderer renderer_;
+  std::optional<FigureRenderer> figure_;
   RenderOutput& output_;
   std::optional<FrameReport> report_;
   std::optional<bool> is_blank_;

@@ -1,10 +1,12 @@
 // `lamina render`: renders one scan to a picture or a movie, and prints pixel queries and timings.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "commands/explain.hpp"
 #include "commands/render_job.hpp"
+#include "commands/scan_statistics.hpp"
 #include "lamina/cores.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/stopwatch.hpp"
@@ -29,6 +31,7 @@ FileSet files_read(const RenderArguments& arguments, const LoadedScan& scan) {
   FileSet files;
   scan.input.add_all_files(files);
   for (const Input& layer : scan.loaded_layers.inputs) layer.add_all_files(files);
+  scan.loaded_layers.add_label_files(files);
   for (const std::string& file : arguments.scene_files()) files.add(file);
   return files;
 }
@@ -66,10 +69,12 @@ void print_timings(const RenderArguments& arguments, const RenderSummary& summar
     fmt::print("slabs     {} (the scan is larger than the GPU's memory; their uploads are part of the render)\n",
                report.slabs);
   print_time("prepare", report.prepare_ms, "the map of empty space");
-  print_time(
-      "render", report.cast_ms,
-      fmt::format("{} x {} {}{}{}", scene.size.width, scene.size.height, to_string(scene.mode),
-                  arguments.contact_sheet ? ", the 3D view only" : "", arguments.is_sequence() ? ", all frames" : ""));
+  print_time("render", report.cast_ms,
+             fmt::format("{} x {} {}{}{}", summary.size.width, summary.size.height, to_string(scene.mode),
+                         arguments.figure.contact_sheet       ? ", the 3D view only"
+                         : arguments.figure.panels.size() > 1 ? ", the last panel only"
+                                                              : "",
+                         arguments.is_sequence() ? ", all frames" : ""));
   print_time("write", summary.write_ms, detail::printable(arguments.output.value_or("")));
   print_time("total", times.ended_ms, "");
 }
@@ -79,7 +84,7 @@ void print_timings(const RenderArguments& arguments, const RenderSummary& summar
 void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& team) {
   const detail::Stopwatch clock;
   const bool wants_picture = arguments.output || arguments.depth;
-  if (!wants_picture && arguments.picks.empty() && arguments.explained_pixels.empty())
+  if (!wants_picture && !arguments.stats && arguments.picks.empty() && arguments.explained_pixels.empty())
     throw UsageError("--output is required");
   // MPI ranks other than 0 render their part, but write no file and print nothing.
   const bool is_root = !team || team->rank() == 0;
@@ -93,12 +98,18 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   std::future<Renderer> renderer_future;
   if (wants_picture) renderer_future = job.open_renderer();
   const detail::PaneContent* saved = job.session_content();
-  const LoadedScan scan = job.load(open_with_session_defaults(
-      arguments.input, saved != nullptr ? &saved->volume : nullptr, arguments.speed.threads));
+  const LoadedScan scan = job.load(
+      open_with_session_defaults(arguments.input, saved != nullptr ? &saved->volume : nullptr, arguments.speed.threads),
+      arguments.layers);
   StageEndTimes times{.loaded_ms = clock.ms()};
   const RenderPlan planned = job.plan(scan);
   RenderOutput::check_no_input_is_replaced(arguments, files_read(arguments, scan), planned.picture_count());
   print_picks(arguments, scan.stack, planned.scene, scan.loaded_layers.layers);
+  if (arguments.stats) {
+    const std::vector<std::string> rows = statistics_rows(scan, planned.scene, arguments.speed.threads);
+    write_text(*arguments.stats,
+               fmt::format("{}\r\n{}{}", statistics_header(), fmt::join(rows, "\r\n"), rows.empty() ? "" : "\r\n"));
+  }
   if (!wants_picture) return output.finish(planned.scene);
 
   const Renderer renderer = renderer_future.get();

@@ -7,7 +7,6 @@
 
 #include "commands/picture_renderer.hpp"
 #include "commands/sanity_checks.hpp"
-#include "lamina/detail/names.hpp"
 #include "lamina/motion.hpp"
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"
@@ -19,13 +18,10 @@
 namespace lamina::cli {
 namespace {
 
-constexpr int turntable_frames = 100;
-
-std::optional<MovieKind> movie_kind_of(const RenderArguments& arguments) {
-  constexpr detail::Names<MovieKind, 3> kinds{"kind of movie", {"turntable", "sweep", "time"}};
+std::optional<Motion> movie_kind_of(const RenderArguments& arguments) {
   if (!arguments.movie) return std::nullopt;
-  const MovieKind kind = from_flag("--movie", [&] { return kinds.parse(*arguments.movie); });
-  if (kind == MovieKind::time && arguments.frames)
+  const Motion kind = from_flag("--movie", [&] { return parse_motion(*arguments.movie); });
+  if (kind == Motion::time && arguments.frames)
     throw UsageError("--movie-frames: a time movie has the frames of its scan");
   return kind;
 }
@@ -79,9 +75,11 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
       channel_numbers_(arguments.layers.volumes.channel_numbers()),
       poses_(arguments.xray),
       builder_(arguments.scene,
-               {.sweep = movie_kind_ == MovieKind::sweep,
-                .contact_sheet = arguments.contact_sheet,
-                .labels = arguments.layers.labels.has_value(),
+               {.sweep = movie_kind_ == Motion::sweep,
+                .contact_sheet = arguments.figure.contact_sheet,
+                .panels = arguments.figure.parsed_panels(),
+                .dpi = arguments.figure.dpi,
+                .labels = !arguments.layers.labels.empty(),
                 .fused = arguments.layers.fuse.has_value(),
                 .c_arm = !arguments.xray.c_arm_angles.empty(),
                 .poses = arguments.xray.poses_file.has_value(),
@@ -95,6 +93,7 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
       !arguments.explained_pixels.empty())
     throw UsageError(
         "removing the table, --pick and --explain-pixel need the whole scan in one process; use lamina render");
+  if (arguments.stats) throw UsageError("--stats needs the whole scan in one process; use lamina stats");
   if (builder_.mode() == Mode::cinematic)
     throw UsageError("cinematic cannot be split among processes; use lamina render");
 }
@@ -102,13 +101,17 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
 void RenderJob::refuse_conflicts() const {
   for (const VolumeArgument& volume : arguments_.layers.volumes.volumes)
     static_cast<void>(volume.choice(arguments_.input));
+  if (arguments_.is_figure() && (arguments_.depth || !arguments_.picks.empty() || !arguments_.explained_pixels.empty()))
+    throw UsageError(
+        "--depth, --pick and --explain-pixel need a plain picture, and not a figure with panels or margins");
   if (arguments_.fps && !arguments_.is_sequence()) throw UsageError("--fps requires --movie, or a batch of poses");
-  if (movie_kind_ == MovieKind::turntable && builder_.has_xray_pose())
+  if (movie_kind_ == Motion::turntable && builder_.has_xray_pose())
     throw UsageError("--movie turntable turns the camera, which an X-ray pose replaces; repeat --c-arm instead");
-  if (arguments_.xray.is_batch() && (movie_kind_ || arguments_.contact_sheet || arguments_.depth ||
+  if (arguments_.xray.is_batch() && (movie_kind_ || arguments_.is_figure() || arguments_.depth ||
                                      !arguments_.picks.empty() || !arguments_.explained_pixels.empty())) {
     throw UsageError(
-        "--movie, --contact-sheet, --depth, --pick and --explain-pixel take one --c-arm, and no batch of poses");
+        "--movie, --contact-sheet, --panels, --depth, --pick and --explain-pixel take one --c-arm, and no batch of "
+        "poses");
   }
 }
 
@@ -138,7 +141,7 @@ Stack RenderJob::load_frame(const Input& input, int frame) const {
       frame, [&](const Placement& placement) { return slices_to_hold(*options_.team, placement, builder_.step_mm()); });
 }
 
-LoadedScan RenderJob::load(const Input& input) const {
+LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers) const {
   for (const int number : channel_numbers_) {
     if (input.frame() + number < input.frame_count()) continue;
     throw InvalidArgument(fmt::format("--channel {}: there is no frame {}; the series has {}, counted from 0", number,
@@ -146,16 +149,17 @@ LoadedScan RenderJob::load(const Input& input) const {
   }
   const Stack stack = load_frame(input, input.frame());
   input.print_warnings();
-  LoadedLayers loaded = load_layers(arguments_.layers, session_content(), input, stack, options_.threads);
-  load_volumes(loaded, arguments_.layers.volumes, builder_.volume_styles(), input, options_.threads);
+  LoadedLayers loaded = load_layers(layers, session_content(), input, stack, options_.threads);
+  load_volumes(loaded, layers.volumes, builder_.volume_styles(), input, options_.threads);
   return {input, stack, std::move(loaded)};
 }
 
 std::vector<Camera> RenderJob::cameras_of(const LoadedScan& scan, const Scene& scene, const Placement& bounds) const {
   if (!movie_kind_) return {scene.camera};
-  if (movie_kind_ == MovieKind::sweep) return sweep(scene, bounds, arguments_.frames);
-  if (movie_kind_ == MovieKind::turntable)
-    return turntable(scene, bounds, builder_.turntable_axis(scan.stack), arguments_.frames.value_or(turntable_frames));
+  if (movie_kind_ == Motion::sweep) return sweep(scene, bounds, arguments_.frames);
+  if (movie_kind_ == Motion::turntable)
+    return turntable(scene, bounds, builder_.turntable_axis(scan.stack),
+                     arguments_.frames.value_or(default_turntable_frames));
   const int times = scan.input.frame_count() / frames_per_time_point(arguments_.layers.volumes, scan.input);
   if (times == 1) {
     throw InvalidArgument(fmt::format("--movie time: {} has only one time frame", scan.input.choice().display_name()));
@@ -175,37 +179,46 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
       poses_.about(fitted(scene.camera, scan.stack.placement(), scene.size).target_mm.value());
   if (!poses.empty()) scene.xray_pose = poses.front();
   if (!arguments_.xray.is_batch()) poses.clear();
+  Scene open_scene = scene;
+  if (movie_kind_) open_scene.camera = cameras.front();
   // Resolving a scene reads the voxels. For a single plain picture, that is left to the renderer.
-  if (arguments_.is_sequence() || options_.team || arguments_.save_scene || arguments_.contact_sheet ||
-      !arguments_.picks.empty() || !arguments_.explained_pixels.empty()) {
+  if (arguments_.is_sequence() || options_.team || arguments_.save_scene || !arguments_.picks.empty() ||
+      !arguments_.explained_pixels.empty()) {
     scene.camera = cameras.front();
-    if (arguments_.contact_sheet && !uses_window(scene.mode) && !scene.channel)
+    if (arguments_.figure.contact_sheet && !uses_window(scene.mode) && !scene.channel)
       scene.window =
           resolve({.mode = Mode::slice, .transfer_function = scene.transfer_function, .window = scene.window}, {})
               .window;
     scene = resolve(scene, scan.loaded_layers.layers);
   }
-  return {scene, cameras, poses};
+  return {scene, cameras, poses, open_scene};
 }
 
 RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planned, const Renderer& renderer,
                                 RenderOutput& output) const {
   const auto& [input, stack, loaded_layers] = scan;
-  const auto& [scene, cameras, poses] = planned;
+  const auto& [scene, cameras, poses, open_scene] = planned;
   const std::vector<Registration> registrations =
       register_slices(renderer, options_.strategy, stack, loaded_layers.layers);
 
-  PictureRenderer pictures(arguments_, renderer, output);
+  std::optional<FigureRenderer> figure;
+  if (arguments_.is_figure()) {
+    const bool has_size = arguments_.scene.contains("--size");
+    figure.emplace(renderer, arguments_.figure.figure(open_scene, has_size, arguments_.annotations), stack, open_scene,
+                   loaded_layers.layers);
+  }
+  const Size size = figure ? figure->size() : scene.size;
+  PictureRenderer pictures(arguments_, renderer, figure, output);
   const int count = planned.picture_count();
-  output.begin(scene, count, 1 + static_cast<int>(loaded_layers.layers.volumes.size()));
+  output.begin(size, !scene.background, count, 1 + static_cast<int>(loaded_layers.layers.volumes.size()));
   ProgressBar progress;
   const int per_call = poses.empty() ? 1 : static_cast<int>(poses_per_call(scene.size));
   for (int i = 0; i < count; i += per_call) {
     progress.show(i, count, "frames drawn");
-    const int frame = movie_kind_ == MovieKind::time ? i * (input.frame_count() / count) : input.frame();
+    const int frame = movie_kind_ == Motion::time ? i * (input.frame_count() / count) : input.frame();
     const bool is_other_frame = frame != input.frame();
     const Stack shown = is_other_frame ? load_frame(input, frame) : stack;
-    const Layers layers = is_other_frame ? loaded_layers.at_frame(frame) : loaded_layers.layers;
+    const Layers layers = is_other_frame ? loaded_layers.at_frame(input.at_frame(frame), shown) : loaded_layers.layers;
     const auto frame_registrations =
         is_other_frame ? register_slices(renderer, options_.strategy, shown, layers) : std::vector<Registration>();
     Scene frame_scene = scene;
@@ -223,15 +236,15 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
   output.finish(scene);
   progress.clear();
   const Placement bounds = enclosing_placement(stack, scene, loaded_layers.layers);
-  const std::optional<Vec3>& target = scene.camera.target_mm;
-  if (arguments_.contact_sheet && target && !bounds.voxel_at(*target)) {
+  const std::optional<Vec3>& target = open_scene.camera.target_mm;
+  if ((arguments_.figure.contact_sheet || !arguments_.figure.panels.empty()) && target && !bounds.voxel_at(*target)) {
     warn("the slices meet outside the scan, which " + bounds_text(bounds));
   }
   if (pictures.is_blank()) {
     warn(fmt::format("the picture shows only its background; --explain-pixel {},{} says why. The scan {}",
                      scene.size.width / 2, scene.size.height / 2, bounds_text(bounds)));
   }
-  return {pictures.report(), pictures.write_ms()};
+  return {pictures.report(), pictures.write_ms(), size};
 }
 
 }  // namespace lamina::cli

@@ -10,9 +10,6 @@
 
 namespace lamina::cli {
 
-/// What changes from one frame of a movie to the next.
-enum class MovieKind : std::uint8_t { turntable, sweep, time };
-
 /// One series in memory, with its mask and overlays.
 struct LoadedScan {
   Input input;
@@ -26,6 +23,8 @@ struct RenderPlan {
   std::vector<Camera> cameras;
   /// A batch of radiographs, which takes the place of `cameras`. A single pose is in the scene instead.
   std::vector<XrayPose> poses;
+  /// The scene before its automatic choices. A figure makes those for each panel.
+  Scene open_scene;
 
   [[nodiscard]] int picture_count() const { return static_cast<int>(poses.empty() ? cameras.size() : poses.size()); }
 };
@@ -34,6 +33,7 @@ struct RenderPlan {
 struct RenderSummary {
   FrameReport report;
   double write_ms = 0;
+  Size size;
 
   /// Says which back end drew, and why.
   [[nodiscard]] std::string backend_text() const;
@@ -52,7 +52,8 @@ class RenderJob {
   [[nodiscard]] std::future<Renderer> open_renderer() const;
   /// Null unless the scene file is a session.
   [[nodiscard]] const detail::PaneContent* session_content() const { return builder_.session_content(); }
-  [[nodiscard]] LoadedScan load(const Input& input) const;
+  /// `layers` are the arguments' own, or those of one case of a cohort.
+  [[nodiscard]] LoadedScan load(const Input& input, const LayerArguments& layers) const;
   [[nodiscard]] RenderPlan plan(const LoadedScan& scan) const;
   RenderSummary render(const LoadedScan& scan, const RenderPlan& planned, const Renderer& renderer,
                        RenderOutput& output) const;
@@ -65,7 +66,7 @@ class RenderJob {
                                                const Placement& bounds) const;
 
   const RenderArguments& arguments_;
-  std::optional<MovieKind> movie_kind_;
+  std::optional<Motion> movie_kind_;
   RendererOptions options_;
   std::vector<int> channel_numbers_;
   XrayPoses poses_;

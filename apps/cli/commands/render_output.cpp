@@ -7,7 +7,7 @@
 #include "lamina/bitmap.hpp"
 #include "lamina/detail/ascii.hpp"
 #include "lamina/detail/text.hpp"
-#include "lamina/png.hpp"
+#include "lamina/output_file.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
@@ -18,20 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::text;
 
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return is_other(status(path, ignored)) || path == "/dev/stdout";
-}
-
 std::string extension_of(const fs::path& path) { return detail::lower_case(path.extension().native()); }
-
-// Requiring the extension keeps a typo from overwriting a DICOM file, which often has none.
-void check_side_file(std::string_view flag, const fs::path& path, std::string_view format, std::string_view extension) {
-  check_writable(path);
-  if (!is_stream(path) && extension_of(path) != extension) {
-    throw UsageError(text(flag, ": this is written as ", format, "; end the name in ", extension));
-  }
-}
 
 fs::path frame_path(const RenderArguments& arguments, int index, int count) {
   fs::path path = arguments.output.value();
@@ -46,13 +33,14 @@ fs::path frame_path(const RenderArguments& arguments, int index, int count) {
 RenderOutput::Format RenderOutput::format_of(const fs::path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".jpg" || extension == ".jpeg") return Format::jpeg;
+  if (extension == ".tif" || extension == ".tiff") return Format::tiff;
   if (extension == ".mp4") return Format::mp4;
   if (extension == ".gif") return Format::gif;
   if (extension == ".npy") return Format::npy;
   if (extension == ".png" || is_stream(path)) return Format::png;
-  throw UsageError(text("-o: pictures are written as PNG or JPEG, values as NPY, and movies as MP4 or GIF",
+  throw UsageError(text("-o: pictures are written as PNG, JPEG or TIFF, values as NPY, and movies as MP4 or GIF",
                         extension.empty() ? "" : ", not " + extension,
-                        "; end the name in .png, .jpg, .npy, .mp4 or .gif, or use /dev/stdout"));
+                        "; end the name in .png, .jpg, .tif, .npy, .mp4 or .gif, or use /dev/stdout"));
 }
 
 RenderOutput::RenderOutput(const RenderArguments& arguments, std::function<void()> check_picture)
@@ -67,12 +55,13 @@ RenderOutput::RenderOutput(const RenderArguments& arguments, std::function<void(
     check_not_an_input("-o", *arguments.output, named);
   }
   const bool prints = arguments.timings || !arguments.picks.empty() || !arguments.explained_pixels.empty();
-  for (const auto& path : {arguments.output, arguments.depth, arguments.save_scene}) {
+  for (const auto& path : {arguments.output, arguments.depth, arguments.save_scene, arguments.stats}) {
     if (prints && (path == "/dev/stdout" || path == "/dev/fd/1"))
       throw UsageError("--timings, --pick and --explain-pixel print, and would spoil a file on standard output");
   }
-  if (arguments.save_scene) check_side_file("--save-scene", *arguments.save_scene, "JSON", ".json");
-  if (arguments.depth) check_side_file("--depth", *arguments.depth, "a Portable Float Map", ".pfm");
+  if (arguments.save_scene) check_output_name("--save-scene", *arguments.save_scene, "JSON", ".json");
+  if (arguments.depth) check_output_name("--depth", *arguments.depth, "a Portable Float Map", ".pfm");
+  if (arguments.stats) check_output_name("--stats", *arguments.stats, "CSV", ".csv");
   check_format();
   if (arguments.quality && format_ != Format::jpeg) warn("--quality has no effect but on a .jpg file");
   if (arguments.save_scene && arguments.layers.remove_table)
@@ -81,7 +70,7 @@ RenderOutput::RenderOutput(const RenderArguments& arguments, std::function<void(
   if (!is_video()) return;
 
   movie_options_.format = format_ == Format::gif ? MovieFormat::gif : MovieFormat::mp4;
-  if (arguments.movie == "time") movie_options_.frames_per_second = 10;
+  if (arguments.movie == "time") movie_options_.frames_per_second = default_frame_rate(Motion::time);
   try {
     if (arguments.fps) movie_options_.frames_per_second = parse_number(*arguments.fps);
     // A dry run, which checks the rate and finds a missing ffmpeg.
@@ -95,7 +84,8 @@ void RenderOutput::check_format() const {
   if (is_video() && !arguments_.is_sequence())
     throw UsageError("-o: a movie needs --movie turntable, sweep or time, or a batch of poses");
   if (format_ != Format::npy) return;
-  if (arguments_.contact_sheet) throw UsageError("-o: a contact sheet is a picture, and has no values for a .npy file");
+  if (arguments_.is_figure())
+    throw UsageError("-o: a contact sheet or a figure is a picture, and has no values for a .npy file");
   if (arguments_.annotations.any()) warn("annotations have no effect on a .npy file");
 }
 
@@ -103,8 +93,8 @@ bool RenderOutput::writes_values(const RenderArguments& arguments) {
   return arguments.output && extension_of(*arguments.output) == ".npy";
 }
 
-void RenderOutput::begin(const Scene& scene, int count, int volumes) {
-  size_ = scene.size;
+void RenderOutput::begin(Size size, bool is_transparent, int count, int volumes) {
+  size_ = size;
   count_ = count;
   volumes_ = volumes;
   if (format_ == Format::npy) {
@@ -116,16 +106,17 @@ void RenderOutput::begin(const Scene& scene, int count, int volumes) {
     array_.emplace(arguments_.output.value(), shape);
     return;
   }
-  if (!scene.background && format_ != Format::png) warn("only PNG keeps transparency, so the background is black");
+  if (is_transparent && format_ != Format::png && format_ != Format::tiff)
+    warn("only PNG and TIFF keep transparency, so the background is black");
   if (is_video()) movie_.emplace(arguments_.output.value(), size_, movie_options_);
 }
 
 void RenderOutput::check_no_input_is_replaced(const RenderArguments& arguments, const FileSet& inputs, int count) {
   if (arguments.depth) check_not_an_input("--depth", *arguments.depth, inputs);
   if (arguments.save_scene) check_not_an_input("--save-scene", *arguments.save_scene, inputs);
+  if (arguments.stats) check_not_an_input("--stats", *arguments.stats, inputs);
   if (!arguments.output) return;
-  if (const Format format = format_of(*arguments.output); format != Format::png && format != Format::jpeg)
-    return check_not_an_input("-o", *arguments.output, inputs);
+  if (format_of(*arguments.output) > Format::tiff) return check_not_an_input("-o", *arguments.output, inputs);
   for (int i = 0; i < count; ++i) check_not_an_input("-o", frame_path(arguments, i, count), inputs);
 }
 
@@ -134,10 +125,9 @@ void RenderOutput::add(std::span<const std::uint8_t> rgba) {
   if (check_picture_) check_picture_();
   if (movie_) {
     movie_->add(rgba);
-  } else if (format_ == Format::jpeg) {
-    write_jpeg(frame_path(arguments_, added_, count_), size_, rgba, arguments_.quality.value_or(90));
   } else {
-    write_png(frame_path(arguments_, added_, count_), size_, rgba, arguments_.speed.threads);
+    write_picture(frame_path(arguments_, added_, count_), size_, rgba,
+                  {arguments_.figure.dpi, arguments_.quality.value_or(90), arguments_.speed.threads});
   }
   ++added_;
 }

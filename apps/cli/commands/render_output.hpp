@@ -25,7 +25,7 @@ class RenderOutput {
   [[nodiscard]] static bool writes_values(const RenderArguments& arguments);
 
   /// Call this before the first `add`. `count` is the number of pictures, and `volumes` includes the main stack.
-  void begin(const Scene& scene, int count, int volumes);
+  void begin(Size size, bool is_transparent, int count, int volumes);
   /// Writes the picture, or the movie's next frame.
   void add(std::span<const std::uint8_t> rgba);
   /// Appends the values of a frame, which may hold several poses.
@@ -35,7 +35,7 @@ class RenderOutput {
   void finish(const Scene& scene);
 
  private:
-  enum class Format : std::uint8_t { png, jpeg, mp4, gif, npy };
+  enum class Format : std::uint8_t { png, jpeg, tiff, mp4, gif, npy };
   [[nodiscard]] static Format format_of(const std::filesystem::path& path);
   void check_format() const;
   [[nodiscard]] bool is_video() const { return format_ == Format::mp4 || format_ == Format::gif; }

@@ -8,6 +8,7 @@
 
 #include "commands/commands.hpp"
 #include "lamina/detail/child_process.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/viewer.hpp"
 #include "options/layers.hpp"
 #include "program.hpp"
@@ -58,6 +59,22 @@ ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
           choice.suv};
 }
 
+// The viewer lists one file's series itself. All other labels are loaded here, as one map.
+ViewerInput labels_for_viewer(const LayerArguments& layers, const Input& scan, int threads) {
+  const std::vector<InputChoice> choices = layers.labels_choices(scan.choice());
+  if (choices.size() == 1 && !layers.label_table && !is_structure_set(choices.front().name)) {
+    const Input input = with_scan_spacing(scan, Input(choices.front(), threads), threads);
+    if (layers.labels_series || !input.catalog() || !is_mask_folder(*input.catalog()))
+      return for_viewer(input, ViewerInput::Role::labels);
+  }
+  LabelInputs inputs(layers.label_table, threads);
+  for (const InputChoice& choice : choices) inputs.add(choice, &scan);
+  const LabelMaps maps = inputs.load(&scan, scan.load());
+  if (maps.size() > 1)
+    warn("the viewer shows one label in each voxel; where labels overlap, that is mostly the smaller");
+  return {"labels", flattened(maps), ViewerInput::Role::labels};
+}
+
 }  // namespace
 
 void run_view(const ViewArguments& arguments) {
@@ -75,10 +92,9 @@ void run_view(const ViewArguments& arguments) {
   std::vector inputs{for_viewer(scan, Role::volume)};
   for (const std::string& name : arguments.more_inputs)
     inputs.push_back(for_viewer(Input({name}, threads), Role::volume));
-  for (const auto& [choice, role] : {std::pair(arguments.layers.labels_choice(arguments.input), Role::labels),
-                                     std::pair(arguments.layers.fuse_choice(arguments.input), Role::fused)}) {
-    if (choice) inputs.push_back(for_viewer(with_scan_spacing(scan, Input(*choice, threads), threads), role));
-  }
+  if (!arguments.layers.labels.empty()) inputs.push_back(labels_for_viewer(arguments.layers, scan, threads));
+  if (const std::optional<InputChoice> fused = arguments.layers.fuse_choice(arguments.input))
+    inputs.push_back(for_viewer(with_scan_spacing(scan, Input(*fused, threads), threads), Role::fused));
 
   const Viewer viewer(inputs, options);
   catch_shutdown_signals();

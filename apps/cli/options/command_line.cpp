@@ -72,11 +72,23 @@ void add_cutting(CLI::App& command, LayerArguments& layers) {
   cutting.flag("--remove-table", layers.remove_table, "Hide the table of a CT")->excludes(mask);
 }
 
+void add_labels(const OptionGroup& group, LayerArguments& layers) {
+  CLI::Option* labels = group.value("--labels", layers.labels, "INPUT",
+                                    "A label map, a folder of masks or an RT structure set; may be repeated");
+  group.non_negative("--labels-series", layers.labels_series, "The series of --labels")->needs(labels);
+  group.value("--label-table", layers.label_table, "FILE", "The labels' names and colours, from 3D Slicer or ITK-SNAP");
+}
+
+CLI::Option* add_reference(const OptionGroup& group, LayerArguments& layers) {
+  return group.value("--reference", layers.reference, "INPUT",
+                     "Labels to compare with, for Dice and surface distances; may be repeated");
+}
+
 // The viewer shows a fused scan in SUV whenever it can, and so needs no flag for that.
 void add_overlays(CLI::App& command, LayerArguments& layers, bool with_suv_flag) {
   const OptionGroup overlays{command, "Overlays"};
-  CLI::Option* labels = overlays.value("--labels", layers.labels, "INPUT", "A label map to draw with the scan");
-  overlays.non_negative("--labels-series", layers.labels_series, "The series of --labels")->needs(labels);
+  add_labels(overlays, layers);
+  command.get_option("--label-table")->needs("--labels");
   CLI::Option* fuse = overlays.value("--fuse", layers.fuse, "INPUT", "A second scan to draw in colour, such as PET");
   overlays.non_negative("--fuse-series", layers.fuse_series, "The series of --fuse")->needs(fuse);
   if (with_suv_flag) overlays.flag("--fuse-suv", layers.fuse_suv, "Show --fuse in body-weight SUV")->needs(fuse);
@@ -142,18 +154,41 @@ void add_xray(CLI::App& command, XrayArguments& arguments) {
 void add_annotations(CLI::App& command, Annotations& annotations) {
   const OptionGroup group{command, "Annotations"};
   group.flag("--scale-bar", annotations.scale_bar, "Draw a scale bar");
-  group.flag("--color-bar", annotations.color_bar, "Draw a legend of the colours and their values");
+  group.flag("--color-bar", annotations.color_bar, "Draw a bar of the colours and their values");
   group.flag("--orientation", annotations.orientation, "Mark the patient's sides: L, R, A, P, S and I");
   const auto all = [&] { annotations.scale_bar = annotations.color_bar = annotations.orientation = true; };
   command.add_flag_callback("--annotate", all, "Draw all three of the above")->group(group.title);
   group.value("--caption", annotations.caption, "TEXT", "Write a line of text at the top left");
 }
 
+void add_figure(CLI::App& command, FigureArguments& figure) {
+  const OptionGroup group{command, "Figure"};
+  CLI::Option* panels =
+      group
+          .value("--panels", figure.panels, "PANEL,...",
+                 "axial, coronal, sagittal, mip, 3d or view, each as KIND[:scan|fused|both][@MM][=TITLE]")
+          ->excludes("--contact-sheet");
+  group.value("--columns", figure.columns, "N", "The panels in a row")
+      ->check(CLI::Range(1, static_cast<int>(max_panels)))
+      ->needs(panels);
+  group.value("--dpi", figure.dpi, "N", "The resolution that the file states; a figure's text is then 8 points high")
+      ->check(CLI::Range(static_cast<int>(min_dpi), static_cast<int>(max_dpi)));
+  command
+      .add_flag_callback(
+          "--legend", [&] { figure.legend = true; }, "List the labels below the picture, as sheets and panels do")
+      ->group(group.title);
+  command
+      .add_flag_callback(
+          "--no-legend", [&] { figure.legend = false; }, "Leave that list out")
+      ->excludes("--legend")
+      ->group(group.title);
+}
+
 void add_output_options(CLI::App& command, RenderArguments& arguments) {
   const OptionGroup group{command, "Output"};
   group.value("--quality", arguments.quality, "N", "JPEG quality, from 1 to 100; 90 if not given")
       ->check(CLI::Range(1, 100));
-  group.flag("--contact-sheet", arguments.contact_sheet, "Draw three slices and the 3D view in one picture");
+  group.flag("--contact-sheet", arguments.figure.contact_sheet, "Draw three slices and the 3D view in one picture");
   CLI::Option* movie = group.value("--movie", arguments.movie, "KIND",
                                    "turntable, sweep or time; a .png or .jpg name gives numbered pictures");
   group.value("--movie-frames", arguments.frames, "N", "Frame count; by default 100, or one a voxel for a sweep")
@@ -165,6 +200,8 @@ void add_output_options(CLI::App& command, RenderArguments& arguments) {
 void add_extra_outputs(CLI::App& command, RenderArguments& arguments) {
   const OptionGroup group{command, "Output"};
   group.value("--save-scene", arguments.save_scene, "FILE", "Also write the scene, for --scene");
+  group.value("--stats", arguments.stats, "FILE", "Also write the labels' statistics, as .csv")->needs("--labels");
+  add_reference(group, arguments.layers)->needs("--stats");
   for (CLI::Option* single_picture_option :
        {group.value("--depth", arguments.depth, "FILE", "Also write each pixel's depth in millimetres, as .pfm"),
         group.value("--pick", arguments.picks, "X,Y", "Print the position and value under a pixel; may be repeated"),
@@ -214,6 +251,51 @@ void add_convert(CLI::App& app, ConvertArguments& arguments) {
   command.callback([&] { run_convert(arguments); });
 }
 
+void add_labelled_scan(CLI::App& command, LabelledScanArguments& arguments) {
+  add_input(command, arguments.input);
+  command.get_option("INPUT")->description("A scan, or without --labels the labels themselves");
+  const OptionGroup labels{command, "Labels"};
+  add_labels(labels, arguments.layers);
+  labels.value("--label", arguments.selectors, "N|NAME",
+               "Only these: numbers, ranges such as 3-7, or names such as rib*");
+  OptionGroup{command, "Speed"}.non_negative("--threads", arguments.threads,
+                                             "The most threads to use; all cores if not given");
+}
+
+void add_stats(CLI::App& app, StatsArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("stats", "Measure each label: its volume, its values, and how it agrees with another");
+  add_labelled_scan(command, arguments.source);
+  add_reference({command, "Labels"}, arguments.source.layers);
+  const OptionGroup output{command, "Output"};
+  output.value("-o,--output", arguments.output, "OUT", "A .csv or .json file, instead of the table");
+  output.flag("--json", arguments.json, "Print JSON instead of the table");
+  output.flag("--peak", arguments.peak, "Find the greatest mean within 1 ml, as for a DICOM PET")->needs("--labels");
+  output.value("--dvh", arguments.dvh, "FILE", "Take INPUT as a dose, and write dose-volume histograms as .csv")
+      ->needs("--labels");
+  command.callback([&] { run_stats(arguments); });
+}
+
+std::array<CLI::Option*, 2> add_mesh(const OptionGroup& group, MeshArguments& mesh) {
+  return {group.value("--smoothing", mesh.smoothing, "SHARE",
+                      "From 0 to 1; 0.5 for labels and 0.25 for an isovalue if not given"),
+          group.value("--decimate", mesh.decimation, "SHARE", "Remove this share of the triangles, such as 0.8")};
+}
+
+void add_surface(CLI::App& app, SurfaceArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("surface", "Write closed meshes of labels, or of an isovalue");
+  add_labelled_scan(command, arguments.source);
+  const OptionGroup group{command, "Surfaces"};
+  group
+      .value("-o,--output", arguments.output, "OUT",
+             "A .stl, .ply or .glb file; with {name} or {label}, one for each label")
+      ->required();
+  group.value("--isovalue", arguments.isovalue, "VALUE", "The surface of all of INPUT that is at or above this")
+      ->excludes("--labels", "--label", "--label-table");
+  add_mesh(group, arguments.mesh);
+  command.callback([&] { run_surface(arguments); });
+}
+
 void add_speed(CLI::App& command, SpeedArguments& arguments) {
   const OptionGroup speed{command, "Speed"};
   speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
@@ -225,6 +307,7 @@ void add_speed(CLI::App& command, SpeedArguments& arguments) {
 }
 
 void add_appearance_options(CLI::App& command, RenderArguments& arguments) {
+  add_figure(command, arguments.figure);
   add_annotations(command, arguments.annotations);
   add_scene_flags(command, arguments.scene);
   OptionGroup{command, scene_flag_groups().front().title.data()}
@@ -241,10 +324,10 @@ void add_render(CLI::App& app, RenderArguments& arguments, const std::shared_ptr
   CLI::App& command = *app.add_subcommand("render", "Draw a scan to a picture or a movie");
   add_input(command, arguments.input);
   OptionGroup{command, "Output"}.value("-o,--output", arguments.output, "OUT",
-                                       "A .png or .jpg picture, a .mp4 or .gif movie, or a .npy of values");
+                                       "A .png, .jpg or .tif picture, a .mp4 or .gif movie, or a .npy of values");
   add_output_options(command, arguments);
-  add_extra_outputs(command, arguments);
   add_appearance_options(command, arguments);
+  add_extra_outputs(command, arguments);
   OptionGroup{command, "Speed"}.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
   command.callback([&] {
     arguments.layers.volumes.volumes = volumes_in_order(command);
@@ -256,13 +339,23 @@ void add_batch(CLI::App& app, BatchArguments& arguments, const std::shared_ptr<T
   CLI::App& command =
       *app.add_subcommand("batch", "Draw every series of a cohort, with a gallery and a CSV of results");
   add_input(command, arguments.each.input);
-  command.get_option("INPUT")->description("A folder of studies, or a .txt file that names one on each line");
+  command.get_option("INPUT")->description(
+      "A folder of studies, a .txt file that names one on each line, or a path with {case}");
   command.get_option("--series")->description("Only this series of each study, from 0; 0 is the largest");
   const OptionGroup output{command, "Output"};
   output.value("-o,--output", arguments.each.output, "FOLDER", "A rerun skips its finished studies")->required();
   output.value("--format", arguments.format, "NAME", "png (the default) or jpg; for a movie, mp4 or gif");
   add_output_options(command, arguments.each);
   add_appearance_options(command, arguments.each);
+  add_reference({command, "Overlays"}, arguments.each.layers)->needs("--labels");
+  CLI::Option* surfaces =
+      output.value("--surfaces", arguments.surfaces, "FORMAT", "Also write the labels' meshes: stl, ply or glb")
+          ->check(CLI::IsMember({"stl", "ply", "glb"}))
+          ->needs("--labels");
+  for (CLI::Option* option : add_mesh(output, arguments.mesh)) option->needs(surfaces);
+  command.footer(
+      "In the path of an overlay, {case} stands for each study's name. With --labels, statistics.csv has their "
+      "numbers.");
   OptionGroup{command, "Speed"}.flag("--timings", arguments.each.timings, "Print each picture's times");
   command.callback([&] {
     for (const CLI::Option* option : command.get_options()) {
@@ -310,6 +403,8 @@ int run_lamina(int argc, char** argv) {
   RenderArguments render;
   BatchArguments batch;
   ConvertArguments convert;
+  StatsArguments stats;
+  SurfaceArguments surface;
   ViewArguments view;
   const std::shared_ptr<Team> no_team;
   return run_program("lamina", argc, argv, [&](CLI::App& app) {
@@ -319,6 +414,8 @@ int run_lamina(int argc, char** argv) {
     add_render(app, render, no_team);
     add_view(app, view);
     add_batch(app, batch, no_team);
+    add_stats(app, stats);
+    add_surface(app, surface);
     add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(run_doctor);
   });

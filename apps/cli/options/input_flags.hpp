@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -24,7 +25,7 @@ struct InputChoice {
   /// As in `LoadOptions`.
   bool palette_indices = false;
   /// If set, says which files in the folder are not part of the input.
-  bool (*is_ignored)(const std::filesystem::path& file) = nullptr;
+  std::function<bool(const std::filesystem::path& file)> is_ignored;
 
   [[nodiscard]] bool is_url() const;
   /// Whether `name` is the URL of a whole DICOMweb service or study, and not of one series.

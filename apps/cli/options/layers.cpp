@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands/sanity_checks.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/table_mask.hpp"
 #include "terminal/messages.hpp"
 
@@ -15,11 +16,6 @@ Stack load_layer(const Input& input) {
     throw Unsupported(input.choice().display_name() + " is in colour; give one of numbers");
   input.print_warnings();
   return layer;
-}
-
-// As in the viewer, an overlay with as many time frames as the scan shows the same one.
-bool has_matching_frames(const Input& overlay, const Input& main) {
-  return main.frame_count() > 1 && overlay.frame_count() == main.frame_count();
 }
 
 // A session never opens a file by itself: its overlay is in the main input, or the user names it.
@@ -37,6 +33,22 @@ std::optional<Input> open_overlay(const std::optional<InputChoice>& named,
   return input;
 }
 
+void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, const detail::PaneContent& saved,
+                       const Input& input, const Stack& stack, int threads) {
+  const std::vector<InputChoice> choices = arguments.labels_choices(input.choice());
+  LabelInputs inputs(arguments.label_table, threads);
+  if (saved.labels && choices.size() <= 1 && (choices.empty() || !is_structure_set(choices.front().name))) {
+    const auto named = choices.empty() ? std::nullopt : std::optional(choices.front());
+    inputs.add(open_overlay(named, saved.labels, input, saved.volume.id, threads).value());
+  } else {
+    for (const InputChoice& choice : choices) inputs.add(choice, &input);
+  }
+  if (inputs.empty()) return;
+  loaded.layers.set_label_maps(loaded.label_inputs.emplace_back(inputs).load(&input, stack));
+  if (has_fractional_values(loaded.layers.labels.value()))
+    warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
+}
+
 // Loads the stack or the mask of the next entry of `Layers::volumes`.
 Stack load_volume_part(LoadedLayers& loaded, const Input& part, const Input& main, bool is_mask) {
   loaded.inputs.push_back(part);
@@ -50,6 +62,10 @@ Stack load_volume_part(LoadedLayers& loaded, const Input& part, const Input& mai
 }
 
 }  // namespace
+
+bool has_matching_frames(const Input& overlay, const Input& main) {
+  return main.frame_count() > 1 && overlay.frame_count() == main.frame_count();
+}
 
 Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved, int threads) {
   Input input(choice, threads);
@@ -71,8 +87,14 @@ Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
   return layer;
 }
 
-Layers LoadedLayers::at_frame(int frame) const {
+Layers LoadedLayers::at_frame(const Input& scan, const Stack& scan_stack) const {
+  const int frame = scan.frame();
   Layers result = layers;
+  if (!label_inputs.empty() && label_inputs.front().follows_frames_of(scan)) {
+    // The warnings are those of the first frame again.
+    const MessageCapture silence;
+    result.set_label_maps(label_inputs.front().load(&scan, scan_stack));
+  }
   for (const auto& [layer, input] : time_varying) result.*layer = input.load(frame);
   for (const TimeVaryingVolume& part : time_varying_volumes) {
     const Stack stack = part.input.load(frame + part.frame_offset);
@@ -104,10 +126,12 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
     if (const auto mask = arguments.mask_choice(input.choice()))
       add_layer(&Layers::mask, with_scan_spacing(input, Input(*mask, threads), threads));
     flag = "--labels";
-    add_layer(&Layers::labels,
-              open_overlay(arguments.labels_choice(input.choice()), content.labels, input, content.volume.id, threads));
-    if (layers.labels && has_fractional_values(*layers.labels)) {
-      warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
+    load_label_layers(loaded, arguments, content, input, stack, threads);
+    flag = "--reference";
+    if (!arguments.reference.empty()) {
+      LabelInputs& reference = loaded.label_inputs.emplace_back(arguments.label_table, threads);
+      for (const InputChoice& choice : arguments.reference_choices(input.choice())) reference.add(choice, &input);
+      loaded.reference = reference.load(&input, stack);
     }
     flag = "--fuse";
     add_layer(&Layers::fused,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands/commands.hpp"
+#include "options/label_inputs.hpp"
 
 namespace lamina::cli {
 
@@ -18,15 +19,27 @@ struct LoadedLayers {
   };
 
   Layers layers;
+  /// The labels that `layers` are compared with.
+  LabelMaps reference;
   std::vector<Input> inputs;
+  /// Those of the labels, and then those of the reference.
+  std::vector<LabelInputs> label_inputs;
   /// The layers with as many time frames as the scan. `at_frame` reloads them.
   std::vector<std::pair<Layer, Input>> time_varying;
   std::vector<TimeVaryingVolume> time_varying_volumes;
   /// The first entries of `Layers::volumes` that are channels of the scan, and so share its mask.
   std::size_t further_channels = 0;
 
-  [[nodiscard]] Layers at_frame(int frame) const;
+  /// `scan` has chosen the frame, and `scan_stack` is that frame.
+  [[nodiscard]] Layers at_frame(const Input& scan, const Stack& scan_stack) const;
+
+  void add_label_files(FileSet& files) const {
+    for (const LabelInputs& labels : label_inputs) labels.add_files(files);
+  }
 };
+
+/// As in the viewer, an overlay with as many time frames as the scan shows the same one.
+[[nodiscard]] bool has_matching_frames(const Input& overlay, const Input& main);
 
 /// Opens the input. If `saved` is not null, it supplies the series, frame and SUV setting that no flag gives.
 [[nodiscard]] Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved,

@@ -123,6 +123,13 @@ std::size_t parse_bytes(std::string_view text) {
   throw InvalidArgument(fmt::format("{} is not an amount of memory, such as 256M or 6G", quoted_text(text)));
 }
 
+Window parse_range(std::string_view text) {
+  const std::vector<double> range = parse_numbers(text, "MIN,MAX");
+  if (range[0] >= range[1])
+    throw InvalidArgument(detail::text("MIN is ", range[0], ", and must be below MAX, ", range[1]));
+  return {range[1] - range[0], (range[0] + range[1]) / 2};
+}
+
 Size parse_size(std::string_view text) {
   const std::vector<int> sides = parse_sides(text, "1920x1080");
   return {sides[0], sides[1]};

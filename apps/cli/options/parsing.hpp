@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lamina/extent.hpp"
+#include "lamina/metadata.hpp"
 #include "lamina/vec3.hpp"
 
 // Parsers for the values of flags. They throw `InvalidArgument`, and do not depend on the locale.
@@ -20,6 +21,9 @@ namespace lamina::cli {
 [[nodiscard]] Vec3 parse_spacing(std::string_view words);
 /// Such as "256M" or "1.5G", in powers of 1024.
 [[nodiscard]] std::size_t parse_bytes(std::string_view text);
+/// "MIN,MAX".
+[[nodiscard]] Window parse_range(std::string_view text);
+
 [[nodiscard]] Size parse_size(std::string_view text);
 [[nodiscard]] Extent parse_extent(std::string_view text);
 /// Splits `text` and trims each part. Keeps empty parts.

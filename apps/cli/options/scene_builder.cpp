@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "lamina/detail/directions.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/scene_bounds.hpp"
 #include "lamina/slicer_vp.hpp"
+#include "options/label_inputs.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
@@ -18,7 +18,7 @@ using detail::text;
 
 // Returns why a flag with this requirement has no effect, or an empty string if it has one.
 std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContext& context) {
-  const Mode mode = context.contact_sheet && scene.mode == Mode::slice ? Mode::composite : scene.mode;
+  const Mode mode = context.has_panels() && scene.mode == Mode::slice ? Mode::composite : scene.mode;
   const bool material = mode == Mode::composite || mode == Mode::cinematic;
   const auto unless = [&](bool met, std::string_view advice) {
     return met ? "" : text("with --mode ", to_string(mode), "; use ", advice);
@@ -29,19 +29,20 @@ std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContex
   switch (needs) {
     case Needs::opacity_distance: return unless(material, instead);
     case Needs::window_mode:
-      return unless(uses_window(mode) || context.contact_sheet || scene.channel.has_value(),
+      return unless(uses_window(mode) || context.has_panels() || scene.channel.has_value(),
                     "--opacity, or --mode mip or slice");
     case Needs::material_mode: return unless(material, instead);
     case Needs::transfer_function: return unless(material || (mode == Mode::iso && !scene.isosurface.value), instead);
     case Needs::lighting: return unless(mode == Mode::composite || mode == Mode::iso, "--mode composite or iso");
-    case Needs::slice: return unless(mode == Mode::slice || context.contact_sheet, "--mode slice");
+    case Needs::slice: return unless(mode == Mode::slice || context.has_panels(), "--mode slice");
     case Needs::iso: return unless(mode == Mode::iso, "--mode iso");
     case Needs::cinematic: return unless(mode == Mode::cinematic, "--mode cinematic");
     case Needs::perspective:
       return mode != Mode::slice && scene.camera.projection == Projection::perspective ? "" : "on parallel rays";
     case Needs::eye: return unless(mode != Mode::slice, "--position or --target");
-    case Needs::labels_on_slice:
-      return unmet_requirement(context.labels ? Needs::slice : Needs::labels, scene, context);
+    case Needs::labels_in_2d:
+      return context.labels ? unless(uses_window(mode) || context.has_panels(), "--mode slice or mip")
+                            : "without --labels";
     case Needs::labels: return context.labels ? "" : "without --labels";
     case Needs::fused: return context.fused ? "" : "without --fuse";
     case Needs::nothing: break;
@@ -49,10 +50,33 @@ std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContex
   return "";
 }
 
-void move_camera(Camera& camera, const RigidTransform& transform) {
-  camera.direction = transform.rotate(camera.direction);
-  camera.up = transform.rotate(camera.up);
-  camera.target_mm = transform.apply(camera.target_mm.value());
+// Turns "170x60mm" into pixels, and leaves any other size as it is.
+std::string size_in_pixels(std::string_view size, std::optional<int> dpi) {
+  if (!size.ends_with("mm")) return std::string(size);
+  if (!dpi) throw InvalidArgument("a size in mm needs --dpi");
+  const auto [width_mm, height_mm] = parse_size(size.substr(0, size.size() - 2));
+  const auto pixels = [&](int mm) { return std::to_string(std::llround(mm / 25.4 * *dpi)); };
+  return pixels(width_mm) + "x" + pixels(height_mm);
+}
+
+// A label flag's value with numbers in place of names and ranges. Before the labels are loaded, 1 stands in for those.
+std::string with_label_numbers(std::string_view flag, const std::string& value,
+                               const std::optional<std::vector<LabelInfo>>& labels) {
+  const bool is_list = flag == "--only-labels" || flag == "--hide-labels";
+  std::string result;
+  const auto add = [&](const std::string& item) { result += (result.empty() ? "" : ",") + item; };
+  for (const std::string_view item : is_list ? std::vector<std::string_view>{value} : split(value, ',')) {
+    const std::size_t end = is_list ? item.size() : item.rfind(':');
+    if (end == std::string_view::npos) {
+      add(std::string(item));
+      continue;
+    }
+    const std::array selector{std::string(item.substr(0, end))};
+    std::vector<int> numbers = labels ? chosen_labels(flag, *labels, selector) : choose_labels({}, selector).labels;
+    if (!labels && numbers.empty()) numbers = {1};
+    for (const int number : numbers) add(std::to_string(number).append(item.substr(end)));
+  }
+  return result;
 }
 
 }  // namespace
@@ -88,7 +112,11 @@ Scene SceneBuilder::scene_for(const Stack& stack, const Layers& layers) const {
     scene.volumes.resize(layers.volumes.size());
   }
   const Metadata metadata = stack.metadata();
-  if (has("--position")) place_slice(scene, enclosing_placement(stack, scene, layers));
+  if (has("--position")) {
+    naming_flag("--position", [&] {
+      scene.camera.move_to(enclosing_placement(stack, scene, layers), parse_length(value("--position")));
+    });
+  }
   if (has_xray_pose()) warn_of_unused_camera();
   warn_of_ineffective_flags(scene, metadata);
   const auto corners = stack.placement().corners_mm();
@@ -110,7 +138,12 @@ Vec3 SceneBuilder::turntable_axis(const Stack& stack) const {
 }
 
 Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
-  Scene scene = default_scene(stack != nullptr ? stack->metadata() : Metadata{});
+  const Metadata metadata = stack != nullptr ? stack->metadata() : Metadata{};
+  Scene scene = leaves_look_open() ? opening_scene(metadata) : default_scene(metadata);
+  // The flags may change the colour map, which the background must then match.
+  scene.background = Color{};
+  if (has("--color-map")) scene.inverted.reset();
+  std::optional<std::vector<LabelInfo>> labels;
   // From the front, one or two slices could fall between two rows of pixels.
   if (stack != nullptr && stack->extent().depth <= 2) {
     scene.camera.look_at_slice(stack->placement(), 0);
@@ -124,16 +157,35 @@ Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
         continue;
       }
       from_flag(flag.name, [&] {
-        for (const std::string& given : flags_.at(flag.name)) flag.apply(scene, given);
+        for (std::string given : flags_.at(flag.name)) {
+          if (flag.name == "--size") given = size_in_pixels(given, context_.dpi);
+          if (flag.form.find("LABEL") != std::string_view::npos) {
+            if (layers != nullptr && layers->labels && !labels) labels = labels_in(layers->label_maps());
+            given = with_label_numbers(flag.name, given, labels);
+            if (given.empty() && flag.name != "--only-labels") continue;
+          }
+          flag.apply(scene, given);
+        }
         validate(scene);
       });
     }
   }
   // A copy, as the first channel's range replaces the scene's window.
-  const std::optional<Window> channel_window = has("--window") ? scene.window : std::nullopt;
+  const std::optional<Window> channel_window = has("--window") || has("--range") ? scene.window : std::nullopt;
   context_.volumes.apply(scene, channel_window, layers);
   scene.mode = implied_mode().value_or(scene.mode);
+  if (!has("--background") && (!has("--scene") || has("--invert"))) match_inverted_background(scene);
   return scene;
+}
+
+bool SceneBuilder::leaves_look_open() const {
+  if (has("--scene") || has("--preset") || has("--mode") || implied_mode() || context_.fused ||
+      context_.volumes.count() > 0 || !context_.volumes.channels.empty())
+    return false;
+  return std::ranges::none_of(scene_flag_groups(), [&](const SceneFlagGroup& group) {
+    const auto is_given = [&](const SceneFlag& flag) { return has(flag.name); };
+    return (group.title == "Material" || group.title == "Cinematic") && std::ranges::any_of(group.flags, is_given);
+  });
 }
 
 std::optional<Mode> SceneBuilder::implied_mode() const {
@@ -145,7 +197,7 @@ std::optional<Mode> SceneBuilder::implied_mode() const {
 
 void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack) const {
   if (flag == "--position") {
-    // Only checked here. The position depends on the final camera, so `place_slice` applies it.
+    // Only checked here. The position depends on the final camera, so `scene_for` applies it.
     from_flag(flag, [&] { return parse_length(value(flag)); });
   } else if (flag == "--slice") {
     const int z = from_flag(flag, [&] { return parse_integer(value(flag)); });
@@ -154,7 +206,7 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(text("--slice: ", error.what()));
     }
-    if (stack != nullptr && scene.transform) move_camera(scene.camera, *scene.transform);
+    if (stack != nullptr && scene.transform) scene.camera.follow(*scene.transform);
   } else {
     try {
       scene = flag == "--vp" ? scene_from_slicer_vp(vp_text_, scene) : scene_from_json(scene_text_, scene);
@@ -164,27 +216,10 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
   }
 }
 
-void SceneBuilder::place_slice(Scene& scene, const Placement& placement) const {
-  const double position = parse_length(value("--position"));
-  const Vec3 normal = detail::ascending(scene.camera.direction);
-  double low = INFINITY;
-  double high = -low;
-  for (const Vec3& corner : placement.corners_mm()) {
-    low = std::min(low, dot(corner, normal));
-    high = std::max(high, dot(corner, normal));
-  }
-  if (position < low || position > high) {
-    throw InvalidArgument(
-        text("--position: ", position, " mm is outside the scan, which reaches from ", low, " to ", high, " mm"));
-  }
-  const Vec3 target = fitted(scene.camera, placement, scene.size).target_mm.value();
-  scene.camera.target_mm = target + normal * (position - dot(target, normal));
-}
-
 void SceneBuilder::refuse_conflicts(const Scene& scene) const {
   constexpr std::pair<std::string_view, std::string_view> conflicts[]{
-      {"--plane", "--view"},     {"--slice", "--view"},   {"--slice", "--plane"},
-      {"--slice", "--position"}, {"--slice", "--target"}, {"--invert", "--no-invert"}};
+      {"--plane", "--view"},   {"--slice", "--view"},       {"--slice", "--plane"},  {"--slice", "--position"},
+      {"--slice", "--target"}, {"--invert", "--no-invert"}, {"--window", "--range"}, {"--fuse-window", "--fuse-range"}};
   for (const auto& [one, other] : conflicts) {
     if (has(one) && has(other)) throw UsageError(text(one, " and ", other, " contradict each other; give one"));
   }
@@ -192,13 +227,14 @@ void SceneBuilder::refuse_conflicts(const Scene& scene) const {
     if (!has(flag)) continue;
     if (context_.contact_sheet)
       throw UsageError(text(flag, ": the slices of a contact sheet meet at --target; give that"));
+    if (!context_.panels.empty()) throw UsageError(text(flag, ": --panels places its own slices, as in axial@-120"));
     if (context_.sweep && flag != "--plane") throw UsageError(text(flag, ": a sweep goes through all slices"));
     if (scene.mode != Mode::slice && flag != "--plane") throw UsageError(text(flag, " needs --plane or --mode slice"));
   }
   if ((context_.c_arm || context_.poses) && scene.mode != Mode::xray)
     throw UsageError(text("--c-arm and --poses need --mode xray, not ", to_string(scene.mode)));
-  if (context_.sweep && (scene.mode != Mode::slice || context_.contact_sheet)) {
-    throw UsageError("--movie sweep moves a slice; it goes with no other --mode, nor with --contact-sheet");
+  if (context_.sweep && (scene.mode != Mode::slice || context_.has_panels())) {
+    throw UsageError("--movie sweep moves a slice; it goes with no other --mode, nor with --contact-sheet or --panels");
   }
 }
 
@@ -216,7 +252,7 @@ void SceneBuilder::warn_of_ineffective_flags(const Scene& scene, const Metadata&
   }
   if (has("--slab-mode") && scene.slab.thickness_mm == 0) warn("--slab-mode has no effect without --slab");
   const auto has_color = [](const VolumeArgument& volume) { return volume.flags.contains("--volume-color"); };
-  if (uses_window(scene.mode) && !context_.contact_sheet && std::ranges::any_of(context_.volumes.volumes, has_color))
+  if (uses_window(scene.mode) && !context_.has_panels() && std::ranges::any_of(context_.volumes.volumes, has_color))
     warn(text("--volume-color has no effect with --mode ", to_string(scene.mode), "; use --volume-channel"));
 }
 
@@ -225,7 +261,7 @@ void SceneBuilder::warn_of_unused_camera() const {
                                       "--distance", "--fov", "--ortho"}) {
     // The target is a C-arm's isocentre, and the slices of a contact sheet have a camera.
     const bool is_used =
-        (flag == "--target" && context_.c_arm) || (context_.contact_sheet && (flag == "--target" || flag == "--zoom"));
+        (flag == "--target" && context_.c_arm) || (context_.has_panels() && (flag == "--target" || flag == "--zoom"));
     if (has(flag) && !is_used) warn(text(flag, " has no effect on an X-ray pose, which takes the camera's place"));
   }
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "lamina/detail/session.hpp"
+#include "lamina/figure.hpp"
 #include "options/scene_flags.hpp"
 #include "options/volume_flags.hpp"
 
@@ -12,11 +13,16 @@ namespace lamina::cli {
 struct SceneContext {
   bool sweep = false;
   bool contact_sheet = false;
+  std::vector<Panel> panels;
+  std::optional<int> dpi;
   bool labels = false;
   bool fused = false;
   bool c_arm = false;
   bool poses = false;
   VolumeArguments volumes;
+
+  /// Whether the picture has slices beside the scene itself.
+  [[nodiscard]] bool has_panels() const { return contact_sheet || !panels.empty(); }
 };
 
 /// Builds a `Scene` from the command line. Each source overrides the one before: the stack's default preset, the scene
@@ -47,10 +53,11 @@ class SceneBuilder {
   [[nodiscard]] const std::string& value(std::string_view flag) const { return flags_.at(flag).front(); }
   /// Applies all flags. If `stack` is null, skips the flags that need the scan.
   [[nodiscard]] Scene build(const Stack* stack, const Layers* layers = nullptr) const;
+  /// Whether no flag says how the scan's values are to be drawn.
+  [[nodiscard]] bool leaves_look_open() const;
   /// The mode that other flags ask for, if --mode is not given.
   [[nodiscard]] std::optional<Mode> implied_mode() const;
   void apply(std::string_view flag, Scene& scene, const Stack* stack) const;
-  void place_slice(Scene& scene, const Placement& placement) const;
   void refuse_conflicts(const Scene& scene) const;
   void warn_of_ineffective_flags(const Scene& scene, const Metadata& metadata) const;
   void warn_of_unused_camera() const;

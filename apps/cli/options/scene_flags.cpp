@@ -52,21 +52,7 @@ void set_light(Scene& scene, Text value) {
 }
 
 void set_plane(Scene& scene, Text plane) {
-  scene.camera.projection = Projection::orthographic;
-  if (plane == "axial") {
-    scene.camera.look_from(View::inferior);
-  } else if (plane == "coronal") {
-    scene.camera.look_from(View::anterior);
-  } else if (plane == "sagittal") {
-    scene.camera.look_from(View::left);
-  } else if (plane.find(',') != Text::npos) {
-    scene.camera.direction = parse_vector(plane);
-    const Vec3 normal = normalized(scene.camera.direction);
-    scene.camera.up = std::abs(normal.z) > std::sqrt(0.5) ? Vec3{0, -1, 0} : Vec3{0, 0, 1};
-  } else {
-    throw InvalidArgument(
-        text("there is no plane ", quoted_text(plane), "; use axial, coronal, sagittal or a normal as X,Y,Z"));
-  }
+  plane.find(',') != Text::npos ? scene.camera.look_at_plane(parse_vector(plane)) : scene.camera.look_at_plane(plane);
 }
 
 void set_crop(Scene& scene, Text value) {
@@ -109,6 +95,7 @@ void set_label_opacities(Scene& scene, Text list) {
 void show_only_labels(Scene& scene, Text list) {
   scene.labels.others_visible = false;
   for (LabelStyle& style : scene.labels.styles) style.visible = false;
+  if (list.empty()) return;
   for (const Text label : split(list, ',')) style_of(scene, label).visible = true;
 }
 
@@ -122,7 +109,7 @@ constexpr SceneFlag picture[]{
      set_preset},
     {"--mode", "MODE", "composite (the default), mip, minip, mean, iso, slice, cinematic or xray", Needs::nothing,
      [](Scene& s, Text v) { s.mode = parse_mode(v); }},
-    {"--size", "WxH", "The picture's size in pixels; 1024x1024 if not given", Needs::nothing,
+    {"--size", "WxH", "In pixels, or with --dpi as 170x60mm; 1024x1024 if not given", Needs::nothing,
      [](Scene& s, Text v) { s.size = parse_size(v); }},
     {"--background", "COLOR", "#RRGGBB or transparent; black if not given", Needs::nothing,
      [](Scene& s, Text v) { s.background = v == "transparent" ? std::nullopt : std::optional(parse_color(v)); }},
@@ -171,6 +158,8 @@ constexpr SceneFlag cinematic[]{
 constexpr SceneFlag slices[]{
     {"--window", "WIDTH,LEVEL", "The values from black to white", Needs::window_mode,
      [](Scene& s, Text v) { s.window = parse_window(v); }},
+    {"--range", "MIN,MAX", "The same by its ends", Needs::window_mode,
+     [](Scene& s, Text v) { s.window = parse_range(v); }},
     {"--color-map", "NAME", "gray (the default), hot, viridis, rainbow, diverging, green or magenta",
      Needs::window_mode, [](Scene& s, Text v) { s.color_map = parse_color_map(v); }},
     {"--invert", "", "Run the colour map backwards", Needs::window_mode, [](Scene& s, Text) { s.inverted = true; }},
@@ -220,12 +209,20 @@ constexpr SceneFlag overlays[]{
     {"--label-color", "LABEL:#RRGGBB,...", "The colours of labels", Needs::labels, set_label_colors, true},
     {"--label-opacity", "[LABEL:]ALPHA,...", "0.3 sets all labels (default 0.5); 5:0.5 halves label 5", Needs::labels,
      set_label_opacities, true},
-    {"--only-labels", "LABEL,...", "Show only these labels", Needs::labels, show_only_labels},
+    {"--only-labels", "LABEL,...", "Show only these: numbers, ranges such as 3-7, or names such as rib*", Needs::labels,
+     show_only_labels},
     {"--hide-labels", "LABEL,...", "Hide these labels", Needs::labels, hide_labels, true},
-    {"--label-outline", "", "On a slice, draw only the edges of labels", Needs::labels_on_slice,
+    {"--label-outline", "", "On a slice or a projection, draw only the edges of labels", Needs::labels_in_2d,
      [](Scene& s, Text) { s.labels.outline = true; }},
+    {"--outline-width", "PIXELS", "Draw those edges this wide; 2 if not given", Needs::labels_in_2d,
+     [](Scene& s, Text v) {
+       s.labels.outline = true;
+       s.outline_width_px = parse_number(v);
+     }},
     {"--fuse-window", "WIDTH,LEVEL", "The fused scan's window; lower values are transparent", Needs::fused,
      [](Scene& s, Text v) { s.fusion.window = parse_window(v); }},
+    {"--fuse-range", "MIN,MAX", "The same by its ends", Needs::fused,
+     [](Scene& s, Text v) { s.fusion.window = parse_range(v); }},
     {"--fuse-color-map", "NAME", "The fused scan's colour map; hot if not given", Needs::fused,
      [](Scene& s, Text v) { s.fusion.color_map = parse_color_map(v); }},
     {"--fuse-opacity", "ALPHA", "The fused scan's opacity; 0.5 if not given", Needs::fused,

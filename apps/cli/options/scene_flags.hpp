@@ -25,7 +25,7 @@ enum class Needs : std::uint8_t {
   perspective,
   eye,
   labels,
-  labels_on_slice,
+  labels_in_2d,
   fused,
 };
 

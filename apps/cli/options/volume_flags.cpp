@@ -24,11 +24,7 @@ void set_channel(Style& style, std::string_view value) {
   const std::size_t colon = value.find(':');
   if (!style.channel) style.channel.emplace();
   style.channel->color = parse_color(value.substr(0, colon));
-  if (colon == std::string_view::npos) return;
-  const std::vector<double> range = parse_numbers(value.substr(colon + 1), "MIN,MAX");
-  if (range[0] >= range[1])
-    throw InvalidArgument(detail::text("MIN is ", range[0], ", and must be below MAX, ", range[1]));
-  style.window = Window{range[1] - range[0], (range[0] + range[1]) / 2};
+  if (colon != std::string_view::npos) style.window = parse_range(value.substr(colon + 1));
 }
 
 void set_volume_channel(VolumeStyle& style, std::string_view value) {
@@ -51,6 +47,10 @@ void set_volume_color(VolumeStyle& style, std::string_view value) {
 void set_volume_window(VolumeStyle& style, std::string_view value) {
   const std::vector<double> numbers = parse_numbers(value, "WIDTH,LEVEL");
   (style.fusion ? style.fusion->window : style.window) = Window{numbers[0], numbers[1]};
+}
+
+void set_volume_range(VolumeStyle& style, std::string_view value) {
+  (style.fusion ? style.fusion->window : style.window) = parse_range(value);
 }
 
 // Turns about the patient's x, y and z axes in that order, through `pivot_mm`, and then translates.
@@ -88,6 +88,7 @@ constexpr VolumeFlag volume_flag_table[]{
     {"--volume-preset", "NAME", "Its preset; bone for CT, else auto", set_volume_preset},
     {"--volume-color", "#RRGGBB", "The colour of its material or its surface", set_volume_color},
     {"--volume-window", "WIDTH,LEVEL", "Its window", set_volume_window},
+    {"--volume-range", "MIN,MAX", "Its window, by its ends", set_volume_range},
     {"--volume-channel", "#RRGGBB[:MIN,MAX]", "Draw it as a channel of this colour", set_volume_channel},
     {"--volume-transform", "X,Y,Z[,RX,RY,RZ[,PX,PY,PZ]]",
      "Turn it by R degrees about the point P, then move it; or a 3x4 matrix", set_volume_transform},

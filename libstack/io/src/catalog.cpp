@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats.hpp"
+#include "hounsfield.hpp"
 #include "strings.hpp"
 
 namespace lamina {
@@ -72,6 +73,26 @@ void mark_assumed_geometry(Stack& stack, const std::vector<std::string>& warning
   if (metadata != stack.metadata()) stack.edit().set_metadata(metadata);
 }
 
+// Most volume formats have no field for the modality. The middle slice decides, so that all who load a part agree.
+void recognise_ct(Stack& stack, const detail::Series& series, LoadOptions options) {
+  Metadata metadata = stack.metadata();
+  if (!metadata.modality.empty() || !metadata.labels.empty() ||
+      !detail::is_among(series.info.format, "NIfTI|NRRD|MetaImage|VTK"))
+    return;
+  const int middle = stack.extent().depth / 2;
+  Stack with_middle = stack;
+  if (options.slices) {
+    options.slices = [middle](const Placement& /*placement*/) { return SliceRange{middle, 1}; };
+    detail::IoJob job(options);
+    job.choose_slices = options.slices;
+    with_middle = series.load(options, job).stack;
+  }
+  if (!detail::looks_like_ct(with_middle.snapshot(), middle)) return;
+  metadata.modality = "CT";
+  metadata.unit = "HU";
+  stack.edit().set_metadata(metadata);
+}
+
 void check_index(const char* name, int index, std::size_t count) {
   if (index >= 0 && static_cast<std::size_t>(index) < count) return;
   throw InvalidArgument(text("there is no ", name, " ", index,
@@ -136,6 +157,7 @@ LoadResult Catalog::load(const LoadOptions& options) const {
       !result->warnings.empty())
     throw FileError(result->warnings.front());
   mark_assumed_geometry(result->stack, series.info.warnings);
+  recognise_ct(result->stack, series, options);
   return *result;
 }
 

@@ -13,6 +13,10 @@ struct CatalogState {
   [[nodiscard]] static Catalog make(const std::filesystem::path& path, DiscoveryResult found,
                                     const OpenOptions& options);
 
+  [[nodiscard]] static const Series& series_of(const Catalog& catalog, int index) {
+    return catalog.state_->series.at(index);
+  }
+
   std::vector<Series> series;
   std::vector<SeriesInfo> infos;
   std::vector<SkippedFile> skipped;

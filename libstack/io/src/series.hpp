@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io_job.hpp"
+#include "lamina/detail/label_runs.hpp"
 #include "lamina/io.hpp"
 
 namespace lamina::detail {
@@ -19,6 +20,8 @@ struct Series {
   /// Listed after the main scans, however large: a localizer, a screenshot or a segmentation.
   bool is_secondary = false;
   std::string why_no_suv = "it is not DICOM PET";
+  /// Set if `load` can give `overlap_warning`. Returns each label whole, on the grid of the stack that `load` gives.
+  std::function<std::map<int, Runs>(const LoadOptions&, IoJob&)> load_runs;
 };
 
 inline constexpr const char* no_spacing_warning = "the file does not state its voxel size; 1 mm stands in for it";

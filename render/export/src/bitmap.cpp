@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "lamina/output_file.hpp"
@@ -29,7 +30,27 @@ void composite_over_black(std::span<const std::uint8_t> rgba, std::uint8_t* rgb)
   }
 }
 
+bool is_opaque(std::span<const std::uint8_t> rgba) {
+  std::uint8_t common = 255;
+  for (std::size_t alpha = 3; alpha < rgba.size(); alpha += 4) common &= rgba[alpha];
+  return common == 255;
+}
+
+void check_dpi(const std::optional<double>& dpi) {
+  if (dpi && !(*dpi >= min_dpi && *dpi <= max_dpi))
+    throw InvalidArgument(text("the dpi is ", *dpi, "; it must be from ", min_dpi, " to ", max_dpi));
+}
+
 }  // namespace detail
+
+void write_picture(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba,
+                   const PictureFileOptions& options) {
+  detail::check_dpi(options.dpi);
+  const std::string extension = detail::lower_case(path.extension().native());
+  if (extension == ".jpg" || extension == ".jpeg") return detail::write_jpeg_file(path, size, rgba, options);
+  if (extension == ".tif" || extension == ".tiff") return detail::write_tiff_file(path, size, rgba, options);
+  detail::write_png_file(path, size, rgba, options);
+}
 
 void write_pfm(const std::filesystem::path& path, Size size, std::span<const float> values) {
   detail::check_pixel_count(size, values.size(), 1);

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 
+#include "lamina/detail/stored_numbers.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 
@@ -88,11 +89,32 @@ void Canvas::fill(Rect rect, const Color& color) {
   }
 }
 
-void Canvas::darken(Rect rect) {
+std::pair<Color, Color> Canvas::colors_over(Rect rect) const {
+  constexpr double light_level = 150;
+  double excess = 0;
+  for (int y = std::max(0, rect.y); y < std::min(bitmap_.size.height, rect.y + rect.height); ++y) {
+    for (int x = std::max(0, rect.x); x < std::min(bitmap_.size.width, rect.x + rect.width); ++x) {
+      const std::uint8_t* pixel = &bitmap_.rgba[4 * (static_cast<std::size_t>(y) * bitmap_.size.width + x)];
+      excess += brightness({pixel[0], pixel[1], pixel[2]}) * pixel[3] / 255.0 - light_level;
+    }
+  }
+  constexpr Color white{1, 1, 1};
+  return excess > 0 ? std::pair(Color{}, white) : std::pair(white, Color{});
+}
+
+void Canvas::draw_bar(Rect rect) {
+  const auto [color, outline] = colors_over(rect);
   for (int y = -outline_pixels_; y < rect.height + outline_pixels_; ++y) {
     for (int x = -outline_pixels_; x < rect.width + outline_pixels_; ++x)
-      blend(rect.x + x, rect.y + y, {}, outline_opacity);
+      blend(rect.x + x, rect.y + y, outline, outline_opacity);
   }
+  fill(rect, color);
+}
+
+void Canvas::draw_frame(Rect rect) {
+  const int line = outline_pixels_;
+  const Rect outer{rect.x - line, rect.y - line, rect.width + 2 * line, rect.height + 2 * line};
+  fill(outer, colors_over(outer).first);
 }
 
 int Canvas::width_of(std::string_view utf8) {
@@ -115,13 +137,15 @@ void Canvas::draw_glyphs(std::string_view utf8, int x, int baseline, const Color
 }
 
 void Canvas::draw_text(std::string_view utf8, int x, int y, double align) {
-  const int left = x - std::lround(align * width_of(utf8));
+  const int width = width_of(utf8);
+  const int left = x - std::lround(align * width);
+  const auto [color, outline] = colors_over({left, y - text_pixels_ / 2, width, text_pixels_});
   const int baseline = y + std::lround(text_pixels_ * capital_height / 2);
   for (const int dy : {-outline_pixels_, 0, outline_pixels_}) {
     for (const int dx : {-outline_pixels_, 0, outline_pixels_})
-      draw_glyphs(utf8, left + dx, baseline + dy, {}, outline_opacity);
+      draw_glyphs(utf8, left + dx, baseline + dy, outline, outline_opacity);
   }
-  draw_glyphs(utf8, left, baseline, {1, 1, 1}, 1);
+  draw_glyphs(utf8, left, baseline, color, 1);
 }
 
 }  // namespace lamina::detail

@@ -26,7 +26,7 @@ constexpr int max_restart_interval = 65'535;
 class JpegEncoder {
  public:
   // `band_mcus` is 0 for a whole file. For one band of `encode_quick_jpeg`, it is the restart interval.
-  JpegEncoder(int quality, int band_mcus) : quality_(quality), band_mcus_(band_mcus) {
+  JpegEncoder(int quality, int band_mcus, int dpi = 0) : quality_(quality), band_mcus_(band_mcus), dpi_(dpi) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = [](j_common_ptr jpeg) {
@@ -65,6 +65,10 @@ class JpegEncoder {
     jpeg_.in_color_space = quick ? JCS_EXT_RGBX : JCS_RGB;
     jpeg_set_defaults(&jpeg_);
     jpeg_set_quality(&jpeg_, quality_, TRUE);
+    if (dpi_ > 0) {
+      jpeg_.density_unit = 1;  // inches
+      jpeg_.X_density = jpeg_.Y_density = dpi_;
+    }
     jpeg_.restart_interval = band_mcus_;
     if (!quick) {
       // Colour at half resolution would smear a label's outline.
@@ -85,6 +89,7 @@ class JpegEncoder {
 
   int quality_;
   int band_mcus_;
+  int dpi_;
   std::vector<std::uint8_t> row_;
   jpeg_compress_struct jpeg_{};
   jpeg_error_mgr errors_{};
@@ -119,9 +124,15 @@ std::size_t patch_header_height(std::vector<std::byte>& band, int height) {
 }  // namespace
 
 void write_jpeg(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba, int quality) {
-  check_jpeg(size, rgba, quality);
+  detail::write_jpeg_file(path, size, rgba, {.quality = quality});
+}
+
+void detail::write_jpeg_file(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba,
+                             const PictureFileOptions& options) {
+  check_jpeg(size, rgba, options.quality);
   OutputFile file(path);
-  file.write(JpegEncoder(quality, 0).encode(size, rgba, path.string()));
+  file.write(
+      JpegEncoder(options.quality, 0, static_cast<int>(options.dpi.value_or(0))).encode(size, rgba, path.string()));
   file.commit();
 }
 

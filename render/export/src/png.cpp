@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <new>
 
@@ -21,12 +22,6 @@ using Bytes = std::vector<std::uint8_t>;
 // Readers that use libpng refuse more.
 constexpr int max_png_side = 1'000'000;
 constexpr std::size_t png_band_bytes = 256 << 10;
-
-bool is_opaque(std::span<const std::uint8_t> rgba) {
-  std::uint8_t common = 255;
-  for (std::size_t alpha = 3; alpha < rgba.size(); alpha += 4) common &= rgba[alpha];
-  return common == 255;
-}
 
 void append_big_endian(Bytes& bytes, std::uint32_t number) {
   for (const int shift : {24, 16, 8, 0}) bytes.push_back(static_cast<std::uint8_t>(number >> shift));
@@ -82,7 +77,7 @@ std::vector<Bytes> png_pieces(Size size, std::span<const std::uint8_t> rgba, int
   detail::check_pixel_count(size, rgba.size(), 4);
   if (std::max(size.width, size.height) > max_png_side)
     throw InvalidArgument(detail::text("a PNG has at most ", max_png_side, " pixels along a side"));
-  const bool opaque = is_opaque(rgba);
+  const bool opaque = detail::is_opaque(rgba);
   Bytes header;
   append_big_endian(header, size.width);
   append_big_endian(header, size.height);
@@ -117,7 +112,21 @@ std::vector<Bytes> png_pieces(Size size, std::span<const std::uint8_t> rgba, int
 }  // namespace
 
 void write_png(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba, int threads) {
-  const std::vector<Bytes> pieces = png_pieces(size, rgba, threads);
+  detail::write_png_file(path, size, rgba, {.threads = threads});
+}
+
+void detail::write_png_file(const std::filesystem::path& path, Size size, std::span<const std::uint8_t> rgba,
+                            const PictureFileOptions& options) {
+  std::vector<Bytes> pieces = png_pieces(size, rgba, options.threads);
+  if (options.dpi) {
+    constexpr double metres_per_inch = 0.0254;
+    constexpr std::uint8_t unit_is_metre = 1;
+    Bytes resolution;
+    for (int axis = 0; axis < 2; ++axis) append_big_endian(resolution, std::lround(*options.dpi / metres_per_inch));
+    resolution.push_back(unit_is_metre);
+    // After the signature and the header.
+    pieces.insert(pieces.begin() + 2, chunk_of("pHYs", resolution));
+  }
   OutputFile file(path);
   for (const Bytes& piece : pieces) file.write(std::as_bytes(std::span(piece)));
   file.commit();

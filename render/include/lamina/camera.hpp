@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lamina/placement.hpp"
+#include "lamina/rigid_transform.hpp"
 
 namespace lamina {
 
@@ -38,9 +39,22 @@ struct Camera {
   /// Turns the camera to one of the six standard views.
   void look_from(View view);
 
+  /// Faces a plane with parallel rays: "axial", "coronal" or "sagittal". Throws `InvalidArgument` for another name.
+  void look_at_plane(std::string_view name);
+
+  /// Faces an oblique plane with parallel rays. The head is up, or the front if the plane is nearly axial.
+  void look_at_plane(const Vec3& normal);
+
+  /// Moves the target along the camera's direction to this coordinate: z if axial, y if coronal, x if sagittal. Throws
+  /// `InvalidArgument` if that is outside the stack, or if the camera is not valid.
+  void move_to(const Placement& placement, double position_mm);
+
   /// Faces the middle of one of the stack's own slices from the nearest standard side, with its rows level. Throws
   /// `InvalidArgument` if there is no slice `z`.
   void look_at_slice(const Placement& placement, int z);
+
+  /// Moves with a volume, so that it sees the same. The target must be set.
+  void follow(const RigidTransform& transform);
 
   /// Moves the eye about the target: by `azimuth_deg` about `up`, to the picture's right; then by `elevation_deg`, to
   /// its top; then turns the picture clockwise by `roll_deg`. Throws `InvalidArgument` for a camera that is not valid.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lamina/color_map.hpp"
-#include "lamina/stack.hpp"
+#include "lamina/label_maps.hpp"
 
 namespace lamina {
 
@@ -31,9 +31,22 @@ struct Layers {
   std::optional<Stack> fused;
   /// More volumes of any kind. `Scene::volumes` has the look and the transform of each, in the same order.
   std::vector<VolumeLayer> volumes;
-};
+  /// More label maps, for labels that overlap. They are drawn over `labels`, and alike. Each counts against
+  /// `max_volumes`.
+  std::vector<Stack> more_labels;
 
-inline constexpr int max_label = 65'535;
+  /// `labels` and `more_labels` as one list.
+  [[nodiscard]] LabelMaps label_maps() const {
+    LabelMaps maps = more_labels;
+    if (labels) maps.insert(maps.begin(), *labels);
+    return maps;
+  }
+
+  void set_label_maps(const LabelMaps& maps) {
+    labels = maps.empty() ? std::nullopt : std::optional(maps.front());
+    more_labels.assign(maps.begin() + (maps.empty() ? 0 : 1), maps.end());
+  }
+};
 
 /// The colour and opacity of one label.
 struct LabelStyle {
@@ -52,7 +65,8 @@ struct Labels {
   /// The opacity of all labels over a slice or a projection. In 3D, their opacity for each
   /// `TransferFunction::opacity_distance_mm`.
   double opacity = 0.5;
-  /// On a slice, draws only each label's edge, with its style's own opacity.
+  /// Draws only each label's edge, with its style's own opacity. A `Renderer` does so on slices, along the voxels.
+  /// `draw_picture` and figures draw smooth outlines instead, also on projections.
   bool outline = false;
   /// Whether labels that have no style show.
   bool others_visible = true;
@@ -62,7 +76,7 @@ struct Labels {
   bool operator==(const Labels&) const = default;
 };
 
-/// The colour of a label that has none of its own. Consecutive labels differ clearly, and the colours repeat after 12.
+/// The colour of a label that has none of its own. See `color_of`.
 [[nodiscard]] Color default_label_color(int label);
 
 /// How `Layers::fused` looks. It is clear at and below its window's low end.

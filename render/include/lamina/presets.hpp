@@ -20,6 +20,9 @@ namespace lamina {
 /// The scene of `default_preset`, with its window unset so that each mode chooses a window that suits it.
 [[nodiscard]] Scene default_scene(const Metadata& metadata);
 
+/// How a scan is shown if nothing is asked for: a PET as an inverted MIP on white, and all else as `default_scene`.
+[[nodiscard]] Scene opening_scene(const Metadata& metadata);
+
 /// `scene` with all that it leaves open chosen as a `Renderer` would for the stacks as they are now: transfer function,
 /// windows, isovalue, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
 /// Throws as `Renderer::render` does.

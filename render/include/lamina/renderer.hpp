@@ -81,6 +81,9 @@ class Renderer {
   /// The GPU that draws. Unset unless the back end is `cuda`.
   [[nodiscard]] std::optional<Device> device() const;
 
+  /// `RendererOptions::team`.
+  [[nodiscard]] const std::shared_ptr<Team>& team() const;
+
   /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
   ///
   /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`;

@@ -173,9 +173,18 @@ struct Scene {
   std::vector<VolumeStyle> volumes;
   /// For `xray`: a source and a detector that take the camera's place.
   std::optional<XrayPose> xray_pose;
+  /// The width of the labels' outlines, from 0.5 to 100. Unset, 2, and more in a picture that is over 1024 high.
+  std::optional<double> outline_width_px;
 
   bool operator==(const Scene&) const = default;
 };
+
+/// `Scene::outline_width_px`, or its default.
+[[nodiscard]] double outline_width_px(const Scene& scene);
+
+/// If the scene shows values through an inverted colour map on black, gives its background the colour of the lowest
+/// values. Otherwise the space around the volume would look like its highest.
+void match_inverted_background(Scene& scene);
 
 /// Throws `InvalidArgument`, or `Unsupported` past a limit, naming the first wrong field by its JSON key.
 void validate(const Scene& scene);
@@ -183,7 +192,8 @@ void validate(const Scene& scene);
 /// The scene as JSON with a format version; `scene_from_json` gives it back exactly. Throws as `validate` does.
 [[nodiscard]] std::string to_json(const Scene& scene);
 
-/// Reads a scene. Keys that the text leaves out keep their values from `base`. Throws as `validate` does, also for bad
+/// Reads a scene. Keys that the text leaves out keep their values from `base`, but text that sets "inverted" and no
+/// "background" gets `match_inverted_background`. Throws as `validate` does, also for bad
 /// JSON and unknown keys, and `Unsupported` for a format version from a later release.
 [[nodiscard]] Scene scene_from_json(std::string_view json, const Scene& base = {});
 

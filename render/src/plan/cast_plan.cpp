@@ -95,8 +95,7 @@ void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, c
                .paths = {static_cast<std::uint32_t>(cinematic.seed), cinematic.bounces, to_float(cinematic.exposure),
                          to_float(cinematic.gloss), to_float(std::clamp(1.5 / step_voxels, 1.0, 3.0)),
                          to_float(1.2 / step_voxels)},
-               // Two pixels in a picture of up to 1024, and the same share of a larger one.
-               .outline_pixels = std::max(2.0F, static_cast<float>(scene.size.height) / 512),
+               .outline_pixels = to_float(outline_width_px(scene)),
                .needs_exact_values = options.values,
                .needs_depth = options.depth};
 }
@@ -146,6 +145,8 @@ VolumePlan plan_volume(const CastPlan& plan, const Scene& scene, const InputVolu
 
   const double reach_steps = ray::group_steps * (plan.samples > 0 ? cast.paths.secondary_step : 1);
   result.image = plan_field(volume.field, input.image, plan, main, reach_steps, options);
+  if (volume.appearance == ray::Appearance::labels && !uses_window(scene.mode))
+    result.image.filter_slices = static_cast<int>(volume.labels.filter.reach.z);
   // Shading looks two steps back for the surface of a mask.
   if (input.mask)
     result.mask =

@@ -64,16 +64,15 @@ InputStack placed(const Stack& stack, const Snapshot& snapshot, const std::optio
 
 InputVolumes take_snapshots(const Stack& stack, const Layers& layers, const Scene& scene) {
   validate(scene);
-  if (layers.volumes.size() > max_volumes)
-    throw Unsupported(
-        text("there are ", layers.volumes.size(), " volumes beside the main stack; the limit is ", max_volumes));
+  if (const std::size_t count = layers.volumes.size() + layers.more_labels.size(); count > max_volumes)
+    throw Unsupported(text("there are ", count, " volumes beside the main stack; the limit is ", max_volumes));
   std::vector<Stack> stacks;
   const auto for_each_volume = [&](const auto& visit) {
     visit(stack, layers.mask, Role::main, 0);
     for (std::size_t i = 0; i < layers.volumes.size(); ++i)
       visit(layers.volumes[i].stack, layers.volumes[i].mask, Role::listed, i);
     if (layers.fused) visit(*layers.fused, std::nullopt, Role::fused, 0);
-    if (layers.labels) visit(*layers.labels, std::nullopt, Role::labels, 0);
+    for (const Stack& map : layers.label_maps()) visit(map, std::nullopt, Role::labels, 0);
   };
   for_each_volume([&](const Stack& image, const std::optional<Stack>& mask, Role /*role*/, std::size_t /*index*/) {
     stacks.push_back(image);
@@ -158,6 +157,8 @@ std::vector<std::string> find_warnings(const Scene& scene, const InputVolumes& i
     if (volume.role != Role::main) compare(volume.image, volume.name(), inputs.front(), volume.role != Role::listed);
     if (volume.mask) compare(*volume.mask, mask_name(volume), volume, true);
   }
+  // Several label maps may have the same fault.
+  warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   if (scene.volumes.size() > listed)
     warnings.push_back(text("the scene has styles for ", scene.volumes.size(), " volumes beside the stack, but ",
                             listed, " were given"));

@@ -98,9 +98,13 @@ SliceRange slices_read(const CastPlan& plan, const FieldPlan& field, SliceRange 
   }
   // Samples lie up to three steps from a step's start, a label's outline looks aside, and gradients read further.
   const double steps = 3 + (cast.source.is_slice() ? std::abs(cast.source.shift_x) * cast.outline_pixels : 0);
-  const double reach = steps * cast.step_mm * units_per_mm(placement).z + 1.5;
-  const auto [first, last] =
+  const double reach = steps * cast.step_mm * units_per_mm(placement).z + std::max(1.5, field.filter_slices + 0.5);
+  const ray::IndexSpan near =
       ray::slices_between(field.tables->layout, static_cast<float>(low - reach), static_cast<float>(high + reach));
+  // The filter counts slices, which on an uneven grid may be more than a unit apart.
+  const int margin = placement.is_regular() ? 0 : field.filter_slices;
+  const int first = std::max(0, near.first - margin);
+  const int last = std::min(placement.extent().depth - 1, near.last + margin);
   return {first, last - first + 1};
 }
 

@@ -38,7 +38,7 @@ void plan_palette(VolumePlan& plan, const Window& window, std::span<const Color>
   const float low = to_float(window.level - window.width / 2);
   const float high = std::max(to_float(window.level + window.width / 2), std::nextafter(low, ray::infinity));
   ray::Palette& palette = plan.volume.palette;
-  palette = {{low, high}, is_inverted, static_cast<int>(stops.size())};
+  palette = {{low, high}, is_inverted, static_cast<std::uint8_t>(stops.size())};
   std::ranges::transform(stops, palette.stops, [](const Color& c) { return to_float(Vec3{c.r, c.g, c.b}); });
   plan.steepest_ramp = window.width;
   plan.visible = above(low);
@@ -75,6 +75,21 @@ void plan_material(VolumePlan& plan, const Scene& scene, const VolumeStyle& styl
   if (plan.input->role != Role::main) return;
   // An isosurface has one sample, which may as well wait for the end of its group.
   volume.shared_weight = is_iso ? 1 : shared_gradient_weight;
+}
+
+ray::LabelFilter label_filter(const Placement& placement, const Placement& main) {
+  // With this, a surface is lit as one down to most of the filter's reach. More would show the groups of steps as
+  // rings.
+  constexpr double contrast = 72;
+  const auto [x_mm, y_mm, z_mm] = placement.spacing_mm();
+  const double coarsest_mm = std::max({x_mm, y_mm, z_mm});
+  const auto reach_for = [&](double mm) { return 4 * std::clamp(std::round(0.6 * coarsest_mm / mm), 1.0, 8.0); };
+  const Vec3 reach{reach_for(x_mm), reach_for(y_mm), z_mm >= 2 * std::min(x_mm, y_mm) ? 2.5 : 3.5};
+  const double mean_weight = 1 - ray::LabelFilter::falling_share / 2;
+  const double total_weight = 4 * 4 * 2 * reach.z * std::pow(mean_weight, 3);
+  const double scale = contrast * reach.x * x_mm / finest_spacing_mm(main) / total_weight;
+  return {to_float(reach),
+          to_float(Vec3{scale / reach.x / reach.x, scale / reach.y / reach.y, scale / reach.z / reach.z})};
 }
 
 void plan_labels(VolumePlan& plan, const Labels& labels, bool is_slice) {
@@ -188,6 +203,7 @@ void plan_appearance(VolumePlan& plan, const Scene& scene, const Placement& main
   if (style.labels) {
     volume.appearance = Appearance::labels;
     plan_labels(plan, *style.labels, scene.mode == Mode::slice);
+    volume.labels.filter = label_filter(input.image.placement(), main);
   } else if (style.fusion) {
     volume.appearance = Appearance::fusion;
     volume.opacity = to_float(style.fusion->opacity);

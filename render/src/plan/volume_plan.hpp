@@ -10,6 +10,8 @@ namespace lamina::detail {
 struct FieldPlan {
   const InputStack* input = nullptr;
   std::shared_ptr<const SliceTables> tables;
+  /// How many slices past a sample's own its shading reads, if that is more than one.
+  int filter_slices = 0;
 
   [[nodiscard]] bool has_voxels() const { return tables && tables->layout.size.z > 0; }
 };

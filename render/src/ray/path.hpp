@@ -74,10 +74,8 @@ class Path {
   [[nodiscard]] LAMINA_HD Float3 gradient_at_hit(const Volume& volume) const {
     const Ray own = Reader::is_plain ? ray_ : ray_in_volume(volume, ray_, true);
     const Float3 point = own.at(hit_.t);
-    if (!Reader::is_plain && volume.appearance == Appearance::labels) {
-      return region_gradient<Reader>(volume.field, point, label_at<Reader>(volume.field, point, true), true) *
-             region_gradient_scale;
-    }
+    if (!Reader::is_plain && volume.appearance == Appearance::labels)
+      return label_gradient<Reader>(volume, point, label_at<Reader>(volume.field, point, true), true);
     return with_cut_surfaces<Reader>(volume, ray_, own.begin, hit_.t, material_gradient<Reader>(volume, point, true),
                                      true);
   }

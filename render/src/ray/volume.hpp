@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lamina/label_maps.hpp"
 #include "ray/field.hpp"
 
 // One entry of a frame's list of volumes: a field, its mask, and how its values look.
@@ -65,19 +66,33 @@ struct Palette {
 
   Range window;
   bool is_inverted = false;
-  int count = 2;
+  std::uint8_t count = 2;
   /// Evenly spaced.
   Float3 stops[max_stops];
 };
 
+/// The filter that gives labels smooth normals. It is several voxels wide, so that their steps do not show, and wider
+/// still within slices that are far apart. To save reads it has 4 x 4 taps in each slice, at whole voxels, and those of
+/// odd slices lie between those of even ones: a body-centred lattice.
+struct LabelFilter {
+  /// The outer share of the reach, over which a tap's weight falls from 1 to 0.
+  static constexpr float falling_share = 4.0F / 7;
+
+  /// In columns, rows and slices. The first two are multiples of 4.
+  Float3 reach;
+  /// Takes the taps' moments to a gradient.
+  Float3 scale;
+};
+
 /// Each label's colour and opacity.
 struct LabelTable {
-  static constexpr int cycle = 12;
+  static constexpr int cycle = default_label_color_count;
 
   /// One for each label below `count`, and then `cycle` more, which the other labels take in turn.
   const Rgba* styles = nullptr;
   int count = 0;
   bool is_outlined = false;
+  LabelFilter filter;
 };
 
 enum class Appearance : std::uint8_t {
@@ -98,6 +113,7 @@ LAMINA_HD bool emits(Appearance appearance) {
 /// What a slice or a projection makes of the samples along a ray.
 enum class Reduction : std::uint8_t { maximum, minimum, mean, integral, first_label, label_in_plane };
 
+/// The members are ordered to leave few gaps, since four volumes must fit among a kernel's arguments.
 struct Volume {
   Field field;
   Field mask;
@@ -106,6 +122,8 @@ struct Volume {
   bool needs_clipping = false;
   /// Its voxels are so large that it is sampled once for a group of steps.
   bool is_coarse = false;
+  /// In 3D, lights flat what a ray meets at its very start, which is the face of a cut through a solid.
+  bool has_caps = false;
   /// The values that can change the picture, ascending and disjoint.
   const Range* visible = nullptr;
   int visible_count = 0;
@@ -123,15 +141,12 @@ struct Volume {
   float gradient_per_mm = 1;
   /// The steps of a group share one gradient until they give this share of a pixel. With 0, each step has its own.
   float shared_weight = 0;
-  /// Lights flat what a ray meets at its very start, which is the face of a cut through a solid.
-  bool has_caps = false;
   /// Of a channel or a fusion.
   float opacity = 1;
   LabelTable labels;
   Palette palette;
 
   // In a slice or a projection.
-  Reduction reduction = Reduction::maximum;
   /// Values beyond this range count as its ends, so that bricks which cannot change the picture are skipped.
   Range value_limits;
   /// An integral is of max(0, value * `density_slope` + `density_intercept`).
@@ -139,6 +154,7 @@ struct Volume {
   float density_intercept = 0;
   /// Its place among the planes of `Output::values`, or -1.
   int value_plane = -1;
+  Reduction reduction = Reduction::maximum;
   /// One of its bricks answers for the point at which a ray reads the occupancy map; and the bricks are that map's
   /// cells.
   bool bricks_cover_cell = false;

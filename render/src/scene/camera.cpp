@@ -69,6 +69,32 @@ void Camera::look_from(View view) {
   }
 }
 
+void Camera::look_at_plane(std::string_view name) {
+  if (name != "axial" && name != "coronal" && name != "sagittal") {
+    throw InvalidArgument(detail::text("there is no plane ", detail::quoted_text(name),
+                                       "; use axial, coronal, sagittal or a normal as X,Y,Z"));
+  }
+  look_from(name == "axial" ? View::inferior : name == "coronal" ? View::anterior : View::left);
+  projection = Projection::orthographic;
+}
+
+void Camera::look_at_plane(const Vec3& normal) {
+  projection = Projection::orthographic;
+  direction = normal;
+  up = std::abs(normalized(normal).z) > std::sqrt(0.5) ? -to_back : to_head;
+}
+
+void Camera::move_to(const Placement& placement, double position_mm) {
+  const Vec3 target = fitted(*this, placement, {1, 1}).target_mm.value();
+  const Vec3 normal = detail::ascending(direction);
+  const auto [low, high] = detail::range_along(placement, normal);
+  if (!(position_mm >= low && position_mm <= high)) {
+    throw InvalidArgument(
+        detail::text(position_mm, " mm is outside the scan, which reaches from ", low, " to ", high, " mm"));
+  }
+  target_mm = target + normal * (position_mm - dot(target, normal));
+}
+
 void Camera::look_at_slice(const Placement& placement, int z) {
   const Extent extent = placement.extent();
   if (z < 0 || z >= extent.depth) {
@@ -85,6 +111,12 @@ void Camera::look_at_slice(const Placement& placement, int z) {
   up = dot(level, top) < 0 ? -level : level;
   target_mm =
       (placement.voxel_center_mm({0, 0, z}) + placement.voxel_center_mm({extent.width - 1, extent.height - 1, z})) / 2;
+}
+
+void Camera::follow(const RigidTransform& transform) {
+  direction = transform.rotate(direction);
+  up = transform.rotate(up);
+  target_mm = transform.apply(target_mm.value());
 }
 
 Camera fitted(const Camera& camera, const Placement& placement, Size size) {

@@ -21,8 +21,6 @@ constexpr auto rainbow = colors(0x0000FF, 0x00FFFF, 0x00FF00, 0xFFFF00, 0xFF0000
 constexpr auto diverging = colors(0x2850C8, 0xFFFFFF, 0xC82828);
 constexpr auto green = colors(0x000000, 0x00FF00);
 constexpr auto magenta = colors(0x000000, 0xFF00FF);
-constexpr auto label_colors = colors(0x3CC850, 0xF0C828, 0x3C8CF0, 0xF05046, 0xB464E6, 0x28D2D2, 0xF58C32, 0xF078BE,
-                                     0xAAE646, 0x7878F0, 0xB4825A, 0x1E9682);
 
 }  // namespace
 
@@ -48,6 +46,9 @@ Color color_at(ColorMap map, double share) {
   return {channel(&Color::r), channel(&Color::g), channel(&Color::b)};
 }
 
-Color default_label_color(int label) { return label_colors[(std::max(label, 1) - 1) % label_colors.size()]; }
+Color default_label_color(int label) {
+  const auto [r, g, b] = color_of({label});
+  return {r / 255.0, g / 255.0, b / 255.0};
+}
 
 }  // namespace lamina

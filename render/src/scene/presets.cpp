@@ -1,5 +1,6 @@
 #include "lamina/presets.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "lamina/detail/names.hpp"
@@ -34,6 +35,25 @@ Scene default_scene(const Metadata& metadata) {
   Scene scene = preset(default_preset(metadata));
   scene.window.reset();
   return scene;
+}
+
+Scene opening_scene(const Metadata& metadata) {
+  Scene scene = default_scene(metadata);
+  if (metadata.modality != "PT") return scene;
+  scene.mode = Mode::mip;
+  scene.camera.projection = Projection::orthographic;
+  scene.inverted = true;
+  match_inverted_background(scene);
+  return scene;
+}
+
+double outline_width_px(const Scene& scene) {
+  return scene.outline_width_px.value_or(std::max(2.0, scene.size.height / 512.0));
+}
+
+void match_inverted_background(Scene& scene) {
+  if (scene.inverted == true && uses_window(scene.mode) && !scene.channel && scene.background == Color{})
+    scene.background = color_at(scene.color_map, 1);
 }
 
 }  // namespace lamina

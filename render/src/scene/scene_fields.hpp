@@ -155,6 +155,7 @@ void fields(Scene& scene, Visit&& visit) {
   visit("transform", scene.transform);
   visit("volumes", scene.volumes);
   visit("xray_pose", scene.xray_pose);
+  visit("outline_width_px", scene.outline_width_px);
 }
 
 }  // namespace lamina::detail

@@ -16,7 +16,7 @@ using detail::text;
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 2;
-constexpr std::array version_2_keys{"channel", "transform", "volumes", "xray_pose"};
+constexpr std::array version_2_keys{"channel", "transform", "volumes", "xray_pose", "outline_width_px"};
 
 struct Writer {
   static Json write(double number) { return number; }
@@ -111,11 +111,23 @@ struct Reader {
     }
   }
 
+  void read(Window& window) const {
+    if (!json.contains("min") && !json.contains("max")) return read<Window>(window);
+    if (json.size() != 2 || !json.contains("min") || !json.contains("max")) refuse(R"({"min": number, "max": number})");
+    double low = 0;
+    double high = 0;
+    Reader{json["min"], key + ".min"}.read(low);
+    Reader{json["max"], key + ".max"}.read(high);
+    if (low >= high) refuse("from a min to a greater max");
+    window = {high - low, (low + high) / 2};
+  }
+
   // These have no defaults worth keeping.
   template <class T>
   void require_keys() const {
     const auto lacks = [&](auto... keys) { return !(json.contains(keys) && ...); };
-    if (std::is_same_v<T, Window> && lacks("width", "level")) refuse(R"({"width": number, "level": number})");
+    if (std::is_same_v<T, Window> && lacks("width", "level") && lacks("min", "max"))
+      refuse(R"({"width": number, "level": number}, or {"min": number, "max": number})");
     if (std::is_same_v<T, CropBox> && lacks("low_mm", "high_mm"))
       refuse(R"({"low_mm": [x, y, z], "high_mm": [x, y, z]})");
     if (std::is_same_v<T, ClipPlane> && lacks("point_mm", "normal"))
@@ -248,6 +260,7 @@ Scene scene_from_json(std::string_view json, const Scene& base) {
   Scene scene = base;
   Reader{object, ""}.read(scene);
   validate(scene);
+  if (object.contains("inverted") && !object.contains("background")) match_inverted_background(scene);
   return scene;
 }
 

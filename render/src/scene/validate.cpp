@@ -225,6 +225,7 @@ void validate(const Scene& scene) {
   check_modes(scene);
   check_cuts(scene);
   check_labels("", scene.labels);
+  if (scene.outline_width_px) check_between("outline_width_px", *scene.outline_width_px, 0.5, 100);
   check_fusion("", scene.fusion);
   check_volumes(scene.volumes);
   check_between("supersampling", scene.supersampling, 1, max_supersampling);

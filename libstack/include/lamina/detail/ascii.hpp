@@ -22,6 +22,13 @@ namespace lamina::detail {
   return result;
 }
 
+/// Replaces each `from`, which must not be empty.
+[[nodiscard]] inline std::string replaced_all(std::string words, std::string_view from, std::string_view to) {
+  for (std::size_t at = words.find(from); at != std::string::npos; at = words.find(from, at + to.size()))
+    words.replace(at, from.size(), to);
+  return words;
+}
+
 /// Escapes text for an element or attribute of HTML or XML. A control character becomes a space, as XML cannot hold it.
 [[nodiscard]] inline std::string markup_text(std::string_view words) {
   std::string escaped;

@@ -38,6 +38,8 @@ bool is_image_class(std::string_view uid) {
     throw FileError("is DICOM with no pixels: not an image, or one that was cut short");
   if (is_image_class(file_layout.storage_class) && !file_layout.skips_image)
     throw_damaged("ends after ", file_layout.data(input).size(), " bytes, before its pixels");
+  if (file_layout.storage_class == structure_set_class)
+    throw NoImage("is an RT structure set, which has contours and no image; give it as the labels of its scan");
   throw NoImage(text("is DICOM but not an image", file_layout.storage_class.empty()
                                                       ? ""
                                                       : " (SOP class " + printable(file_layout.storage_class) + ")"));

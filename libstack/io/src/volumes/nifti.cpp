@@ -5,9 +5,11 @@
 #include "files/inflater.hpp"
 #include "files/input_file.hpp"
 #include "formats.hpp"
+#include "input_limits.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "volumes/nifti_fields.hpp"
+#include "volumes/nifti_labels.hpp"
 #include "volumes/voxel_block.hpp"
 
 namespace lamina::detail {
@@ -15,16 +17,28 @@ namespace {
 
 bool is_gzip(std::string_view head) { return head.starts_with("\x1F\x8B"); }
 
-std::string header_bytes(std::string_view head) {
-  if (!is_gzip(head)) return std::string(head.substr(0, nifti::header_bytes.back()));
+// Up to `count` bytes from the start of the file, unpacked.
+std::string header_bytes(std::string_view head, std::size_t count = nifti::header_bytes.back()) {
+  if (!is_gzip(head)) return std::string(head.substr(0, count));
   Inflater inflater(Inflater::Wrapper::checked, [&](std::span<std::byte> packed) {
-    const std::size_t count = head.copy(reinterpret_cast<char*>(packed.data()), packed.size());
-    head.remove_prefix(count);
-    return count;
+    const std::size_t copied = head.copy(reinterpret_cast<char*>(packed.data()), packed.size());
+    head.remove_prefix(copied);
+    return copied;
   });
-  std::string bytes(nifti::header_bytes.back(), '\0');
+  std::string bytes(count, '\0');
   bytes.resize(inflater.read(std::as_writable_bytes(std::span(bytes))));
   return bytes;
+}
+
+// The extensions end at `end`, where the voxels begin.
+void read_label_names(const FileSource& source, const NiftiFields& fields, std::uint64_t end, VolumeHeader& header) {
+  const std::size_t begin = nifti::header_bytes[fields.version];
+  if (end <= begin + 4 || end > max_text_header_bytes) return;
+  // Deflate may add a little to what it cannot shrink.
+  const std::string bytes = header_bytes(InputFile(source).head(2 * end), end);
+  if (bytes.size() > begin)
+    header.metadata.labels =
+        read_nifti_labels(std::string_view(bytes).substr(begin), fields.big_endian, header.warnings);
 }
 
 SampleType sample_type(int datatype) {
@@ -130,10 +144,13 @@ Series open_nifti(const FileSource& source, std::string_view head) {
   // Some writers leave the offset at 0. The voxels then follow the four bytes that would announce extensions.
   const auto offset = std::max<std::uint64_t>(static_cast<std::uint64_t>(stated_offset),
                                               one_file ? nifti::header_bytes[fields.version] + 4 : 0);
+  if (one_file) read_label_names(source, fields, offset, header);
   VoxelBlock block = one_file ? VoxelBlock{.file = source, .compressed = is_gzip(head)} : block_beside(source);
   block.skipped_bytes = offset;
   block.big_endian = fields.big_endian;
-  return series_in_block(block, source, header);
+  Series series = series_in_block(block, source, header);
+  series.info.labels = header.metadata.labels;
+  return series;
 }
 
 }  // namespace lamina::detail

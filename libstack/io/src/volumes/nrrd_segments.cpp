@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
+#include "lamina/label_maps.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
-
-constexpr int max_labels = 65'535;
 
 // From a layer and a value in it to the label.
 using LabelByLayerValue = std::map<std::pair<int, int>, int>;
@@ -22,30 +22,42 @@ std::vector<double> custom_numbers(const TextHeader& fields, const std::string& 
 int custom_integer(const TextHeader& fields, const std::string& key, int otherwise) {
   if (!fields.custom_field(key)) return otherwise;
   const std::vector<double> numbers = custom_numbers(fields, key);
-  if (numbers.size() != 1 || numbers[0] < 0 || numbers[0] > max_labels)
-    throw FileError(text("has no number from 0 to ", max_labels, " as its ", key));
+  if (numbers.size() != 1 || numbers[0] < 0 || numbers[0] > max_label)
+    throw FileError(text("has no number from 0 to ", max_label, " as its ", key));
   return static_cast<int>(numbers[0]);
 }
 
-// Returns whether segments overlap.
-bool paint_layer(const Snapshot& layer, int number, const LabelByLayerValue& numbering, Stack& merged) {
-  const auto [width, height, depth] = layer.extent();
+// The runs of each label, from the layers of a file.
+std::map<int, Runs> load_layer_runs(const std::function<LoadResult(const LoadOptions&, IoJob&)>& load,
+                                    const LabelByLayerValue& numbering, int layers, LoadOptions options, IoJob& job) {
+  std::map<int, Runs> by_label;
+  LabelRuns of_layer;
+  options.frame = -1;
+  // Each load may read the whole file, so layers without a segment are passed over.
+  for (const auto& [place, label] : numbering) {
+    const auto [layer, value] = place;
+    if (layer >= layers) break;
+    if (std::exchange(options.frame, layer) != layer)
+      of_layer = label_runs(load(options, job).stack.snapshot(), job.threads);
+    by_label[label] = std::move(of_layer.by_label[value]);
+  }
+  return by_label;
+}
+
+// Where segments overlap, the higher label shows, with a warning.
+void merge_layers(const std::map<int, Runs>& by_label, LoadResult& result) {
+  const Placement placement = result.stack.placement();
+  result.stack = Stack::allocate(VoxelType::uint16, placement.extent(), placement.geometry());
+  Edit edit = result.stack.edit();
   bool overlaps = false;
-  Edit edit = merged.edit();
-  for (int z = 0; z < depth; ++z) {
-    std::uint16_t* label = edit.voxels<std::uint16_t>(z).data();
-    for (int y = 0; y < height; ++y) {
-      for (int x = 0; x < width; ++x, ++label) {
-        const double value = layer.value({x, y, z});
-        const auto found =
-            value >= 1 && value <= max_labels ? numbering.find({number, static_cast<int>(value)}) : numbering.end();
-        if (found == numbering.end()) continue;
-        overlaps = overlaps || *label != 0;
-        *label = std::max(*label, static_cast<std::uint16_t>(found->second));
-      }
+  for (const auto& [label, runs] : by_label) {
+    for (const Run& run : runs) {
+      const std::size_t row = static_cast<std::size_t>(run.y) * placement.extent().width;
+      for (std::uint16_t& voxel : edit.voxels<std::uint16_t>(run.z).subspan(row + run.x, run.length()))
+        overlaps = std::exchange(voxel, label) != 0 || overlaps;
     }
   }
-  return overlaps;
+  if (overlaps) result.warnings.emplace_back(overlap_warning);
 }
 
 }  // namespace
@@ -54,7 +66,7 @@ void apply_segments(const TextHeader& fields, Series& series) {
   const int layers = series.info.frames;
   LabelByLayerValue numbering;
   std::vector<LabelInfo>& labels = series.info.labels;
-  for (int i = 0; i < max_labels; ++i) {
+  for (int i = 0; i < max_label; ++i) {
     const std::string prefix = "Segment" + std::to_string(i) + "_";
     if (!fields.custom_field(prefix + "Name") && !fields.custom_field(prefix + "ID")) break;
     // Older files give each segment a layer of its own.
@@ -74,20 +86,11 @@ void apply_segments(const TextHeader& fields, Series& series) {
   series.is_secondary = true;
   series.info.frames = 1;
   if (layers > 1) series.info.voxel_type = VoxelType::uint16;
-  series.load = [load = std::move(series.load), labels, numbering, layers](LoadOptions options, IoJob& job) {
+  if (layers > 1) series.load_runs = std::bind_front(load_layer_runs, series.load, numbering, layers);
+  series.load = [load = std::move(series.load), load_runs = series.load_runs, labels](const LoadOptions& options,
+                                                                                      IoJob& job) {
     LoadResult result = load(options, job);
-    if (layers > 1) {
-      Stack merged = Stack::allocate(VoxelType::uint16, result.stack.extent(), result.stack.placement().geometry());
-      bool overlaps = paint_layer(result.stack.snapshot(), 0, numbering, merged);
-      for (const auto& [place, label] : numbering) {
-        // Each load may read the whole file, so layers without a segment are passed over.
-        if (place.first == options.frame || place.first >= layers) continue;
-        options.frame = place.first;
-        overlaps = paint_layer(load(options, job).stack.snapshot(), options.frame, numbering, merged) || overlaps;
-      }
-      if (overlaps) result.warnings.emplace_back(overlap_warning);
-      result.stack = merged;
-    }
+    if (load_runs) merge_layers(load_runs(options, job), result);
     result.stack.edit().set_metadata({.labels = labels});
     return result;
   };

@@ -7,6 +7,7 @@
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "volumes/nifti_fields.hpp"
+#include "volumes/nifti_labels.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -47,17 +48,16 @@ std::string nifti_header(const VolumeHeader& header) {
   const auto [width, height, depth] = header.extent;
   if (std::max({width, height, depth, header.frames}) > INT16_MAX)
     throw Unsupported(text("NIfTI holds at most ", INT16_MAX, " voxels along an axis; write NRRD or MetaImage"));
-  // Four zeros after the header say that it has no extensions.
-  const std::string no_extensions(4, '\0');
+  const std::string extensions = nifti_label_extension(header.metadata.labels);
   NiftiFields fields{.magic = {'n', '+', '1'},
                      .dim = {header.frames > 1 ? 4 : 3, width, height, depth, header.frames, 1, 1, 1},
                      .datatype = nifti_types.at(static_cast<int>(header.type)),
                      .bitpix = static_cast<int>(8 * sample_bytes(header.type)),
                      .xyzt_units = nifti::millimetre,
-                     .vox_offset = static_cast<double>(nifti::header_bytes[1] + no_extensions.size()),
+                     .vox_offset = static_cast<double>(nifti::header_bytes[1] + extensions.size()),
                      .scl_slope = 1};
   fields.set_forms({header.steps_mm[0], header.steps_mm[1], header.steps_mm[2], header.origin_mm});
-  return to_bytes(fields) + no_extensions;
+  return to_bytes(fields) + extensions;
 }
 
 std::string nrrd_header(const VolumeHeader& header) {
@@ -79,7 +79,7 @@ std::string metaimage_header(const VolumeHeader& header) {
   const bool has_frames = header.frames > 1;
   const auto& [x, y, z] = header.steps_mm;
   std::string matrix;
-  for (const Vec3& step : header.steps_mm) matrix += " " + joined(normalized(step), " ") + (has_frames ? " 0" : "");
+  for (const Vec3& step : header.steps_mm) matrix += text(" ", joined(normalized(step), " "), has_frames ? " 0" : "");
   const std::string& modality = header.metadata.modality;
   return fmt::format(
       "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\nCompressedData = False\n"

@@ -111,8 +111,9 @@ std::vector<std::string> save(const std::filesystem::path& path, std::span<const
   file.commit();
 
   std::vector<std::string> notes = header.warnings;
-  if (!header.metadata.labels.empty() && (format.ending != ".nrrd" || header.frames > 1))
-    notes.emplace_back("the labels' names and colours are kept only in NRRD");
+  if (!header.metadata.labels.empty() && !format.ending.starts_with(".nii") &&
+      (format.ending != ".nrrd" || header.frames > 1))
+    notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI");
   if (header.frames > 1) notes.emplace_back("the file does not say how much time lies between its frames");
   if (header.metadata.inverted) notes.emplace_back("the file does not say that low values are to be shown white");
   if (!header.metadata.has_spacing) notes.emplace_back("the file states a voxel size, but the true one is not known");

@@ -13,10 +13,9 @@ struct ContactSheet {
 
 /// A picture of `scene.size` in four parts: axial and coronal slices above, a sagittal slice and the scene below.
 ///
-/// The slices meet at the camera's target, share one scale, and are not cropped or clipped. A scene that is itself a
-/// slice is drawn as `composite`. Beside an `xray`, the slices take automatic windows.
-/// Every part gets the annotations, but only the 3D view the caption. Throws as
-/// `Renderer::render` does, and `InvalidArgument` for a size below 2 x 2.
+/// It is a compact figure; lamina/figure.hpp says where its slices lie, and how it shows labels. A scene that is itself
+/// a slice is drawn as `composite`. Beside an `xray`, the slices take automatic windows. Throws as `Renderer::render`
+/// does, and `InvalidArgument` for a size below 2 x 2.
 [[nodiscard]] ContactSheet contact_sheet(const Renderer& renderer, const Stack& stack, const Scene& scene,
                                          const Layers& layers = {}, const Annotations& annotations = {});
 

@@ -197,17 +197,35 @@ LAMINA_LANES void add_labels(const GroupContext& context, const Volume& volume, 
   Ray own;
   const Group group = group_in_volume<Reader>(volume, context.ray, context.k, active && context.at_edge, own);
   const Shading& shading = context.cast.shading;
+  Float labels[group_steps];
+  for (Float& label : labels) label = 0.0F;
+  // The steps share one gradient: that of the first label that shows.
+  Float first_label = 0.0F;
+  Float first_t = 0.0F;
   LAMINA_KEEP_ROLLED
   for (int i = 0; i < group_steps; ++i) {
-    const Float length = group.length_of(i) * (volume.step_length * context.step_scale);
-    const Float3 point = group.ray.at(group.middle_of(i));
-    const Float label = label_at<Reader>(volume.field, point, active && length > 0.0F);
+    const Float label =
+        label_at<Reader>(volume.field, group.ray.at(group.middle_of(i)), active && group.length_of(i) > 0.0F);
+    drop_first(labels);
+    labels[group_steps - 1] = label;
+    if (!any(label > 0.0F && first_label == 0.0F)) continue;
+    const Bool is_first = first_label == 0.0F && style_of(volume.labels, label).a > 0.0F;
+    first_label = select(is_first, label, first_label);
+    first_t = select(is_first, group.middle_of(i), first_t);
+  }
+  if (!any(first_label > 0.0F)) return;
+  const bool is_lit = Sink::shades && shading.enabled;
+  const Float3 gradient =
+      is_lit ? label_gradient<Reader>(volume, group.ray.at(first_t), first_label, first_label > 0.0F) : Float3{};
+
+  LAMINA_KEEP_ROLLED
+  for (int i = 0; i < group_steps; ++i) {
+    const Float label = labels[0];
+    drop_first(labels);
     if (!any(label > 0.0F)) continue;
+    const Float length = group.length_of(i) * (volume.step_length * context.step_scale);
     Sample sample = sample_of(style_of(volume.labels, label), length, group.middle_of(i), index, label > 0.0F);
-    if (Sink::shades && shading.enabled) {
-      const Float3 gradient = region_gradient<Reader>(volume.field, point, label, sample.color.a > 0.0F);
-      sample.color = lit(shading, sample.color, gradient * region_gradient_scale, context.ray.step);
-    }
+    if (is_lit) sample.color = lit(shading, sample.color, gradient, context.ray.step);
     blender.add(i, sample, Appearance::labels);
   }
 }

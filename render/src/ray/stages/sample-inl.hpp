@@ -312,62 +312,6 @@ LAMINA_LANES Float3 gradient_at(const Field& field, const Float3& p, float scale
   return Float3{(a - b) + (d - c), (b - a) + (d - c), (c - a) + (d - b)} * scale;
 }
 
-/// Whether the bricks show that the 27 voxels about a point all have one value.
-LAMINA_LANES Bool is_deep_inside(const Field& field, const Float3& p) {
-  const StackLayout& layout = field.layout;
-  if (field.bricks.ranges == nullptr || field.bricks.halo == 0 || !layout.is_aligned || layout.has_gaps ||
-      field.voxels.type == VoxelType::float32)
-    return splat(false);
-  const Int index = brick_at(field.bricks.grid, p) * 2U;
-  const Float3 margin{2.0F, 2.0F, 2.0F};
-  return gather(&field.bricks.ranges->low, index) == gather(&field.bricks.ranges->high, index) &&
-         is_within(p, splat(layout.low) + margin, splat(layout.high) - margin);
-}
-
-/// A tent three voxels wide. Centred on a point and not on its voxel, it lets a gradient turn smoothly.
-LAMINA_LANES Float tent(Float distance) { return 1.5F - magnitude(distance); }
-
-/// The gradient of being inside a region, over the 27 voxels about a point, along the main grid's axes. The region is
-/// that of `label`; with a label of 0, it is all that a mask keeps. Only the gradient's direction counts.
-template <class Reader>
-LAMINA_LANES_ONCE Float3 region_gradient(const Field& field, Float3 p, Float label, Bool active) {
-  active = active && !is_deep_inside(field, p);
-  if (!any(active)) return {};
-  const StackLayout& layout = field.layout;
-  const Float3 to_centre = Float3{round_down(p.x + 0.5F), round_down(p.y + 0.5F), round_down(p.z + 0.5F)} - p;
-  Float3 sum{};
-  LAMINA_KEEP_ROLLED
-  for (int plane = -1; plane <= 1; ++plane) {
-    const auto k = static_cast<float>(plane);
-    const Float3 middle = nearest_voxel<Reader>(layout, {p.x, p.y, p.z + k});
-    const Bool has_slice = active && !is_beside_slice<Reader>(layout, p.z + k, middle.z);
-    const Float intercept = rescaled(layout, 0.0F, middle.z);
-    const Float slope = layout.has_one_rescale ? Float(layout.slope) : of_slice(layout.slices->slope, middle.z);
-    LAMINA_KEEP_ROLLED
-    for (int row = -1; row <= 1; ++row) {
-      const auto j = static_cast<float>(row);
-      const Bool has_row = has_slice && is_index(middle.y + j, layout.size.y);
-      Float weight = 0.0F;
-      Float moment = 0.0F;
-      for (int i = -1; i <= 1; ++i) {
-        const Float3 voxel{middle.x + static_cast<float>(i), middle.y + j, middle.z};
-        const Bool exists = has_row && is_index(voxel.x, layout.size.x);
-        const Float value = Reader::texel(field.voxels, voxel, exists) * slope + intercept;
-        const Bool is_inside =
-            exists && ((label > 0.0F && value == label) || (label == 0.0F && magnitude(value) > 0.0F));
-        const Float dx = static_cast<float>(i) + to_centre.x;
-        const Float own = select(is_inside || !active, 0.0F, tent(dx));
-        weight = weight + own;
-        moment = moment + own * dx;
-      }
-      const Float dy = j + to_centre.y;
-      const Float dz = k + to_centre.z;
-      sum = sum - Float3{moment, weight * dy, weight * dz} * (tent(dy) * tent(dz));
-    }
-  }
-  return gradient_on_main_grid(field, sum);
-}
-
 /// Whether a volume's mask hides a point of the main grid.
 template <class Reader>
 LAMINA_LANES Bool is_masked(const Volume& volume, const Float3& p, Bool active) {

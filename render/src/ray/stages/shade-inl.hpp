@@ -1,8 +1,8 @@
 // Stage 4, shade: lights a sample by its gradient. Gradients are along the main grid's axes, and scaled so that a
 // length of 1 is too faint to count as a surface.
 
-/// Makes the edge of a label or of a mask count as a surface.
-inline constexpr float region_gradient_scale = 100;
+/// Makes the edge of a mask count as a surface.
+inline constexpr float mask_gradient_scale = 100;
 
 LAMINA_LANES Float squared_length(const Shading& shading, const Float3& gradient) {
   const Float3 in_patient = multiply(shading.to_patient, gradient);
@@ -37,8 +37,8 @@ LAMINA_LANES_ONCE Float3 mask_surface(const Volume& volume, Float3 before, Float
   if (!any(is_cut)) return gradient;
   const Float value = sample_by_slices<Reader>(volume.field, on_grid_of(volume.field, before), is_cut, true);
   is_cut = opacity_at(volume.transfer, value, is_cut) > 0.0F;
-  const Float3 of_mask = region_gradient<Reader>(volume.mask, on_grid_of(volume.mask, p), 0.0F, is_cut);
-  return select(is_cut, of_mask * region_gradient_scale, gradient);
+  const Float3 of_mask = mask_gradient<Reader>(volume.mask, on_grid_of(volume.mask, p), is_cut);
+  return select(is_cut, of_mask * mask_gradient_scale, gradient);
 }
 
 /// A material's gradient, corrected where the surface at `t` is that of a cut. `ray` is on the main grid, and enters

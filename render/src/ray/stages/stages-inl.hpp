@@ -12,6 +12,8 @@
 //
 #include "ray/stages/sample-inl.hpp"
 //
+#include "ray/stages/regions-inl.hpp"
+//
 #include "ray/stages/classify-inl.hpp"
 //
 #include "ray/stages/shade-inl.hpp"

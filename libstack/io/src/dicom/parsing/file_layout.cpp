@@ -146,6 +146,7 @@ void DicomFileLayout::read_data_set(ElementReader& reader, std::string_view head
     }
     return;
   }
+  if (storage_class == structure_set_class) attributes = head.substr(begin, reader.offset() - begin);
 }
 
 void DicomFileLayout::read_items(const InputFile& file, std::uint64_t offset) {

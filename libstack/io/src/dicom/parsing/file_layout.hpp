@@ -11,6 +11,8 @@
 
 namespace lamina::detail {
 
+inline constexpr std::string_view structure_set_class = "1.2.840.10008.5.1.4.1.1.481.3";
+
 [[nodiscard]] bool is_dicom(std::string_view head);
 
 struct ByteRange {
@@ -32,7 +34,7 @@ struct DicomFileLayout {
   std::string storage_class;
   std::string series_uid;
   DicomEncoding encoding;
-  /// The elements of the data set ahead of the pixels.
+  /// The elements of the data set ahead of the pixels. Of a file with no pixels, only a structure set keeps them.
   std::string attributes;
 
   enum class Pixels : std::uint8_t { none, native, encapsulated, floats };

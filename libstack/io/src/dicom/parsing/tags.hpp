@@ -128,6 +128,17 @@ inline constexpr Attribute largest_fraction{0x0062000E, "Maximum Fractional Valu
 inline constexpr Attribute dose_units{0x30040002, "Dose Units"};
 inline constexpr Attribute frame_offsets{0x3004000C, "Grid Frame Offset Vector"};
 inline constexpr Attribute dose_scaling{0x3004000E, "Dose Grid Scaling"};
+inline constexpr Attribute rois{0x30060020, "Structure Set ROI Sequence"};
+inline constexpr Attribute roi_number{0x30060022, "ROI Number"};
+inline constexpr Attribute referenced_frame_of_reference{0x30060024, "Referenced Frame of Reference UID"};
+inline constexpr Attribute roi_name{0x30060026, "ROI Name"};
+inline constexpr Attribute roi_color{0x3006002A, "ROI Display Color"};
+inline constexpr Attribute roi_contours{0x30060039, "ROI Contour Sequence"};
+inline constexpr Attribute contours{0x30060040, "Contour Sequence"};
+inline constexpr Attribute contour_type{0x30060042, "Contour Geometric Type"};
+inline constexpr Attribute contour_point_count{0x30060046, "Number of Contour Points"};
+inline constexpr Attribute contour_data{0x30060050, "Contour Data"};
+inline constexpr Attribute referenced_roi{0x30060084, "Referenced ROI Number"};
 inline constexpr Attribute shared_groups{0x52009229, "Shared Functional Groups Sequence"};
 inline constexpr Attribute frame_groups{0x52009230, "Per-frame Functional Groups Sequence"};
 

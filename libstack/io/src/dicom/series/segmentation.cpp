@@ -49,22 +49,63 @@ SegmentPlanes find_planes(const DicomSlices& images) {
   return planes;
 }
 
+// Calls `mark(i, label)` for each pixel of the image that belongs to a segment.
+template <class Mark>
+void for_each_marked(std::span<const std::byte> pixels, const DicomSlice& image, const Mark& mark) {
+  const std::size_t pixel_bytes = sample_bytes(image.file->layout.type);
+  const int threshold = image.file->segment_threshold.value();
+  for (std::size_t i = 0; i < static_cast<std::size_t>(image.image->tile.area()); ++i) {
+    const int pixel = std::to_integer<int>(pixels[i * pixel_bytes]) |
+                      (pixel_bytes == 2 ? std::to_integer<int>(pixels[2 * i + 1]) << 8 : 0);
+    if (pixel >= threshold) mark(i, image.image->segment == 0 ? pixel : image.image->segment);
+  }
+}
+
 // Draws a segment into a plane; the higher label wins, whatever the order. Returns whether two labels overlapped.
 template <class Label>
 bool paint(std::span<const std::byte> pixels, const DicomSlice& image, std::span<std::byte> plane) {
-  const std::size_t pixel_bytes = sample_bytes(image.file->layout.type);
-  const int threshold = image.file->segment_threshold.value();
-  const std::span<Label> labels(reinterpret_cast<Label*>(plane.data()), plane.size() / sizeof(Label));
+  auto* labels = reinterpret_cast<Label*>(plane.data());
   bool overlaps = false;
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    const int pixel = std::to_integer<int>(pixels[i * pixel_bytes]) |
-                      (pixel_bytes == 2 ? std::to_integer<int>(pixels[2 * i + 1]) << 8 : 0);
-    if (pixel < threshold) continue;
-    const auto label = static_cast<Label>(image.image->segment == 0 ? pixel : image.image->segment);
+  for_each_marked(pixels, image, [&](std::size_t i, int label) {
     overlaps = overlaps || (labels[i] != 0 && labels[i] != label);
-    labels[i] = std::max(labels[i], label);
-  }
+    labels[i] = std::max(labels[i], static_cast<Label>(label));
+  });
   return overlaps;
+}
+
+// Calls `take(i, pixels)` for each image, one at a time.
+void decode_segments(const DicomSlices& images, const LoadOptions& options, IoJob& job,
+                     const std::function<void(std::size_t, std::span<const std::byte>)>& take) {
+  std::mutex mutex;
+  const auto no_buffer = [](std::size_t /*image*/) { return std::span<std::byte>(); };
+  const auto take_in_turn = [&](std::size_t i, std::span<const std::byte> pixels) {
+    const std::lock_guard lock(mutex);
+    take(i, pixels);
+  };
+  // A label map with a frame missing would look whole.
+  for (const std::string& failure : decode_slices(images, options, job, no_buffer, take_in_turn).failures) {
+    if (!failure.empty()) throw FileError(failure);
+  }
+}
+
+std::map<int, Runs> load_segment_runs(const DicomSlices& images, const std::vector<int>& planes,
+                                      const LoadOptions& options, IoJob& job) {
+  std::map<int, Runs> by_label;
+  decode_segments(images, options, job, [&](std::size_t image, std::span<const std::byte> pixels) {
+    const std::size_t width = images[image].image->tile.width;
+    for_each_marked(pixels, images[image], [&](std::size_t i, int label) {
+      const Run voxel{planes[image], static_cast<int>(i / width), static_cast<int>(i % width),
+                      static_cast<int>(i % width) + 1};
+      Runs& runs = by_label[label];
+      if (!runs.empty() && runs.back().z == voxel.z && runs.back().y == voxel.y && runs.back().end_x == voxel.x) {
+        ++runs.back().end_x;
+      } else {
+        runs.push_back(voxel);
+      }
+    });
+  });
+  for (auto& entry : by_label) std::ranges::sort(entry.second);
+  return by_label;
 }
 
 }  // namespace
@@ -84,25 +125,17 @@ Series segmentation_series(DicomSlices images) {
     series.info.warnings.emplace_back(
         "the segments are fractional; a voxel counts from half of the largest fraction on");
 
+  series.load_runs = std::bind_front(load_segment_runs, images, planes.indices);
   series.load = [images = std::move(images), indices = std::move(planes.indices), placement, is_wide](
                     const LoadOptions& options, IoJob& job) {
     LoadResult result{Stack::allocate(is_wide ? VoxelType::uint16 : VoxelType::uint8, placement.extent(),
                                       placement.geometry(), images.front().file->metadata)};
     Edit edit = result.stack.edit();
-    std::mutex mutex;
     bool overlaps = false;
-    const auto take = [&](std::size_t i, std::span<const std::byte> pixels) {
-      const std::lock_guard lock(mutex);
+    decode_segments(images, options, job, [&](std::size_t i, std::span<const std::byte> pixels) {
       overlaps =
           (is_wide ? paint<std::uint16_t> : paint<std::uint8_t>)(pixels, images[i], edit.bytes(indices[i])) || overlaps;
-    };
-    // A label map with a frame missing would look whole.
-    for (const std::string& failure :
-         decode_slices(
-             images, options, job, [](std::size_t) { return std::span<std::byte>(); }, take)
-             .failures) {
-      if (!failure.empty()) throw FileError(failure);
-    }
+    });
     if (overlaps) result.warnings.emplace_back(overlap_warning);
     return result;
   };

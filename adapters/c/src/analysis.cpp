@@ -1,0 +1,178 @@
+// The C API for the statistics and the surfaces of labels.
+
+#include <cmath>
+
+#include "lamina/output_file.hpp"
+#include "lamina/statistics.hpp"
+#include "lamina/surfaces.hpp"
+#include "lamina_labels.h"
+#include "layers.hpp"
+#include "stop.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): these are the opaque handles of lamina_labels.h.
+struct lamina_statistics {
+  lamina::Statistics statistics;
+};
+
+struct lamina_surfaces {
+  std::vector<lamina::Mesh> meshes;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace lamina::c {
+namespace {
+
+std::optional<std::vector<int>> label_list(const int32_t* labels, int32_t count) {
+  check_array(labels, "labels", count, "label_count", max_label);
+  return labels != nullptr ? std::optional(std::vector<int>(labels, labels + count)) : std::nullopt;
+}
+
+template <class Item>
+const Item& item_at(const std::vector<Item>& items, int32_t index) {
+  if (index < 0 || index >= std::ssize(items))
+    throw InvalidArgument(detail::text("index is ", index, ", and there are ", items.size()));
+  return items[index];
+}
+
+std::string table_text(const lamina_statistics* statistics, int32_t format) {
+  const Statistics& own = LAMINA_REQUIRED(statistics)->statistics;
+  switch (enum_of(format, LAMINA_TABLE_DVH_CSV, "format")) {
+    case LAMINA_TABLE_JSON: return to_json(own);
+    case LAMINA_TABLE_CSV: return to_csv(own);
+    case LAMINA_TABLE_TEXT: return to_table(own);
+    default: return histograms_to_csv(own);
+  }
+}
+
+template <class Make>
+lamina_status create_surfaces(const lamina_surface_options* options, lamina_surfaces** surfaces, const Make& make) {
+  return create(surfaces, [&] {
+    const lamina_surface_options given = read_struct(options);
+    const StopScope stop(given.stop);
+    return make(SurfaceOptions{label_list(given.labels, given.label_count),
+                               given.has_smoothing != 0 ? std::optional(given.smoothing) : std::nullopt,
+                               given.decimation, given.threads, stop.token});
+  });
+}
+
+}  // namespace
+}  // namespace lamina::c
+
+lamina_status lamina_statistics_create(const lamina_stack* const* maps, int32_t map_count,
+                                       const lamina_statistics_options* options, lamina_statistics** statistics,
+                                       char** warnings) {
+  return c::guarded([&] {
+    LAMINA_REQUIRED(statistics);
+    const lamina_statistics_options given = c::read_struct(options);
+    const c::StopScope stop(given.stop);
+    const auto choice = [](int32_t number) { return number == 0 ? std::nullopt : std::optional(number > 0); };
+    auto made = std::make_unique<lamina_statistics>(lamina_statistics{
+        lamina::label_statistics(c::stacks_of(maps, "maps", map_count, "map_count"),
+                                 {c::stack_if_set(given.scan),
+                                  c::stacks_of(given.reference, "reference", given.reference_count, "reference_count"),
+                                  c::label_list(given.labels, given.label_count), choice(given.peak),
+                                  choice(given.dose), given.threads, stop.token})});
+    if (warnings != nullptr) *warnings = c::new_text(c::join_lines(made->statistics.warnings)).release();
+    *statistics = made.release();
+  });
+}
+
+lamina_status lamina_statistics_get_count(const lamina_statistics* statistics, int32_t* label_count) {
+  return c::guarded([&] {
+    *LAMINA_REQUIRED(label_count) = static_cast<int32_t>(LAMINA_REQUIRED(statistics)->statistics.labels.size());
+  });
+}
+
+lamina_status lamina_statistics_get_label(const lamina_statistics* statistics, int32_t index,
+                                          lamina_label_statistics* label) {
+  return c::guarded([&] {
+    const lamina::Statistics& all = LAMINA_REQUIRED(statistics)->statistics;
+    const lamina::LabelStatistics& row = c::item_at(all.labels, index);
+    const double none = NAN;
+    const auto values = row.values.value_or(lamina::ValueStatistics{0, none, none, none, none, none});
+    const auto agreement = row.agreement.value_or(lamina::Agreement{none});
+    const auto distances = agreement.distances.value_or(lamina::SurfaceDistances{none, none, none});
+    lamina_label_statistics own{.name = row.info.name.c_str(),
+                                .label = row.info.label,
+                                .has_spacing = all.has_spacing ? 1 : 0,
+                                .voxels = row.shape.voxels,
+                                .volume_ml = all.has_spacing ? row.shape.volume_mm3 / 1000 : none,
+                                .mean = values.mean,
+                                .deviation = values.deviation,
+                                .min = values.min,
+                                .max = values.max,
+                                .median = values.median,
+                                .peak = values.peak.value_or(none),
+                                .dice = agreement.dice,
+                                .mean_distance_mm = distances.mean_mm,
+                                .hausdorff_95_mm = distances.percentile_95_mm,
+                                .hausdorff_mm = distances.hausdorff_mm};
+    const auto set_point = [&](double* xyz, const lamina::Vec3& point) {
+      c::set_vec(xyz, row.shape.voxels > 0 ? point : point * none);
+    };
+    set_point(own.centroid_mm, row.shape.centroid_mm);
+    set_point(own.low_mm, row.shape.low_mm);
+    set_point(own.high_mm, row.shape.high_mm);
+    c::write_struct(label, own);
+  });
+}
+
+lamina_status lamina_statistics_to_text(const lamina_statistics* statistics, int32_t format, char** text) {
+  return c::guarded([&] {
+    LAMINA_REQUIRED(text);
+    *text = c::new_text(c::table_text(statistics, format)).release();
+  });
+}
+
+lamina_status lamina_statistics_save(const lamina_statistics* statistics, int32_t format, const char* path) {
+  return c::guarded([&] {
+    const std::string content = c::table_text(statistics, format);
+    lamina::OutputFile file(LAMINA_REQUIRED(path));
+    file.write(std::as_bytes(std::span(content)));
+    file.commit();
+  });
+}
+
+void lamina_statistics_release(lamina_statistics* statistics) { delete statistics; }
+
+lamina_status lamina_surfaces_of_labels(const lamina_stack* const* maps, int32_t map_count,
+                                        const lamina_surface_options* options, lamina_surfaces** surfaces) {
+  return c::create_surfaces(options, surfaces, [&](const lamina::SurfaceOptions& own) {
+    return lamina::label_surfaces(c::stacks_of(maps, "maps", map_count, "map_count"), own);
+  });
+}
+
+lamina_status lamina_surfaces_of_isovalue(const lamina_stack* stack, double value,
+                                          const lamina_surface_options* options, lamina_surfaces** surfaces) {
+  return c::create_surfaces(options, surfaces, [&](const lamina::SurfaceOptions& own) {
+    std::vector<lamina::Mesh> meshes;
+    meshes.push_back(lamina::isosurface(LAMINA_REQUIRED(stack)->stack, value, own));
+    return meshes;
+  });
+}
+
+lamina_status lamina_surfaces_get_count(const lamina_surfaces* surfaces, int32_t* mesh_count) {
+  return c::guarded(
+      [&] { *LAMINA_REQUIRED(mesh_count) = static_cast<int32_t>(LAMINA_REQUIRED(surfaces)->meshes.size()); });
+}
+
+lamina_status lamina_surfaces_get_mesh(const lamina_surfaces* surfaces, int32_t index, lamina_mesh* mesh) {
+  return c::guarded([&] {
+    const lamina::Mesh& own = c::item_at(LAMINA_REQUIRED(surfaces)->meshes, index);
+    const auto [r, g, b] = color_of(own.info);
+    c::write_struct(mesh, {.name = own.info.name.c_str(),
+                           .label = own.info.label,
+                           .color = static_cast<uint32_t>(r << 16 | g << 8 | b),
+                           .points_mm = reinterpret_cast<const float*>(own.points_mm.data()),
+                           .triangles = reinterpret_cast<const uint32_t*>(own.triangles.data()),
+                           .point_count = own.points_mm.size(),
+                           .triangle_count = own.triangles.size(),
+                           .volume_ml = volume_mm3(own) / 1000});
+  });
+}
+
+lamina_status lamina_surfaces_save(const lamina_surfaces* surfaces, const char* path) {
+  return c::guarded([&] { lamina::save_meshes(LAMINA_REQUIRED(path), LAMINA_REQUIRED(surfaces)->meshes); });
+}
+
+void lamina_surfaces_release(lamina_surfaces* surfaces) { delete surfaces; }

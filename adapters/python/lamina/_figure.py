@@ -1,0 +1,133 @@
+"""`figure`, `contact_sheet` and `movie`, which draw annotated pictures."""
+
+from __future__ import annotations
+
+import os
+from ctypes import byref, c_void_p
+from typing import Any, Sequence
+
+from . import _structs
+from ._errors import InvalidArgument
+from ._files import Path
+from ._layers import VolumeLayer, set_layers
+from ._native import (
+    Handle, address_array, check, create, encode, full_library, handle_of, int32, interruptible, library, take_text,
+    text_array, warn_caller)
+from ._picture import Picture
+from ._render import Renderer, default_renderer
+from ._scene import Scene, choose_scene
+from ._segmentation import Labels, Segmentation, Selectors, as_stack
+from ._stack import Stack
+
+
+def _showing_only(scene: Scene, labels: list[int]) -> Scene:
+    styles = {style["label"]: style for style in scene.to_dict()["labels"]["styles"]}
+    shown = [{**styles.get(label, {"label": label}), "visible": True} for label in labels]
+    return scene.replace(labels={"others_visible": False, "styles": shown})
+
+
+class _Request:
+    """The arguments of `figure`, as the C API takes them."""
+
+    def __init__(self, stack: Stack, scene: Scene | None, *, panels: str | Sequence[str] = (),
+                 columns: int | None = None, dpi: float | None = None, annotate: bool = False,
+                 scale_bar: bool = False, color_bar: bool = False, orientation: bool = False, caption: str = "",
+                 legend: bool = True, labels: Labels | None = None, only: Selectors | None = None,
+                 outline: bool | float = False, label_opacity: float | None = None, preset: str | None = None,
+                 mask: Stack | None = None, fused: Stack | None = None, volumes: Sequence[VolumeLayer] = (),
+                 volume_styles: Sequence[dict[str, Any]] | None = None, renderer: Renderer | None = None,
+                 **fields: Any) -> None:
+        listed = panels.split(",") if isinstance(panels, str) else panels
+        self.figure = _structs.FigureOptions(
+            panels=text_array(listed), caption=encode(caption), dpi=float(dpi or 0), columns=int32(columns or 0),
+            has_size="size" in fields, scale_bar=bool(scale_bar or annotate), color_bar=bool(color_bar or annotate),
+            orientation=bool(orientation or annotate), hides_legend=not legend)
+        self.layers = _structs.FrameOptions()
+        self._stacks = set_layers(self.layers, mask, labels, fused, volumes)
+        self.renderer = handle_of(renderer or default_renderer(), Renderer)
+
+        if volume_styles is not None:
+            fields["volumes"] = volume_styles
+        own = choose_scene(stack, scene, preset, fields, has_layers=fused is not None or bool(volumes))
+        if outline:
+            own = own.replace(labels={"outline": True}, outline_width_px=None if outline is True else outline)
+        if label_opacity is not None:
+            own = own.replace(labels={"opacity": label_opacity})
+        if only is not None:
+            if labels is None:
+                raise InvalidArgument("only chooses among labels, and there are none")
+            own = _showing_only(own, Segmentation.of(labels).find(only))
+        self.scene = own._handle
+
+    def draw(self, stack: Stack) -> Picture:
+        def run(stop: int | None) -> Handle:
+            self.layers.stop = stop
+            return create(full_library().lamina_draw_figure, library.lamina_picture_release, self.renderer,
+                          stack._handle, self.scene, byref(self.layers), byref(self.figure))
+
+        return Picture(interruptible(run), self.figure.dpi or None)
+
+
+def figure(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Picture:
+    """Draws panels of a scene, with one colour bar beside them and a legend of the labels below. Ctrl-C ends it.
+
+    What may make the picture mislead comes as a `ScanWarning`.
+
+    Args:
+        panels: Texts of the form "KIND[:CONTENT][@MM][=TITLE]". The kinds are axial, coronal, sagittal, mip, 3d and
+            view; the contents are scan, fused and both. With none, the figure has the scene alone.
+        columns: The panels in a row.
+        dpi: Makes the text 8 points high on paper, and goes into the file. Without `size`, panels are 170 mm wide.
+        scale_bar, color_bar, orientation: Each draws that annotation, and `annotate` all three.
+        caption: A line of text at the top.
+        legend: `False` leaves out the list of the labels.
+        only: The labels to show, as for `Segmentation.find`.
+        outline: Draws smooth edges of the labels on slices and projections. A number is their width in pixels.
+        label_opacity: From 0 to 1.
+        renderer: Another than the one that `render` keeps.
+        options: `preset`, `mask`, `labels`, `fused`, `volumes`, `volume_styles` and the scene's fields, as for
+            `Renderer.render`.
+    """
+    stack = as_stack(stack)
+    return _Request(stack, scene, **options).draw(stack)
+
+
+def contact_sheet(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Picture:
+    """Three slices and the 3D view in one picture. The slices pass through the labels. See `figure` for the options."""
+    if options.keys() & {"panels", "columns"}:
+        raise InvalidArgument("a contact sheet has its own panels; use lamina.figure for others")
+    stack = as_stack(stack)
+    request = _Request(stack, scene, **options)
+    request.figure.contact_sheet = True
+    return request.draw(stack)
+
+
+def movie(path: Path, stack: Stack | Sequence[Stack] | Any, scene: Scene | None = None, *, motion: str | None = None,
+          frames: int | None = None, fps: float | None = None, contact_sheet: bool = False, **options: Any) -> None:
+    """Writes a movie of a figure as .mp4 or .gif, with ffmpeg. The file appears whole or not at all.
+
+    Args:
+        stack: One stack, or a list of time frames.
+        motion: "turntable", which is the default for one stack; "sweep", which moves a slice; or "time".
+        frames: By default 100, or one for each voxel of a sweep.
+        fps: By default 25, or 10 for "time".
+        contact_sheet: Makes each frame a contact sheet.
+        options: As for `figure`.
+    """
+    stacks = [as_stack(one) for one in (stack if isinstance(stack, Sequence) else [stack])]
+    if not stacks:
+        raise InvalidArgument("a movie needs a stack")
+    request = _Request(stacks[0], scene, **options)
+    request.figure.contact_sheet = bool(contact_sheet)
+    own = _structs.MovieOptions(path=encode(os.fsencode(path)), frames_per_second=float(fps or 0),
+                                motion=encode(motion or ("time" if len(stacks) > 1 else "turntable")),
+                                frames=int32(frames or 0))
+    addresses, text = address_array([one._handle for one in stacks]), c_void_p()
+
+    def write(stop: int | None) -> None:
+        request.layers.stop = stop
+        check(full_library().lamina_write_movie(request.renderer, addresses, len(stacks), request.scene,
+                                                byref(request.layers), byref(request.figure), byref(own), byref(text)))
+
+    interruptible(write)
+    warn_caller(take_text(text))

@@ -1,0 +1,124 @@
+"""`Segmentation`, and `load_labels`, which reads one."""
+
+from __future__ import annotations
+
+import json
+import os
+from ctypes import byref, c_int32, c_void_p
+from typing import Any, Iterable, Mapping, Sequence, Union
+
+from . import _structs
+from ._errors import InvalidArgument
+from ._files import Path, decoder_command
+from ._images import is_image
+from ._native import (
+    Handle, address_array, check, encode, full_library, handle_of, int32, interruptible, take_text, text_array,
+    warn_caller)
+from ._stack import Stack
+
+_MAX_LABEL_MAPS, _MAX_LABEL = 32, 65535
+
+#: A label's number, or a text such as "liver", "3-7" or "rib*"; or several of those.
+Selectors = Union[int, str, Iterable[Union[int, str]]]
+
+
+def as_stack(given: Stack | Any) -> Stack:
+    """An image of nibabel or SimpleITK counts as a stack."""
+    stack = Stack(given) if is_image(given) else given
+    handle_of(stack, Stack)
+    return stack
+
+
+class Segmentation:
+    """Labels with their names and colours. Every call that takes labels takes this, or just a label map.
+
+    Args:
+        maps: A label map, as a stack or an image of nibabel or SimpleITK. Or a list of those, if labels overlap.
+        names: For each label, its name. It is stored in the stack, as is its colour.
+        colors: For each label, its colour as "#RRGGBB".
+
+    Attributes:
+        maps: The label maps. Each label is in one of them.
+    """
+
+    def __init__(self, maps: Stack | Sequence[Stack] | Any, *, names: Mapping[int, str] | None = None,
+                 colors: Mapping[int, str] | None = None) -> None:
+        self.maps = tuple(map(as_stack, maps if isinstance(maps, (list, tuple)) else [maps]))
+        if not self.maps:
+            raise InvalidArgument("a segmentation needs a label map")
+        names, colors = names or {}, colors or {}
+        for stack in self.maps:
+            for label in sorted({*names, *colors}):
+                name, color = (encode(texts[label]) if label in texts else None for texts in (names, colors))
+                check(full_library().lamina_stack_describe_label(stack._handle, int32(label), name, color))
+
+    @staticmethod
+    def of(labels: Labels) -> Segmentation:
+        """`labels` itself if it is one already."""
+        return labels if isinstance(labels, Segmentation) else Segmentation(labels)
+
+    def _addresses(self) -> tuple[Any, int]:
+        return address_array([stack._handle for stack in self.maps]), len(self.maps)
+
+    @property
+    def names(self) -> dict[int, str]:
+        """The labels that have a voxel, each with its name or an empty text."""
+        library, text = full_library(), c_void_p()
+        shapes = Handle(library.lamina_statistics_release)
+        check(library.lamina_statistics_create(*self._addresses(), None, shapes.result, None))
+        check(library.lamina_statistics_to_text(shapes, 0, byref(text)))
+        return {row["label"]: row["name"] for row in json.loads(take_text(text))["labels"]}
+
+    def find(self, selectors: Selectors) -> list[int]:
+        """The labels that match, with a `ScanWarning` for each selector that no voxel has."""
+        listed = selectors if isinstance(selectors, Iterable) and not isinstance(selectors, str) else [selectors]
+        labels, count, text = (c_int32 * _MAX_LABEL)(), c_int32(), c_void_p()
+        check(full_library().lamina_choose_labels(*self._addresses(), text_array(map(str, listed)), labels,
+                                                  byref(count), byref(text)))
+        warn_caller(take_text(text))
+        return list(labels[:count.value])
+
+    def _choose(self, options: _structs.Struct, only: Selectors | None) -> None:
+        """Sets the `labels` of a struct, which then keeps their array alive."""
+        if only is not None:
+            chosen = self.find(only)
+            options.labels, options.label_count = (c_int32 * (len(chosen) + 1))(*chosen), len(chosen)
+
+    def __repr__(self) -> str:
+        return f"<lamina.Segmentation in {len(self.maps)} label map{'s' * (len(self.maps) > 1)}>"
+
+
+#: What `Segmentation` takes, or one of those.
+Labels = Union[Segmentation, Stack, Sequence[Stack], Any]
+
+
+def load_labels(paths: Path | Sequence[Path], scan: Stack | Any = None, *, table: Path | None = None,
+                confined: bool = False, threads: int = 0) -> Segmentation:
+    """Reads a label map, a DICOM segmentation, an RT structure set, a folder of masks, or a list of those.
+
+    Labels that overlap stay whole. Each problem comes as a `ScanWarning`. Ctrl-C ends it.
+
+    Args:
+        scan: The scan that the labels are for. A structure set needs it, as contours have no voxels.
+        table: A file of names and colours from 3D Slicer or ITK-SNAP.
+        confined: As for a `Catalog`.
+    """
+    library = full_library()
+    listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
+    grid = None if scan is None else as_stack(scan)._handle
+    options = _structs.LabelOptions(scan=grid.address if grid else None, decoder_command=decoder_command(),
+                                    table=None if table is None else encode(os.fsencode(table)),
+                                    threads=int32(threads), confined=bool(confined))
+    addresses, count, text = (c_void_p * _MAX_LABEL_MAPS)(), c_int32(), c_void_p()
+
+    def load(stop: int | None) -> None:
+        options.stop = stop
+        check(library.lamina_load_labels(text_array(map(os.fsencode, listed)), byref(options), addresses, byref(count),
+                                         byref(text)))
+
+    try:
+        interruptible(load)
+    finally:
+        handles = [Handle(library.lamina_stack_release, address=address) for address in addresses[:count.value]]
+    warn_caller(take_text(text))
+    return Segmentation([Stack._adopt(handle) for handle in handles])

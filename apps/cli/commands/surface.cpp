@@ -1,0 +1,62 @@
+// `lamina surface`: writes the meshes of labels, or of an isovalue.
+
+#include <fmt/format.h>
+
+#include "commands/labelled_scan.hpp"
+#include "lamina/detail/printable.hpp"
+#include "lamina/output_file.hpp"
+#include "options/parsing.hpp"
+#include "program.hpp"
+#include "terminal/messages.hpp"
+
+namespace lamina::cli {
+
+SurfaceOptions MeshArguments::options(int threads) const {
+  SurfaceOptions own{.threads = threads};
+  const auto read = [&](const char* flag, const std::optional<std::string>& value, auto& field) {
+    from_flag(flag, [&] {
+      if (value) field = parse_number(*value);
+      check_surface_options(own);
+    });
+  };
+  read("--smoothing", smoothing, own.smoothing);
+  read("--decimate", decimation, own.decimation);
+  return own;
+}
+
+void run_surface(const SurfaceArguments& arguments) {
+  SurfaceOptions options = arguments.mesh.options(arguments.source.threads);
+  const std::filesystem::path output = arguments.output;
+  const auto one_path = from_flag("-o", [&] { return mesh_paths(output, std::array{Mesh{}}); }).front();
+  if (one_path.filename() == output.filename()) check_writable(output);
+
+  std::vector<Mesh> meshes;
+  FileSet inputs;
+  if (arguments.isovalue) {
+    const double value = from_flag("--isovalue", [&] { return parse_number(*arguments.isovalue); });
+    const Input input(arguments.source.input, options.threads);
+    const Stack scan = input.load();
+    input.print_warnings();
+    input.add_all_files(inputs);
+    meshes.push_back(isosurface(scan, value, options));
+  } else {
+    const LabelledScan loaded = load_labelled_scan(arguments.source);
+    if (const Metadata metadata = loaded.labels.front().metadata();
+        metadata.labels.empty() && !metadata.modality.empty()) {
+      throw InvalidArgument(
+          fmt::format("this is a {} scan, and no label map; give --isovalue, or --labels", metadata.modality));
+    }
+    inputs = loaded.files;
+    options.labels = loaded.chosen;
+    meshes = label_surfaces(loaded.labels, options);
+  }
+  const std::vector<std::filesystem::path> paths = mesh_paths(output, meshes);
+  for (const std::filesystem::path& path : paths) check_not_an_input("-o", path, inputs);
+  save_meshes(output, meshes);
+  for (std::size_t i = 0; i < meshes.size(); ++i) {
+    fmt::print("{}: {}, {} triangles, {:.4g} ml\n", detail::printable(paths[i].native()), name_of(meshes[i].info),
+               meshes[i].triangles.size(), volume_mm3(meshes[i]) / 1000);
+  }
+}
+
+}  // namespace lamina::cli

@@ -1,0 +1,130 @@
+#include "labels/label_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "lamina/label_maps.hpp"
+#include "read_errors.hpp"
+#include "strings.hpp"
+
+namespace lamina::detail {
+namespace {
+
+// One label's words. The colour is empty if the table has none.
+struct TableRow {
+  std::string label;
+  std::string name;
+  std::array<std::string, 3> rgb;
+};
+
+std::optional<double> table_number(std::string_view word) {
+  const std::optional<std::vector<double>> numbers = parse_numbers(word, " ");
+  return numbers && numbers->size() == 1 ? std::optional(numbers->front()) : std::nullopt;
+}
+
+// Splits a line of CSV (RFC 4180), and keeps empty cells.
+std::vector<std::string> csv_cells(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"') {
+      if (!is_quoted && i > 0 && line[i - 1] == '"') cells.back() += '"';
+      is_quoted = !is_quoted;
+    } else if (line[i] == separator && !is_quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += line[i];
+    }
+  }
+  return cells;
+}
+
+// 3D Slicer's table with a header. Spreadsheets in many countries save it with semicolons.
+class SlicerCsv {
+ public:
+  explicit SlicerCsv(std::string_view header) {
+    if (const std::size_t first = header.find_first_of(",;\t"); first != std::string_view::npos)
+      separator_ = header[first];
+    for (const std::string& cell : csv_cells(header, separator_)) columns_.push_back(lower_case(trimmed(cell)));
+  }
+
+  [[nodiscard]] bool is_header() const { return std::ranges::count(columns_, "labelvalue") > 0; }
+
+  [[nodiscard]] TableRow read(std::string_view line) const {
+    const std::vector<std::string> cells = csv_cells(line, separator_);
+    const auto cell = [&](std::string_view column) {
+      const std::size_t index = std::ranges::find(columns_, column) - columns_.begin();
+      return index < std::min(cells.size(), columns_.size()) ? std::string(trimmed(cells[index])) : "";
+    };
+    return {cell("labelvalue"), cell("name"), {cell("color_r"), cell("color_g"), cell("color_b")}};
+  }
+
+ private:
+  char separator_ = ',';
+  std::vector<std::string> columns_;
+};
+
+// ITK-SNAP writes `LABEL R G B ALPHA VISIBLE MESH "NAME"`. Slicer and FreeSurfer write `LABEL NAME R G B ALPHA`.
+TableRow read_spaced_row(std::string_view line) {
+  const std::vector<std::string_view> words = split(line, " \t");
+  const auto is_number = [](std::string_view word) { return table_number(word).has_value(); };
+  const auto rgb_at = [&](std::size_t i) {
+    return std::array{std::string(words[i]), std::string(words[i + 1]), std::string(words[i + 2])};
+  };
+  const auto name_in = [&](std::size_t first, std::size_t end) {
+    std::string_view name = first < end ? std::string_view(words[first].begin(), words[end - 1].end()) : "";
+    if (name.size() > 1 && name.front() == name.back() && (name.front() == '"' || name.front() == '\''))
+      name = name.substr(1, name.size() - 2);
+    return std::string(name);
+  };
+  const std::string label(words.front());
+  constexpr std::size_t snap_numbers = 7;
+  if (words.size() > snap_numbers && std::all_of(words.begin(), words.begin() + snap_numbers, is_number))
+    return {label, name_in(snap_numbers, words.size()), rgb_at(1)};
+  for (const int count : {4, 3}) {
+    if (std::ssize(words) >= count + 2 && std::all_of(words.end() - count, words.end(), is_number))
+      return {label, name_in(1, words.size() - count), rgb_at(words.size() - count)};
+  }
+  if (words.size() < 2 || (words.size() > 2 && std::ranges::all_of(words, is_number))) return {};
+  return {label, name_in(1, words.size())};
+}
+
+std::optional<Rgb8> color_in(const TableRow& row, std::string_view line) {
+  if (std::ranges::all_of(row.rgb, &std::string::empty)) return std::nullopt;
+  const auto level = [&](int channel) {
+    const double number = table_number(row.rgb[channel]).value_or(-1);
+    if (number < 0 || number > UINT8_MAX || number != std::floor(number))
+      throw FileError(text("has the line ", quoted_text(line), ", whose colour is not three whole numbers up to 255"));
+    return static_cast<std::uint8_t>(number);
+  };
+  return Rgb8{level(0), level(1), level(2)};
+}
+
+}  // namespace
+
+std::vector<LabelInfo> parse_label_table(std::string_view content) {
+  if (content.find('\0') != std::string_view::npos) throw FileError("is not UTF-8 text; save it as that");
+  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
+  std::vector<LabelInfo> table;
+  std::optional<SlicerCsv> csv;
+  std::set<double> seen;
+  for (const std::string_view line : split(content, "\r\n")) {
+    if (line.starts_with('#') || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
+    if (const SlicerCsv header(line); seen.empty() && header.is_header()) {
+      csv = header;
+      continue;
+    }
+    const TableRow row = csv ? csv->read(line) : read_spaced_row(line);
+    const double label = table_number(row.label).value_or(-1);
+    if (label < 0 || label != std::floor(label))
+      throw FileError(text("has the line ", quoted_text(line), ", which is not a label's number and its name"));
+    if (!seen.insert(label).second) throw FileError(text("has the label ", label, " twice; remove one"));
+    if (label >= 1 && label <= max_label)
+      table.push_back({static_cast<int>(label), printable(row.name), color_in(row, line)});
+  }
+  if (table.empty()) throw FileError("lists no label");
+  return table;
+}
+
+}  // namespace lamina::detail

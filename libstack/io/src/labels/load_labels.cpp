@@ -1,0 +1,192 @@
+#include "lamina/load_labels.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "catalog.hpp"
+#include "files/input_file.hpp"
+#include "files/listing.hpp"
+#include "input_limits.hpp"
+#include "labels/contour_filling.hpp"
+#include "labels/label_table.hpp"
+#include "labels/mask_folder.hpp"
+#include "strings.hpp"
+
+namespace lamina {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::LabelSegment;
+using detail::path_message;
+
+// Runs `read`, and puts the path before the message of what it throws.
+template <class Read>
+auto about_file(const fs::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const FileError& error) {
+    throw FileError(path_message(path, error.what()));
+  } catch (const Unsupported& error) {
+    throw Unsupported(path_message(path, error.what()));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(path_message(path, error.what()));
+  }
+}
+
+std::optional<detail::FileSource> structure_set_at(const fs::path& path) {
+  std::optional<detail::FileSource> found;
+  detail::failure_of([&] {
+    std::error_code ignored;
+    std::vector<detail::FileSource> files{{absolute(path, ignored)}};
+    if (is_directory(path, ignored)) {
+      detail::IoJob job{OpenOptions{}};
+      detail::DiscoveryResult unlisted;
+      files = list_folder(files.front().path, true, job, unlisted);
+    }
+    if (files.size() == 1 && begins_as_structure_set(files.front())) found = files.front();
+  });
+  return found;
+}
+
+// Reads sources one by one, and then joins their labels.
+class LabelLoader {
+ public:
+  LabelLoader(const LabelOptions& options, bool is_only_source) : options_(options), is_only_source_(is_only_source) {}
+
+  void add(const LabelSource& source) {
+    if (const auto contours = source.catalog ? std::nullopt : structure_set_at(source.path))
+      return about_file(source.path, [&] { add_contours(*contours); });
+    const LoadOptions& loading = options_.loading;
+    const Catalog catalog = source.catalog ? *source.catalog
+                                           : Catalog::open(source.path, {.threads = loading.threads,
+                                                                         .confined = options_.confined,
+                                                                         .stop = loading.stop,
+                                                                         .progress = loading.progress});
+    if (source.series || !is_mask_folder(catalog)) return add_series(source, catalog);
+    for (detail::NamedSegments& mask : detail::load_masks(catalog, loading, result_.warnings)) join(std::move(mask));
+  }
+
+  [[nodiscard]] LabelResult finish() {
+    if (!segments_.empty()) result_.maps = pack_segments(std::move(segments_));
+    for (Stack& map : result_.maps) place_like_scan(map);
+    return result_;
+  }
+
+ private:
+  void add_contours(const detail::FileSource& file) {
+    if (!options_.scan) throw InvalidArgument("has contours and no voxels; give the scan that they were drawn on too");
+    detail::StructureSet set = read_structure_set(file);
+    join({file.path,
+          fill_contours(set, {options_.scan->placement(), options_.scan->metadata()}, options_.loading.stop)});
+    result_.warnings.insert(result_.warnings.end(), set.warnings.begin(), set.warnings.end());
+  }
+
+  void add_series(const LabelSource& source, const Catalog& catalog) {
+    LoadOptions loading = options_.loading;
+    loading.series = source.series.value_or(0);
+    loading.frame = source.frame;
+    loading.palette_indices = true;
+    auto [map, warnings] = catalog.load(loading);
+    if (map.voxel_type() == VoxelType::rgb8)
+      throw Unsupported(path_message(source.path, "is in colour; give one of numbers"));
+    const bool overlaps = std::erase(warnings, detail::overlap_warning) > 0;
+    if (!source.catalog) {
+      for (const SkippedFile& file : catalog.skipped()) result_.warnings.push_back(file.message());
+      std::ranges::copy(catalog.series()[loading.series].warnings, std::back_inserter(result_.warnings));
+    }
+    result_.warnings.insert(result_.warnings.end(), warnings.begin(), warnings.end());
+    if (is_only_source_ && !overlaps) return result_.maps.push_back(map);
+
+    detail::NamedSegments part{source.path, detail::segments_of(map, loading.threads).segments};
+    if (overlaps) {
+      detail::IoJob job(loading);
+      std::map<int, detail::Runs> whole =
+          detail::CatalogState::series_of(catalog, loading.series).load_runs(loading, job);
+      for (LabelSegment& segment : part.segments) segment.runs = std::move(whole[segment.info.label]);
+    }
+    if (part.segments.empty()) part.segments.push_back(detail::empty_segment(map));
+    join(std::move(part));
+  }
+
+  void join(detail::NamedSegments part) {
+    LabelInfo& first = part.segments.front().info;
+    // A mask has 1 or 255 for "inside", which is no number to keep.
+    const bool is_mask = part.segments.size() == 1 && first.name.empty();
+    const bool keeps_numbers =
+        !(is_mask && first.label == UINT8_MAX) &&
+        std::ranges::none_of(part.segments, [&](const LabelSegment& one) { return taken_.contains(one.info.label); });
+    const int shift = keeps_numbers ? 0 : (taken_.empty() ? 0 : *taken_.rbegin()) + 1 - first.label;
+    if (shift != 0 && !is_mask) {
+      result_.warnings.push_back(detail::text("the labels of ", detail::printable(part.path.filename().native()),
+                                              " have numbers that are taken, so ", shift, " is added to each"));
+    }
+    if (is_mask) first.name = detail::mask_name(part.path);
+    for (LabelSegment& segment : part.segments) {
+      segment.info.label += shift;
+      if (segment.info.label > max_label) throw Unsupported(detail::text("the labels need numbers past ", max_label));
+      taken_.insert(segment.info.label);
+      segments_.push_back(std::move(segment));
+    }
+  }
+
+  // Pictures from a segmentation program often state no voxel size.
+  void place_like_scan(Stack& map) {
+    if (!options_.scan) return;
+    const Metadata of_scan = options_.scan->metadata();
+    Metadata metadata = map.metadata();
+    if (metadata.has_spacing || !of_scan.has_spacing || map.extent() != options_.scan->extent()) return;
+    metadata.has_spacing = true;
+    metadata.has_orientation = of_scan.has_orientation;
+    Edit edit = map.edit();
+    edit.set_geometry(options_.scan->placement().geometry());
+    edit.set_metadata(metadata);
+    result_.warnings.emplace_back("the labels state no voxel size, so they are laid over the scan voxel for voxel");
+  }
+
+  const LabelOptions& options_;
+  bool is_only_source_;
+  LabelResult result_;
+  std::vector<LabelSegment> segments_;
+  std::set<int> taken_;
+};
+
+}  // namespace
+
+LabelResult load_labels(std::span<const LabelSource> sources, const LabelOptions& options) {
+  if (sources.empty()) throw InvalidArgument("there are no labels to load; give a file or a folder");
+  const std::vector<LabelInfo> table = options.table ? read_label_table(*options.table) : std::vector<LabelInfo>();
+  LabelLoader loader(options, sources.size() == 1);
+  for (const LabelSource& source : sources) loader.add(source);
+  LabelResult result = loader.finish();
+  if (options.table) apply_label_table(result.maps, table);
+  return result;
+}
+
+LabelResult load_labels(const fs::path& path, const LabelOptions& options) {
+  return load_labels(std::array{LabelSource{path}}, options);
+}
+
+bool is_structure_set(const fs::path& path) { return structure_set_at(path).has_value(); }
+
+std::vector<LabelInfo> read_label_table(const fs::path& path) {
+  return about_file(path, [&] {
+    std::error_code ignored;
+    const detail::InputFile file({absolute(path, ignored)});
+    if (file.size() > detail::max_text_header_bytes)
+      throw Unsupported("is longer than the limit of " + detail::bytes_text(detail::max_text_header_bytes));
+    return detail::parse_label_table(file.whole());
+  });
+}
+
+Stack flattened(const LabelMaps& maps) {
+  if (maps.empty()) throw InvalidArgument("there is no label map");
+  std::vector<LabelSegment> segments;
+  for (const Stack& map : maps) {
+    if (!detail::is_same_grid(maps.front().placement(), map.placement()))
+      throw InvalidArgument("the labels lie on different grids, so they cannot be one map; resample them first");
+    for (LabelSegment& segment : detail::segments_of(map, 0).segments) segments.push_back(std::move(segment));
+  }
+  return segments.empty() ? maps.front() : overlay_segments(segments);
+}
+
+}  // namespace lamina

@@ -1,0 +1,273 @@
+#include "figure_panels.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "color_scales.hpp"
+#include "lamina/detail/ascii.hpp"
+#include "lamina/detail/directions.hpp"
+#include "lamina/detail/names.hpp"
+#include "lamina/presets.hpp"
+#include "lamina/scene_bounds.hpp"
+#include "outlines.hpp"
+
+namespace lamina {
+namespace detail {
+namespace {
+
+using Kind = Panel::Kind;
+using Content = Panel::Content;
+
+constexpr Names<Kind, 6> panel_kinds{"panel", {"view", "axial", "coronal", "sagittal", "mip", "3d"}};
+
+bool is_plane_kind(Kind kind) { return PanelPlan{{kind}}.is_plane(); }
+
+// The patient's axis that a slice is perpendicular to.
+double Vec3::*axis_of(Kind plane) {
+  return plane == Kind::axial ? &Vec3::z : plane == Kind::coronal ? &Vec3::y : &Vec3::x;
+}
+
+Camera camera_for(Kind kind, const Camera& camera) {
+  Camera own = is_plane_kind(kind) ? Camera{.target_mm = camera.target_mm, .zoom = camera.zoom} : camera;
+  if (is_plane_kind(kind)) own.look_at_plane(panel_kinds.of(kind));
+  if (kind == Kind::mip) own.projection = Projection::orthographic;
+  return own;
+}
+
+// Along each axis, the place at which a slice cuts the most labels near their middles. It is always inside one of them.
+Vec3 point_through(const std::vector<LabelStatistics>& labels) {
+  constexpr std::size_t most_candidates = 256;
+  std::vector<const LabelShape*> shapes;
+  for (const LabelStatistics& label : labels) shapes.push_back(&label.shape);
+  std::ranges::stable_sort(shapes, std::greater(), &LabelShape::volume_mm3);
+  shapes.resize(std::min(shapes.size(), most_candidates));
+  Vec3 point;
+  for (const auto axis : {&Vec3::x, &Vec3::y, &Vec3::z}) {
+    const auto score = [&](const LabelShape* candidate) {
+      double sum = 0;
+      for (const LabelShape* shape : shapes) {
+        const double share =
+            (candidate->inner_point_mm.*axis - shape->low_mm.*axis) / (shape->high_mm.*axis - shape->low_mm.*axis);
+        // A larger label counts a little more.
+        sum += std::sqrt(std::max(0.0, share * (1 - share))) * std::pow(shape->volume_mm3, 1.0 / 6);
+      }
+      return sum;
+    };
+    point.*axis = std::ranges::max(shapes, {}, score)->inner_point_mm.*axis;
+  }
+  return point;
+}
+
+// The radiologist's window for the tissue that a CT's labels mark.
+Window ct_window_for(const std::vector<LabelStatistics>& labels) {
+  const auto are_all = [&](double low, double high) {
+    return std::ranges::all_of(labels, [&](const LabelStatistics& one) {
+      return one.values && one.values->median > low && one.values->median < high;
+    });
+  };
+  return are_all(-1e4, -400) ? Window{1500, -600} : are_all(250, 1e4) ? Window{1800, 400} : Window{400, 40};
+}
+
+class PanelPlanner {
+ public:
+  PanelPlanner(const Subject& subject, const Statistics& labels, Team* team)
+      : subject_(subject),
+        labels_(labels.labels),
+        team_(team),
+        metadata_(subject.stack.metadata()),
+        bounds_(enclosing_placement(subject.stack, subject.scene, subject.layers)),
+        has_ct_values_(labels.modality == "CT" && default_preset(metadata_) != "auto") {}
+
+  [[nodiscard]] PanelPlan plan(Panel panel, Size size, double pixel_mm) const {
+    const bool has_fused = subject_.layers.fused.has_value();
+    if (panel.content == Content::fused && !has_fused)
+      throw InvalidArgument("a panel shows the fused scan, and there is none");
+    if (panel.content == Content::automatic)
+      panel.content = has_fused && panel.kind == Kind::mip ? Content::fused : Content::both;
+
+    Scene scene = subject_.scene;
+    if (scene.xray_pose) shrink_detector(scene, size);
+    scene.size = size;
+    scene.camera = camera_for(panel.kind, scene.camera);
+    if (is_plane_kind(panel.kind) || panel.kind == Kind::mip) {
+      set_mode(scene, is_plane_kind(panel.kind) ? Mode::slice : Mode::mip);
+      scene.camera = fitted(scene.camera, bounds_, size);
+      scene.camera.height_mm = pixel_mm * size.height;
+    }
+    if (is_plane_kind(panel.kind)) place_slice(scene, panel);
+    if (panel.kind == Kind::volume) show_in_3d(scene);
+    if (uses_window(scene.mode) && (has_fused || metadata_.modality == "PT") &&
+        scene.labels.opacity == Labels{}.opacity)
+      scene.labels.outline = true;
+    // A PET has one window in all panels, which reaches its hottest spot.
+    if (metadata_.modality == "PT" && !scene.window && scene.mode != Mode::xray)
+      scene.window = resolve({.mode = Mode::mip}).window;
+    scene = resolve(scene);
+    if (panel.content == Content::fused) show_fused_alone(scene);
+    return {panel, scene};
+  }
+
+  [[nodiscard]] const Placement& bounds() const { return bounds_; }
+
+ private:
+  [[nodiscard]] Scene resolve(const Scene& scene) const {
+    return team_ != nullptr ? resolved(scene, subject_.stack, subject_.layers, *team_)
+                            : resolved(scene, subject_.stack, subject_.layers);
+  }
+
+  // The same detector, with fewer and larger pixels.
+  static void shrink_detector(Scene& scene, Size size) {
+    const double factor = std::max(1.0 * scene.size.width / size.width, 1.0 * scene.size.height / size.height);
+    scene.xray_pose->column_step_mm = factor * scene.xray_pose->column_step_mm;
+    scene.xray_pose->row_step_mm = factor * scene.xray_pose->row_step_mm;
+  }
+
+  static void set_mode(Scene& scene, Mode mode) {
+    // A radiograph's windows are for integrals, so other modes choose their own.
+    if (scene.mode == Mode::xray) {
+      scene.window.reset();
+      for (VolumeStyle& style : scene.volumes) style.window.reset();
+    }
+    scene.mode = mode;
+    scene.xray_pose.reset();
+  }
+
+  void place_slice(Scene& scene, const Panel& panel) const {
+    scene.crop.reset();
+    scene.clip_planes.clear();
+    if (has_ct_values_ && !scene.window && !labels_.empty()) scene.window = ct_window_for(labels_);
+    const auto axis = axis_of(panel.kind);
+    Vec3& target = scene.camera.target_mm.value();
+    if (!subject_.scene.camera.target_mm && !labels_.empty()) {
+      const Vec3 point = scene.transform.value_or(RigidTransform{}).apply(point_through(labels_));
+      // A magnified slice must have the labels in its middle. Others show the whole scan.
+      if (scene.camera.zoom > 1) target = point;
+      target.*axis = point.*axis;
+    }
+    if (panel.position_mm) scene.camera.move_to(bounds_, *panel.position_mm);
+  }
+
+  void show_in_3d(Scene& scene) const {
+    if (uses_window(scene.mode)) set_mode(scene, Mode::composite);
+    if (labels_.empty() || scene.mode != Mode::composite || scene.channel ||
+        scene.transfer_function != default_scene(metadata_).transfer_function)
+      return;
+    // Bones are thin, and all else is as thick as the body.
+    const double factor = default_preset(metadata_) == "auto" ? 0.004 : 0.03;
+    scene.transfer_function = resolve(scene).transfer_function;
+    for (OpacityPoint& point : scene.transfer_function.opacity) point.opacity *= factor;
+  }
+
+  static void show_fused_alone(Scene& scene) {
+    if (!uses_window(scene.mode) || scene.mode == Mode::xray) set_mode(scene, Mode::mip);
+    scene.window = scene.fusion.window;
+    scene.color_map = ColorMap::gray;
+    scene.inverted = true;
+    scene.channel.reset();
+    scene.volumes.clear();
+    scene.step_mm.reset();
+    match_inverted_background(scene);
+  }
+
+  const Subject& subject_;
+  const std::vector<LabelStatistics>& labels_;
+  Team* team_;
+  Metadata metadata_;
+  Placement bounds_;
+  bool has_ct_values_;
+};
+
+}  // namespace
+
+std::string PanelPlan::title() const {
+  constexpr std::array titles{"", "Axial", "Coronal", "Sagittal", "MIP", "3D"};
+  return panel.title.value_or(titles.at(static_cast<int>(panel.kind)));
+}
+
+Camera PanelPlan::moved_camera(Camera camera) const {
+  if (panel.kind != Kind::mip) return camera;
+  camera.projection = Projection::orthographic;
+  camera.height_mm = scene.camera.height_mm;
+  return camera;
+}
+
+std::pair<Stack, Layers> PanelPlan::stacks_of(const Stack& stack, const Layers& layers) const {
+  if (panel.content == Content::fused) {
+    if (!layers.fused) throw InvalidArgument("a panel shows the fused scan, and there is none");
+    return {*layers.fused, {.labels = layers.labels, .more_labels = layers.more_labels}};
+  }
+  Layers own = layers;
+  if (panel.content == Content::scan) own.fused.reset();
+  return {stack, own};
+}
+
+Statistics measure_for_figure(const Subject& subject, const Team* team) {
+  const Stack scan = subject.layers.fused.value_or(subject.stack);
+  const Metadata metadata = scan.metadata();
+  const bool needs_values =
+      team == nullptr && scan.voxel_type() != VoxelType::rgb8 &&
+      (is_suv(metadata) || (metadata.modality == "CT" && !subject.layers.fused && !subject.scene.window));
+  Statistics statistics = label_statistics(subject.layers.label_maps(),
+                                           {.scan = needs_values ? std::optional(scan) : std::nullopt, .peak = false});
+  const LabelLooks looks(subject.scene.labels);
+  std::erase_if(statistics.labels, [&](const LabelStatistics& label) { return !looks.of(label.info); });
+  return statistics;
+}
+
+double panel_aspect(std::span<const Panel> panels, const Subject& subject) {
+  const Placement bounds = enclosing_placement(subject.stack, subject.scene, subject.layers);
+  const auto length_along = [&](const Vec3& direction) {
+    const auto [low, high] = range_along(bounds, direction);
+    return high - low;
+  };
+  double width = 0;
+  double height = 0;
+  for (const Panel& panel : panels) {
+    const CameraAxes axes = axes_of(camera_for(panel.kind, subject.scene.camera));
+    width = std::max(width, length_along(axes.right));
+    height = std::max(height, length_along(axes.up));
+  }
+  return std::clamp(height / width, 0.4, 2.5);
+}
+
+std::vector<PanelPlan> plan_panels(std::span<const Panel> panels, std::span<const Size> sizes, const Subject& subject,
+                                   const Statistics& labels, Team* team) {
+  const PanelPlanner planner(subject, labels, team);
+  const Size least{std::ranges::min(sizes, {}, &Size::width).width, std::ranges::min(sizes, {}, &Size::height).height};
+  double pixel_mm = 0;
+  for (const Panel& panel : panels) {
+    if (!is_plane_kind(panel.kind) && panel.kind != Kind::mip) continue;
+    const Camera camera = fitted(camera_for(panel.kind, subject.scene.camera), planner.bounds(), least);
+    pixel_mm = std::max(pixel_mm, camera.height_mm.value() / least.height);
+  }
+  std::vector<PanelPlan> plans;
+  for (std::size_t i = 0; i < panels.size(); ++i) plans.push_back(planner.plan(panels[i], sizes[i], pixel_mm));
+  return plans;
+}
+
+}  // namespace detail
+
+Panel parse_panel(std::string_view words) {
+  constexpr detail::Names<Panel::Content, 4> contents{"content of a panel", {"auto", "both", "scan", "fused"}};
+  // Takes off what follows the separator.
+  const auto take_after = [&](char separator) -> std::optional<std::string_view> {
+    const std::size_t at = words.find(separator);
+    if (at == std::string_view::npos) return std::nullopt;
+    return detail::trimmed(std::exchange(words, words.substr(0, at)).substr(at + 1));
+  };
+  Panel panel;
+  if (const auto title = take_after('=')) panel.title = *title;
+  if (const auto number = take_after('@')) {
+    const auto [end, error] = std::from_chars(number->begin(), number->end(), panel.position_mm.emplace());
+    if (error != std::errc() || end != number->end())
+      throw InvalidArgument(detail::quoted_text(*number) + " is not a position in millimetres, such as -120.5");
+  }
+  if (const auto content = take_after(':')) panel.content = contents.parse(detail::lower_case(*content));
+  panel.kind = detail::panel_kinds.parse(detail::lower_case(detail::trimmed(words)));
+  if (panel.position_mm && !detail::is_plane_kind(panel.kind))
+    throw InvalidArgument("only an axial, coronal or sagittal panel has a position");
+  return panel;
+}
+
+}  // namespace lamina

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "lamina/figure.hpp"
+#include "lamina/statistics.hpp"
+
+// Decides what each panel of a figure shows.
+namespace lamina::detail {
+
+/// A scene and what it is of.
+struct Subject {
+  Stack stack;
+  Scene scene;
+  Layers layers;
+};
+
+struct PanelPlan {
+  /// Its content is never `automatic`.
+  Panel panel;
+  /// `resolved`, and at the panel's size.
+  Scene scene;
+
+  [[nodiscard]] bool is_plane() const {
+    return panel.kind >= Panel::Kind::axial && panel.kind <= Panel::Kind::sagittal;
+  }
+  [[nodiscard]] std::string title() const;
+
+  /// A movie's camera as this panel uses it.
+  [[nodiscard]] Camera moved_camera(Camera camera) const;
+
+  /// The stacks that the panel draws, of the figure's own.
+  [[nodiscard]] std::pair<Stack, Layers> stacks_of(const Stack& stack, const Layers& layers) const;
+};
+
+/// The visible labels, with their values in the PET if there is one, and else in the scan. A team has no values, as
+/// each member has only a part of the scan.
+[[nodiscard]] Statistics measure_for_figure(const Subject& subject, const Team* team);
+
+/// The ratio of height to width at which the panels leave the least space unused.
+[[nodiscard]] double panel_aspect(std::span<const Panel> panels, const Subject& subject);
+
+/// `sizes` has that of each panel.
+[[nodiscard]] std::vector<PanelPlan> plan_panels(std::span<const Panel> panels, std::span<const Size> sizes,
+                                                 const Subject& subject, const Statistics& labels, Team* team);
+
+}  // namespace lamina::detail
