@@ -1,6 +1,7 @@
 lamina_add_library(export
   src/annotations.cpp
   src/bitmap.cpp
+  src/canvas.cpp
   src/color_scales.cpp
   src/contact_sheet.cpp
   src/ffmpeg.cpp
@@ -9,9 +10,9 @@ lamina_add_library(export
   src/figure_movie.cpp
   src/figure_panels.cpp
   src/jpeg.cpp
+  src/label_interpolation.cpp
   src/motion.cpp
   src/movie.cpp
-  src/canvas.cpp
   src/outlines.cpp
   src/picture.cpp
   src/png.cpp

@@ -2,8 +2,9 @@ find_program(LAMINA_FFMPEG ffmpeg)
 find_program(LAMINA_MPIRUN mpirun)
 
 lamina_add_tests(cli
-  batch_test.cpp faults_test.cpp info_test.cpp input_test.cpp inputs_kept_test.cpp large_volumes_test.cpp
-  layers_test.cpp program.cpp render_features_test.cpp render_test.cpp resample_test.cpp volumes_test.cpp)
+  batch_test.cpp faults_test.cpp info_test.cpp input_test.cpp inputs_kept_test.cpp labels_test.cpp
+  large_volumes_test.cpp layers_test.cpp program.cpp render_features_test.cpp render_test.cpp resample_test.cpp
+  volumes_test.cpp)
 target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"" "LAMINA_MPIRUN=\"${LAMINA_MPIRUN}\"")
 target_link_libraries(cli_tests PRIVATE
   lamina_gpu_double lamina_test_files nlohmann_json::nlohmann_json PNG::PNG)

@@ -19,8 +19,30 @@ SERIES_ID = "426031788f0b9287"
 def element(tag, kind, value):
     if isinstance(value, str):
         value = value.encode() + (b"\0" if kind == "UI" else b" ") * (len(value) % 2)
-    layout = "<HH2sxxI" if kind == "OW" else "<HH2sH"
+    layout = "<HH2sxxI" if kind in ("OW", "SQ") else "<HH2sH"
     return struct.pack(layout, tag >> 16, tag & 0xFFFF, kind.encode(), len(value)) + value
+
+
+def data_set(elements):
+    return b"".join(element(*fields) for fields in sorted(elements))
+
+
+def dicom_file(elements):
+    syntax = element(0x00020010, "UI", "1.2.840.10008.1.2.1")
+    return bytes(128) + b"DICM" + element(0x00020000, "UL", struct.pack("<I", len(syntax))) + syntax + data_set(elements)
+
+
+def structure_set(centre):
+    """A box with sides of 60 mm."""
+    def sequence(tag, *items):
+        return tag, "SQ", b"".join(struct.pack("<HHI", 0xFFFE, 0xE000, len(one)) + one for one in map(data_set, items))
+
+    squares = [np.add(centre, [(-30, -30, z), (30, -30, z), (30, 30, z), (-30, 30, z)]) for z in range(-30, 30, STRIDE)]
+    contours = [[(0x30060042, "CS", "CLOSED_PLANAR"), (0x30060050, "DS", "\\".join(f"{mm:g}" for mm in square.flat))]
+                for square in squares]
+    return dicom_file([(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.481.3"),
+                       sequence(0x30060020, [(0x30060022, "IS", "1"), (0x30060026, "LO", "GTV")]),
+                       sequence(0x30060039, [(0x30060084, "IS", "1"), sequence(0x30060040, *contours)])])
 
 
 def dicom_files(voxels, origin, modality):
@@ -28,16 +50,14 @@ def dicom_files(voxels, origin, modality):
     def words(tags):
         return [(tag, "US", struct.pack("<H", value)) for tag, value in tags.items()]
 
-    syntax = element(0x00020010, "UI", "1.2.840.10008.1.2.1")
-    start = bytes(128) + b"DICM" + element(0x00020000, "UL", struct.pack("<I", len(syntax))) + syntax
-    return {f"IM{z}": start + b"".join(element(*fields) for fields in sorted([
+    return {f"IM{z}": dicom_file([
         (0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2"), (0x00080018, "UI", f"{SERIES_UID}.{z}"),
         (0x00080060, "CS", modality), (0x0020000D, "UI", "1.2.3"), (0x0020000E, "UI", SERIES_UID),
         (0x00200032, "DS", "\\".join(f"{mm:g}" for mm in np.add(origin, (0, 0, z * STRIDE)))),
         (0x00200037, "DS", r"1\0\0\0\1\0"), (0x00280004, "CS", "MONOCHROME2"),
         (0x00280030, "DS", rf"{STRIDE}\{STRIDE}"), (0x7FE00010, "OW", image.astype("<i2").tobytes()),
         *words({0x00280002: 1, 0x00280010: image.shape[0], 0x00280011: image.shape[1], 0x00280100: 16,
-                0x00280101: 16, 0x00280102: 15, 0x00280103: 1})])) for z, image in enumerate(voxels)}
+                0x00280101: 16, 0x00280102: 15, 0x00280103: 1})]) for z, image in enumerate(voxels)}
 
 
 def nifti(frames, origin):
@@ -82,7 +102,13 @@ def make_inputs(phantom):
     voxels = phantom.to_numpy(rescaled=True)[::STRIDE, ::STRIDE, ::STRIDE]
     origin = phantom.geometry.origin_mm
     ct = dicom_files(voxels, origin, "CT")
+    organs = {"liver.nii.gz": nifti([abs(voxels - 50) < 30], origin), "rib_1.nii.gz": nifti([voxels > 500], origin)}
+    case = {"ct.nii.gz": nifti([voxels], origin), "segmentations": organs}
     kinds = {
+        "ct.nii.gz": case["ct.nii.gz"],
+        "segmentations truth": organs,
+        "cases": {"s01": case, "s02": case},
+        "contours.dcm": structure_set(origin + np.array(voxels.shape[::-1]) * STRIDE / 2),
         "coarse-phantom chest-ct ct my-scan scan scans/chest thigh-ct": ct,
         "pet thigh-pet": dicom_files(np.clip(voxels / 40, 0, 10), origin, "PT"),
         "scan.zip": zipped(ct),

@@ -46,13 +46,14 @@ SMALLEST = {
     "upload": {"--size": "64x64", "--slices": "4", "--rounds": "1"},
     "load": {"--files": "2", "--rounds": "1"},
     "resample": {"--spacing": "12", "--rounds": "1"},
+    "labels": {"--rounds": "1"},
     "render": {"--size": "32x32", "--slices": "12", "--frames": "1"},
 }
 # Shared memory alone, so that no port is opened to the network and no ssh is needed.
 MPIRUN = ("--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo "
           "--mca plm_rsh_agent false").split()
-OUTPUT_FLAGS = ("-o", "--output", "--save-scene", "--depth", "--svg", "--trace", "--pictures")
-PICTURES = (".png", ".jpg", ".gif", ".mp4")
+OUTPUT_FLAGS = ("-o", "--output", "--save-scene", "--depth", "--svg", "--trace", "--pictures", "--stats", "--dvh")
+PICTURES = (".png", ".jpg", ".tif", ".gif", ".mp4")
 PROGRAM = r"(lamina|lamina-mpi|lamina-bench|mpirun|scripts/run) "
 
 
@@ -108,7 +109,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 def provide(names, inputs):
-    for name in inputs.keys() & names:
+    for name in inputs.keys() & {*names, *(name.split("/")[0] for name in names)}:
         if not Path(name).exists():
             scans.write(Path(name), inputs[name])
 
@@ -124,7 +125,7 @@ def shrunk(command, pacs):
     elif "view" in words:
         flags["--port"] = "0"
     elif {"render", "batch"} & set(words) and not {"--pick", "--explain-pixel"} & set(words):
-        flags["--size"] = "96x96"
+        flags |= {"--dpi": "50"} if "--dpi" in words else {"--size": "96x96"}
         flags |= {"--samples": "2"} if "cinematic" in words else {}
         flags |= {"--movie-frames": "3"} if {"turntable", "sweep"} & set(words) else {}
     for flag, value in flags.items():
@@ -146,7 +147,9 @@ def expect_not_blank(pixels):
 
 
 def expect_output(path):
-    if path.is_dir():
+    if "{" in path.name:
+        assert list(path.parent.glob(f"*{path.suffix}"))
+    elif path.is_dir():
         pictures = [file for file in path.iterdir() if file.suffix in PICTURES]
         assert pictures, f"{path} has no pictures"
         expect_output(min(pictures))
@@ -154,7 +157,7 @@ def expect_output(path):
         first = path if path.exists() else path.with_stem(f"{path.stem}-0000")
         grey = run(*f"ffmpeg -v error -i {first} -f rawvideo -pix_fmt gray -".split()).stdout
         expect_not_blank(np.frombuffer(grey, np.uint8))
-    elif path.suffix in (".nii", ".gz", ".nrrd", ".mha", ".tif"):
+    elif path.suffix in (".nii", ".gz", ".nrrd", ".mha"):
         run("lamina", "info", path)
     else:
         assert path.stat().st_size > 0

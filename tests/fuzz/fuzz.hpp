@@ -10,6 +10,7 @@ namespace lamina::fuzz {
 void bridge(std::string_view input);
 void dicom(std::string_view input);
 void headers(std::string_view input);
+void labels(std::string_view input);
 void packed(std::string_view input);
 void scene(std::string_view input);
 void session(std::string_view input);

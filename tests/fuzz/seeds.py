@@ -131,6 +131,11 @@ def headers(test_files):
         yield b"P" + text({**phantom, "parts": parts})
 
 
+def labels(test_files):
+    for files in scans(test_files):
+        yield from (content for name, content in files.items() if name in ("rs.dcm", "table.txt"))
+
+
 def scene():
     yield from (path.read_bytes() for path in (ROOT / "data/presets").glob("*.json"))
     yield from (text(one) + padding for one in SCENES for padding in (b"", b" "))
@@ -191,8 +196,9 @@ def viewer():
 
 
 def main(test_files, corpora):
-    seeds = {"bridge": bridge(), "dicom": dicom(test_files), "headers": headers(test_files), "packed": packed(),
-             "scene": scene(), "session": session(), "slicer_vp": slicer_vp(), "viewer": viewer()}
+    seeds = {"bridge": bridge(), "dicom": dicom(test_files), "headers": headers(test_files),
+             "labels": labels(test_files), "packed": packed(), "scene": scene(), "session": session(),
+             "slicer_vp": slicer_vp(), "viewer": viewer()}
     for target, inputs in seeds.items():
         (corpora / target).mkdir(parents=True, exist_ok=True)
         for seed in inputs:

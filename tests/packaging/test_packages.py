@@ -104,6 +104,12 @@ def test_the_commands_read_dicom_and_have_the_gpu_back_end(commands, dicom, tmp_
     assert json.loads(timed.stdout)["scenes"][0]["psnr_db"] > 40
 
 
+def test_the_commands_make_surfaces(commands, dicom, tmp_path):
+    run(commands / "lamina", "surface", dicom, "--isovalue", "0", "--decimate", "0.5", "-o", tmp_path / "disc.stl")
+    corners = np.fromfile(tmp_path / "disc.stl", "(4,3)f4,u2", offset=84)["f0"][:, 1:]
+    assert np.linalg.det(corners).sum() / 6 == pytest.approx((DISC > 0).sum() * scans.STRIDE**3, rel=0.1)
+
+
 def test_the_commands_serve_the_viewer_and_end_on_a_signal(commands, dicom):
     command = [commands / "lamina", "view", dicom, "--no-open"]
     with subprocess.Popen(command, env=CLEAN, stdout=subprocess.PIPE, text=True) as viewer:

@@ -9,7 +9,11 @@ endfunction()
 
 lamina_add_pytest(Python.Package python test_abi.py test_files.py test_frames.py test_frameworks.py test_gpu.py
   test_process.py test_resample.py test_stack.py test_tensors.py test_threads.py test_volumes.py test_xray.py)
-lamina_add_pytest(Installation.OutsideTheCheckout installation test_installation.py)
+lamina_add_pytest(Python.Labels python test_figures.py test_statistics.py test_surfaces.py)
+lamina_add_pytest(Installation.OutsideTheCheckout installation test_installation.py -k "not pip_install")
+lamina_add_pytest(Installation.WithPip installation test_installation.py -k pip_install)
 lamina_add_pytest(Installation.Scripts installation ../packaging/test_scripts.py)
 # It builds in this build's folder, and with every core.
-set_tests_properties(Installation.OutsideTheCheckout PROPERTIES RUN_SERIAL ON)
+set_tests_properties(Installation.WithPip PROPERTIES RUN_SERIAL ON)
+# It takes longest, so it starts first.
+set_tests_properties(Installation.OutsideTheCheckout PROPERTIES COST 300)

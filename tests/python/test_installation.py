@@ -40,7 +40,9 @@ def prefix(tmp_path_factory):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
     [package] = folder.glob("lamina_*.deb")
     needs = run("dpkg-deb", "--field", package, "Depends", cwd=folder).decode()
-    assert "libgdcm" in needs and not any(name in needs for name in ("vtk", "libqt", "libx11", "libgl1"))
+    assert "libgdcm" in needs and not any(name in needs for name in ("libqt", "libx11", "libgl1"))
+    linked = run("ldd", BUILD / "bin" / "lamina", BUILD / "bin" / "liblamina.so", cwd=folder).decode()
+    assert "libvtkFiltersCore" in linked and not re.search("libX11|libGL|libEGL|libOpenGL|vtkRendering", linked)
     run("dpkg-deb", "--extract", package, folder, cwd=folder)
     return folder / "usr"
 
@@ -83,12 +85,16 @@ def test_find_package_gives_every_other_component(prefix, tmp_path):
         #include <lamina/itk.hpp>
         #include <lamina/png.hpp>
         #include <lamina/save.hpp>
+        #include <lamina/statistics.hpp>
+        #include <lamina/surfaces.hpp>
         #include <lamina/viewer.hpp>
         #include <lamina/vtk_mapper.hpp>
         int main() {
           (void)lamina::save("a.nrrd", lamina::Stack::allocate(lamina::VoxelType::uint8, {2, 2, 2}));
           const auto image = lamina::to_itk_image<float>(lamina::load("a.nrrd").stack);
           lamina::write_png("a.png", {2, 1}, std::vector<std::uint8_t>(image->GetBufferedRegion().GetNumberOfPixels()));
+          (void)lamina::label_statistics({lamina::load("a.nrrd").stack});
+          (void)lamina::label_surfaces({lamina::load("a.nrrd").stack});
           lamina::VtkVolumeMapper::New()->Delete();
           const lamina::Viewer viewer(lamina::load("a.nrrd").stack);
           return lamina_last_error()[0];
@@ -96,12 +102,13 @@ def test_find_package_gives_every_other_component(prefix, tmp_path):
     done = configure(tmp_path, prefix, """
         enable_language(C)
         find_package(VTK REQUIRED COMPONENTS RenderingVolumeOpenGL2)
-        find_package(lamina REQUIRED COMPONENTS c io export itk viewer vtk)
+        find_package(lamina REQUIRED COMPONENTS analysis c io export itk surfaces viewer vtk)
         if(NOT VTK::RenderingVolumeOpenGL2 IN_LIST VTK_LIBRARIES)
           message(FATAL_ERROR "Lamina changed VTK_LIBRARIES")
         endif()
         add_executable(main main.cpp)
-        target_link_libraries(main lamina::c lamina::io lamina::export lamina::itk lamina::viewer lamina::vtk)""")
+        target_link_libraries(main lamina::c lamina::io lamina::export lamina::itk lamina::viewer lamina::vtk
+                              lamina::analysis lamina::surfaces)""")
     assert done.returncode == 0, done.stderr
     run("cmake", "--build", "build", cwd=tmp_path)
     run("build/main", cwd=tmp_path)

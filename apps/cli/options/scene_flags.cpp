@@ -111,7 +111,7 @@ constexpr SceneFlag picture[]{
      [](Scene& s, Text v) { s.mode = parse_mode(v); }},
     {"--size", "WxH", "In pixels, or with --dpi as 170x60mm; 1024x1024 if not given", Needs::nothing,
      [](Scene& s, Text v) { s.size = parse_size(v); }},
-    {"--background", "COLOR", "#RRGGBB or transparent; black if not given", Needs::nothing,
+    {"--background", "COLOR", "#RRGGBB, white or transparent; black if not given", Needs::nothing,
      [](Scene& s, Text v) { s.background = v == "transparent" ? std::nullopt : std::optional(parse_color(v)); }},
     {"--step", "MM", "The distance between samples; half the smallest spacing if not given", Needs::nothing,
      [](Scene& s, Text v) { s.step_mm = parse_length(v); }},

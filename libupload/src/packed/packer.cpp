@@ -5,7 +5,8 @@
 #include "packed/prefetch.hpp"
 #include "packed/record.hpp"
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "lamina/detail/simd_targets.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "packed/packer.cpp"
 #include <hwy/foreach_target.h>

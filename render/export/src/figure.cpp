@@ -3,10 +3,12 @@
 #include "lamina/figure.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "annotating.hpp"
 #include "figure_keys.hpp"
 #include "figure_panels.hpp"
+#include "label_interpolation.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "pixels.hpp"
@@ -113,13 +115,29 @@ struct FigureRenderer::Plan {
     if (figure.annotations.color_bar) {
       // The scales do not depend on the panels' sizes, which depend on the bars' width.
       const std::vector<Size> any_sizes(count, cell);
-      bars.emplace(figure_scales(plan_panels(figure.panels, any_sizes, subject, labels, team), subject), em);
+      bars.emplace(figure_scales(plan_panels(figure, any_sizes, subject, labels, team), subject), em);
       if (bars->width() > size.width / 3) bars.reset();
     }
     place_panels(panel_aspect(figure.panels, subject));
     std::vector<Size> sizes;
     for (const Rect& place : places) sizes.push_back({place.width, place.height});
-    panels = plan_panels(figure.panels, sizes, subject, labels, team);
+    panels = plan_panels(figure, sizes, subject, labels, team);
+    const auto in_3d =
+        std::ranges::find_if(panels, [](const PanelPlan& plan) { return !uses_window(plan.scene.mode); });
+    for (const Stack& map : in_3d == panels.end() ? LabelMaps() : subject.layers.label_maps()) {
+      smooth_maps.emplace(std::pair(map.id(), map.version()),
+                          detail::with_interpolated_slices(map, detail::pixel_scale(in_3d->scene).first));
+    }
+  }
+
+  [[nodiscard]] Layers with_smooth_labels(Layers layers) const {
+    LabelMaps maps = layers.label_maps();
+    for (Stack& map : maps) {
+      if (const auto found = smooth_maps.find({map.id(), map.version()}); found != smooth_maps.end())
+        map = found->second;
+    }
+    layers.set_label_maps(maps);
+    return layers;
   }
 
   void place_panels(double aspect) {
@@ -153,7 +171,8 @@ struct FigureRenderer::Plan {
     Scene scene = plan.scene;
     if (camera && !plan.is_plane()) scene.camera = plan.moved_camera(*camera);
     const auto [stack, layers] = plan.stacks_of(all, all_layers);
-    Drawing drawing = draw_picture(renderer, stack, scene, layers, stop);
+    Drawing drawing =
+        draw_picture(renderer, stack, scene, uses_window(scene.mode) ? layers : with_smooth_labels(layers), stop);
     Annotations marks{.scale_bar = figure.annotations.scale_bar, .orientation = figure.annotations.orientation};
     if (figure.is_compact) marks.caption = i + 1 == panels.size() ? figure.annotations.caption : plan.title();
     if (marks.any()) detail::draw_annotations(drawing.picture, marks, stack, scene, layers, em);
@@ -184,6 +203,8 @@ struct FigureRenderer::Plan {
   Rect area;
   std::vector<Rect> places;
   std::vector<PanelPlan> panels;
+  /// What 3D panels draw in place of each label map, as long as that is unchanged.
+  std::map<std::pair<StackId, Version>, Stack> smooth_maps;
   std::optional<detail::ColorBars> bars;
   std::optional<detail::LabelLegend> legend;
 };

@@ -35,6 +35,24 @@ Camera camera_for(Kind kind, const Camera& camera) {
   return own;
 }
 
+// The width and the height of the bounds, as parallel rays see them.
+Vec3 seen_size(const Placement& bounds, const Camera& camera) {
+  const auto [left, right] = range_along(bounds, axes_of(camera).right);
+  const auto [bottom, top] = range_along(bounds, axes_of(camera).up);
+  return {right - left, top - bottom, 0};
+}
+
+std::string modalities_in(Content content, const Subject& subject) {
+  if (!subject.layers.fused) return "";
+  const auto name = [](const Stack& stack) {
+    return stack.metadata().modality == "PT" ? "PET" : stack.metadata().modality;
+  };
+  const std::string scan = name(subject.stack);
+  const std::string fused = name(*subject.layers.fused);
+  if (scan.empty() || fused.empty()) return "";
+  return content == Content::scan ? scan : content == Content::fused ? fused : fused + "/" + scan;
+}
+
 // Along each axis, the place at which a slice cuts the most labels near their middles. It is always inside one of them.
 Vec3 point_through(const std::vector<LabelStatistics>& labels) {
   constexpr std::size_t most_candidates = 256;
@@ -105,7 +123,7 @@ class PanelPlanner {
       scene.window = resolve({.mode = Mode::mip}).window;
     scene = resolve(scene);
     if (panel.content == Content::fused) show_fused_alone(scene);
-    return {panel, scene};
+    return {panel, scene, modalities_in(panel.content, subject_)};
   }
 
   [[nodiscard]] const Placement& bounds() const { return bounds_; }
@@ -182,7 +200,8 @@ class PanelPlanner {
 
 std::string PanelPlan::title() const {
   constexpr std::array titles{"", "Axial", "Coronal", "Sagittal", "MIP", "3D"};
-  return panel.title.value_or(titles.at(static_cast<int>(panel.kind)));
+  const std::string kind = titles.at(static_cast<int>(panel.kind));
+  return panel.title.value_or(kind.empty() || modalities.empty() ? kind : kind + " " + modalities);
 }
 
 Camera PanelPlan::moved_camera(Camera camera) const {
@@ -217,29 +236,30 @@ Statistics measure_for_figure(const Subject& subject, const Team* team) {
 
 double panel_aspect(std::span<const Panel> panels, const Subject& subject) {
   const Placement bounds = enclosing_placement(subject.stack, subject.scene, subject.layers);
-  const auto length_along = [&](const Vec3& direction) {
-    const auto [low, high] = range_along(bounds, direction);
-    return high - low;
-  };
   double width = 0;
   double height = 0;
   for (const Panel& panel : panels) {
-    const CameraAxes axes = axes_of(camera_for(panel.kind, subject.scene.camera));
-    width = std::max(width, length_along(axes.right));
-    height = std::max(height, length_along(axes.up));
+    const Vec3 seen = seen_size(bounds, camera_for(panel.kind, subject.scene.camera));
+    width = std::max(width, seen.x);
+    height = std::max(height, seen.y);
   }
   return std::clamp(height / width, 0.4, 2.5);
 }
 
-std::vector<PanelPlan> plan_panels(std::span<const Panel> panels, std::span<const Size> sizes, const Subject& subject,
+std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> sizes, const Subject& subject,
                                    const Statistics& labels, Team* team) {
+  const std::vector<Panel>& panels = figure.panels;
   const PanelPlanner planner(subject, labels, team);
   const Size least{std::ranges::min(sizes, {}, &Size::width).width, std::ranges::min(sizes, {}, &Size::height).height};
   double pixel_mm = 0;
   for (const Panel& panel : panels) {
     if (!is_plane_kind(panel.kind) && panel.kind != Kind::mip) continue;
     const Camera camera = fitted(camera_for(panel.kind, subject.scene.camera), planner.bounds(), least);
-    pixel_mm = std::max(pixel_mm, camera.height_mm.value() / least.height);
+    // Panels that have gaps between them need no margins, and their annotations then lie on the scan.
+    const Vec3 seen = seen_size(planner.bounds(), camera);
+    const bool has_margin = figure.is_compact || (panel.kind == Kind::mip && subject.scene.camera.height_mm);
+    pixel_mm = std::max({pixel_mm, has_margin ? camera.height_mm.value() / least.height : seen.y / least.height,
+                         has_margin ? 0 : seen.x / least.width});
   }
   std::vector<PanelPlan> plans;
   for (std::size_t i = 0; i < panels.size(); ++i) plans.push_back(planner.plan(panels[i], sizes[i], pixel_mm));

@@ -18,6 +18,8 @@ struct PanelPlan {
   Panel panel;
   /// `resolved`, and at the panel's size.
   Scene scene;
+  /// Such as "PET/CT", in a figure that has a fused stack.
+  std::string modalities;
 
   [[nodiscard]] bool is_plane() const {
     return panel.kind >= Panel::Kind::axial && panel.kind <= Panel::Kind::sagittal;
@@ -39,7 +41,7 @@ struct PanelPlan {
 [[nodiscard]] double panel_aspect(std::span<const Panel> panels, const Subject& subject);
 
 /// `sizes` has that of each panel.
-[[nodiscard]] std::vector<PanelPlan> plan_panels(std::span<const Panel> panels, std::span<const Size> sizes,
+[[nodiscard]] std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> sizes,
                                                  const Subject& subject, const Statistics& labels, Team* team);
 
 }  // namespace lamina::detail

@@ -15,7 +15,7 @@ struct Color {
   bool operator==(const Color&) const = default;
 };
 
-/// Reads "#RRGGBB". Throws `InvalidArgument`.
+/// Reads "#RRGGBB", "black" or "white". Throws `InvalidArgument`.
 [[nodiscard]] Color parse_color(std::string_view hex);
 
 struct OpacityPoint {

@@ -32,6 +32,7 @@ Projection parse_projection(std::string_view name) { return projections.parse(na
 View parse_view(std::string_view name) { return views.parse(name); }
 
 Color parse_color(std::string_view hex) {
+  if (hex == "black" || hex == "white") return hex == "white" ? Color{1, 1, 1} : Color{};
   unsigned rgb = 0;
   const char* end = hex.data() + hex.size();
   if (hex.size() != 7 || hex[0] != '#' || std::from_chars(hex.data() + 1, end, rgb, 16).ptr != end) {

@@ -1,5 +1,5 @@
 #include "labels/label_fixture.hpp"
-#include "lamina/detail/text.hpp"
+#include "lamina/detail/ascii.hpp"
 
 namespace lamina::test {
 namespace {

@@ -135,7 +135,13 @@ std::string to_table(const Statistics& statistics) {
   for (const std::string key : {"label", "name", "voxels", "volume_ml", "mean", "std", "min", "max", "median", "peak",
                                 "d95", "d2", "dice", "mean_distance", "hausdorff_95", "hausdorff"}) {
     std::vector<std::string> cells{key};
-    for (const Json& row : rows) cells.push_back(table_cell(row.value(key, Json())));
+    for (const Json& row : rows) {
+      const Json value = row.value(key, Json());
+      // Two grids' rounding errors are no distance worth showing.
+      const bool is_distance = key == "mean_distance" || key.starts_with("hausdorff");
+      cells.push_back(is_distance && value.is_number() ? fmt::format("{:.2f}", value.get<double>())
+                                                       : table_cell(value));
+    }
     const auto is_blank = [](const std::string& cell) { return cell.empty() || cell == "-"; };
     if (!rows.empty() && std::all_of(cells.begin() + 1, cells.end(), is_blank)) continue;
     const std::size_t width = character_count(std::ranges::max(cells, {}, character_count));
@@ -146,7 +152,9 @@ std::string to_table(const Statistics& statistics) {
   }
   std::string table;
   for (const std::string& line : lines) table += line + "\n";
-  if (!statistics.unit.empty()) table += "Values are in " + detail::printable(statistics.unit) + ".\n";
+  const bool is_suv = statistics.modality == "PT" && statistics.unit == "g/ml";
+  if (!statistics.unit.empty())
+    table += fmt::format("Values are {}in {}.\n", is_suv ? "SUV, " : "", detail::printable(statistics.unit));
   if (!statistics.has_spacing)
     return table + "The voxel size is unknown, so there are no volumes, and lengths are in pixels.\n";
   return table + (!rows.empty() && rows.front().contains("dice") ? "Distances are in mm.\n" : "");

@@ -44,7 +44,7 @@ struct Panel {
   Content content = Content::automatic;
   /// Where a slice lies: z if axial, y if coronal, x if sagittal.
   std::optional<double> position_mm;
-  /// Unset, the kind's name.
+  /// Unset, the kind's name, and with a fused stack the modalities.
   std::optional<std::string> title;
 
   bool operator==(const Panel&) const = default;
@@ -79,7 +79,8 @@ struct Figure {
 [[nodiscard]] Figure contact_sheet_figure(const Scene& scene, const Annotations& annotations = {});
 
 /// Draws a figure, once or for each frame of a movie. Windows, slices and the layout are chosen once, so they are
-/// steady. Over a PET or a fused stack, labels in their default opacity are outlined. Safe to use from any thread.
+/// steady. Over a PET or a fused stack, labels in their default opacity are outlined. In 3D, labels on thick
+/// slices are interpolated between them. Safe to use from any thread.
 class FigureRenderer {
  public:
   /// Throws as `resolved` does, and `InvalidArgument` for a figure that is too small for its panels, a position outside

@@ -9,7 +9,8 @@
 #include "cpu/host_voxels.hpp"
 #include "cpu/packet_caster.hpp"
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "lamina/detail/simd_targets.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/packet/kernels.cpp"
 #include <hwy/foreach_target.h>
