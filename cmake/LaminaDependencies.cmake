@@ -87,6 +87,12 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT LAMINA_CORE_ONLY)
         find_library(LAMINA_VTK_${name} vtk${name}${vtk_suffix} HINTS "${LAMINA_VTK_INCLUDE_DIR}/../../lib")
         list(APPEND LAMINA_VTK_LIBRARIES "${LAMINA_VTK_${name}}")
       endforeach()
+      # Debian's build of this calls libm without linking it, and so crashes `dlopen` in a host that has no libm. Named
+      # before libm, it is relocated after it.
+      find_library(LAMINA_VTK_kissfft vtkkissfft${vtk_suffix} HINTS "${LAMINA_VTK_INCLUDE_DIR}/../../lib")
+      if(LAMINA_VTK_kissfft)
+        list(APPEND LAMINA_VTK_LIBRARIES "-Wl,--push-state,--no-as-needed,${LAMINA_VTK_kissfft},--pop-state")
+      endif()
     endif()
     if(LAMINA_VTK_LIBRARIES AND NOT LAMINA_VTK_LIBRARIES MATCHES NOTFOUND)
       set(LAMINA_HAS_SURFACES ON)

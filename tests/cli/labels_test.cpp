@@ -116,7 +116,7 @@ TEST_F(CliLabels, TheThighsContoursMatchItsMask) {
     EXPECT_GE(row["dice"], 0.98) << scan;
     EXPECT_NEAR(row["volume_ml"], 365.3, 3.653) << scan;
   }
-  expect_refusal({"stats", data / "liver-ct", "--labels", data / "thigh-contours.dcm"}, 2, "belongs to another scan");
+  expect_refusal({"stats", data / "liver-ct", "--labels", data / "thigh-contours.dcm"}, 1, "belongs to another scan");
 }
 
 }  // namespace

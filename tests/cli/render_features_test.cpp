@@ -132,7 +132,7 @@ TEST_F(RenderFeatures, WarnsOfAPictureThatIsHardlyWhatWasMeant) {
            {"--crop 50,50,50,60,60,60", "reaches from -2,-2,-2 to 30,30,30 mm"},
            {"--contact-sheet --target 0,0,99", "meet outside the scan"},
            {"--labels half.mha", "only whole numbers"},
-           {"--labels half.mha --mode mip --label-outline", "--label-outline has no effect"},
+           {"--labels half.mha --label-outline", "--label-outline has no effect"},
            {"--mode mip --no-shade", "--no-shade has no effect"},
            {"--plane axial --distance 5", "--distance has no effect"}}) {
     draw(flags);

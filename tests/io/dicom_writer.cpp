@@ -3,6 +3,7 @@
 #include <gdcmImageChangeTransferSyntax.h>
 #include <gdcmImageReader.h>
 #include <gdcmSequenceOfFragments.h>
+#include <gdcmTrace.h>
 
 #include <bit>
 #include <bitset>
@@ -121,6 +122,8 @@ std::string codestream(const std::string& file, const std::string& transfer_synt
   gdcm::ImageChangeTransferSyntax change;
   change.SetTransferSyntax(gdcm::TransferSyntax::GetTSType(transfer_syntax.c_str()));
   change.SetInput(reader.GetImage());
+  // The encoders warn of colour in lossless JPEG.
+  gdcm::Trace::WarningOff();
   if (!change.Change()) throw std::logic_error("GDCM cannot compress the test's file");
   std::ostringstream fragments;
   change.GetOutput().GetDataElement().GetSequenceOfFragments()->WriteBuffer(fragments);

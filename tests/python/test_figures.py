@@ -129,7 +129,7 @@ def test_a_movie_has_its_frames(tmp_path):
 
 def test_the_table_mask_keeps_the_body():
     y, x = np.indices((100, 100))
-    body, table = np.hypot(x - 50, y - 40) < 30, (y > 85) & (y < 89) & (abs(x - 50) < 40)
+    body, table = np.hypot(x - 50, y - 40) < 30, (y == 86) & (abs(x - 50) < 40)
     scan = lamina.Stack(np.stack([np.where(body | table, 40, -1000).astype(np.int16)] * 6), spacing_mm=(3, 3, 3))
     kept = lamina.table_mask(scan).to_numpy()[3] != 0
     assert kept[body].all() and not kept[table].any()

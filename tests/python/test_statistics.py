@@ -46,7 +46,7 @@ def test_numbers_are_numpys_on_any_threads(seed, dtype):
 
 
 def test_values_are_of_the_scans_voxels_whose_centres_are_in_the_label():
-    labels, upright = blobs(1), nibabel.affines.from_matvec(np.diag([1.13, 1.91, 2.3]), (-8.03, -25.07, 25.13))
+    labels, upright = blobs(1), nibabel.affines.from_matvec(np.diag([1.13, 1.91, 2.3]), (-8.0317, -25.0713, 25.13))
     voxels = np.random.default_rng(0).normal(size=(45, 26, 20)).astype(np.float32)
     voxels[::5] = np.nan
     places = nibabel.affines.apply_affine(np.linalg.inv(AFFINE) @ upright, np.moveaxis(np.indices(voxels.shape), 0, 3))
@@ -116,9 +116,10 @@ def test_a_label_outside_the_scan_or_absent_warns():
 
 
 def test_without_a_voxel_size_lengths_are_in_pixels(tmp_path):
-    np.save(tmp_path / "labels.npy", np.ones((2, 3, 4), np.uint8))
+    (tmp_path / "labels.nrrd").write_bytes(b"NRRD0004\ntype: uchar\ndimension: 3\nsizes: 4 3 2\nencoding: raw\n\n"
+                                           + b"\1" * 24)
     with pytest.warns(lamina.ScanWarning, match="pixels|voxel size"):
-        result = lamina.statistics(None, lamina.load_labels(tmp_path / "labels.npy"))
+        result = lamina.statistics(None, lamina.load_labels(tmp_path / "labels.nrrd"))
     assert (result.length_unit, result[1]["volume_ml"], result[1]["centroid"]) == ("px", None, [1.5, 1, 0.5])
     assert "in pixels" in str(result)
 

@@ -201,7 +201,8 @@ class PanelPlanner {
 std::string PanelPlan::title() const {
   constexpr std::array titles{"", "Axial", "Coronal", "Sagittal", "MIP", "3D"};
   const std::string kind = titles.at(static_cast<int>(panel.kind));
-  return panel.title.value_or(kind.empty() || modalities.empty() ? kind : kind + " " + modalities);
+  if (kind.empty() || modalities.empty()) return panel.title.value_or(kind);
+  return panel.title.value_or(panel.kind == Kind::mip ? modalities + " " + kind : kind + " " + modalities);
 }
 
 Camera PanelPlan::moved_camera(Camera camera) const {

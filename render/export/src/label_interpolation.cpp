@@ -26,15 +26,16 @@ class SlicePair {
   }
 
   // Calls `visit(x, y, lower label, upper label, height)`. The height of the change is 0 at the lower slice and 1 at
-  // the upper.
+  // the upper. `step_px` is the distance between the slices.
   template <class Visit>
-  void for_each_change(const Visit& visit) const {
+  void for_each_change(float step_px, const Visit& visit) const {
     const std::vector<float> to_lower = distances(lower_);
     const std::vector<float> to_upper = distances(upper_);
     for (const std::size_t i : changing_) {
-      // A label that ends here is cut off halfway, as its voxels are.
-      const float sum = to_lower[i] + to_upper[i];
-      visit(i % stride_ - 1, i / stride_ - 1, lower_[i], upper_[i], std::isinf(sum) ? 0.5F : to_upper[i] / sum);
+      // A label that ends here reaches halfway, as its voxels do, but has its rim bevelled.
+      const float lower = std::isinf(to_lower[i]) ? std::max(to_upper[i], 2 * step_px - to_upper[i]) : to_lower[i];
+      const float upper = std::isinf(to_upper[i]) ? std::max(to_lower[i], 2 * step_px - to_lower[i]) : to_upper[i];
+      visit(i % stride_ - 1, i / stride_ - 1, lower_[i], upper_[i], std::isinf(lower) ? 0.5F : upper / (lower + upper));
     }
   }
 
@@ -99,10 +100,11 @@ Stack interpolated(const Snapshot& map, const std::vector<LabelRunsOfSlice>& run
     for (const auto& [label, run] : runs[z / parts])
       std::fill_n(slices[z] + run.y * width + run.x, run.length(), label);
   });
+  const auto step_px = static_cast<float>(map.placement().spacing_mm().z / map.placement().spacing_mm().x);
   parallel_for(extent.depth - 1, [&](std::size_t z) {
     if (map.placement().slice(static_cast<int>(z)).gap_after || (runs[z].empty() && runs[z + 1].empty())) return;
     SlicePair(runs[z], runs[z + 1], extent)
-        .for_each_change([&](std::size_t x, std::size_t y, int lower, int upper, float height) {
+        .for_each_change(step_px, [&](std::size_t x, std::size_t y, int lower, int upper, float height) {
           for (int part = 1; part < parts; ++part) {
             const bool is_below = static_cast<float>(part) < height * static_cast<float>(parts);
             slices[z * parts + parts / 2 + part][y * width + x] = static_cast<Label>(is_below ? lower : upper);

@@ -86,7 +86,8 @@ TEST_F(Contours, ThatOverlapStayWhole) {
   EXPECT_EQ(voxels_with(1, {flattened(maps)}), 91);
 }
 
-TEST_F(Contours, HoldTheCentresInsideAnyTriangleOnAnObliqueScan) {
+// Not an `IoTest`, since RapidCheck prints to stderr.
+TEST(ContourProperty, HoldTheCentresInsideAnyTriangleOnAnObliqueScan) {
   EXPECT_TRUE(rc::check([&] {
     const auto number = [] { return *rc::gen::resize(100, rc::gen::inRange(0, 22'000)) / 1000.0 + 1e-4; };
     const double angle = number();
@@ -95,7 +96,10 @@ TEST_F(Contours, HoldTheCentresInsideAnyTriangleOnAnObliqueScan) {
     const Outline corners{{number(), number(), 0}, {number(), number(), 0}, {number(), number(), 0}};
     Outline outline;
     for (const Vec3& p : corners) outline.push_back(geometry.x_axis * (0.7 * p.x) + geometry.y_axis * (1.1 * p.y));
-    const Snapshot map = fill(structure_set({{{outline}}}), geometry).maps.at(0).snapshot();
+    const TempFolder folder;
+    write_file(folder / "rs.dcm", structure_set({{{outline}}}));
+    const Stack scan = Stack::allocate(VoxelType::int16, {24, 24, 8}, geometry);
+    const Snapshot map = load_labels(folder / "rs.dcm", {.scan = scan}).maps.at(0).snapshot();
     for (int i = 0; i < 24 * 24; ++i) {
       const Index voxel{i % 24, i / 24, 0};
       std::array<double, 3> sides{};
