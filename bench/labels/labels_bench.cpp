@@ -29,8 +29,10 @@ Stack wavy_labels(const Stack& scan, Extent counts) {
     const double index = std::floor(((place - 0.5) / share + 0.5) * count);
     return index >= 0 && index < count ? static_cast<int>(index) : -1;
   };
-  for (int z = 0; z < extent.depth; ++z) {
-    const std::span<std::byte> slice = edit.bytes(z);
+  std::vector<std::span<std::byte>> slices(extent.depth);
+  for (int z = 0; z < extent.depth; ++z) slices[z] = edit.bytes(z);
+  detail::parallel_for(slices.size(), [&](std::size_t z) {
+    const std::span<std::byte> slice = slices[z];
     for (std::size_t at = 0; at < slice.size(); ++at) {
       const auto [y, x] = std::div(static_cast<int>(at), extent.width);
       const Vec3 p{(x + 0.5) / extent.width, (y + 0.5) / extent.height, (z + 0.5) / extent.depth};
@@ -39,7 +41,7 @@ Stack wavy_labels(const Stack& scan, Extent counts) {
       const int k = cell(p.z + 0.03 * std::sin(23 * p.x + 7 * p.y), 0.88, counts.depth);
       if (std::min({i, j, k}) >= 0) slice[at] = static_cast<std::byte>(1 + i + counts.width * (j + counts.height * k));
     }
-  }
+  });
   return labels;
 }
 

@@ -132,7 +132,11 @@ void apply_label_table(LabelMaps& maps, std::span<const LabelInfo> table) {
   for (const LabelInfo& entry : table) by_number[entry.label] = by_name[comparable_name(entry.name)] = &entry;
   for (Stack& map : maps) {
     Metadata metadata = map.metadata();
-    metadata.labels = labels_in({map});
+    std::map<int, LabelInfo> all;
+    for (const LabelInfo& label : metadata.labels) all[label.label] = label;
+    for (const LabelInfo& label : labels_in({map})) all[label.label] = label;
+    metadata.labels.clear();
+    for (const auto& entry : all) metadata.labels.push_back(entry.second);
     for (LabelInfo& label : metadata.labels) {
       const LabelInfo* entry = label.name.empty() ? by_number[label.label] : by_name[comparable_name(label.name)];
       if (entry == nullptr) continue;

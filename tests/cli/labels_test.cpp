@@ -105,6 +105,20 @@ TEST_F(CliLabels, InvertLeavesNoBlackMargin) {
   write_scan("ct.nrrd");
   ASSERT_EQ(lamina({"render", "ct.nrrd", "--mode", "mip", "--invert", "--size", "40x10", "-o", "a.png"}).exit_code, 0);
   EXPECT_THAT(read_picture("a.png").at(0, 5), ElementsAre(255, 255, 255, 255));
+  ASSERT_EQ(lamina({"render", "ct.nrrd", "--contact-sheet", "--invert", "--size", "200x60", "-o", "a.png"}).exit_code,
+            0);
+  EXPECT_THAT(read_picture("a.png").at(0, 28), ElementsAre(255, 255, 255, 255));
+}
+
+TEST_F(CliLabels, AreOutlinedOverAFusedScan) {
+  write_scan("ct.nrrd");
+  write_mask("all.nrrd", 0, 8);
+  Arguments arguments{"render", "ct.nrrd", "--fuse", "ct.nrrd", "--plane", "axial", "--size", "41x41", "-o", "a.png"};
+  ASSERT_EQ(lamina(arguments).exit_code, 0);
+  const auto unlabelled = read_picture("a.png").middle();
+  arguments.insert(arguments.end(), {"--labels", "all.nrrd"});
+  ASSERT_EQ(lamina(arguments).exit_code, 0);
+  EXPECT_EQ(read_picture("a.png").middle(), unlabelled);
 }
 
 TEST_F(CliLabels, TheThighsContoursMatchItsMask) {

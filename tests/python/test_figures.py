@@ -79,6 +79,14 @@ def test_a_sheet_passes_through_a_label_in_a_corner_and_shows_it_in_3d():
     assert all(quarter.sum() > 20 for half in np.split(sheet, 2) for quarter in np.split(half, 2, axis=1))
 
 
+def test_a_label_shows_through_one_that_encloses_it():
+    radii = distances((31, 31, 31), 1, 15)
+    maps = [lamina.Stack((label * (radii < radius)).astype(np.uint8)) for label, radius in ((1, 14), (2, 5))]
+    picture = lamina.figure(air(radii.shape), labels=maps, label_colors={1: BLUE, 2: RED}, size=(41, 41), **FLAT)
+    red, _, blue, _ = np.asarray(picture)[20, 20].tolist()
+    assert red > 2 * blue > 0
+
+
 def test_the_legend_lists_only_the_labels_that_show():
     voxels = np.zeros((9, 9, 9))
     voxels[0, 0, :2] = 1, 2

@@ -28,7 +28,8 @@ def values_in(row):
 
 @pytest.mark.parametrize("seed, dtype", enumerate([np.int16, np.uint16, np.uint8, np.int8, np.float32]))
 def test_numbers_are_numpys_on_any_threads(seed, dtype):
-    labels = blobs(seed)
+    # Label 2 is so large that a histogram of 16-bit numbers is made for it, and label 3 is not.
+    labels = blobs(seed, (36, 25, 20))
     voxels = np.random.default_rng(seed).uniform(-3e4, 3e4, labels.shape)
     voxels = voxels.astype(dtype) if dtype == np.float32 else voxels.astype(int).astype(dtype)
     scan = lamina.Stack(voxels, affine=AFFINE, rescale=(-0.5, 7))
@@ -39,7 +40,7 @@ def test_numbers_are_numpys_on_any_threads(seed, dtype):
         centres = nibabel.affines.apply_affine(AFFINE, np.argwhere(inside)) * RAS_TO_LPS
         half = np.abs(AFFINE[:3, :3]).sum(axis=1) / 2
         assert (row["voxels"], row["volume_ml"]) == (inside.sum(), pytest.approx(inside.sum() * 6e-3))
-        assert values_in(row) == values_like(voxels[inside] * -0.5 + 7)
+        assert values_in(row) == values_like(voxels[inside].astype(float) * -0.5 + 7)
         np.testing.assert_allclose(row["centroid"], centres.mean(axis=0), atol=1e-6)
         np.testing.assert_allclose(row["box"], [centres.min(axis=0) - half, centres.max(axis=0) + half], atol=1e-6)
     assert lamina.statistics(scan, lamina.Stack(labels, affine=AFFINE), threads=1).rows == result.rows
@@ -105,6 +106,23 @@ def test_labels_are_paired_by_name_and_a_missed_one_has_a_row():
     theirs = lamina.Segmentation(lamina.Stack(np.array([[[0, 5, 5, 1]]], np.uint8)), names={5: "Liver", 1: "spleen"})
     rows = lamina.statistics(None, ours, reference=theirs)
     assert [(row["name"], row["voxels"], row["dice"]) for row in rows] == [("liver", 2, 0.5), ("spleen", 0, 0)]
+
+
+def test_pairing_by_number_warns_if_only_one_side_has_names_and_a_mask_of_255_is_one_of_1():
+    voxels = np.array([[[1, 2]]], np.uint8)
+    with pytest.warns(lamina.ScanWarning, match="share no name"):
+        lamina.statistics(None, lamina.Segmentation(lamina.Stack(voxels), names={1: "a", 2: "b"}),
+                          reference=lamina.Stack(voxels))
+    [row] = lamina.statistics(None, lamina.Stack(voxels // 2 * 255), reference=lamina.Stack(voxels // 2))
+    assert row["dice"] == 1
+
+
+def test_a_networks_array_lies_on_the_scan_and_an_empty_named_label_has_a_row():
+    scan = lamina.Stack(np.arange(24, dtype=np.int16).reshape(2, 3, 4), affine=AFFINE)
+    [row] = lamina.statistics(scan, (np.asarray(scan) > 19).astype(np.int64))
+    assert (row["mean"], row["volume_ml"]) == (21.5, pytest.approx(0.024))
+    named = lamina.Segmentation(lamina.Stack(np.ones((1, 1, 1), np.uint8)), names={1: "liver", 2: "spleen"})
+    assert (lamina.statistics(None, named)["spleen"]["voxels"], named.names) == (0, {1: "liver"})
 
 
 def test_a_label_outside_the_scan_or_absent_warns():

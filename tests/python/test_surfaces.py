@@ -70,6 +70,12 @@ def test_any_labels_are_closed_also_at_the_faces_and_as_single_voxels(seed):
         assert np.isfinite(mesh.points_mm).all() and signed_volume(mesh.points_mm[mesh.triangles]) > 0
 
 
+def test_strong_smoothing_keeps_the_volume_of_a_label_with_thin_parts():
+    voxels = np.zeros((30, 30, 30), np.uint8)
+    voxels[2:12, 2:12, 2:12], voxels[20, 20, 5:23], voxels[25, 25, 25] = 1, 1, 1
+    assert lamina.surfaces(lamina.Stack(voxels), smoothing=1)[0].volume_ml == pytest.approx(1.019, rel=0.02)
+
+
 def test_files_hold_the_meshes(tmp_path):
     voxels = np.zeros((9, 9, 9), np.uint8)
     voxels[1:4, 1:8, 1:8], voxels[5:8, 2:6, 2:6] = 1, 2

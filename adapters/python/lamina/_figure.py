@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from ctypes import byref, c_void_p
-from typing import Any, Sequence
+from typing import Any, Mapping, Sequence
 
 from . import _structs
 from ._errors import InvalidArgument
@@ -26,6 +26,12 @@ def _showing_only(scene: Scene, labels: list[int]) -> Scene:
     return scene.replace(labels={"others_visible": False, "styles": shown})
 
 
+def _with_color(scene: Scene, labels: list[int], color: str) -> Scene:
+    styles = {style["label"]: style for style in scene.to_dict()["labels"]["styles"]}
+    styles.update({label: {**styles.get(label, {"label": label}), "color": color} for label in labels})
+    return scene.replace(labels={"styles": list(styles.values())})
+
+
 class _Request:
     """The arguments of `figure`, as the C API takes them."""
 
@@ -33,7 +39,8 @@ class _Request:
                  columns: int | None = None, dpi: float | None = None, annotate: bool = False,
                  scale_bar: bool = False, color_bar: bool = False, orientation: bool = False, caption: str = "",
                  legend: bool = True, labels: Labels | None = None, only: Selectors | None = None,
-                 outline: bool | float = False, label_opacity: float | None = None, preset: str | None = None,
+                 outline: bool | float = False, label_opacity: float | None = None,
+                 label_colors: Mapping[int | str, str] | None = None, preset: str | None = None,
                  mask: Stack | None = None, fused: Stack | None = None, volumes: Sequence[VolumeLayer] = (),
                  volume_styles: Sequence[dict[str, Any]] | None = None, renderer: Renderer | None = None,
                  **fields: Any) -> None:
@@ -42,6 +49,7 @@ class _Request:
             panels=text_array(listed), caption=encode(caption), dpi=float(dpi or 0), columns=int32(columns or 0),
             has_size="size" in fields, scale_bar=bool(scale_bar or annotate), color_bar=bool(color_bar or annotate),
             orientation=bool(orientation or annotate), hides_legend=not legend)
+        labels = None if labels is None else Segmentation.of(labels, stack)
         self.layers = _structs.FrameOptions()
         self._stacks = set_layers(self.layers, mask, labels, fused, volumes)
         self.renderer = handle_of(renderer or default_renderer(), Renderer)
@@ -53,9 +61,11 @@ class _Request:
             own = own.replace(labels={"outline": True}, outline_width_px=None if outline is True else outline)
         if label_opacity is not None:
             own = own.replace(labels={"opacity": label_opacity})
+        if labels is None and (only is not None or label_colors):
+            raise InvalidArgument("only and label_colors choose among labels, and there are none")
+        for selector, color in (label_colors or {}).items():
+            own = _with_color(own, Segmentation.of(labels).find(selector), color)
         if only is not None:
-            if labels is None:
-                raise InvalidArgument("only chooses among labels, and there are none")
             own = _showing_only(own, Segmentation.of(labels).find(only))
         self.scene = own._handle
 
@@ -84,6 +94,7 @@ def figure(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Pi
         only: The labels to show, as for `Segmentation.find`.
         outline: Draws smooth edges of the labels on slices and projections. A number is their width in pixels.
         label_opacity: From 0 to 1.
+        label_colors: For each label, name or pattern, its colour as "#RRGGBB".
         renderer: Another than the one that `render` keeps.
         options: `preset`, `mask`, `labels`, `fused`, `volumes`, `volume_styles` and the scene's fields, as for
             `Renderer.render`.

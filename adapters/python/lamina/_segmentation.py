@@ -7,10 +7,13 @@ import os
 from ctypes import byref, c_int32, c_void_p
 from typing import Any, Iterable, Mapping, Sequence, Union
 
+import numpy as np
+
 from . import _structs
 from ._errors import InvalidArgument
 from ._files import Path, decoder_command
 from ._images import is_image
+from ._layout import Array
 from ._native import (
     Handle, address_array, check, encode, full_library, handle_of, int32, interruptible, take_text, text_array,
     warn_caller)
@@ -27,6 +30,19 @@ def as_stack(given: Stack | Any) -> Stack:
     stack = Stack(given) if is_image(given) else given
     handle_of(stack, Stack)
     return stack
+
+
+def _laid_over(voxels: Array, scan: Stack | Any) -> Stack:
+    if scan is None:
+        raise InvalidArgument("an array has no voxel size; give lamina.Stack(array, spacing_mm=...)")
+    scan = as_stack(scan)
+    shape, grid = tuple(scan.shape[scan._axes.index(axis)] for axis in "zyx"), scan.geometry
+    if voxels.shape != shape:
+        raise InvalidArgument(f"the labels have the shape {voxels.shape}, and the scan as [z, y, x] has {shape}; "
+                              "give a lamina.Stack with their geometry")
+    # A network's argmax has 64 bits.
+    return Stack(voxels.astype(np.float32) if voxels.itemsize > 2 else voxels, spacing_mm=grid.spacing_mm,
+                 direction=grid.direction, slice_positions_mm=grid.slice_positions_mm)
 
 
 class Segmentation:
@@ -53,8 +69,10 @@ class Segmentation:
                 check(full_library().lamina_stack_describe_label(stack._handle, int32(label), name, color))
 
     @staticmethod
-    def of(labels: Labels) -> Segmentation:
-        """`labels` itself if it is one already."""
+    def of(labels: Labels, scan: Stack | Any = None) -> Segmentation:
+        """`labels` itself if it is one already. An array is laid over `scan`, as `[z, y, x]`."""
+        if isinstance(labels, np.ndarray):
+            labels = _laid_over(labels, scan)
         return labels if isinstance(labels, Segmentation) else Segmentation(labels)
 
     def _addresses(self) -> tuple[Any, int]:
@@ -67,7 +85,7 @@ class Segmentation:
         shapes = Handle(library.lamina_statistics_release)
         check(library.lamina_statistics_create(*self._addresses(), None, shapes.result, None))
         check(library.lamina_statistics_to_text(shapes, 0, byref(text)))
-        return {row["label"]: row["name"] for row in json.loads(take_text(text))["labels"]}
+        return {row["label"]: row["name"] for row in json.loads(take_text(text))["labels"] if row["voxels"]}
 
     def find(self, selectors: Selectors) -> list[int]:
         """The labels that match, with a `ScanWarning` for each selector that no voxel has."""

@@ -64,7 +64,7 @@ class Statistics:
         for row in self.rows:
             if row["name" if isinstance(label, str) else "label"] == label:
                 return row
-        raise KeyError(label)
+        raise KeyError(f"{label!r} is not among {[row['name'] or row['label'] for row in self.rows]}")
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return iter(self.rows)
@@ -84,19 +84,20 @@ def statistics(scan: Stack | Any, labels: Labels, *, reference: Labels | None = 
 
     Args:
         scan: A stack, an image of nibabel or SimpleITK, or `None` for no values.
+        labels: A `Segmentation`, a label map, or an array with the shape of `numpy.asarray(scan)`.
         reference: Labels to compare with, for Dice and surface distances.
         only: As for `Segmentation.find`.
         peak: Whether to find the greatest mean within 1 ml; by default for a PET.
         dose: Whether to make dose-volume histograms; by default for an RT dose.
     """
-    own = Segmentation.of(labels)
+    own = Segmentation.of(labels, scan)
     measured = None if scan is None else as_stack(scan)._handle
     choices = {None: 0, True: 1, False: -1}
     options = _structs.StatisticsOptions(scan=measured.address if measured else None, peak=choices[peak],
                                          dose=choices[dose], threads=int32(threads))
     if reference is not None:
         # Named, as the array keeps its stacks alive and the struct keeps only the array's memory.
-        addresses, options.reference_count = Segmentation.of(reference)._addresses()
+        addresses, options.reference_count = Segmentation.of(reference, scan)._addresses()
         options.reference = addresses
     own._choose(options, only)
     result, text = Handle(full_library().lamina_statistics_release), c_void_p()

@@ -31,6 +31,8 @@ struct LayerArguments {
   std::vector<std::string> labels;
   std::optional<int> labels_series;
   std::optional<std::string> label_table;
+  /// Reads the table, so that a mistake in it shows once, and before a long load.
+  void check_label_table() const;
   std::vector<std::string> reference;
   std::optional<std::string> fuse;
   std::optional<int> fuse_series;

@@ -1,5 +1,7 @@
 #include "commands/labelled_scan.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "options/layers.hpp"
@@ -12,6 +14,7 @@ LabelledScan load_labelled_scan(const LabelledScanArguments& arguments) {
   from_flag("--label", [&] { return choose_labels({}, arguments.selectors); });
   LabelledScan loaded;
   const LayerArguments& layers = arguments.layers;
+  layers.check_label_table();
   std::optional<Input> input;
   if (!layers.labels.empty()) {
     loaded.scan = input.emplace(arguments.input, arguments.threads).load();
@@ -28,6 +31,10 @@ LabelledScan load_labelled_scan(const LabelledScanArguments& arguments) {
   };
   loaded.labels = input ? load("--labels", layers.labels_choices(arguments.input), loaded.scan)
                         : load("INPUT", {arguments.input}, {});
+  if (const Metadata own = loaded.labels.front().metadata(); !input && own.labels.empty() && !own.modality.empty()) {
+    throw InvalidArgument(
+        fmt::format("this is a {} scan, and no label map; give --labels, or for a surface --isovalue", own.modality));
+  }
   if (!layers.reference.empty())
     loaded.reference =
         load("--reference", layers.reference_choices(arguments.input), loaded.scan.value_or(loaded.labels.front()));

@@ -53,6 +53,7 @@ std::vector<Registration> register_slices(const Renderer& renderer, Strategy str
   std::vector<Registration> kept;
   if (renderer.backend() != Backend::cuda || (strategy != Strategy::gather && strategy != Strategy::batch)) return kept;
   std::vector<std::optional<Stack>> stacks{stack, layers.mask, layers.labels, layers.fused};
+  stacks.insert(stacks.end(), layers.more_labels.begin(), layers.more_labels.end());
   for (const VolumeLayer& volume : layers.volumes) stacks.insert(stacks.end(), {volume.stack, volume.mask});
   // The channels of a scan share its mask.
   std::set<StackId> seen;
@@ -86,6 +87,7 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
                 .volumes = arguments.layers.volumes},
                arguments.pane) {
   refuse_conflicts();
+  arguments.layers.check_label_table();
   options_.team = std::move(team);
   if (!options_.team) return;
   const detail::PaneContent* saved = session_content();
@@ -198,8 +200,13 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
                                 RenderOutput& output) const {
   const auto& [input, stack, loaded_layers] = scan;
   const auto& [scene, cameras, poses, open_scene] = planned;
-  const std::vector<Registration> registrations =
-      register_slices(renderer, options_.strategy, stack, loaded_layers.layers);
+  // A figure does this for its own panels, and a pick must agree with the picture.
+  const bool keeps_voxels = arguments_.is_figure() || !arguments_.picks.empty() || !arguments_.explained_pixels.empty();
+  const auto smoothed = [&](const Layers& layers) {
+    return keeps_voxels ? layers : with_smooth_labels(scan.stack, planned.scene, layers);
+  };
+  const Layers first_layers = smoothed(loaded_layers.layers);
+  const std::vector<Registration> registrations = register_slices(renderer, options_.strategy, stack, first_layers);
 
   std::optional<FigureRenderer> figure;
   if (arguments_.is_figure()) {
@@ -218,7 +225,8 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
     const int frame = movie_kind_ == Motion::time ? i * (input.frame_count() / count) : input.frame();
     const bool is_other_frame = frame != input.frame();
     const Stack shown = is_other_frame ? load_frame(input, frame) : stack;
-    const Layers layers = is_other_frame ? loaded_layers.at_frame(input.at_frame(frame), shown) : loaded_layers.layers;
+    const Layers layers =
+        is_other_frame ? smoothed(loaded_layers.at_frame(input.at_frame(frame), shown)) : first_layers;
     const auto frame_registrations =
         is_other_frame ? register_slices(renderer, options_.strategy, shown, layers) : std::vector<Registration>();
     Scene frame_scene = scene;

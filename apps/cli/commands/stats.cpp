@@ -26,7 +26,6 @@ void run_stats(const StatsArguments& arguments) {
                                                                  .dose = if_set(arguments.dvh.has_value()),
                                                                  .threads = arguments.source.threads});
   for (const std::string& warning : statistics.warnings) warn(warning);
-  if (statistics.labels.empty() && !loaded.chosen) warn("no voxel has a label");
   if (arguments.dvh) write_text(*arguments.dvh, histograms_to_csv(statistics));
   if (arguments.output) write_text(*arguments.output, writes_json ? to_json(statistics) : to_csv(statistics));
   if (arguments.json || !arguments.output)

@@ -41,11 +41,6 @@ void run_surface(const SurfaceArguments& arguments) {
     meshes.push_back(isosurface(scan, value, options));
   } else {
     const LabelledScan loaded = load_labelled_scan(arguments.source);
-    if (const Metadata metadata = loaded.labels.front().metadata();
-        metadata.labels.empty() && !metadata.modality.empty()) {
-      throw InvalidArgument(
-          fmt::format("this is a {} scan, and no label map; give --isovalue, or --labels", metadata.modality));
-    }
     inputs = loaded.files;
     options.labels = loaded.chosen;
     meshes = label_surfaces(loaded.labels, options);

@@ -12,6 +12,10 @@
 
 namespace lamina::cli {
 
+void LayerArguments::check_label_table() const {
+  if (label_table) naming_flag("--label-table", [&] { return read_label_table(*label_table); });
+}
+
 void LabelInputs::add(const InputChoice& choice, const Input* scan) {
   if (!choice.is_url() && is_structure_set(choice.name)) return entries_.push_back({choice.name});
   const Input input(choice, threads_);
@@ -33,6 +37,8 @@ LabelMaps LabelInputs::load(const Input* scan, const std::optional<Stack>& stack
     if (!input->catalog() && entries_.size() > 1) throw UsageError("the phantom cannot be joined with other labels");
     if (!input->catalog()) return {input->load()};
     const bool follows_scan = scan != nullptr && has_matching_frames(*input, *scan);
+    if (!follows_scan && input->frame_count() > 1)
+      warn(fmt::format("{} has {} frames, and only one is used", input->choice().display_name(), input->frame_count()));
     sources.push_back({input->choice().display_name(), input->catalog(), input->choice().series,
                        follows_scan ? scan->frame() : input->frame()});
     if (input->choice().series || !is_mask_folder(*input->catalog())) input->print_warnings();

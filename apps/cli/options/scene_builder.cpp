@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lamina/detail/text.hpp"
+#include "lamina/picture.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/scene_bounds.hpp"
 #include "lamina/slicer_vp.hpp"
@@ -174,7 +175,13 @@ Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
   const std::optional<Window> channel_window = has("--window") || has("--range") ? scene.window : std::nullopt;
   context_.volumes.apply(scene, channel_window, layers);
   scene.mode = implied_mode().value_or(scene.mode);
-  if (!has("--background") && (!has("--scene") || has("--invert"))) match_inverted_background(scene);
+  if (context_.labels && !has("--scene")) outline_labels_over_uptake(scene, metadata, context_.fused);
+  if (has("--background") || (has("--scene") && !has("--invert"))) return scene;
+  // Panels have slices in any mode.
+  const Mode mode = scene.mode;
+  if (context_.contact_sheet || !context_.panels.empty()) scene.mode = Mode::slice;
+  match_inverted_background(scene);
+  scene.mode = mode;
   return scene;
 }
 

@@ -45,10 +45,13 @@ class Annotator {
     if (pixel_mm <= 0) return;
     const double count = detail::round_number_below(0.3 * size_.width * pixel_mm / voxel_mm.value_or(1));
     const double bar_mm = count * voxel_mm.value_or(1);
-    const Rect bar{em_ / 2, size_.height - em_, static_cast<int>(std::lround(bar_mm / pixel_mm)), std::max(2, em_ / 5)};
+    const std::string label = (voxel_mm ? text(count, count == 1 ? " voxel" : " voxels") : length_text(bar_mm)) + place;
+    // A long label must pass above the orientation letter in the middle.
+    const int lift = canvas_.width_of(label) + 3 * em_ / 2 > size_.width / 2 ? em_ / 2 : 0;
+    const Rect bar{em_ / 2, size_.height - em_ - lift, static_cast<int>(std::lround(bar_mm / pixel_mm)),
+                   std::max(2, em_ / 5)};
     canvas_.draw_bar(bar);
-    const std::string label = voxel_mm ? text(count, count == 1 ? " voxel" : " voxels") : length_text(bar_mm);
-    canvas_.draw_text(label + place, bar.x, bar.y - em_ * 3 / 4, 0);
+    canvas_.draw_text(label, bar.x, bar.y - em_ * 3 / 4, 0);
   }
 
   // The bar lies above the orientation letter on its side. Further bars stand in columns towards the middle.

@@ -8,7 +8,6 @@
 #include "annotating.hpp"
 #include "figure_keys.hpp"
 #include "figure_panels.hpp"
-#include "label_interpolation.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "pixels.hpp"
@@ -60,6 +59,20 @@ Figure with_defaults(Figure figure, const Subject& subject) {
   return figure;
 }
 
+// If some slices or projections have another window, the bar must say which panels it is for.
+void name_panels_of(ColorScale& scale, const std::vector<PanelPlan>& panels, const Subject& subject) {
+  std::string letters;
+  bool has_others = false;
+  for (std::size_t i = 0; i < panels.size() && !scale.is_fused; ++i) {
+    const auto [stack, layers] = panels[i].stacks_of(subject.stack, subject.layers);
+    const std::vector<ColorScale> own = detail::color_scales(stack, panels[i].scene, layers);
+    const bool is_same = !own.empty() && own.front().low == scale.low && own.front().high == scale.high;
+    if (is_same) letters += text(letters.empty() ? "" : ",", static_cast<char>('a' + i));
+    has_others = has_others || (!is_same && uses_window(panels[i].scene.mode));
+  }
+  if (has_others) scale.unit += text(" (", letters, ")");
+}
+
 // One scale serves all panels: a fused stack's if there is one, and else the first panel's.
 std::vector<ColorScale> figure_scales(const std::vector<PanelPlan>& panels, const Subject& subject) {
   std::vector<ColorScale> chosen;
@@ -77,6 +90,7 @@ std::vector<ColorScale> figure_scales(const std::vector<PanelPlan>& panels, cons
       chosen = scales;
     }
   }
+  if (chosen.size() == 1) name_panels_of(chosen.front(), panels, subject);
   if (!of_fused_alone) return chosen;
   const auto fused = std::ranges::find_if(chosen, &ColorScale::is_fused);
   if (fused == chosen.end()) return {*of_fused_alone};
@@ -124,13 +138,13 @@ struct FigureRenderer::Plan {
     panels = plan_panels(figure, sizes, subject, labels, team);
     const auto in_3d =
         std::ranges::find_if(panels, [](const PanelPlan& plan) { return !uses_window(plan.scene.mode); });
-    for (const Stack& map : in_3d == panels.end() ? LabelMaps() : subject.layers.label_maps()) {
-      smooth_maps.emplace(std::pair(map.id(), map.version()),
-                          detail::with_interpolated_slices(map, detail::pixel_scale(in_3d->scene).first));
-    }
+    if (in_3d == panels.end()) return;
+    const LabelMaps smooth = with_smooth_labels(subject.stack, in_3d->scene, subject.layers).label_maps();
+    for (std::size_t i = 0; const Stack& map : subject.layers.label_maps())
+      smooth_maps.emplace(std::pair(map.id(), map.version()), smooth.at(i++));
   }
 
-  [[nodiscard]] Layers with_smooth_labels(Layers layers) const {
+  [[nodiscard]] Layers with_smooth_maps(Layers layers) const {
     LabelMaps maps = layers.label_maps();
     for (Stack& map : maps) {
       if (const auto found = smooth_maps.find({map.id(), map.version()}); found != smooth_maps.end())
@@ -172,7 +186,7 @@ struct FigureRenderer::Plan {
     if (camera && !plan.is_plane()) scene.camera = plan.moved_camera(*camera);
     const auto [stack, layers] = plan.stacks_of(all, all_layers);
     Drawing drawing =
-        draw_picture(renderer, stack, scene, uses_window(scene.mode) ? layers : with_smooth_labels(layers), stop);
+        draw_picture(renderer, stack, scene, uses_window(scene.mode) ? layers : with_smooth_maps(layers), stop);
     Annotations marks{.scale_bar = figure.annotations.scale_bar, .orientation = figure.annotations.orientation};
     if (figure.is_compact) marks.caption = i + 1 == panels.size() ? figure.annotations.caption : plan.title();
     if (marks.any()) detail::draw_annotations(drawing.picture, marks, stack, scene, layers, em);

@@ -10,6 +10,7 @@
 #include "lamina/detail/names.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/scene_bounds.hpp"
+#include "lamina/snapshots.hpp"
 #include "outlines.hpp"
 
 namespace lamina {
@@ -115,9 +116,8 @@ class PanelPlanner {
     }
     if (is_plane_kind(panel.kind)) place_slice(scene, panel);
     if (panel.kind == Kind::volume) show_in_3d(scene);
-    if (uses_window(scene.mode) && (has_fused || metadata_.modality == "PT") &&
-        scene.labels.opacity == Labels{}.opacity)
-      scene.labels.outline = true;
+    outline_labels_over_uptake(scene, metadata_, has_fused);
+    if (!has_outlines(scene, subject_.layers)) fade_enclosing_labels(scene);
     // A PET has one window in all panels, which reaches its hottest spot.
     if (metadata_.modality == "PT" && !scene.window && scene.mode != Mode::xray)
       scene.window = resolve({.mode = Mode::mip}).window;
@@ -177,6 +177,27 @@ class PanelPlanner {
     for (OpacityPoint& point : scene.transfer_function.opacity) point.opacity *= factor;
   }
 
+  // A body's outline or a planning volume would hide the labels within it.
+  void fade_enclosing_labels(Scene& scene) const {
+    if (subject_.layers.more_labels.empty()) return;
+    const std::vector<Snapshot> maps = snapshots_of(subject_.layers.label_maps());
+    for (const LabelStatistics& outer : labels_) {
+      const auto encloses = [&](const LabelStatistics& inner) {
+        return 1.2 * inner.shape.volume_mm3 < outer.shape.volume_mm3 &&
+               std::ranges::any_of(maps, [&](const Snapshot& map) {
+                 const std::optional<Index> voxel = map.placement().voxel_at(inner.shape.inner_point_mm);
+                 return voxel && map.value(*voxel) == outer.info.label;
+               });
+      };
+      if (std::ranges::none_of(labels_, encloses)) continue;
+      std::vector<LabelStyle>& styles = scene.labels.styles;
+      const auto found = std::ranges::find(styles, outer.info.label, &LabelStyle::label);
+      LabelStyle& style = found != styles.end() ? *found : styles.emplace_back(LabelStyle{outer.info.label});
+      if (style.opacity == 1)
+        style.opacity = uses_window(scene.mode) ? 0.25 : std::min(0.25, 0.6 / std::cbrt(outer.shape.volume_mm3));
+    }
+  }
+
   static void show_fused_alone(Scene& scene) {
     if (!uses_window(scene.mode) || scene.mode == Mode::xray) set_mode(scene, Mode::mip);
     scene.window = scene.fusion.window;
@@ -231,7 +252,8 @@ Statistics measure_for_figure(const Subject& subject, const Team* team) {
   Statistics statistics = label_statistics(subject.layers.label_maps(),
                                            {.scan = needs_values ? std::optional(scan) : std::nullopt, .peak = false});
   const LabelLooks looks(subject.scene.labels);
-  std::erase_if(statistics.labels, [&](const LabelStatistics& label) { return !looks.of(label.info); });
+  std::erase_if(statistics.labels,
+                [&](const LabelStatistics& label) { return label.shape.voxels == 0 || !looks.of(label.info); });
   return statistics;
 }
 

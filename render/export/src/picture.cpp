@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "annotating.hpp"
+#include "label_interpolation.hpp"
 #include "lamina/detail/label_runs.hpp"
 #include "lamina/scene_bounds.hpp"
 #include "outlines.hpp"
@@ -37,6 +38,21 @@ double voxel_extent_mm(const Placement& placement, const Vec3& direction) {
 }
 
 }  // namespace
+
+Layers with_smooth_labels(const Stack& stack, const Scene& scene, Layers layers) {
+  LabelMaps maps = layers.label_maps();
+  if (maps.empty() || uses_window(scene.mode)) return layers;
+  const Camera camera = fitted(scene.camera, enclosing_placement(stack, scene, layers), scene.size);
+  const double pixel_mm = detail::pixel_scale({.size = scene.size, .camera = camera}).first;
+  for (Stack& map : maps) map = detail::with_interpolated_slices(map, pixel_mm);
+  layers.set_label_maps(maps);
+  return layers;
+}
+
+void outline_labels_over_uptake(Scene& scene, const Metadata& scan, bool has_fused) {
+  if (uses_window(scene.mode) && (has_fused || scan.modality == "PT") && scene.labels.opacity == Labels{}.opacity)
+    scene.labels.outline = true;
+}
 
 bool has_outlines(const Scene& scene, const Layers& layers) {
   return scene.labels.outline && uses_window(scene.mode) && !layers.label_maps().empty();

@@ -140,10 +140,11 @@ TEST_F(Contours, WarnOfWhatIsLeftOut) {
                               {{square(1, 1, 4)}, "other", "9.9"},
                               {{square(1, 1, 4)}, "wire", "1.2.3", "OPEN_PLANAR"},
                               {{square(1, 1, 0.2)}, "seed"},
+                              {{square(1, 1, 4, 2), square(1, 1, 4, 6), square(1, 1, 4, 10), square(1, 1, 4, 14)}},
                               {{{{1, 1, 0}}}, "isocentre", "1.2.3", "POINT"}};
   EXPECT_THAT(fill(structure_set(rois)).warnings,
               testing::UnorderedElementsAre(HasSubstr("another scan"), HasSubstr("open lines"), HasSubstr("cut off"),
-                                            HasSubstr("so small")));
+                                            HasSubstr("so small"), HasSubstr("many of its slices")));
 }
 
 TEST_F(Contours, ThatAreDamagedOrTooLargeAreRefused) {

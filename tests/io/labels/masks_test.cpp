@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "labels/label_fixture.hpp"
 #include "lamina/save.hpp"
 
@@ -27,6 +29,22 @@ TEST_F(Masks, InAFolderAreNamedByTheirFilesAndStayWholeWhereTheyOverlap) {
   EXPECT_THAT(numbers_and_names(maps), ElementsAre("1 liver", "3 rib_2", "4 rib_10"));
   EXPECT_EQ(std::pair(voxels_with(1, maps), voxels_with(3, maps)), std::pair(4L, 4L));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("ct.nii.gz is left out")));
+}
+
+TEST_F(Masks, TakeTheNumbersOfATableAndANameEvenIfAlone) {
+  write_map("case/spleen.nii", {0, 255});
+  EXPECT_THAT(numbers_and_names(load_labels(folder() / "case").maps), ElementsAre("1 spleen"));
+  write_map("case/aorta.nii", {1, 0});
+  const LabelOptions options{.table = write("table.txt", "1 liver\n4 Spleen\n")};
+  EXPECT_THAT(numbers_and_names(load_labels(folder() / "case", options).maps), ElementsAre("4 spleen", "5 aorta"));
+}
+
+TEST_F(Masks, LeaveOutAScanOf8Bits) {
+  std::vector<std::int16_t> greys(40);
+  std::iota(greys.begin(), greys.end(), 0);
+  write_map("case/t1.nii", greys);
+  write_map("case/brain.nii", std::vector<std::int16_t>(40, 1));
+  EXPECT_THAT(numbers_and_names(load_labels(folder() / "case").maps), ElementsAre("1 brain"));
 }
 
 TEST_F(Masks, OfAnotherSizeOrDamagedAreNamed) {

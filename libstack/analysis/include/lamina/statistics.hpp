@@ -70,12 +70,13 @@ struct LabelStatistics {
   LabelShape shape;
   /// Unset without a scan, and for a label that lies outside it.
   std::optional<ValueStatistics> values;
-  /// Unset without a reference.
+  /// Unset without a reference, and for a label that neither has.
   std::optional<Agreement> agreement;
 };
 
 struct Statistics {
-  /// The labels that have a voxel, in ascending order. Those that only the reference has follow, with no voxels.
+  /// The labels that have a voxel, in ascending order. Those with none follow, if they have a name or the reference has
+  /// them.
   std::vector<LabelStatistics> labels;
   /// The scan's.
   std::string modality;

@@ -12,11 +12,20 @@ namespace {
 // The finite values of some voxels. A voxel's weight is its slice's thickness on the grid, which is 1 if all are alike.
 class Region {
  public:
-  Region(const Snapshot& scan, const Runs& runs) : scan_(scan), runs_(runs), row_(scan.extent().width) {}
+  Region(const Snapshot& scan, const Runs& runs) : scan_(scan), runs_(runs), row_(scan.extent().width) {
+    visit_voxel_type(scan.voxel_type(), [&]<class T>(T /*zero*/) {
+      if constexpr (std::is_integral_v<T>) count_values<T>();
+    });
+  }
 
-  // Calls `visit(values, weight)` for each run.
+  // Whether `for_each` gives each distinct value once, with its count as its weight.
+  [[nodiscard]] bool is_counted() const { return !counts_.empty(); }
+
+  // Calls `visit(values, weight)` for each run, or for each distinct value.
   template <class Visit>
   void for_each(const Visit& visit) {
+    for (const auto& [value, count] : counts_) visit(std::span(&value, 1), count);
+    if (is_counted()) return;
     const std::span<const Slice> slices = scan_.slices();
     const VoxelType type = scan_.voxel_type();
     const Placement& placement = scan_.placement();
@@ -33,9 +42,40 @@ class Region {
   }
 
  private:
+  // A histogram of the stored numbers takes one quick pass, after which no voxel is read again.
+  template <class T>
+  void count_values() {
+    using Bin = std::make_unsigned_t<T>;
+    constexpr std::size_t bins = std::size_t{1} << (8 * sizeof(T));
+    const std::span<const Slice> slices = scan_.slices();
+    const auto is_alike = [&](const Run& run) { return slices[run.z].rescale == slices[runs_.front().z].rescale; };
+    const auto voxels = static_cast<std::size_t>(voxel_count(runs_));
+    if (!scan_.placement().is_regular() || voxels < bins / 16 || voxels > UINT32_MAX ||
+        !std::ranges::all_of(runs_, is_alike))
+      return;
+    std::vector<std::uint32_t> histogram(bins);
+    const auto first_of = [&](const Run& run) { return slices[run.z].row(run.y) + run.x * sizeof(T); };
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      // Runs are too short and too far apart for the hardware to foresee them.
+      const Run& later = runs_[std::min(i + 6, runs_.size() - 1)];
+      for (std::size_t at = 0; at < later.length() * sizeof(T); at += 64) __builtin_prefetch(first_of(later) + at);
+      const std::byte* next = first_of(runs_[i]);
+      for (const std::byte* end = next + runs_[i].length() * sizeof(T); next != end; next += sizeof(T)) {
+        Bin bin = 0;
+        std::memcpy(&bin, next, sizeof bin);
+        ++histogram[bin];
+      }
+    }
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+      if (histogram[bin] > 0)
+        counts_.emplace_back(slices[runs_.front().z].rescale.apply(static_cast<T>(bin)), histogram[bin]);
+    }
+  }
+
   const Snapshot& scan_;
   const Runs& runs_;
   std::vector<double> row_;
+  std::vector<std::pair<double, double>> counts_;
 };
 
 // Finds exact quantiles without sorting all values: a histogram tells which few must be looked at again.
@@ -146,7 +186,7 @@ std::optional<ValueStatistics> region_values(const Snapshot& scan, const Runs& r
     result.min = low;
     result.max = high;
     result.mean += sum * weight;
-    result.voxels += std::ssize(values);
+    result.voxels += region.is_counted() ? std::llround(weight) : std::ssize(values);
     total_weight += weight * static_cast<double>(values.size());
   });
   if (result.voxels == 0 || !std::isfinite(result.max - result.min)) return std::nullopt;

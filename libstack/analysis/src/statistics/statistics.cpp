@@ -64,7 +64,8 @@ class Measurement {
       result_.labels.insert(result_.labels.end(), rows.begin(), rows.end());
     }
     std::ranges::stable_sort(result_.labels, {}, [](const LabelStatistics& row) { return row.info.label; });
-    add_missed_references();
+    if (result_.labels.empty() && !options_.labels) warn("no voxel has a label");
+    add_empty_labels();
     return result_;
   }
 
@@ -173,19 +174,31 @@ class Measurement {
 
   void warn_of_parts_outside(const EncodedMap& map, const Placement& scan) {
     const Placement own = map.stack.placement();
-    std::vector<std::string> names;
+    std::vector<std::string> partly;
+    std::vector<std::string> wholly;
     for (const auto& [label, runs] : map.runs) {
+      const double share = volume_outside(runs, own, scan) / volume_of(runs, own);
       // Two grids over the same box differ by a sliver at its faces.
-      if (volume_outside(runs, own, scan) > 0.01 * volume_of(runs, own)) names.push_back(name_of(map.infos[label]));
+      if (share > 0.01) (share > 1 - 1e-9 ? wholly : partly).push_back(name_of(map.infos[label]));
     }
-    if (names.empty()) return;
-    warn(text(detail::quoted_text(names.front()),
-              names.size() > 1 ? text(" and ", detail::counted(names.size() - 1, "other label"), " reach") : " reaches",
-              " outside the scan; the values are of what lies inside"));
+    const auto subject = [](const std::vector<std::string>& names) {
+      return text(detail::quoted_text(names.front()),
+                  names.size() > 1 ? text(" and ", detail::counted(names.size() - 1, "other label"), " lie") : " lies");
+    };
+    if (!partly.empty()) warn(subject(partly) + " partly outside the scan; the values are of what lies inside");
+    if (!wholly.empty()) warn(subject(wholly) + " wholly outside the scan; check that the labels are this scan's");
+  }
+
+  static std::size_t label_count(const std::vector<EncodedMap>& maps) {
+    std::size_t count = 0;
+    for (const EncodedMap& map : maps) count += map.runs.size();
+    return count;
   }
 
   [[nodiscard]] std::string key_of(const LabelInfo& info) const {
-    return pairs_by_name_ && !info.name.empty() ? comparable_name(info.name) : text("\n", info.label);
+    if (pairs_by_name_ && !info.name.empty()) return comparable_name(info.name);
+    // Masks have 1 or 255 for "inside".
+    return text("\n", are_masks_ && info.label == UINT8_MAX ? 1 : info.label);
   }
 
   void index_references() {
@@ -200,8 +213,12 @@ class Measurement {
     const std::set<std::string> own = names_in(maps_);
     const std::set<std::string> other = names_in(references_);
     pairs_by_name_ = std::ranges::any_of(own, [&](const std::string& name) { return other.contains(name); });
-    if (!pairs_by_name_ && !own.empty() && !other.empty())
-      warn("the labels and the reference share no name, so they are paired by their numbers");
+    are_masks_ = label_count(maps_) == 1 && label_count(references_) == 1;
+    if (!pairs_by_name_ && (own.size() > 1 || other.size() > 1 || (!own.empty() && !other.empty()))) {
+      warn(
+          "the labels and the reference share no name, so they are paired by their numbers, which may be of "
+          "different organs; a label table can name them");
+    }
     for (const EncodedMap& map : references_) {
       for (const auto& entry : map.runs)
         counterparts_.try_emplace(key_of(map.infos[entry.first]), Counterpart{&map, entry.first});
@@ -233,7 +250,7 @@ class Measurement {
   }
 
   // An organ that a network missed must show in the table.
-  void add_missed_references() {
+  void add_empty_labels() {
     std::map<std::string, int> own_numbers;
     for (const EncodedMap& map : maps_) {
       for (const LabelInfo& info : map.stack.metadata().labels) own_numbers[key_of(info)] = info.label;
@@ -245,6 +262,14 @@ class Measurement {
       if (counterpart.is_paired || !is_chosen(info.label)) continue;
       const double volume = volume_of(counterpart.map->runs.at(counterpart.label), counterpart.map->measured);
       result_.labels.push_back({.info = info, .agreement = Agreement{.reference_volume_mm3 = volume}});
+    }
+    std::set<int> listed;
+    for (const LabelStatistics& row : result_.labels) listed.insert(row.info.label);
+    for (const EncodedMap& map : maps_) {
+      for (const LabelInfo& info : map.stack.metadata().labels) {
+        if (info.label > 0 && !info.name.empty() && is_chosen(info.label) && listed.insert(info.label).second)
+          result_.labels.push_back({info});
+      }
     }
     std::ranges::sort(result_.labels.begin() + first, result_.labels.end(), {},
                       [](const LabelStatistics& row) { return row.info.label; });
@@ -258,6 +283,7 @@ class Measurement {
   bool finds_peak_ = false;
   std::optional<detail::DoseAxis> dose_axis_;
   bool pairs_by_name_ = false;
+  bool are_masks_ = false;
   std::map<std::string, Counterpart> counterparts_;
 };
 

@@ -143,7 +143,7 @@ std::string to_table(const Statistics& statistics) {
                                                        : table_cell(value));
     }
     const auto is_blank = [](const std::string& cell) { return cell.empty() || cell == "-"; };
-    if (!rows.empty() && std::all_of(cells.begin() + 1, cells.end(), is_blank)) continue;
+    if (key != "label" && key != "voxels" && std::all_of(cells.begin() + 1, cells.end(), is_blank)) continue;
     const std::size_t width = character_count(std::ranges::max(cells, {}, character_count));
     for (std::size_t i = 0; i < lines.size(); ++i) {
       const std::string padding(width - character_count(cells[i]), ' ');

@@ -104,7 +104,7 @@ std::vector<fs::path> mesh_paths(const fs::path& path, std::span<const Mesh> mes
 
 void save_meshes(const fs::path& path, std::span<const Mesh> meshes) {
   const auto write = mesh_writer_for(path);
-  if (meshes.empty()) throw InvalidArgument("there is no surface to write, as no voxel has a label");
+  if (meshes.empty()) throw InvalidArgument("there is no surface to write, as no voxel has a label that was asked for");
   std::ranges::for_each(meshes, check_mesh);
   const std::vector<fs::path> paths = mesh_paths(path, meshes);
   std::map<fs::path, std::vector<const Mesh*>> files;

@@ -41,12 +41,12 @@ Mesh mesh_of(vtkPolyData& data) {
 }
 
 // Each point lies on the line between a voxel inside and one outside. Keeping it between their centres stops smoothing
-// from shrinking a thin vessel to nothing.
+// from shrinking a thin vessel to nothing. Sideways, a point may move by one voxel.
 void keep_between_voxels(std::array<float, 3>& point, const std::array<float, 3>& smoothed) {
   constexpr float margin = 0.1F;
   for (int axis = 0; axis < 3; ++axis) {
     const float voxel = std::floor(point[axis]);
-    point[axis] = point[axis] == voxel ? smoothed[axis]
+    point[axis] = point[axis] == voxel ? std::clamp(smoothed[axis], voxel - 1, voxel + 1)
                                        : std::clamp(smoothed[axis], std::min(point[axis], voxel + margin),
                                                     std::max(point[axis], voxel + 1 - margin));
   }

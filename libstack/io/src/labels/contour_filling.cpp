@@ -71,6 +71,15 @@ std::pair<bool, bool> lies_outside(const Structure& structure, const Placement& 
   return {all_sides != 0, any_side != 0};
 }
 
+// Whether someone drew on every second or third slice, and did not interpolate.
+bool skips_planes(const std::map<int, std::vector<const Contour*>>& by_slice) {
+  const auto skips = std::ranges::count_if(by_slice, [&](const auto& entry) {
+    const auto next = by_slice.upper_bound(entry.first);
+    return next != by_slice.end() && next->first - entry.first > 1 && next->first - entry.first <= 5;
+  });
+  return skips >= 3 && 4 * skips >= std::ssize(by_slice);
+}
+
 void keep_structures_of(StructureSet& set, const SegmentGrid& scan) {
   const std::string& own = scan.metadata.frame_of_reference;
   const auto is_foreign = [&](const Structure& structure) {
@@ -109,6 +118,8 @@ std::vector<LabelSegment> fill_contours(StructureSet& set, const SegmentGrid& sc
     const std::string name = quoted_text(name_of(structure.info));
     if (lies_outside(structure, placement).second) {
       set.warnings.push_back(text(name, " reaches past the edge of the scan, and is cut off there"));
+    } else if (skips_planes(by_slice)) {
+      set.warnings.push_back(text(name, " has no contours on many of its slices, so its volume is too small"));
     } else if (segment.runs.empty()) {
       set.warnings.push_back(text(name, " is so small that it holds the centre of no voxel"));
     }

@@ -40,16 +40,21 @@ std::vector<std::string> csv_cells(std::string_view line, char separator) {
   return cells;
 }
 
-// 3D Slicer's table with a header. Spreadsheets in many countries save it with semicolons.
+// 3D Slicer's CSV table, or one with the same columns and no header. Spreadsheets in many countries use semicolons.
 class SlicerCsv {
  public:
   explicit SlicerCsv(std::string_view header) {
     if (const std::size_t first = header.find_first_of(",;\t"); first != std::string_view::npos)
       separator_ = header[first];
     for (const std::string& cell : csv_cells(header, separator_)) columns_.push_back(lower_case(trimmed(cell)));
+    std::ranges::replace(columns_, std::string("label"), std::string("labelvalue"));
+    has_header_ = std::ranges::count(columns_, "labelvalue") > 0;
+    is_csv_ = has_header_ || (separator_ != '\t' && columns_.size() > 1 && table_number(columns_.front()));
+    if (!has_header_) columns_ = {"labelvalue", "name", "color_r", "color_g", "color_b"};
   }
 
-  [[nodiscard]] bool is_header() const { return std::ranges::count(columns_, "labelvalue") > 0; }
+  [[nodiscard]] bool is_csv() const { return is_csv_; }
+  [[nodiscard]] bool has_header() const { return has_header_; }
 
   [[nodiscard]] TableRow read(std::string_view line) const {
     const std::vector<std::string> cells = csv_cells(line, separator_);
@@ -62,6 +67,8 @@ class SlicerCsv {
 
  private:
   char separator_ = ',';
+  bool has_header_ = false;
+  bool is_csv_ = false;
   std::vector<std::string> columns_;
 };
 
@@ -111,9 +118,9 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
   std::set<double> seen;
   for (const std::string_view line : split(content, "\r\n")) {
     if (line.starts_with('#') || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
-    if (const SlicerCsv header(line); seen.empty() && header.is_header()) {
-      csv = header;
-      continue;
+    if (const SlicerCsv first(line); seen.empty() && !csv && first.is_csv()) {
+      csv = first;
+      if (first.has_header()) continue;
     }
     const TableRow row = csv ? csv->read(line) : read_spaced_row(line);
     const double label = table_number(row.label).value_or(-1);

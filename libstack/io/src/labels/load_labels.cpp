@@ -51,7 +51,13 @@ std::optional<detail::FileSource> structure_set_at(const fs::path& path) {
 // Reads sources one by one, and then joins their labels.
 class LabelLoader {
  public:
-  LabelLoader(const LabelOptions& options, bool is_only_source) : options_(options), is_only_source_(is_only_source) {}
+  LabelLoader(const LabelOptions& options, std::span<const LabelInfo> table, bool is_only_source)
+      : options_(options), is_only_source_(is_only_source) {
+    for (const LabelInfo& entry : table) {
+      table_numbers_[detail::comparable_name(entry.name)] = entry.label;
+      last_table_number_ = std::max(last_table_number_, entry.label);
+    }
+  }
 
   void add(const LabelSource& source) {
     if (const auto contours = source.catalog ? std::nullopt : structure_set_at(source.path))
@@ -95,9 +101,15 @@ class LabelLoader {
       std::ranges::copy(catalog.series()[loading.series].warnings, std::back_inserter(result_.warnings));
     }
     result_.warnings.insert(result_.warnings.end(), warnings.begin(), warnings.end());
-    if (is_only_source_ && !overlaps) return result_.maps.push_back(map);
+    if (const int frames = catalog.series()[loading.series].frames; frames > 1 && !source.catalog)
+      result_.warnings.push_back(
+          path_message(source.path, detail::text("has ", frames, " frames, and only one is used")));
+    std::error_code ignored;
+    const bool is_in_folder = is_directory(source.path, ignored) && detail::is_one_mask_file(catalog);
+    if (is_only_source_ && !overlaps && !is_in_folder) return result_.maps.push_back(map);
 
-    detail::NamedSegments part{source.path, detail::segments_of(map, loading.threads).segments};
+    detail::NamedSegments part{is_in_folder ? catalog.files(0).front() : source.path,
+                               detail::segments_of(map, loading.threads).segments};
     if (overlaps) {
       detail::IoJob job(loading);
       std::map<int, detail::Runs> whole =
@@ -108,19 +120,32 @@ class LabelLoader {
     join(std::move(part));
   }
 
+  [[nodiscard]] int last_taken() const { return taken_.empty() ? 0 : *taken_.rbegin(); }
+
+  // A table gives an organ the same number in every case, whichever other masks are there.
+  [[nodiscard]] int number_for_mask(const LabelInfo& mask) const {
+    const auto listed = table_numbers_.find(detail::comparable_name(mask.name));
+    if (listed != table_numbers_.end() && !taken_.contains(listed->second)) return listed->second;
+    // 255 only stands for "inside".
+    const bool keeps_number =
+        mask.label != UINT8_MAX && mask.label > last_table_number_ && !taken_.contains(mask.label);
+    return keeps_number ? mask.label : std::max(last_taken(), last_table_number_) + 1;
+  }
+
+  [[nodiscard]] int shift_for(const std::vector<LabelSegment>& segments) const {
+    const auto is_taken = [&](const LabelSegment& one) { return taken_.contains(one.info.label); };
+    return std::ranges::any_of(segments, is_taken) ? last_taken() + 1 - segments.front().info.label : 0;
+  }
+
   void join(detail::NamedSegments part) {
     LabelInfo& first = part.segments.front().info;
-    // A mask has 1 or 255 for "inside", which is no number to keep.
     const bool is_mask = part.segments.size() == 1 && first.name.empty();
-    const bool keeps_numbers =
-        !(is_mask && first.label == UINT8_MAX) &&
-        std::ranges::none_of(part.segments, [&](const LabelSegment& one) { return taken_.contains(one.info.label); });
-    const int shift = keeps_numbers ? 0 : (taken_.empty() ? 0 : *taken_.rbegin()) + 1 - first.label;
+    if (is_mask) first.name = detail::mask_name(part.path);
+    const int shift = is_mask ? number_for_mask(first) - first.label : shift_for(part.segments);
     if (shift != 0 && !is_mask) {
       result_.warnings.push_back(detail::text("the labels of ", detail::printable(part.path.filename().native()),
                                               " have numbers that are taken, so ", shift, " is added to each"));
     }
-    if (is_mask) first.name = detail::mask_name(part.path);
     for (LabelSegment& segment : part.segments) {
       segment.info.label += shift;
       if (segment.info.label > max_label) throw Unsupported(detail::text("the labels need numbers past ", max_label));
@@ -148,6 +173,8 @@ class LabelLoader {
   LabelResult result_;
   std::vector<LabelSegment> segments_;
   std::set<int> taken_;
+  std::map<std::string, int> table_numbers_;
+  int last_table_number_ = 0;
 };
 
 }  // namespace
@@ -155,7 +182,7 @@ class LabelLoader {
 LabelResult load_labels(std::span<const LabelSource> sources, const LabelOptions& options) {
   if (sources.empty()) throw InvalidArgument("there are no labels to load; give a file or a folder");
   const std::vector<LabelInfo> table = options.table ? read_label_table(*options.table) : std::vector<LabelInfo>();
-  LabelLoader loader(options, sources.size() == 1);
+  LabelLoader loader(options, table, sources.size() == 1);
   for (const LabelSource& source : sources) loader.add(source);
   LabelResult result = loader.finish();
   if (options.table) apply_label_table(result.maps, table);

@@ -33,7 +33,18 @@ void check_mask_sizes(const Catalog& catalog) {
   }
 }
 
+// The scan itself often lies among its masks. Its values are many, and change from voxel to voxel.
+bool looks_like_scan(const MapSegments& found) {
+  std::int64_t excess = 0;
+  for (const LabelSegment& segment : found.segments) excess += voxel_count(segment.runs) - 2 * std::ssize(segment.runs);
+  return found.has_other_values || found.segments.size() > UINT8_MAX || (found.segments.size() > 16 && excess < 0);
+}
+
 }  // namespace
+
+bool is_one_mask_file(const Catalog& catalog) {
+  return catalog.series().size() == 1 && catalog.files(0).size() == 1 && has_mask_extension(catalog.files(0).front());
+}
 
 std::string mask_name(std::filesystem::path path) {
   if (!path.has_filename()) path = path.parent_path();
@@ -64,8 +75,7 @@ std::vector<NamedSegments> load_masks(const Catalog& catalog, const LoadOptions&
     const Stack map =
         catalog.load({.series = order[i], .threads = 1, .stop = options.stop, .palette_indices = true}).stack;
     MapSegments found = segments_of(map, 1);
-    // The scan itself often lies among its masks.
-    const bool is_scan = found.has_other_values || (found.segments.size() > UINT8_MAX && map.metadata().labels.empty());
+    const bool is_scan = looks_like_scan(found) && map.metadata().labels.empty();
     if (found.segments.empty()) found.segments.push_back(empty_segment(map));
     masks[i] = {path_of(order[i]), is_scan ? std::vector<LabelSegment>() : std::move(found.segments)};
     job.advance(map.extent().depth);

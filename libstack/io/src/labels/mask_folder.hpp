@@ -21,6 +21,8 @@ struct NamedSegments {
 /// Label 1 with no voxel, on the map's grid. It keeps an empty mask's place in the numbering.
 [[nodiscard]] LabelSegment empty_segment(const Stack& map);
 
+[[nodiscard]] bool is_one_mask_file(const Catalog& catalog);
+
 /// Loads each series of a catalog that `is_mask_folder`, in the order of their names, and only a few at a time. Throws
 /// `FileError` if a mask is damaged or has another size than the rest.
 [[nodiscard]] std::vector<NamedSegments> load_masks(const Catalog& catalog, const LoadOptions& options,

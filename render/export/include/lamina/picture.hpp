@@ -18,6 +18,14 @@ struct Drawing {
 [[nodiscard]] Drawing draw_picture(const Renderer& renderer, const Stack& stack, const Scene& scene,
                                    const Layers& layers = {}, const std::stop_token& stop = {});
 
+/// For a scene in 3D, the layers with each label map that has thick slices interpolated between them, so that it shows
+/// no terraces. No label is invented. That takes some tenths of a second for a large map, so keep the result.
+[[nodiscard]] Layers with_smooth_labels(const Stack& stack, const Scene& scene, Layers layers);
+
+/// Outlines the labels of a slice or a projection of a PET, or with a fused stack, unless they were given an opacity.
+/// A filled label would look like uptake, and hide it.
+void outline_labels_over_uptake(Scene& scene, const Metadata& scan, bool has_fused);
+
 /// Whether the scene outlines labels on a slice or a projection. To draw such a picture from a frame of your own,
 /// render it without the label maps, and then call `draw_outlines`.
 [[nodiscard]] bool has_outlines(const Scene& scene, const Layers& layers);
