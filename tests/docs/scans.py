@@ -29,7 +29,8 @@ def data_set(elements):
 
 def dicom_file(elements):
     syntax = element(0x00020010, "UI", "1.2.840.10008.1.2.1")
-    return bytes(128) + b"DICM" + element(0x00020000, "UL", struct.pack("<I", len(syntax))) + syntax + data_set(elements)
+    start = bytes(128) + b"DICM" + element(0x00020000, "UL", struct.pack("<I", len(syntax))) + syntax
+    return start + data_set(elements)
 
 
 def structure_set(centre):

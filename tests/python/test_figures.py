@@ -67,7 +67,8 @@ def test_labels_that_overlap_are_each_outlined_whole():
     maps = [segmentation(label * (distances((3, 40, 60), (0, 1, 1), (0, 20, x)) < 14), {label: color}).maps[0]
             for label, x, color in ((1, 22, RED), (2, 38, BLUE))]
     picture = lamina.figure(air((3, 40, 60)), labels=maps, panels="axial", outline=3, size=(240, 160), legend=False)
-    inside = ndimage.binary_fill_holes(pure(picture, 0) | pure(picture, 2)) & ~(np.asarray(picture)[..., :3].max(2) > 60)
+    is_dark = np.asarray(picture)[..., :3].max(axis=2) <= 60
+    inside = ndimage.binary_fill_holes(pure(picture, 0) | pure(picture, 2)) & is_dark
     assert ndimage.label(inside)[1] == 3
 
 

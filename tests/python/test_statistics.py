@@ -92,7 +92,8 @@ def test_a_coarse_dose_that_rises_evenly_has_a_straight_histogram(tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_dice_and_distances_are_scipys(seed):
     ours, theirs = blobs(seed), np.roll(blobs(seed), (2, 1), (0, 2))
-    for row in lamina.statistics(None, lamina.Stack(ours, affine=AFFINE), reference=lamina.Stack(theirs, affine=AFFINE)):
+    reference = lamina.Stack(theirs, affine=AFFINE)
+    for row in lamina.statistics(None, lamina.Stack(ours, affine=AFFINE), reference=reference):
         a, b = ours == row["label"], theirs == row["label"]
         edge_a, edge_b = (np.argwhere(mask & ~ndimage.binary_erosion(mask)) * (1, 2, 3) for mask in (a, b))
         both = np.concatenate([spatial.KDTree(edge_a).query(edge_b)[0], spatial.KDTree(edge_b).query(edge_a)[0]])

@@ -79,13 +79,15 @@ def test_strong_smoothing_keeps_the_volume_of_a_label_with_thin_parts():
 def test_files_hold_the_meshes(tmp_path):
     voxels = np.zeros((9, 9, 9), np.uint8)
     voxels[1:4, 1:8, 1:8], voxels[5:8, 2:6, 2:6] = 1, 2
-    meshes = lamina.surfaces(lamina.Segmentation(lamina.Stack(voxels), names={1: "../left lung"}, colors={2: "#FF0000"}))
+    labels = lamina.Segmentation(lamina.Stack(voxels), names={1: "../left lung"}, colors={2: "#FF0000"})
+    meshes = lamina.surfaces(labels)
     corners = np.concatenate([mesh.points_mm[mesh.triangles] for mesh in meshes])
     for name in "all.stl", "all.PLY", "all.glb", "each/{name}.stl":
         meshes.save(tmp_path / name)
     assert len(list((tmp_path / "each").iterdir())) == 2
 
-    facets = np.fromfile(tmp_path / "all.stl", [("normal", "<3f4"), ("corners", "<(3,3)f4"), ("spare", "<u2")], offset=84)
+    facet = [("normal", "<3f4"), ("corners", "<(3,3)f4"), ("spare", "<u2")]
+    facets = np.fromfile(tmp_path / "all.stl", facet, offset=84)
     np.testing.assert_array_equal(facets["corners"], corners)
 
     head, body = (tmp_path / "all.PLY").read_bytes().split(b"end_header\n")
@@ -106,7 +108,8 @@ def test_files_hold_the_meshes(tmp_path):
     def read(index, dtype, width):
         accessor = gltf["accessors"][index]
         start = 28 + json_size + gltf["bufferViews"][accessor["bufferView"]]["byteOffset"]
-        return np.frombuffer(glb, dtype, accessor["count"] * width, start + accessor.get("byteOffset", 0)).reshape(-1, 3)
+        start += accessor.get("byteOffset", 0)
+        return np.frombuffer(glb, dtype, accessor["count"] * width, start).reshape(-1, 3)
 
     for mesh, entry in zip(meshes, gltf["meshes"]):
         [part] = entry["primitives"]

@@ -41,8 +41,8 @@ def _laid_over(voxels: Array, scan: Stack | Any) -> Stack:
         raise InvalidArgument(f"the labels have the shape {voxels.shape}, and the scan as [z, y, x] has {shape}; "
                               "give a lamina.Stack with their geometry")
     # A network's argmax has 64 bits.
-    return Stack(voxels.astype(np.float32) if voxels.itemsize > 2 else voxels, spacing_mm=grid.spacing_mm,
-                 direction=grid.direction, slice_positions_mm=grid.slice_positions_mm)
+    rows = np.ascontiguousarray(voxels, np.float32 if voxels.itemsize > 2 else None)
+    return Stack(rows, spacing_mm=grid.spacing_mm, direction=grid.direction, slice_positions_mm=grid.slice_positions_mm)
 
 
 class Segmentation:

@@ -24,6 +24,7 @@ TEST_F(LabelTables, OfEachProgramReadAlikeWithAnyLineEnds) {
 TEST_F(LabelTables, ThatAreWrongNameTheCause) {
   for (const auto& [table, cause] : std::map<std::string, std::string>{{"1 a\n1 b\n", "the label 1 twice"},
                                                                        {"liver 1\n", "liver 1"},
+                                                                       {"1,a\n#REF!,b\n", "#REF!"},
                                                                        {"1 liver 0.5 0.1 0.2 1\n", "whole numbers"},
                                                                        {"# nothing\n", "lists no label"},
                                                                        {std::string("1\0 \0a\0", 6), "UTF-8"}}) {

@@ -117,7 +117,8 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
   std::optional<SlicerCsv> csv;
   std::set<double> seen;
   for (const std::string_view line : split(content, "\r\n")) {
-    if (line.starts_with('#') || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
+    // In CSV, that is a spreadsheet's error, such as #REF!, and no comment.
+    if ((line.starts_with('#') && !csv) || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
     if (const SlicerCsv first(line); seen.empty() && !csv && first.is_csv()) {
       csv = first;
       if (first.has_header()) continue;
