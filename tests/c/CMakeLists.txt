@@ -7,6 +7,9 @@ target_link_libraries(lamina_c_double PRIVATE lamina_gpu_double)
 lamina_add_tests(c
   api_test.cpp buffer_test.cpp failing_new.cpp faults_test.cpp host_test.cpp resample_test.cpp stress_test.cpp
   volumes_test.cpp)
+if(NOT LAMINA_CORE_ONLY)
+  target_sources(c_tests PRIVATE labels_test.cpp)
+endif()
 target_link_libraries(c_tests PRIVATE lamina_c_objects lamina_gpu_double ${CMAKE_DL_LIBS})
 target_compile_definitions(c_tests PRIVATE "LAMINA_STAYS_LOADED=$<BOOL:${LAMINA_HAS_CUDA}>")
 add_dependencies(c_tests lamina_c_double)
