@@ -28,7 +28,8 @@ bool has_case(std::string_view path) { return path.find(case_field) != std::stri
 
 std::vector<Study> studies_matching(const std::string& pattern) {
   std::string escaped = pattern;
-  for (const std::string special : {"\\", "*", "?", "["}) escaped = replaced_all(escaped, special, "\\" + special);
+  for (const std::string_view quoted : {"\\\\", "\\*", "\\?", "\\["})
+    escaped = replaced_all(escaped, quoted.substr(1), quoted);
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> freeing(&found, globfree);
   glob(replaced_all(escaped, case_field, "*").c_str(), GLOB_NOSORT, nullptr, &found);

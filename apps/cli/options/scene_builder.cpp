@@ -138,18 +138,17 @@ Vec3 SceneBuilder::turntable_axis(const Stack& stack) const {
   return length(cross(up, normalized(camera.direction))) < 1e-6 ? axes_of(camera).up : up;
 }
 
-Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
-  const Metadata metadata = stack != nullptr ? stack->metadata() : Metadata{};
-  Scene scene = leaves_look_open() ? opening_scene(metadata) : default_scene(metadata);
-  // The flags may change the colour map, which the background must then match.
-  scene.background = Color{};
-  if (has("--color-map")) scene.inverted.reset();
+void SceneBuilder::apply_flags(Scene& scene, const Stack* stack, const Layers* layers) const {
   std::optional<std::vector<LabelInfo>> labels;
-  // From the front, one or two slices could fall between two rows of pixels.
-  if (stack != nullptr && stack->extent().depth <= 2) {
-    scene.camera.look_at_slice(stack->placement(), 0);
-    scene.camera.target_mm.reset();
-  }
+  const auto apply_value = [&](const SceneFlag& flag, std::string given) {
+    if (flag.name == "--size") given = size_in_pixels(given, context_.dpi);
+    if (flag.form.find("LABEL") != std::string_view::npos) {
+      if (layers != nullptr && layers->labels && !labels) labels = labels_in(layers->label_maps());
+      given = with_label_numbers(flag.name, given, labels);
+      if (given.empty() && flag.name != "--only-labels") return;
+    }
+    flag.apply(scene, given);
+  };
   for (const SceneFlagGroup& group : scene_flag_groups()) {
     for (const SceneFlag& flag : group.flags) {
       if (!has(flag.name)) continue;
@@ -158,19 +157,25 @@ Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
         continue;
       }
       from_flag(flag.name, [&] {
-        for (std::string given : flags_.at(flag.name)) {
-          if (flag.name == "--size") given = size_in_pixels(given, context_.dpi);
-          if (flag.form.find("LABEL") != std::string_view::npos) {
-            if (layers != nullptr && layers->labels && !labels) labels = labels_in(layers->label_maps());
-            given = with_label_numbers(flag.name, given, labels);
-            if (given.empty() && flag.name != "--only-labels") continue;
-          }
-          flag.apply(scene, given);
-        }
+        for (const std::string& given : flags_.at(flag.name)) apply_value(flag, given);
         validate(scene);
       });
     }
   }
+}
+
+Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
+  const Metadata metadata = stack != nullptr ? stack->metadata() : Metadata{};
+  Scene scene = leaves_look_open() ? opening_scene(metadata) : default_scene(metadata);
+  // The flags may change the colour map, which the background must then match.
+  scene.background = Color{};
+  if (has("--color-map")) scene.inverted.reset();
+  // From the front, one or two slices could fall between two rows of pixels.
+  if (stack != nullptr && stack->extent().depth <= 2) {
+    scene.camera.look_at_slice(stack->placement(), 0);
+    scene.camera.target_mm.reset();
+  }
+  apply_flags(scene, stack, layers);
   // A copy, as the first channel's range replaces the scene's window.
   const std::optional<Window> channel_window = has("--window") || has("--range") ? scene.window : std::nullopt;
   context_.volumes.apply(scene, channel_window, layers);

@@ -57,6 +57,7 @@ class SceneBuilder {
   [[nodiscard]] bool leaves_look_open() const;
   /// The mode that other flags ask for, if --mode is not given.
   [[nodiscard]] std::optional<Mode> implied_mode() const;
+  void apply_flags(Scene& scene, const Stack* stack, const Layers* layers) const;
   void apply(std::string_view flag, Scene& scene, const Stack* stack) const;
   void refuse_conflicts(const Scene& scene) const;
   void warn_of_ineffective_flags(const Scene& scene, const Metadata& metadata) const;

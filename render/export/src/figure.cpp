@@ -48,8 +48,9 @@ Figure with_defaults(Figure figure, const Subject& subject) {
                       figure.size->height / std::ceil(1.0 * count / columns) / aspect);
     };
     figure.columns = 1;
-    for (int columns = 2; columns <= count; ++columns)
-      figure.columns = std::ranges::max({*figure.columns, columns}, {}, panel_width);
+    for (int columns = 2; columns <= count; ++columns) {
+      if (panel_width(columns) > panel_width(*figure.columns)) figure.columns = columns;
+    }
   }
   figure.columns = std::min(count, figure.columns.value_or(count == 4 ? 2 : 3));
   if (figure.size) return figure;

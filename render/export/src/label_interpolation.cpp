@@ -93,8 +93,8 @@ Stack interpolated(const Snapshot& map, const std::vector<LabelRunsOfSlice>& run
   Stack result = Stack::allocate(voxel_type_of<Label>(), {extent.width, extent.height, extent.depth * parts},
                                  with_parted_slices(map.placement(), parts), map.metadata());
   Edit edit = result.edit();
-  std::vector<Label*> slices;
-  for (int z = 0; z < extent.depth * parts; ++z) slices.push_back(reinterpret_cast<Label*>(edit.bytes(z).data()));
+  std::vector<Label*> slices(extent.depth * parts);
+  for (int z = 0; z < extent.depth * parts; ++z) slices[z] = reinterpret_cast<Label*>(edit.bytes(z).data());
   const std::size_t width = extent.width;
   parallel_for(slices.size(), [&](std::size_t z) {
     for (const auto& [label, run] : runs[z / parts])

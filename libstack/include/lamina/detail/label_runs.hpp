@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "lamina/snapshot.hpp"
@@ -19,7 +20,7 @@ struct Run {
   int end_x = 0;
 
   [[nodiscard]] int length() const { return end_x - x; }
-  auto operator<=>(const Run&) const = default;
+  bool operator<(const Run& other) const { return std::tie(z, y, x) < std::tie(other.z, other.y, other.x); }
 };
 
 /// Ascending, and without overlap.

@@ -101,12 +101,13 @@ LAMINA_LANES_ONCE Float3 label_gradient(const Volume& volume, Float3 p, Float la
     const Float slope = layout.has_one_rescale ? Float(layout.slope) : of_slice(layout.slices->slope, slice);
     const Float is_odd = z - 2.0F * round_down(0.5F * z);
     const Float first_x = first_tap(q.x, is_odd * (0.5F * stride_x), stride_x);
-    Float y = first_tap(q.y, is_odd * (0.5F * stride_y), stride_y);
+    const Float first_y = first_tap(q.y, is_odd * (0.5F * stride_y), stride_y);
     Float weights[4];
     for (int i = 0; i < 4; ++i) weights[i] = plateau(first_x + static_cast<float>(i) * stride_x - q.x, filter.reach.x);
     Float3 of_plane{};
     LAMINA_KEEP_ROLLED
-    for (int row = 0; row < 4; ++row, y = y + stride_y) {
+    for (int row = 0; row < 4; ++row) {
+      const Float y = first_y + static_cast<float>(row) * stride_y;
       const Bool has_row = active && z == slice && is_index(y, layout.size.y);
       Float weight = 0.0F;
       Float moment = 0.0F;
