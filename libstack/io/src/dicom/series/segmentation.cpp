@@ -104,7 +104,7 @@ std::map<int, Runs> load_segment_runs(const DicomSlices& images, const std::vect
       }
     });
   });
-  for (auto& entry : by_label) std::ranges::sort(entry.second);
+  for (auto& entry : by_label) std::sort(entry.second.begin(), entry.second.end());
   return by_label;
 }
 
