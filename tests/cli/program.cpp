@@ -24,12 +24,12 @@ std::filesystem::path beside_tests(const std::string& program) {
 bool has_mpi() { return exists(beside_tests("lamina-mpi")) && std::filesystem::exists(LAMINA_MPIRUN); }
 
 Outcome ProgramTest::lamina_mpi(int ranks, Arguments arguments) const {
-  // Shared memory alone, so that no test opens a port to the network or needs ssh.
-  arguments.insert(arguments.begin(),
-                   {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
-                    "--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm_rsh_agent", "false", "-n",
-                    std::to_string(ranks), beside_tests("lamina-mpi")});
-  return run(LAMINA_MPIRUN, std::move(arguments));
+  // Shared memory alone, so that the ranks need neither the network nor ssh.
+  arguments.insert(arguments.begin(), {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl",
+                                       "self,vader", "--mca", "pml", "ob1", "--mca", "plm_rsh_agent", "false", "-n",
+                                       std::to_string(ranks), beside_tests("lamina-mpi")});
+  // Open MPI 4 keeps its launcher to loopback by this. Version 5 cannot, and would refuse it as a flag.
+  return run(LAMINA_MPIRUN, std::move(arguments), {"OMPI_MCA_oob_tcp_if_include=lo"});
 }
 
 Outcome ProgramTest::run(const std::string& program, Arguments arguments, Arguments environment,

@@ -49,9 +49,10 @@ SMALLEST = {
     "labels": {"--rounds": "1"},
     "render": {"--size": "32x32", "--slices": "12", "--frames": "1"},
 }
-# Shared memory alone, so that no port is opened to the network and no ssh is needed.
-MPIRUN = ("--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo "
-          "--mca plm_rsh_agent false").split()
+# Shared memory alone, so that the ranks need neither the network nor ssh.
+MPIRUN = "--allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 --mca plm_rsh_agent false".split()
+# Open MPI 4 keeps its launcher to loopback by this. Version 5 cannot, and would refuse it as a flag.
+os.environ["OMPI_MCA_oob_tcp_if_include"] = "lo"
 OUTPUT_FLAGS = ("-o", "--output", "--save-scene", "--depth", "--svg", "--trace", "--pictures", "--stats", "--dvh")
 PICTURES = (".png", ".jpg", ".tif", ".gif", ".mp4")
 PROGRAM = r"(lamina|lamina-mpi|lamina-bench|mpirun|scripts/run) "

@@ -26,7 +26,7 @@ def values_in(row):
     return [row[key] for key in ("mean", "std", "min", "max", "median")]
 
 
-@pytest.mark.parametrize("seed, dtype", enumerate([np.int16, np.uint16, np.uint8, np.int8, np.float32]))
+@pytest.mark.parametrize("seed, dtype", list(enumerate([np.int16, np.uint16, np.uint8, np.int8, np.float32])))
 def test_numbers_are_numpys_on_any_threads(seed, dtype):
     # Label 2 is so large that a histogram of 16-bit numbers is made for it, and label 3 is not.
     labels = blobs(seed, (36, 25, 20))
