@@ -137,8 +137,10 @@ def test_a_label_outside_the_scan_or_absent_warns():
 def test_without_a_voxel_size_lengths_are_in_pixels(tmp_path):
     (tmp_path / "labels.nrrd").write_bytes(b"NRRD0004\ntype: uchar\ndimension: 3\nsizes: 4 3 2\nencoding: raw\n\n"
                                            + b"\1" * 24)
-    with pytest.warns(lamina.ScanWarning, match="pixels|voxel size"):
-        result = lamina.statistics(None, lamina.load_labels(tmp_path / "labels.nrrd"))
+    with pytest.warns(lamina.ScanWarning):
+        labels = lamina.load_labels(tmp_path / "labels.nrrd")
+    with pytest.warns(lamina.ScanWarning, match="in pixels"):
+        result = lamina.statistics(None, labels)
     assert (result.length_unit, result[1]["volume_ml"], result[1]["centroid"]) == ("px", None, [1.5, 1, 0.5])
     assert "in pixels" in str(result)
 
