@@ -14,8 +14,9 @@ build:
     content:
       # The compiler's own list has fifteen GPUs, some of them too old for Lamina.
       - unset CUDAARCHS
+      # Surfaces link VTK's filters by name. Its CMake package would need all of VTK.
       - cmake -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DLAMINA_BUILD_BENCH=ON
-        -DLAMINA_BUILD_VIEWER=ON -DLAMINA_CUDA=ON -DLAMINA_SURFACES=ON
+        -DLAMINA_BUILD_VIEWER=ON -DLAMINA_CUDA=ON -DLAMINA_SURFACES=ON -DCMAKE_DISABLE_FIND_PACKAGE_VTK=ON
         -DLAMINA_INSTALL_CXX=OFF "-DLAMINA_FONT=$PREFIX/fonts/DejaVuSans.ttf"
       - cmake --build build --parallel "$CPU_COUNT"
       - cmake --install build
