@@ -45,6 +45,7 @@ requirements:
     - libcurl >=7.85
     - libdeflate
     - libhwy
+    - libiconv
     - libjpeg-turbo
     - libpng
     - libtiff >=4.5
