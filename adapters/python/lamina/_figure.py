@@ -20,14 +20,18 @@ from ._segmentation import Labels, Segmentation, Selectors, as_stack
 from ._stack import Stack
 
 
+def _styles_of(scene: Scene) -> dict[int, dict[str, Any]]:
+    return {style["label"]: style for style in scene.to_dict()["labels"]["styles"]}
+
+
 def _showing_only(scene: Scene, labels: list[int]) -> Scene:
-    styles = {style["label"]: style for style in scene.to_dict()["labels"]["styles"]}
+    styles = _styles_of(scene)
     shown = [{**styles.get(label, {"label": label}), "visible": True} for label in labels]
     return scene.replace(labels={"others_visible": False, "styles": shown})
 
 
 def _with_color(scene: Scene, labels: list[int], color: str) -> Scene:
-    styles = {style["label"]: style for style in scene.to_dict()["labels"]["styles"]}
+    styles = _styles_of(scene)
     styles.update({label: {**styles.get(label, {"label": label}), "color": color} for label in labels})
     return scene.replace(labels={"styles": list(styles.values())})
 
@@ -61,12 +65,13 @@ class _Request:
             own = own.replace(labels={"outline": True}, outline_width_px=None if outline is True else outline)
         if label_opacity is not None:
             own = own.replace(labels={"opacity": label_opacity})
-        if labels is None and (only is not None or label_colors):
-            raise InvalidArgument("only and label_colors choose among labels, and there are none")
-        for selector, color in (label_colors or {}).items():
-            own = _with_color(own, Segmentation.of(labels).find(selector), color)
-        if only is not None:
-            own = _showing_only(own, Segmentation.of(labels).find(only))
+        if only is not None or label_colors:
+            if labels is None:
+                raise InvalidArgument("only and label_colors choose among labels, and there are none")
+            for selector, color in (label_colors or {}).items():
+                own = _with_color(own, labels.find(selector), color)
+            if only is not None:
+                own = _showing_only(own, labels.find(only))
         self.scene = own._handle
 
     def draw(self, stack: Stack) -> Picture:
