@@ -58,6 +58,7 @@ std::string modalities_in(Content content, const Subject& subject) {
 Vec3 point_through(const std::vector<LabelStatistics>& labels) {
   constexpr std::size_t most_candidates = 256;
   std::vector<const LabelShape*> shapes;
+  shapes.reserve(labels.size());
   for (const LabelStatistics& label : labels) shapes.push_back(&label.shape);
   std::ranges::stable_sort(shapes, std::greater(), &LabelShape::volume_mm3);
   shapes.resize(std::min(shapes.size(), most_candidates));
