@@ -14,6 +14,7 @@ dependencies:
   - nodejs
   - numpy>=1.20
   - pip
+  - blosc
   - charls
   - cli11
   - dlpack
@@ -35,3 +36,4 @@ dependencies:
   - pugixml
   - vtk-base>=9.1
   - zlib
+  - zstd

@@ -47,6 +47,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT LAMINA_CORE_ONLY)
   lamina_need_package(zlib1g-dev zlib ZLIB)
 
   # The package files of these are missing, or insist on programs that we do not need.
+  lamina_need_library(libblosc-dev blosc LAMINA_BLOSC_LIBRARY blosc)
   lamina_need_library(libcharls-dev charls LAMINA_CHARLS_LIBRARY charls)
   lamina_need_library(libdeflate-dev libdeflate LAMINA_DEFLATE_LIBRARY deflate)
   set(gdcm_hints HINTS ${GDCM_ROOT} ENV GDCM_ROOT)
@@ -61,6 +62,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT LAMINA_CORE_ONLY)
   lamina_need_library(libopenjp2-7-dev openjpeg LAMINA_OPENJPEG_LIBRARY openjp2)
   lamina_need_header(libopenjp2-7-dev openjpeg LAMINA_OPENJPEG_INCLUDE_DIR openjpeg.h PATH_SUFFIXES openjpeg-2.5)
   lamina_need_library(libzip-dev libzip LAMINA_ZIP_LIBRARY zip)
+  lamina_need_library(libzstd-dev zstd LAMINA_ZSTD_LIBRARY zstd)
 
   find_file(LAMINA_FONT DejaVuSans.ttf
     PATHS /usr/share/fonts /usr/local/share/fonts

@@ -6,9 +6,11 @@ lamina_add_library(stack
   src/image_tracker.cpp
   src/label_maps.cpp
   src/label_runs.cpp
+  src/metadata.cpp
   src/npy.cpp
   src/placement.cpp
   src/printable.cpp
+  src/pyramid.cpp
   src/snapshot.cpp
   src/stack.cpp
   src/stack_state.cpp

@@ -18,10 +18,12 @@ lamina_add_library(render
   src/plan/cast_geometry.cpp
   src/plan/cast_plan.cpp
   src/plan/inputs.cpp
+  src/plan/pyramid_parts.cpp
   src/plan/slabs.cpp
   src/plan/slice_tables.cpp
   src/plan/level_of_detail.cpp
   src/plan/transfer_table.cpp
+  src/plan/view_region.cpp
   src/plan/volume_plan.cpp
   src/renderer.cpp
   src/scene/camera.cpp

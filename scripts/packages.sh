@@ -6,6 +6,7 @@ build_packages=(
   g++ cmake ninja-build libgdcm-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
   libdlpack-dev libboost-dev libcharls-dev libopenjp2-7-dev libisal-dev libdeflate-dev libpugixml-dev libvtk9-dev
+  libblosc-dev libzstd-dev
 )
 # Many have a Node.js that is not Debian's.
 command -v npm >/dev/null || build_packages+=(nodejs npm)

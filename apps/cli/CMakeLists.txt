@@ -30,6 +30,7 @@ add_library(lamina_commands STATIC
   commands/stats.cpp
   commands/surface.cpp
   options/command_line.cpp
+  options/channel_flags.cpp
   options/figure_flags.cpp
   options/label_inputs.cpp
   options/layers.cpp

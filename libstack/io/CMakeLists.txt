@@ -1,5 +1,6 @@
 lamina_add_library(io
   src/catalog.cpp
+  src/channels.cpp
   src/discovery.cpp
   src/files/file_version.cpp
   src/files/inflater.cpp
@@ -9,6 +10,7 @@ lamina_add_library(io
   src/files/zip_archive.cpp
   src/files/zip_member.cpp
   src/hounsfield.cpp
+  src/parts.cpp
   src/samples.cpp
   src/series.cpp
   src/strings.cpp
@@ -28,12 +30,17 @@ lamina_add_library(io
   src/volumes/volume_file.cpp
   src/volumes/voxel_block.cpp
   src/volumes/vtk_legacy.cpp
+  src/writing/convert.cpp
+  src/writing/downsample.cpp
   src/writing/grid_volume.cpp
   src/writing/gzip_writer.cpp
   src/writing/headers.cpp
   src/writing/npy_array.cpp
+  src/writing/output_folder.cpp
   src/writing/save.cpp
-  src/writing/tiff_header.cpp)
+  src/writing/tiff_header.cpp
+  src/writing/zarr_attributes.cpp
+  src/writing/zarr_writer.cpp)
 target_link_libraries(lamina_io PUBLIC lamina::stack
   PRIVATE "${LAMINA_ISAL_LIBRARY}" ZLIB::ZLIB "${LAMINA_ZIP_LIBRARY}"
           $<BUILD_INTERFACE:fmt::fmt-header-only>)
@@ -43,3 +50,4 @@ include(src/dicom/sources.cmake)
 include(src/pictures/sources.cmake)
 include(src/web/sources.cmake)
 include(src/labels/sources.cmake)
+include(src/zarr/sources.cmake)

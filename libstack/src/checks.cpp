@@ -17,13 +17,13 @@ bool fits(int first, int count, int size) { return first >= 0 && count >= 0 && f
 
 }  // namespace
 
-void check_extent(Extent extent) {
+void check_extent(Extent extent, int max_side) {
   if (extent.width < 1 || extent.height < 1 || extent.depth < 0) {
     throw InvalidArgument(text("a stack cannot be ", extent_text(extent), "; a slice needs a column and a row"));
   }
-  if (extent.width > max_slice_side || extent.height > max_slice_side || extent.depth > max_slice_count) {
+  if (extent.width > max_side || extent.height > max_side || extent.depth > max_slice_count) {
     throw Unsupported(text("a stack of ", extent_text(extent), " voxels is past the limit of ",
-                           extent_text({max_slice_side, max_slice_side, max_slice_count})));
+                           extent_text({max_side, max_side, max_slice_count})));
   }
 }
 
@@ -47,9 +47,9 @@ void check_rescale(const Rescale& rescale) {
 }
 
 void check_metadata(const Metadata& metadata) {
-  if (!metadata.window) return;
-  const auto [width, level] = *metadata.window;
-  if (!std::isfinite(width) || !std::isfinite(level) || width <= 0) {
+  for (const std::optional<Window>& window : {metadata.window, metadata.channel.value_or(ChannelInfo{}).window}) {
+    const auto [width, level] = window.value_or(Window{});
+    if (std::isfinite(width) && std::isfinite(level) && width > 0) continue;
     throw InvalidArgument(
         text("the window has width ", width, " and level ", level, "; both must be finite, and the width above 0"));
   }

@@ -8,7 +8,7 @@
 // Validates a stack's arguments. Each function throws `InvalidArgument`, or `Unsupported` past a limit.
 namespace lamina::detail {
 
-void check_extent(Extent extent);
+void check_extent(Extent extent, int max_side = max_slice_side);
 void check_slice_number(int z, int depth);
 void check_box(const Box& box, Extent extent);
 void check_rescale(const Rescale& rescale);

@@ -47,6 +47,7 @@ Edit::~Edit() {
 
 StackState& Edit::state() const {
   if (!state_) throw InvalidArgument("this edit was moved from");
+  if (state_->pyramid) throw InvalidArgument("the stack of a pyramid cannot be changed; load one of its levels");
   return *state_;
 }
 
@@ -132,7 +133,7 @@ void Edit::set_geometry(const Geometry& geometry) {
 
 void Edit::set_metadata(Metadata metadata) {
   detail::check_metadata(metadata);
-  StackState& stack = state();
+  StackState& stack = state_ ? *state_ : state();
   const auto lock = stack.lock();
   stack.content.metadata = std::move(metadata);
   stack.mark_layout();

@@ -10,6 +10,7 @@
 #include "lamina/detail/ascii.hpp"
 #include "lamina/detail/label_runs.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/pyramid.hpp"
 
 namespace lamina {
 namespace {
@@ -112,7 +113,7 @@ std::string name_of(const LabelInfo& label) {
 std::vector<LabelInfo> labels_in(const LabelMaps& maps) {
   std::vector<LabelInfo> labels;
   for (const Stack& map : maps) {
-    const Snapshot snapshot = map.snapshot();
+    const Snapshot snapshot = overview_of(map, max_overview_voxels).snapshot();
     const detail::LabelInfos infos(snapshot.metadata());
     for (const auto& entry : detail::label_runs(snapshot).by_label) labels.push_back(infos[entry.first]);
   }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "lamina/detail/ascii.hpp"
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/label_maps.hpp"
 
@@ -56,7 +57,7 @@ LabelRuns label_runs(const Snapshot& map, int threads, const std::stop_token& st
   std::vector<SliceRuns> of_slices(slices.size());
   std::atomic<bool> has_other_values = false;
   const auto encode = [&](std::size_t z) {
-    if (stop.stop_requested()) throw Cancelled("the work was cancelled");
+    check_not_stopped(stop);
     visit_voxel_type(map.voxel_type(), [&]<class T>(T /*zero*/) {
       if constexpr (std::is_arithmetic_v<T>) {
         if (find_runs<T>(slices[z], map.extent(), static_cast<int>(z), of_slices[z])) has_other_values = true;

@@ -7,6 +7,7 @@
 #include "lamina/detail/slice_search.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
+#include "lamina/pyramid.hpp"
 
 namespace lamina {
 namespace {
@@ -92,7 +93,7 @@ void detail::check_next_position(const Geometry& geometry, int z, const Vec3& po
 }
 
 Placement::Placement(const Geometry& geometry, Extent extent) : extent_(extent) {
-  detail::check_extent(extent);
+  detail::check_extent(extent, max_level_side);
   geometry_ = with_defaults(geometry, extent.depth);
   const Vec3 spacing = geometry_.spacing_mm;
   steps_mm_ = {geometry_.x_axis * spacing.x, geometry_.y_axis * spacing.y, *geometry_.z_axis * spacing.z};

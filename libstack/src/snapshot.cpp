@@ -16,6 +16,10 @@ namespace {
 template <class T>
 T read_voxel(const Snapshot& snapshot, Index voxel) {
   detail::check_box({voxel, {1, 1, 1}}, snapshot.extent());
+  if (const Pyramid* pyramid = snapshot.pyramid()) {
+    const Snapshot own = pyramid->read({0, {voxel, {1, 1, 1}}}, 1, {}).snapshot();
+    return read_voxel<T>(own, own.placement().voxel_at(snapshot.placement().voxel_center_mm(voxel)).value());
+  }
   T stored;
   std::memcpy(&stored, snapshot.slice(voxel.z).row(voxel.y) + voxel.x * sizeof(T), sizeof(T));
   return stored;
@@ -34,7 +38,8 @@ VoxelType Snapshot::voxel_type() const { return lease_->state->type; }
 Extent Snapshot::extent() const { return lease_->state->extent(); }
 
 std::span<const Slice> Snapshot::slices() const {
-  const detail::StackState& state = *lease_->state;
+  detail::StackState& state = *lease_->state;
+  if (state.pyramid) return state.pyramid_slices();
   if (state.device_voxels) state.device_voxels->fetch(*this, {0, extent().depth});
   return state.content.slices;
 }
@@ -44,6 +49,7 @@ Rescale Snapshot::rescale(int z) const { return lease_->state->content.slices[z]
 const Slice& Snapshot::slice(int z) const {
   const detail::StackState& state = *lease_->state;
   detail::check_slice_number(z, extent().depth);
+  if (state.pyramid) return slices()[z];
   if (state.device_voxels) state.device_voxels->fetch(*this, {z, 1});
   return state.content.slices[z];
 }
@@ -51,6 +57,8 @@ const Slice& Snapshot::slice(int z) const {
 const Placement& Snapshot::placement() const { return lease_->state->placement(); }
 
 const Metadata& Snapshot::metadata() const { return lease_->state->content.metadata; }
+
+const Pyramid* Snapshot::pyramid() const { return lease_->state->pyramid.get(); }
 
 std::vector<Region> Snapshot::changes_since(Version seen) const {
   std::vector<Region> regions;

@@ -39,23 +39,44 @@ Stack Stack::borrow(std::vector<Slice> slices, VoxelType type, Size size, const 
 Stack Stack::allocate(VoxelType type, Extent extent, const Geometry& geometry, Metadata metadata,
                       const Storage& storage) {
   const Size size{extent.width, extent.height};
+  detail::check_extent(extent);
   const Placement checked(geometry, extent);
   detail::check_metadata(metadata);
   const std::size_t slice_bytes = detail::checked_bytes(type, {size.width, size.height, 1});
+  const SliceRange own = storage.only.value_or(SliceRange{0, extent.depth});
 
   std::vector<Slice> slices(extent.depth);
   std::shared_ptr<void> block;
-  for (int z = 0; z < extent.depth; ++z) {
-    if (!storage.contiguous || z == 0) {
-      block = allocate_zeroed(storage.contiguous ? detail::checked_bytes(type, extent) : slice_bytes, storage);
+  const std::shared_ptr<void> zeros = storage.only ? allocate_zeroed(slice_bytes, {}) : nullptr;
+  for (int z = 0, count = 0; z < extent.depth; ++z) {
+    if (own.contains(z)) {
+      if (!storage.contiguous || !block)
+        block = allocate_zeroed(storage.contiguous ? detail::checked_bytes(type, extent) : slice_bytes, storage);
+      slices[z] = {.data = static_cast<std::byte*>(block.get()) + (storage.contiguous ? count++ * slice_bytes : 0),
+                   .owner = block};
+    } else {
+      slices[z] = {.data = zeros.get(), .owner = zeros};
     }
-    slices[z] = {.data = static_cast<std::byte*>(block.get()) + (storage.contiguous ? z * slice_bytes : 0),
-                 .owner = block};
     detail::prepare_slice(slices[z], z, type, size);
   }
-  return Stack(
-      std::make_shared<detail::StackState>(std::move(slices), true, type, size, geometry, std::move(metadata)));
+  auto state = std::make_shared<detail::StackState>(std::move(slices), true, type, size, geometry, std::move(metadata));
+  for (int z = 0; z < extent.depth; ++z) state->content.allocated[z] = own.contains(z);
+  return Stack(std::move(state));
 }
+
+Stack Stack::of(std::shared_ptr<const Pyramid> pyramid) {
+  if (!pyramid || pyramid->levels().empty()) throw InvalidArgument("a pyramid needs a level");
+  const Level& finest = pyramid->levels().front();
+  detail::check_extent(finest.extent, max_level_side);
+  detail::check_metadata(pyramid->metadata());
+  auto state = std::make_shared<detail::StackState>(
+      std::vector<Slice>(finest.extent.depth), false, pyramid->voxel_type(),
+      Size{finest.extent.width, finest.extent.height}, finest.geometry, pyramid->metadata());
+  state->pyramid = std::move(pyramid);
+  return Stack(std::move(state));
+}
+
+std::shared_ptr<const Pyramid> Stack::pyramid() const { return state_->pyramid; }
 
 StackId Stack::id() const { return state_->id; }
 

@@ -67,6 +67,12 @@ const Placement& StackState::placement() {
   return *content.placement;
 }
 
+std::span<const Slice> StackState::pyramid_slices() {
+  const std::lock_guard lock(reading_pyramid_);
+  if (!whole_level_) whole_level_ = pyramid->read({0, {{}, extent()}}, 0, {}).snapshot().detached();
+  return whole_level_->slices();
+}
+
 Version StackState::next_version() {
   if (!editor_) return ++version_;
   edit_changed_ = true;

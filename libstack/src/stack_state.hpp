@@ -12,6 +12,7 @@
 #include "change_log.hpp"
 #include "lamina/detail/device_voxels.hpp"
 #include "lamina/detail/forks.hpp"
+#include "lamina/pyramid.hpp"
 #include "lamina/snapshot.hpp"
 
 namespace lamina::detail {
@@ -63,7 +64,11 @@ class StackState {
   const Size size;
   Content content;
   std::shared_ptr<DeviceVoxels> device_voxels;  // set once, before the stack is shared
+  std::shared_ptr<const Pyramid> pyramid;       // likewise
   std::vector<std::weak_ptr<std::function<void()>>> destruction_callbacks;
+
+  /// The slices of a pyramid's level 0, which the first call reads. Needs no lock.
+  [[nodiscard]] std::span<const Slice> pyramid_slices();
 
  private:
   friend class ReadLease;
@@ -73,6 +78,9 @@ class StackState {
   [[nodiscard]] bool is_read_by_this_thread() const;
   void begin_read(std::unique_lock<std::mutex>& lock);
   void reset_after_fork() noexcept;
+
+  std::mutex reading_pyramid_;
+  std::optional<Snapshot> whole_level_;
 
   std::mutex mutex_;
   // The fork counts at which `reset_after_fork` last began and ended.

@@ -33,6 +33,7 @@ requirements:
     - ${{ compiler('cuda') }}
     - ${{ stdlib('c') }}
   host:
+    - blosc
     - charls
     - cli11
     - dlpack
@@ -56,6 +57,7 @@ requirements:
     - python
     - vtk-base >=9.1
     - zlib
+    - zstd
   run:
     - ${{ pin_compatible('gdcm', upper_bound='x.x') }}
     - numpy >=1.20

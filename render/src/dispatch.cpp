@@ -166,7 +166,7 @@ bool Dispatcher::fits(const CastPlan& plan) const {
 
 std::optional<LevelsOfDetail::Proxy> Dispatcher::proxy(const InputVolumes& inputs, const Scene& scene) {
   if (!gpu_ || options_.team) return std::nullopt;
-  const auto& [stack, snapshot, moved] = inputs.front().image;
+  const auto& [stack, snapshot, moved, diagonal] = inputs.front().image;
   const std::uint64_t memory = memory_for_main_stack(inputs, scene.size);
   if (snapshot.extent().depth == 0 || (resident_bytes_of(snapshot) <= memory && fits_texture(snapshot)))
     return std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "cpu/host_volumes.hpp"
 #include "lamina/detail/text.hpp"
+#include "plan/pyramid_parts.hpp"
 #include "ray/pixel.hpp"
 #include "scene/resolve.hpp"
 
@@ -14,12 +15,17 @@ namespace {
 
 using detail::HostReader;
 
+Scene resolve_on_parts(Scene scene, detail::InputVolumes& inputs) {
+  detail::read_pyramid_parts(scene, inputs);
+  return detail::resolve(scene, inputs);
+}
+
 // One pixel of a scene, with no acceleration. A picture cannot tell values outside its window apart, but a number can.
 class PixelProbe {
  public:
   PixelProbe(const Stack& stack, const Scene& scene, int x, int y, const Layers& layers)
       : inputs_(detail::take_snapshots(stack, layers, scene)),
-        plan(detail::make_cast_plan(detail::resolve(scene, inputs_), inputs_,
+        plan(detail::make_cast_plan(resolve_on_parts(scene, inputs_), inputs_,
                                     {.is_reference = true, .values = uses_window(scene.mode)})),
         bound_(plan),
         cast(bound_.cast) {

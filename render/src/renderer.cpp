@@ -4,6 +4,7 @@
 
 #include "dispatch.hpp"
 #include "lamina/detail/text.hpp"
+#include "plan/pyramid_parts.hpp"
 #include "scene/resolve.hpp"
 
 namespace lamina {
@@ -45,10 +46,10 @@ struct Renderer::State {
   }
 
   detail::ValueSummary summary(const detail::InputStack& input, Team* team) {
-    const auto& [stack, snapshot, moved] = input;
+    const Snapshot& snapshot = input.snapshot;
     // Members may count their versions differently, and must all take part.
     if (team != nullptr) return detail::summarize_values(snapshot, options.threads, team);
-    const std::shared_ptr<CachedSummary> known = summaries.of(stack);
+    const std::shared_ptr<CachedSummary> known = summaries.of(input.stack);
     const std::lock_guard lock(known->mutex);
     if (known->version != snapshot.version()) known->summary = detail::summarize_values(snapshot, options.threads);
     known->version = snapshot.version();
@@ -111,7 +112,15 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   detail::InputVolumes inputs = detail::take_snapshots(stack, options.layers, scene);
   // It keeps writers out, also of the voxels of a proxy.
   const Snapshot whole = inputs.front().image.snapshot;
-  Scene full = detail::resolve(scene, inputs, [&](const detail::InputStack& input) {
+  std::vector<std::string> warnings = detail::find_warnings(scene, inputs);
+  Scene full = scene;
+  const std::optional<LevelReport> level = detail::read_pyramid_parts(
+      full, inputs, {state.options.threads, options.stop, options.may_reduce, options.finest_level});
+  if (level && level->stride > 1) {
+    warnings.push_back(text("even the coarsest level is too large for the cache, so only one voxel in ", level->stride,
+                            " is drawn along an axis; crop it, enlarge the cache, or convert it to get more levels"));
+  }
+  full = detail::resolve(full, inputs, [&](const detail::InputStack& input) {
     return state.summary(input, input.stack.id() == stack.id() ? state.options.team.get() : nullptr);
   });
   const bool is_cinematic = scene.mode == Mode::cinematic;
@@ -133,7 +142,8 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   request.check_not_cancelled();
 
   const std::shared_ptr<detail::FrameStorage> source = state.dispatcher.cast(plan, request);
-  source->base_report.warnings = detail::find_warnings(scene, inputs);
+  source->base_report.warnings = std::move(warnings);
+  source->base_report.pyramid = level;
   source->base_report.reduction = reduction;
   if (is_cinematic && reduction > 1) {
     source->base_report.warnings.push_back(

@@ -223,6 +223,8 @@ typedef struct lamina_open_options {
   /* If not all zero, replaces the spacing in the files. */
   double spacing_mm[3];
   lamina_stop* stop;
+  /* The bound of the cache for OME-Zarr's chunks; 0 for 1 GiB. */
+  uint64_t cache_bytes;
 } lamina_open_options;
 
 typedef struct lamina_series_info {
@@ -240,7 +242,10 @@ typedef struct lamina_series_info {
   const char* warnings;
   /* The pixels are indices into a palette; see `lamina_load_options.palette_indices`. */
   int32_t has_palette;
-  int32_t reserved;
+  /* 0 unless it has channels, or is stored in chunks. See lamina_channels.h. */
+  int32_t channel_count;
+  int32_t level_count;
+  int32_t times;
 } lamina_series_info;
 
 typedef struct lamina_load_options {
@@ -258,10 +263,18 @@ typedef struct lamina_load_options {
   const char* const* decoder_command;
   /* Loads a series that has a palette as a label map of its indices, instead of in colour. */
   int32_t palette_indices;
+  /* Of a series that has levels; 0 is the finest. */
+  int32_t level;
+  /* Unless the counts are all 0, only this box of the level: columns, rows and slices. */
+  int32_t box_first[3];
+  int32_t box_count[3];
+  /* For a series that has levels, and with no level or box: reads nothing yet. The stack may be larger than memory, and
+   * each frame reads what it shows. Any other use reads all of it. */
+  int32_t as_needed;
   int32_t reserved; /* 0 */
 } lamina_load_options;
 
-/* What a file, a folder or a zip archive holds. Opening reads headers only. */
+/* What a file, a folder, a zip archive or the URL of an OME-Zarr store holds. Opening reads headers only. */
 typedef struct lamina_catalog lamina_catalog;
 lamina_status lamina_catalog_open(const char* path, const lamina_open_options* options, lamina_catalog** catalog);
 lamina_status lamina_catalog_get_series_count(const lamina_catalog* catalog, int32_t* series_count);
@@ -283,10 +296,13 @@ typedef struct lamina_save_options {
   lamina_stop* stop;
   int32_t threads;  /* 0 for all cores */
   int32_t reserved; /* 0 */
+  /* "0.4" or "0.5"; NULL for the second. */
+  const char* zarr_version;
 } lamina_save_options;
 
-/* Writes the rescaled values of one stack, or of a time series, as .nii, .nii.gz, .nrrd, .mha, .tif or .npy. The file
- * appears whole or not at all. `warnings`, unless NULL, gets each thing that was changed or lost, one to a line. */
+/* Writes the rescaled values of one stack, or of a time series, as .nii, .nii.gz, .nrrd, .mha, .tif, .npy or .ome.zarr.
+ * The file appears whole or not at all. `warnings`, unless NULL, gets each thing that was changed or lost, one to a
+ * line. */
 lamina_status lamina_save(const char* path, lamina_stack* const* frames, int32_t frame_count,
                           const lamina_save_options* options, char** warnings);
 
@@ -746,7 +762,8 @@ typedef struct lamina_frame_info {
   double cast_ms;
   /* That of `lamina_frame_options`. `height` counts the rows of all poses together. */
   int32_t pose_count;
-  int32_t reserved;
+  /* The level of a pyramid that it shows; 0 is the finest. */
+  int32_t level;
 } lamina_frame_info;
 
 typedef enum lamina_plane {
@@ -792,6 +809,8 @@ typedef struct lamina_viewer_options {
   const lamina_stack* fused;
   /* As in `lamina_load_options`, for files that are dropped on the page. */
   const char* const* decoder_command;
+  /* NULL; or the channels after the stack, which is then the first, ended by NULL. */
+  const lamina_stack* const* more_channels;
 } lamina_viewer_options;
 
 /* Serves the stack to web browsers from threads of its own, and the page follows each change. It reads the slices at

@@ -27,7 +27,8 @@ typedef struct lamina_figure_options {
   int32_t color_bar;
   int32_t orientation;
   int32_t hides_legend;
-  int32_t reserved; /* 0 */
+  /* Draws each panel once for each channel, and then merged. */
+  int32_t splits_channels;
 } lamina_figure_options;
 
 typedef struct lamina_picture_info {
@@ -69,7 +70,8 @@ typedef struct lamina_movie_options {
   const char* motion;
   double frames_per_second; /* 0 for 25, or for 10 in a time movie */
   int32_t frames;           /* 0 for 100, or for one a voxel in a sweep */
-  int32_t reserved;         /* 0 */
+  /* How many stacks make one time point; 0 for 1. Those after the first replace the first of the layers' volumes. */
+  int32_t channels;
 } lamina_movie_options;
 
 /* Writes a movie of a figure. A time movie has a frame for each stack, and the others show the first. `warnings`,

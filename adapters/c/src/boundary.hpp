@@ -56,6 +56,11 @@ inline constexpr std::size_t initial_struct_size = sizeof(Struct);
 template <>
 inline constexpr std::size_t initial_struct_size<lamina_load_options> = offsetof(lamina_load_options, palette_indices);
 template <>
+inline constexpr std::size_t initial_struct_size<lamina_open_options> = offsetof(lamina_open_options, cache_bytes);
+template <>
+inline constexpr std::size_t initial_struct_size<lamina_viewer_options> = offsetof(lamina_viewer_options,
+                                                                                   more_channels);
+template <>
 inline constexpr std::size_t initial_struct_size<lamina_series_info> = offsetof(lamina_series_info, has_palette);
 template <>
 inline constexpr std::size_t initial_struct_size<lamina_frame_options> = offsetof(lamina_frame_options, volumes);

@@ -27,6 +27,7 @@ Figure figure_of(const lamina_figure_options* options, const Scene& scene) {
   if (given.has_size != 0) figure.size = scene.size;
   if (given.contact_sheet != 0) figure = contact_sheet_figure(scene, annotations);
   figure.dpi = unless_zero(given.dpi);
+  figure.splits_channels = given.splits_channels != 0;
   figure.legend = given.hides_legend == 0;
   return figure;
 }
@@ -86,6 +87,7 @@ lamina_status lamina_write_movie(lamina_renderer* renderer, const lamina_stack* 
     lamina::FigureMovie movie{given.motion != nullptr ? lamina::parse_motion(given.motion) : lamina::Motion::turntable};
     if (given.frames != 0) movie.frames = given.frames;
     movie.file.frames_per_second = c::unless_zero(given.frames_per_second).value_or(default_frame_rate(movie.motion));
+    if (given.channels != 0) movie.channels = given.channels;
     movie.file.stop = stop.token;
     const lamina::Scene& own = LAMINA_REQUIRED(scene)->scene;
     const std::vector<std::string> found = lamina::write_movie(

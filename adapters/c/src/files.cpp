@@ -1,25 +1,39 @@
 // The C API for listing, loading and saving files.
-#include "boundary.hpp"
+#include "files.hpp"
+
 #include "handles.hpp"
-#include "lamina/io.hpp"
-#include "lamina/save.hpp"
 #include "stop.hpp"
 
-struct lamina_catalog {  // NOLINT(readability-identifier-naming)
-  explicit lamina_catalog(const lamina::Catalog& opened) : catalog(opened) {
-    std::vector<std::string> messages;
-    for (const lamina::SkippedFile& file : catalog.skipped()) messages.push_back(file.message());
-    skipped = lamina::c::join_lines(messages);
-    for (const lamina::SeriesInfo& series : catalog.series())
-      warnings.push_back(lamina::c::join_lines(series.warnings));
-  }
-
-  lamina::Catalog catalog;
-  std::string skipped;
-  std::vector<std::string> warnings;
-};
+lamina_catalog::lamina_catalog(const lamina::Catalog& opened) : catalog(opened) {
+  std::vector<std::string> messages;
+  for (const lamina::SkippedFile& file : catalog.skipped()) messages.push_back(file.message());
+  skipped = c::join_lines(messages);
+  for (const lamina::SeriesInfo& series : catalog.series()) warnings.push_back(c::join_lines(series.warnings));
+}
 
 namespace lamina::c {
+
+LoadOptions load_options_of(const lamina_load_options& given) {
+  LoadOptions own{.series = given.series,
+                  .frame = given.frame,
+                  .threads = given.threads,
+                  .suv = given.suv != 0,
+                  .map_large_files = given.map_large_files != 0,
+                  .decoder_command = strings_of(given.decoder_command),
+                  .palette_indices = given.palette_indices != 0,
+                  .level = given.level,
+                  .as_needed = given.as_needed != 0};
+  const Extent count{given.box_count[0], given.box_count[1], given.box_count[2]};
+  if (count != Extent{}) own.box = {{given.box_first[0], given.box_first[1], given.box_first[2]}, count};
+  return own;
+}
+
+SaveOptions save_options_of(const lamina_save_options& given) {
+  SaveOptions own{.threads = given.threads};
+  if (given.zarr_version != nullptr) own.zarr_version = parse_zarr_version(given.zarr_version);
+  return own;
+}
+
 namespace {
 
 template <class Load>
@@ -28,14 +42,8 @@ lamina_status load_with(const lamina_load_options* options, lamina_stack** stack
     LAMINA_REQUIRED(stack);
     const lamina_load_options given = read_struct(options);
     const StopScope stop(given.stop);
-    LoadOptions own{.series = given.series,
-                    .frame = given.frame,
-                    .threads = given.threads,
-                    .suv = given.suv != 0,
-                    .map_large_files = given.map_large_files != 0,
-                    .stop = stop.token,
-                    .palette_indices = given.palette_indices != 0};
-    own.decoder_command = c::strings_of(given.decoder_command);
+    LoadOptions own = load_options_of(given);
+    own.stop = stop.token;
     const LoadResult result = load(own);
     std::unique_ptr<char[]> lines = new_text(join_lines(result.warnings));
     *stack = new lamina_stack{result.stack};
@@ -52,6 +60,7 @@ lamina_status lamina_catalog_open(const char* path, const lamina_open_options* o
     const c::StopScope stop(given.stop);
     lamina::OpenOptions own{.threads = given.threads, .confined = given.confined != 0, .stop = stop.token};
     if (c::vec_of(given.spacing_mm) != lamina::Vec3{}) own.spacing_mm = c::vec_of(given.spacing_mm);
+    own.cache = lamina::ChunkCache(given.cache_bytes);
     return lamina::Catalog::open(LAMINA_REQUIRED(path), own);
   });
 }
@@ -75,7 +84,10 @@ lamina_status lamina_catalog_get_series(const lamina_catalog* catalog, int32_t i
                            .frames = series.frames,
                            .spacing_mm = {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z},
                            .warnings = catalog->warnings[index].c_str(),
-                           .has_palette = series.has_palette ? 1 : 0});
+                           .has_palette = series.has_palette ? 1 : 0,
+                           .channel_count = static_cast<int32_t>(series.channels.size()),
+                           .level_count = static_cast<int32_t>(series.levels.size()),
+                           .times = series.times()});
   });
 }
 
@@ -109,8 +121,9 @@ lamina_status lamina_save(const char* path, lamina_stack* const* frames, int32_t
     for (int32_t i = 0; i < frame_count; ++i)
       stacks.push_back(c::required(LAMINA_REQUIRED(frames)[i], "for a frame")->stack);
     const c::StopScope stop(given.stop);
-    const std::vector<std::string> changes =
-        lamina::save(LAMINA_REQUIRED(path), stacks, {.threads = given.threads, .stop = stop.token});
+    lamina::SaveOptions own = c::save_options_of(given);
+    own.stop = stop.token;
+    const std::vector<std::string> changes = lamina::save(LAMINA_REQUIRED(path), stacks, own);
     if (warnings != nullptr) *warnings = c::new_text(c::join_lines(changes)).release();
   });
 }

@@ -107,7 +107,8 @@ lamina_status lamina_frame_get_info(const lamina_frame* frame, lamina_frame_info
                            .upload_ms = report.upload ? report.upload->total_ms : 0,
                            .prepare_ms = report.prepare_ms,
                            .cast_ms = report.cast_ms,
-                           .pose_count = frame->pose_count});
+                           .pose_count = frame->pose_count,
+                           .level = report.pyramid.value_or(lamina::LevelReport{}).level});
   });
 }
 

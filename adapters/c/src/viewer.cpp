@@ -14,6 +14,8 @@ lamina_status lamina_viewer_create(const lamina_stack* stack, const lamina_viewe
     using Role = lamina::ViewerInput::Role;
     const lamina_viewer_options given = c::read_struct(options);
     std::vector<lamina::ViewerInput> inputs{{"Live stack", LAMINA_REQUIRED(stack)->stack}};
+    for (const auto* const* next = given.more_channels; next != nullptr && *next != nullptr; ++next)
+      inputs.front().more_channels.push_back((*next)->stack);
     if (given.labels != nullptr) inputs.push_back({"Live labels", given.labels->stack, Role::labels});
     if (given.fused != nullptr) inputs.push_back({"Live overlay", given.fused->stack, Role::fused});
     lamina::ViewerOptions own{.port = given.port,

@@ -7,6 +7,7 @@ Any thread may use any object, and the GIL is released while Lamina works. An ob
 `close()`, or at the end of a `with` block.
 """
 
+from ._channels import Channel, Channels
 from ._device import Device, MemoryStatistics, MemoryUse
 from ._download import Downloader, DownloadReport, to_host
 from ._errors import (
@@ -21,7 +22,7 @@ from ._errors import (
     Unsupported,
 )
 from ._figure import contact_sheet, figure, movie
-from ._files import Catalog, Series, load, phantom
+from ._files import Catalog, Level, Series, load, load_channels, phantom
 from ._frame import Frame, FrameReport, Plane
 from ._layers import table_mask
 from ._layout import Geometry
@@ -29,7 +30,7 @@ from ._native import library as _library
 from ._picture import Picture
 from ._render import Renderer, render
 from ._resample import resample
-from ._save import save
+from ._save import convert, save
 from ._scene import Scene
 from ._segmentation import Segmentation, load_labels
 from ._stack import Edit, Stack
@@ -44,11 +45,11 @@ from ._xray import XrayPose, c_arm_pose
 __version__: str = _library.lamina_version().decode()
 
 __all__ = [
-    "Catalog", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume", "DownloadReport",
-    "Downloader", "Edit", "Error", "FileError", "Frame", "FrameReport", "Geometry", "InvalidArgument",
-    "MemoryStatistics", "MemoryUse", "Mesh", "OutOfDeviceMemory", "Picture", "Plane", "Registration", "Renderer",
-    "ScanWarning", "Scene", "Segmentation", "Series", "Stack", "Statistics", "Surfaces", "Tensor", "Texture", "Ticket",
-    "Unsupported", "UploadReport", "Uploader", "Viewer", "XrayPose", "c_arm_pose", "contact_sheet", "figure",
-    "isosurface", "load", "load_labels", "movie", "phantom", "render", "resample", "save", "statistics", "surfaces",
-    "table_mask", "to_device", "to_host", "upload", "view",
+    "Catalog", "Channel", "Channels", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume",
+    "DownloadReport", "Downloader", "Edit", "Error", "FileError", "Frame", "FrameReport", "Geometry", "InvalidArgument",
+    "Level", "MemoryStatistics", "MemoryUse", "Mesh", "OutOfDeviceMemory", "Picture", "Plane", "Registration",
+    "Renderer", "ScanWarning", "Scene", "Segmentation", "Series", "Stack", "Statistics", "Surfaces", "Tensor",
+    "Texture", "Ticket", "Unsupported", "UploadReport", "Uploader", "Viewer", "XrayPose", "c_arm_pose", "contact_sheet",
+    "convert", "figure", "isosurface", "load", "load_channels", "load_labels", "movie", "phantom", "render", "resample",
+    "save", "statistics", "surfaces", "table_mask", "to_device", "to_host", "upload", "view",
 ]

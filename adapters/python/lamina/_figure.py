@@ -7,6 +7,7 @@ from ctypes import byref, c_void_p
 from typing import Any, Mapping, Sequence
 
 from . import _structs
+from ._channels import Channels, unfold_channels
 from ._errors import InvalidArgument
 from ._files import Path
 from ._layers import VolumeLayer, set_layers
@@ -42,7 +43,8 @@ class _Request:
     def __init__(self, stack: Stack, scene: Scene | None, *, panels: str | Sequence[str] = (),
                  columns: int | None = None, dpi: float | None = None, annotate: bool = False,
                  scale_bar: bool = False, color_bar: bool = False, orientation: bool = False, caption: str = "",
-                 legend: bool = True, labels: Labels | None = None, only: Selectors | None = None,
+                 legend: bool = True, split_channels: bool = False,
+                 labels: Labels | None = None, only: Selectors | None = None,
                  outline: bool | float = False, label_opacity: float | None = None,
                  label_colors: Mapping[int | str, str] | None = None, preset: str | None = None,
                  mask: Stack | None = None, fused: Stack | None = None, volumes: Sequence[VolumeLayer] = (),
@@ -52,7 +54,7 @@ class _Request:
         self.figure = _structs.FigureOptions(
             panels=text_array(listed), caption=encode(caption), dpi=float(dpi or 0), columns=int32(columns or 0),
             has_size="size" in fields, scale_bar=bool(scale_bar or annotate), color_bar=bool(color_bar or annotate),
-            orientation=bool(orientation or annotate), hides_legend=not legend)
+            orientation=bool(orientation or annotate), hides_legend=not legend, splits_channels=bool(split_channels))
         labels = None if labels is None else Segmentation.of(labels, stack)
         self.layers = _structs.FrameOptions()
         self._stacks = set_layers(self.layers, mask, labels, fused, volumes)
@@ -83,7 +85,14 @@ class _Request:
         return Picture(interruptible(run), self.figure.dpi or None)
 
 
-def figure(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Picture:
+def _main_stack(given: Stack | Channels | Any, scene: Scene | None, options: dict[str, Any]) -> Stack:
+    if not isinstance(given, Channels):
+        return as_stack(given)
+    options.setdefault("scale_bar", True)
+    return unfold_channels(given, options, has_scene=scene is not None)
+
+
+def figure(stack: Stack | Channels | Any, scene: Scene | None = None, **options: Any) -> Picture:
     """Draws panels of a scene, with one colour bar beside them and a legend of the labels below. Ctrl-C ends it.
 
     What may make the picture mislead comes as a `ScanWarning`.
@@ -93,9 +102,11 @@ def figure(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Pi
             view; the contents are scan, fused and both. With none, the figure has the scene alone.
         columns: The panels in a row.
         dpi: Makes the text 8 points high on paper, and goes into the file. Without `size`, panels are 170 mm wide.
-        scale_bar, color_bar, orientation: Each draws that annotation, and `annotate` all three.
+        scale_bar, color_bar, orientation: Each draws that annotation, and `annotate` all three. `Channels` have a
+            scale bar unless it is `False`.
         caption: A line of text at the top.
-        legend: `False` leaves out the list of the labels.
+        legend: `False` leaves out the list of the labels and the channels.
+        split_channels: Draws each panel once for each channel, and then merged.
         only: The labels to show, as for `Segmentation.find`.
         outline: Draws smooth edges of the labels on slices and projections. A number is their width in pixels.
         label_opacity: From 0 to 1.
@@ -104,15 +115,15 @@ def figure(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Pi
         options: `preset`, `mask`, `labels`, `fused`, `volumes`, `volume_styles` and the scene's fields, as for
             `Renderer.render`.
     """
-    stack = as_stack(stack)
+    stack = _main_stack(stack, scene, options)
     return _Request(stack, scene, **options).draw(stack)
 
 
-def contact_sheet(stack: Stack | Any, scene: Scene | None = None, **options: Any) -> Picture:
+def contact_sheet(stack: Stack | Channels | Any, scene: Scene | None = None, **options: Any) -> Picture:
     """Three slices and the 3D view in one picture. The slices pass through the labels. See `figure` for the options."""
     if options.keys() & {"panels", "columns"}:
         raise InvalidArgument("a contact sheet has its own panels; use lamina.figure for others")
-    stack = as_stack(stack)
+    stack = _main_stack(stack, scene, options)
     request = _Request(stack, scene, **options)
     request.figure.contact_sheet = True
     return request.draw(stack)
@@ -123,21 +134,27 @@ def movie(path: Path, stack: Stack | Sequence[Stack] | Any, scene: Scene | None 
     """Writes a movie of a figure as .mp4 or .gif, with ffmpeg. The file appears whole or not at all.
 
     Args:
-        stack: One stack, or a list of time frames.
+        stack: One stack or `Channels`, or a list of time frames. Channels look as in the first.
         motion: "turntable", which is the default for one stack; "sweep", which moves a slice; or "time".
         frames: By default 100, or one for each voxel of a sweep.
         fps: By default 25, or 10 for "time".
         contact_sheet: Makes each frame a contact sheet.
         options: As for `figure`.
     """
-    stacks = [as_stack(one) for one in (stack if isinstance(stack, Sequence) else [stack])]
-    if not stacks:
+    times = list(stack) if isinstance(stack, Sequence) else [stack]
+    if not times:
         raise InvalidArgument("a movie needs a stack")
-    request = _Request(stacks[0], scene, **options)
+    if isinstance(times[0], Channels):
+        if any(not isinstance(one, Channels) or len(one) != len(times[0]) for one in times):
+            raise InvalidArgument("each time frame must have the channels of the first")
+        stacks = [channel.stack for one in times for channel, first in zip(one, times[0]) if first.visible]
+    else:
+        times = stacks = [as_stack(one) for one in times]
+    request = _Request(_main_stack(times[0], scene, options), scene, **options)
     request.figure.contact_sheet = bool(contact_sheet)
     own = _structs.MovieOptions(path=encode(os.fsencode(path)), frames_per_second=float(fps or 0),
-                                motion=encode(motion or ("time" if len(stacks) > 1 else "turntable")),
-                                frames=int32(frames or 0))
+                                motion=encode(motion or ("time" if len(times) > 1 else "turntable")),
+                                frames=int32(frames or 0), channels=len(stacks) // len(times))
     addresses, text = address_array([one._handle for one in stacks]), c_void_p()
 
     def write(stop: int | None) -> None:

@@ -6,19 +6,22 @@ import os
 import sys
 from ctypes import Array, byref, c_char_p, c_int32, c_void_p
 from dataclasses import dataclass
-from typing import Union
+from typing import Any, Union
 
 from numpy.typing import ArrayLike
 
 from . import _structs
+from ._channels import Channel, Channels
 from ._errors import InvalidArgument
 from ._layout import Vector, numbers
 from ._native import (
-    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, int32, interruptible, library, take_text,
-    text_array, warn_caller)
+    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, full_library, int32, interruptible, library,
+    take_text, text_array, warn_caller)
 from ._stack import Stack
 
 Path = Union[str, bytes, "os.PathLike[str]"]
+#: Ranges along z, y and x, as `numpy.s_[10:20, :512, :512]` makes.
+Box = Union[slice, tuple[slice, ...]]
 
 
 def decoder_command() -> Array[c_char_p]:
@@ -27,6 +30,17 @@ def decoder_command() -> Array[c_char_p]:
         return (c_char_p * 1)()
     serve = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).lamina_serve_decoder())"
     return text_array(map(os.fsencode, (sys.executable, "-I", "-S", "-c", serve, LIBRARY_PATH)))
+
+
+@dataclass(frozen=True)
+class Level:
+    """One resolution of a series that is stored in chunks."""
+
+    #: Slices, rows and columns, of the level and of each chunk.
+    shape: tuple[int, ...]
+    chunk_shape: tuple[int, ...]
+    #: Along x, y and z, in millimetres.
+    spacing_mm: Vector
 
 
 @dataclass(frozen=True)
@@ -44,14 +58,21 @@ class Series:
     warnings: tuple[str, ...]
     #: The pixels are indices into a palette, which `palette_indices` loads as labels.
     has_palette: bool = False
+    #: The channels' names, which may be empty texts; none unless it has several, or is from a microscope.
+    channels: tuple[str, ...] = ()
+    #: `frames` counts each channel of each of these.
+    times: int = 1
+    #: The finest first; none unless it is stored in chunks.
+    levels: tuple[Level, ...] = ()
 
 
 class Catalog(Resource):
-    """What a file, a folder or a zip archive holds. Opening reads headers only.
+    """What a file, a folder, a zip archive or the URL of an OME-Zarr store holds. Opening reads headers only.
 
     Args:
         spacing_mm: Replaces the spacing in the files, along x, y and z.
         confined: Refuses a header that names a data file outside its folder. Set it for files that someone else sent.
+        cache_bytes: The bound of the cache for OME-Zarr's chunks; 0 for 1 GiB.
 
     Attributes:
         series: The largest volume first.
@@ -59,8 +80,10 @@ class Catalog(Resource):
     """
 
     def __init__(self, path: Path, *, spacing_mm: ArrayLike | None = None, confined: bool = False,
-                 threads: int = 0) -> None:
-        options = _structs.OpenOptions(threads=int32(threads), confined=bool(confined))
+                 threads: int = 0, cache_bytes: int = 0) -> None:
+        if not 0 <= cache_bytes < 2**63:
+            raise InvalidArgument(f"a cache cannot have {cache_bytes} bytes")
+        options = _structs.OpenOptions(threads=int32(threads), confined=bool(confined), cache_bytes=int(cache_bytes))
         if spacing_mm is not None:
             options.spacing_mm = tuple(numbers(spacing_mm, (3,), "spacing_mm"))
             if min(options.spacing_mm) <= 0:
@@ -84,13 +107,45 @@ class Catalog(Resource):
         x, y, z = info.spacing_mm
         return Series(decode(info.description), decode(info.format), decode(info.modality),
                       (info.depth, info.height, info.width), info.frames, (x, y, z),
-                      tuple(decode(info.warnings).splitlines()), bool(info.has_palette))
+                      tuple(decode(info.warnings).splitlines()), bool(info.has_palette),
+                      tuple(decode(self._channel(index, one).name) for one in range(info.channel_count)), info.times,
+                      tuple(self._level(index, one) for one in range(info.level_count)))
 
-    def _load(self, series: int, frame: int, suv: bool, map_large_files: bool, threads: int, palette_indices: bool,
-              notes: list[str]) -> Stack:
-        options = _structs.LoadOptions(series=int32(series), frame=int32(frame), threads=int32(threads), suv=bool(suv),
-                                       map_large_files=bool(map_large_files), decoder_command=decoder_command(),
-                                       palette_indices=bool(palette_indices))
+    def _channel(self, series: int, index: int) -> _structs.ChannelInfo:
+        info = _structs.ChannelInfo()
+        check(library.lamina_catalog_get_channel(self._handle, series, index, byref(info)))
+        return info
+
+    def _level(self, series: int, index: int) -> Level:
+        info = _structs.LevelInfo()
+        check(library.lamina_catalog_get_level(self._handle, series, index, byref(info)))
+        x, y, z = info.spacing_mm
+        return Level(tuple(info.size[::-1]), tuple(info.chunk[::-1]), (x, y, z))
+
+    def _frame(self, series: int, time: int, channel: int) -> int:
+        frame = c_int32()
+        check(full_library().lamina_catalog_get_frame(self._handle, int32(series), int32(time), channel, byref(frame)))
+        return frame.value
+
+    def _load_options(self, series: int, level: int, box: Box | None, **fields: Any) -> _structs.LoadOptions:
+        options = _structs.LoadOptions(series=int32(series), level=int32(level), decoder_command=decoder_command(),
+                                       **fields)
+        # The library says what is wrong with a series or a level that is not there.
+        if box is None or not 0 <= series < len(self.series):
+            return options
+        levels = self.series[series].levels
+        shape = levels[level].shape if 0 <= level < len(levels) else self.series[series].shape
+        ranges = box if isinstance(box, tuple) else (box,)
+        if len(ranges) > 3 or not all(isinstance(one, slice) and one.step in (None, 1) for one in ranges):
+            raise InvalidArgument("a box is up to three ranges with no step, such as numpy.s_[10:20, :512, :512]")
+        taken = [range(size)[one] for size, one in zip(shape, (*ranges, slice(None), slice(None), slice(None)))][::-1]
+        if not all(taken):
+            raise InvalidArgument(f"the box holds no voxel of the level, whose shape is {shape}")
+        options.box_first, options.box_count = tuple(one.start for one in taken), tuple(map(len, taken))
+        return options
+
+    def _load(self, options: _structs.LoadOptions) -> tuple[Stack, str]:
+        """The stack, and its warnings."""
         stack, text = Handle(library.lamina_stack_release), c_void_p()
 
         def load_stack(stop: int | None) -> None:
@@ -98,27 +153,66 @@ class Catalog(Resource):
             check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
 
         interruptible(load_stack)
-        warn_caller("\n".join([*notes, take_text(text)]))
-        return Stack._adopt(stack)
+        return Stack._adopt(stack, is_pyramid=bool(self.series[options.series].levels)), take_text(text)
 
     def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, map_large_files: bool = False,
-             threads: int = 0, palette_indices: bool = False) -> Stack:
+             threads: int = 0, palette_indices: bool = False, level: int = 0, box: Box | None = None,
+             as_needed: bool = False) -> Stack:
         """Decodes one frame of one series, PET in body-weight SUV if `suv`, with a `ScanWarning` for each problem.
 
         With `map_large_files`, 64 MiB or more of uncompressed voxels are mapped and may exceed RAM; but Python is then
         killed by SIGBUS if the file is cut short while the stack lives.
 
         With `palette_indices`, pictures that have a palette load as a label map of its indices, and not in colour.
+
+        `level` is one of a pyramid's, and `box` a part of it, such as `numpy.s_[10:20, :512, :512]`. With `as_needed`
+        and neither of those, a pyramid is not read yet. Each picture of it then reads only what it shows.
         """
-        return self._load(series, frame, suv, map_large_files, threads, palette_indices, [])
+        stack, warnings = self._load(self._load_options(
+            series, level, box, frame=int32(frame), threads=int32(threads), suv=bool(suv), as_needed=bool(as_needed),
+            map_large_files=bool(map_large_files), palette_indices=bool(palette_indices)))
+        warn_caller(warnings)
+        return stack
+
+    def load_channels(self, series: int = 0, *, time: int = 0, level: int | None = None, box: Box | None = None,
+                      map_large_files: bool = False, threads: int = 0) -> Channels:
+        """All channels of one time point, with the names, colours and ranges that the file gives them.
+
+        A pyramid is read as needed, unless `level` or `box` is given. See `load`.
+        """
+        frames = [self._frame(series, time, 0)]
+        names = self.series[series].channels
+        frames += [self._frame(series, time, index) for index in range(1, len(names))]
+        channels, warnings = [], []
+        for index, frame in enumerate(frames):
+            stack, text = self._load(self._load_options(series, level or 0, box, frame=frame, threads=int32(threads),
+                                                        map_large_files=bool(map_large_files), as_needed=level is None))
+            info = self._channel(series, index) if names else _structs.ChannelInfo(color=0xFFFFFF)
+            channels.append(Channel(stack, decode(info.name), f"#{info.color:06X}"))
+            channels[-1]._file_range = (info.low, info.high)
+            warnings += text.splitlines()
+        warn_caller("\n".join(dict.fromkeys(warnings)))
+        return Channels._of(channels)
 
 
 def load(path: Path, series: int = 0, *, frame: int = 0, suv: bool = False, spacing_mm: ArrayLike | None = None,
-         confined: bool = False, map_large_files: bool = False, threads: int = 0,
-         palette_indices: bool = False) -> Stack:
+         confined: bool = False, map_large_files: bool = False, threads: int = 0, palette_indices: bool = False,
+         level: int = 0, box: Box | None = None, as_needed: bool = False) -> Stack:
     """`Catalog(path).load(series)`, with a `ScanWarning` for each skipped file too."""
     with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads) as catalog:
-        return catalog._load(series, frame, suv, map_large_files, threads, palette_indices, catalog.skipped)
+        warn_caller("\n".join(catalog.skipped))
+        return catalog.load(series, frame=frame, suv=suv, map_large_files=map_large_files, threads=threads,
+                            palette_indices=palette_indices, level=level, box=box, as_needed=as_needed)
+
+
+def load_channels(path: Path, series: int = 0, *, time: int = 0, level: int | None = None, box: Box | None = None,
+                  spacing_mm: ArrayLike | None = None, confined: bool = False, map_large_files: bool = False,
+                  threads: int = 0, cache_bytes: int = 0) -> Channels:
+    """`Catalog(path).load_channels(series)`, with a `ScanWarning` for each skipped file too."""
+    with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads, cache_bytes=cache_bytes) as catalog:
+        warn_caller("\n".join(catalog.skipped))
+        return catalog.load_channels(series, time=time, level=level, box=box, map_large_files=map_large_files,
+                                     threads=threads)
 
 
 def phantom() -> Stack:

@@ -40,6 +40,8 @@ class FrameReport:
     cast_ms: float
     #: What may make the picture mislead.
     warnings: tuple[str, ...]
+    #: The level of a pyramid that it shows; 0 is the finest.
+    level: int = 0
 
 
 class Plane(Resource):
@@ -127,7 +129,7 @@ class Frame(Plane):
         handle = self._handle
         info = _info(handle)
         return FrameReport(BACKENDS[info.backend], decode(info.reason), info.bytes_in, info.upload_ms,
-                           info.prepare_ms, info.cast_ms, tuple(decode(info.warnings).splitlines()))
+                           info.prepare_ms, info.cast_ms, tuple(decode(info.warnings).splitlines()), info.level)
 
     def _rows(self) -> Array:
         pixels = np.asarray(self)

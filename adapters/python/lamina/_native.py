@@ -38,7 +38,7 @@ pending_exceptions: dict[int, BaseException] = {}
 
 
 def full_library() -> ctypes.CDLL:
-    """The library, if it has what lamina_labels.h and lamina_figure.h declare."""
+    """The library, if it has what lamina_channels.h, lamina_labels.h and lamina_figure.h declare."""
     if not hasattr(library, "lamina_draw_figure"):
         raise _errors.Unsupported("this Lamina has no statistics, figures or files; build it without LAMINA_CORE_ONLY")
     return library

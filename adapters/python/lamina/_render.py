@@ -9,6 +9,7 @@ from typing import Any, Sequence
 from numpy.typing import ArrayLike
 
 from . import _structs
+from ._channels import Channels, unfold_channels
 from ._device import Device, device_of
 from ._errors import DeviceError
 from ._frame import BACKENDS, Frame
@@ -74,12 +75,12 @@ class Renderer(Resource):
         check(library.lamina_renderer_upload(self._handle, handle_of(stack, Stack), byref(sent)))
         return sent.value
 
-    def render(self, stack: Stack, scene: Scene | None = None, *, preset: str | None = None, mask: Stack | None = None,
-               labels: Labels | None = None, fused: Stack | None = None, depth: bool = False,
+    def render(self, stack: Stack | Channels, scene: Scene | None = None, *, preset: str | None = None,
+               mask: Stack | None = None, labels: Labels | None = None, fused: Stack | None = None, depth: bool = False,
                refine: Frame | None = None, volumes: Sequence[VolumeLayer] = (),
                volume_styles: Sequence[dict[str, Any]] | None = None, values: bool = False,
                poses: ArrayLike | None = None, **fields: Any) -> Frame:
-        """Draws the stack, and reads its arrays only during the call. Ctrl-C ends it.
+        """Draws a stack or `Channels`, and reads their arrays only during the call. Ctrl-C ends it.
 
         What may make the picture mislead, such as labels that lie outside the stack, comes as a `ScanWarning`.
 
@@ -98,6 +99,11 @@ class Renderer(Resource):
             fields: Change the scene, as for `Scene.replace`. `plane` and `position_mm` draw a slice, as for
                 `Scene.slice`.
         """
+        if isinstance(stack, Channels):
+            fields.update(preset=preset, mask=mask, volumes=volumes, volume_styles=volume_styles)
+            first = unfold_channels(stack, fields, has_scene=scene is not None)
+            return self.render(first, scene, labels=labels, fused=fused, depth=depth, refine=refine, values=values,
+                               poses=poses, **fields)
         source = handle_of(stack, Stack)
         if volume_styles is not None:
             fields["volumes"] = volume_styles
@@ -128,6 +134,6 @@ def default_renderer() -> Renderer:
     return Renderer()
 
 
-def render(stack: Stack, scene: Scene | None = None, **options: Any) -> Frame:
+def render(stack: Stack | Channels, scene: Scene | None = None, **options: Any) -> Frame:
     """`Renderer.render`, on a renderer that is made at the first call and then kept."""
     return default_renderer().render(stack, scene, **options)

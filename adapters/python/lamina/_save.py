@@ -1,4 +1,4 @@
-"""`save`, which writes stacks to files."""
+"""`save` and `convert`, which write stacks and series to files."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from ctypes import byref, c_void_p
 from typing import Any, Sequence
 
 from . import _structs
-from ._errors import Unsupported
-from ._files import Path
+from ._channels import Channels
+from ._errors import InvalidArgument, Unsupported
+from ._files import Box, Catalog, Path
 from ._layout import usable_copy
-from ._native import address_array, check, encode, int32, interruptible, library, take_text, warn_caller
+from ._native import address_array, check, encode, full_library, int32, interruptible, library, take_text, warn_caller
 from ._segmentation import as_stack
 from ._stack import Stack
 
@@ -30,23 +31,61 @@ def _in_file_order(stack: Stack) -> Stack:
                  rescale=rescale if is_shared else None, modality=stack.modality, unit=stack.unit)
 
 
-def save(path: Path, stack: Stack | Sequence[Stack] | Any, *, threads: int = 0) -> None:
-    """Writes the rescaled values of a stack, or of a list of time frames. The file appears whole or not at all.
+def _frames_of(image: Stack | Channels | Any) -> list[Stack]:
+    if not isinstance(image, Channels):
+        return [_in_file_order(as_stack(image))]
+    frames = [_in_file_order(channel.stack) for channel in image]
+    for index, (channel, frame) in enumerate(zip(image, frames)):
+        channel._store(index, frame)
+    return frames
 
-    The path's ending chooses the format: .nii, .nii.gz, .nrrd, .mha, .tif or .npy. Each thing that the format cannot
-    hold comes as a `ScanWarning`. An image of nibabel or SimpleITK counts as a stack. Ctrl-C ends it.
+
+def save(path: Path, stack: Stack | Channels | Sequence[Stack | Channels] | Any, *, threads: int = 0,
+         zarr_version: str = "0.5") -> None:
+    """Writes the rescaled values of a stack, of `Channels`, or of a list of time frames of either.
+
+    The path's ending chooses the format: .nii, .nii.gz, .nrrd, .mha, .tif, .npy or .ome.zarr. The file appears whole or
+    not at all. Each thing that the format cannot hold comes as a `ScanWarning`. An image of nibabel or SimpleITK counts
+    as a stack. Ctrl-C ends it.
     """
     if isinstance(path, Stack):
         raise TypeError("the path comes first: lamina.save(path, stack)")
     name = encode(os.fsencode(path))
     given = stack if isinstance(stack, Sequence) else [stack]
-    frames = [_in_file_order(as_stack(one))._handle for one in given]
+    frames = [frame._handle for one in given for frame in _frames_of(one)]
     addresses = address_array(frames)
-    options, text = _structs.SaveOptions(threads=int32(threads)), c_void_p()
+    options, text = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version)), c_void_p()
 
     def write(stop: int | None) -> None:
         options.stop = stop
         check(library.lamina_save(name, addresses, int32(len(frames)), byref(options), byref(text)))
+
+    interruptible(write)
+    warn_caller(take_text(text))
+
+
+def convert(source: Path | Catalog, path: Path, series: int = 0, *, time: int | None = None, frame: int | None = None,
+            level: int = 0, box: Box | None = None, zarr_version: str = "0.5", threads: int = 0) -> None:
+    """Writes a series in the format that `path` ends in, as `lamina convert` does. Ctrl-C ends it.
+
+    OME-Zarr is written box by box, with a pyramid, so the series may be larger than memory.
+
+    Args:
+        time, frame: Only the channels of this time point, or only this frame.
+        level, box: As for `Catalog.load`.
+    """
+    if time is not None and frame is not None:
+        raise InvalidArgument("give a time or a frame, and not both")
+    catalog = source if isinstance(source, Catalog) else Catalog(source, threads=threads)
+    first = int32(frame or 0) if time is None else catalog._frame(series, time, 0)
+    loading = catalog._load_options(series, level, box, frame=first)
+    saving, text = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version)), c_void_p()
+    frames = 2 if frame is not None else 1 if time is not None else 0
+
+    def write(stop: int | None) -> None:
+        saving.stop = stop
+        check(full_library().lamina_convert(catalog._handle, encode(os.fsencode(path)), byref(loading), frames,
+                                            byref(saving), byref(text)))
 
     interruptible(write)
     warn_caller(take_text(text))

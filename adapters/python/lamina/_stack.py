@@ -150,8 +150,8 @@ class Stack(Resource):
         self._voxel_type = int(self._info().voxel_type)
 
     @classmethod
-    def _adopt(cls, handle: Handle, device: Device | None = None) -> Stack:
-        """`device` is the GPU that the stack is on, if it is on one."""
+    def _adopt(cls, handle: Handle, device: Device | None = None, *, is_pyramid: bool = False) -> Stack:
+        """`device` is the GPU that the stack is on, if it is on one. A pyramid's slices are left unread."""
         stack = cls.__new__(cls)
         stack._live_handle, stack._layout, stack._steps, stack._axes = handle, Layout(), None, "zyx"
         stack._voxel_type = int(stack._info().voxel_type)
@@ -159,9 +159,10 @@ class Stack(Resource):
             stack._rescales, handle.keep = [], DeviceVoxels(DeviceArray.of_stack(handle, device))
             return stack
         with _Snapshot(handle) as snapshot:
-            slices = [snapshot.slice_at(z) for z in range(snapshot.size()[0])]
-        stack._rescales = [[one.slope, one.intercept] for one in slices]
-        handle.keep = [None] * len(slices)
+            depth = snapshot.size()[0]
+            slices = [] if is_pyramid else [snapshot.slice_at(z) for z in range(depth)]
+        stack._rescales = [[one.slope, one.intercept] for one in slices] or [[1.0, 0.0]] * depth
+        handle.keep = [None] * depth
         return stack
 
     def _take_axes(self, layout: Layout | None, axes: str) -> None:

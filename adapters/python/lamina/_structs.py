@@ -47,22 +47,31 @@ class ResampleOptions(Struct):
 
 
 class OpenOptions(Struct):
-    _fields_ = _fields(threads=c_int32, confined=c_int32, spacing_mm=Triple, stop=c_void_p)
+    _fields_ = _fields(threads=c_int32, confined=c_int32, spacing_mm=Triple, stop=c_void_p, cache_bytes=c_uint64)
 
 
 class SeriesInfo(Struct):
     _fields_ = _fields(description=c_char_p, format=c_char_p, modality=c_char_p, voxel_type=c_int32, width=c_int32,
                        height=c_int32, depth=c_int32, frames=c_int32, spacing_mm=Triple, warnings=c_char_p,
-                       has_palette=c_int32, reserved=c_int32)
+                       has_palette=c_int32, channel_count=c_int32, level_count=c_int32, times=c_int32)
 
 
 class LoadOptions(Struct):
     _fields_ = _fields(series=c_int32, frame=c_int32, threads=c_int32, suv=c_int32, map_large_files=c_int32,
-                       stop=c_void_p, decoder_command=POINTER(c_char_p), palette_indices=c_int32, reserved=c_int32)
+                       stop=c_void_p, decoder_command=POINTER(c_char_p), palette_indices=c_int32, level=c_int32,
+                       box_first=c_int32 * 3, box_count=c_int32 * 3, as_needed=c_int32, reserved=c_int32)
+
+
+class ChannelInfo(Struct):
+    _fields_ = _fields(name=c_char_p, index=c_int32, color=c_uint32, low=c_double, high=c_double)
+
+
+class LevelInfo(Struct):
+    _fields_ = _fields(size=c_int32 * 3, chunk=c_int32 * 3, spacing_mm=Triple)
 
 
 class SaveOptions(Struct):
-    _fields_ = _fields(stop=c_void_p, threads=c_int32, reserved=c_int32)
+    _fields_ = _fields(stop=c_void_p, threads=c_int32, reserved=c_int32, zarr_version=c_char_p)
 
 
 class DeviceInfo(Struct):
@@ -145,12 +154,12 @@ class FrameOptions(Struct):
 class FrameInfo(Struct):
     _fields_ = _fields(width=c_int32, height=c_int32, backend=c_int32, device_index=c_int32, reason=c_char_p,
                        warnings=c_char_p, bytes_in=c_uint64, upload_ms=c_double, prepare_ms=c_double,
-                       cast_ms=c_double, pose_count=c_int32, reserved=c_int32)
+                       cast_ms=c_double, pose_count=c_int32, level=c_int32)
 
 
 class ViewerOptions(Struct):
     _fields_ = _fields(port=c_int32, backend=c_int32, address=c_char_p, labels=c_void_p, fused=c_void_p,
-                       decoder_command=POINTER(c_char_p))
+                       decoder_command=POINTER(c_char_p), more_channels=POINTER(c_void_p))
 
 
 class LabelOptions(Struct):
@@ -177,7 +186,7 @@ class Mesh(Struct):
 class FigureOptions(Struct):
     _fields_ = _fields(panels=POINTER(c_char_p), caption=c_char_p, dpi=c_double, contact_sheet=c_int32, columns=c_int32,
                        has_size=c_int32, scale_bar=c_int32, color_bar=c_int32, orientation=c_int32,
-                       hides_legend=c_int32, reserved=c_int32)
+                       hides_legend=c_int32, splits_channels=c_int32)
 
 
 class PictureInfo(Struct):
@@ -189,4 +198,4 @@ class PictureFileOptions(Struct):
 
 
 class MovieOptions(Struct):
-    _fields_ = _fields(path=c_char_p, motion=c_char_p, frames_per_second=c_double, frames=c_int32, reserved=c_int32)
+    _fields_ = _fields(path=c_char_p, motion=c_char_p, frames_per_second=c_double, frames=c_int32, channels=c_int32)

@@ -6,9 +6,10 @@ import atexit
 import html
 import os
 import webbrowser
-from ctypes import byref, c_char_p
+from ctypes import byref, c_char_p, c_void_p
 
 from . import _structs
+from ._channels import Channels
 from ._files import decoder_command
 from ._frame import BACKENDS
 from ._native import Resource, check, enum_index, create, decode, encode, handle_of, int32, library
@@ -31,11 +32,14 @@ class Viewer(Resource):
         backend: As for a `Renderer`.
     """
 
-    def __init__(self, stack: Stack, *, labels: Stack | None = None, fused: Stack | None = None, port: int = 0,
-                 address: str = "127.0.0.1", backend: str = "auto") -> None:
+    def __init__(self, stack: Stack | Channels, *, labels: Stack | None = None, fused: Stack | None = None,
+                 port: int = 0, address: str = "127.0.0.1", backend: str = "auto") -> None:
         options = _structs.ViewerOptions(port=int32(port), backend=enum_index(backend, BACKENDS, "back end"),
                                          address=encode(address), decoder_command=decoder_command())
-        stacks = [handle_of(stack, Stack)]
+        if isinstance(stack, Channels):
+            stack._store()
+        stacks = [one.stack._handle for one in stack] if isinstance(stack, Channels) else [handle_of(stack, Stack)]
+        options.more_channels = (c_void_p * len(stacks))(*(one.address for one in stacks[1:]))
         for name, layer in (("labels", labels), ("fused", fused)):
             if layer is not None:
                 stacks.append(handle_of(layer, Stack))
@@ -62,7 +66,7 @@ class Viewer(Resource):
         return None if self.closed else f'<a href="{html.escape(self.url)}" target="_blank">Open the viewer</a>'
 
 
-def view(stack: Stack, *, labels: Stack | None = None, fused: Stack | None = None, port: int = 0) -> Viewer:
+def view(stack: Stack | Channels, *, labels: Stack | None = None, fused: Stack | None = None, port: int = 0) -> Viewer:
     """Starts a `Viewer`, opens its page in your browser if you have one, and returns at once."""
     viewer = Viewer(stack, labels=labels, fused=fused, port=port)
     # Without a display, Python would start a text browser and wait for it.

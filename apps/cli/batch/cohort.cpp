@@ -167,7 +167,9 @@ std::vector<Study> studies_named(const InputChoice& choice, const fs::path& fold
   if (!choice.is_search()) return {study_at_url(choice)};
   try {
     std::vector<Study> studies;
-    for (const WebSeries& match : search(choice)) studies.push_back(study_at_url({match.url}));
+    InputChoice searched = choice;
+    for (const WebSeries& match : search(searched)) studies.push_back(study_at_url({match.url}));
+    if (studies.empty()) return {study_at_url(choice)};
     std::ranges::sort(studies, {}, &Study::input);
     return studies;
   } catch (const Error&) {
@@ -211,6 +213,9 @@ std::string distinguishing_suffix(const Study& study) {
 }
 
 std::string without_extensions(std::string name) {
+  for (const std::string_view ending : {".ome.zarr", ".zarr"}) {
+    if (lower_case(name).ends_with(ending)) name.resize(name.size() - ending.size());
+  }
   while (has_any_extension(name,
                            {".gz", ".nii", ".nrrd", ".nhdr", ".mha", ".mhd", ".vtk", ".tif", ".tiff", ".zip", ".dcm"}))
     name.erase(name.rfind('.'));
@@ -250,7 +255,9 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
   std::error_code ignored;
   fs::path folder = cohort.name;
   std::vector<Study> studies;
-  if (is_directory(folder, ignored)) {
+  if (is_directory(folder, ignored) && is_zarr_store(folder)) {
+    studies = {{cohort.name, absolute_normal(folder / "").parent_path().filename()}};
+  } else if (is_directory(folder, ignored)) {
     if (equivalent(folder, output, ignored))
       throw UsageError("-o: the pictures would be taken for scans; give another folder");
     studies = studies_under(folder, output, cohort.open_options());

@@ -60,30 +60,25 @@ struct LayerArguments {
 
   [[nodiscard]] std::optional<InputChoice> mask_choice(const InputChoice& scan) const {
     if (!mask) return std::nullopt;
-    return InputChoice{.name = *mask, .timeout_s = scan.timeout_s, .series_flag = "a path to its files"};
+    return scan.beside(*mask, "a path to its files");
   }
   [[nodiscard]] std::vector<InputChoice> labels_choices(const InputChoice& scan) const {
     std::vector<InputChoice> choices;
-    for (const std::string& name : labels)
-      choices.push_back(
-          {.name = name, .series = labels_series, .timeout_s = scan.timeout_s, .series_flag = "--labels-series"});
+    for (const std::string& name : labels) choices.push_back(scan.beside(name, "--labels-series", labels_series));
     return choices;
   }
 
   [[nodiscard]] std::vector<InputChoice> reference_choices(const InputChoice& scan) const {
     std::vector<InputChoice> choices;
-    for (const std::string& name : reference)
-      choices.push_back({.name = name, .timeout_s = scan.timeout_s, .series_flag = "a path to its files"});
+    for (const std::string& name : reference) choices.push_back(scan.beside(name, "a path to its files"));
     return choices;
   }
 
   [[nodiscard]] std::optional<InputChoice> fuse_choice(const InputChoice& scan) const {
     if (!fuse) return std::nullopt;
-    return InputChoice{.name = *fuse,
-                       .series = fuse_series,
-                       .suv = fuse_suv,
-                       .timeout_s = scan.timeout_s,
-                       .series_flag = "--fuse-series"};
+    InputChoice choice = scan.beside(*fuse, "--fuse-series", fuse_series);
+    choice.suv = fuse_suv;
+    return choice;
   }
 };
 
@@ -98,6 +93,8 @@ struct SpeedArguments {
 
   /// Throws `UsageError`.
   [[nodiscard]] RendererOptions renderer_options() const;
+  /// The other strategies need slices that were pinned beforehand, which the parts of a pyramid are not.
+  [[nodiscard]] bool reads_pageable_memory() const { return strategy != "gather" && strategy != "batch"; }
 };
 
 struct RenderArguments {
@@ -107,6 +104,7 @@ struct RenderArguments {
   LayerArguments layers;
   XrayArguments xray;
   Annotations annotations;
+  bool no_scale_bar = false;
   FigureArguments figure;
 
   std::optional<std::string> output;
@@ -187,6 +185,7 @@ struct ConvertArguments {
   InputChoice input;
   std::string output;
   ResampleArguments resample;
+  std::optional<std::string> zarr_version;
   int threads = 0;
 };
 

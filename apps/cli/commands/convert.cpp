@@ -9,6 +9,7 @@
 #include "program.hpp"
 #include "terminal/messages.hpp"
 #include "terminal/progress_bar.hpp"
+#include "terminal/signals.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -38,13 +39,13 @@ Stack load_contours(const ConvertArguments& arguments, std::optional<ResampleOpt
 }
 
 // Loads one frame at a time, so that only the results add up in memory.
-std::vector<Stack> load_resampled(const Input& input, int count, ResampleOptions options) {
-  options.max_bytes = std::max<std::uint64_t>(1, usable_memory_bytes() / 2 / count);
+std::vector<Stack> load_resampled(const Input& input, const std::vector<int>& numbers, ResampleOptions options) {
+  options.max_bytes = std::max<std::uint64_t>(1, usable_memory_bytes() / 2 / numbers.size());
   std::vector<Stack> frames;
-  for (int i = 0; i < count; ++i) {
-    const ResampleResult result = resample(input.load(input.frame() + i), options);
+  for (const int number : numbers) {
+    const ResampleResult result = resample(input.load(number), options);
     frames.push_back(result.stack);
-    if (i > 0) continue;
+    if (frames.size() > 1) continue;
     for (const std::string& warning : result.warnings) warn(warning);
     // A file has one grid, even if the frames lie in different places.
     options.like = result.stack;
@@ -55,24 +56,51 @@ std::vector<Stack> load_resampled(const Input& input, int count, ResampleOptions
   return frames;
 }
 
-std::vector<Stack> load_frames(const ConvertArguments& arguments, std::optional<ResampleOptions> resampling) {
+ConvertedFrames chosen_frames(const InputChoice& choice) {
+  return choice.frame ? ConvertedFrames::one : choice.time ? ConvertedFrames::one_time : ConvertedFrames::all;
+}
+
+// A folder that is cut off must be cleared away, while a file has no name until it is whole.
+void write_output(const ConvertArguments& arguments,
+                  const std::function<std::vector<std::string>(const SaveOptions&)>& write) {
+  ProgressBar bar;
+  SaveOptions options{.threads = arguments.threads, .progress = bar.callback()};
+  if (arguments.zarr_version) options.zarr_version = parse_zarr_version(*arguments.zarr_version);
+  std::vector<std::string> changes;
+  const auto run = [&](const std::stop_token& stop) {
+    options.stop = stop;
+    changes = write(options);
+  };
+  has_zarr_ending(arguments.output) ? run_until_interrupted(run) : run({});
+  bar.clear();
+  for (const std::string& change : changes) warn(change);
+}
+
+void write_frames(const ConvertArguments& arguments, const std::vector<Stack>& frames) {
+  write_output(arguments, [&](const SaveOptions& options) { return save(arguments.output, frames, options); });
+}
+
+void convert_series(const ConvertArguments& arguments, std::optional<ResampleOptions> resampling) {
   const Input opened(arguments.input, arguments.threads);
   const Input input = resampling && resampling->interpolation == Interpolation::labels ? opened.as_labels() : opened;
   FileSet inputs;
   input.add_all_files(inputs);
   check_not_an_input("OUT", arguments.output, inputs);
   input.print_warnings();
-  const int count = arguments.input.frame ? 1 : input.frame_count();
+  const ConvertedFrames frames = chosen_frames(arguments.input);
   if (resampling) {
     resampling->threads = arguments.threads;
     if (const auto like = arguments.resample.like_choice(arguments.input))
       resampling->like = load_like(*like, arguments);
-    return load_resampled(input, count, *resampling);
+    return write_frames(arguments,
+                        load_resampled(input, frames_to_convert(input.info(), frames, input.frame()), *resampling));
   }
-  std::vector<Stack> frames;
-  frames.reserve(count);
-  for (int i = 0; i < count; ++i) frames.push_back(input.load(input.frame() + i));
-  return frames;
+  if (!input.catalog()) return write_frames(arguments, {input.load()});
+  write_output(arguments, [&](const SaveOptions& options) {
+    LoadOptions loading = input.load_options();
+    loading.progress = options.progress;
+    return convert(input.catalog().value(), arguments.output, {loading, frames, options});
+  });
 }
 
 }  // namespace
@@ -80,18 +108,16 @@ std::vector<Stack> load_frames(const ConvertArguments& arguments, std::optional<
 void run_convert(const ConvertArguments& arguments) {
   from_flag("OUT", [&] { check_save_format(arguments.output); });
   const std::optional<ResampleOptions> resampling = arguments.resample.options();
-  check_writable(arguments.output);
+  if (arguments.zarr_version) {
+    from_flag("--zarr-version", [&] { return parse_zarr_version(*arguments.zarr_version); });
+    if (!has_zarr_ending(arguments.output)) warn("--zarr-version has no effect but on a .ome.zarr folder");
+  }
+  if (!has_zarr_ending(arguments.output)) check_writable(arguments.output);
   if (std::error_code ignored; std::filesystem::equivalent(arguments.input.name, arguments.output, ignored)) {
     throw UsageError("OUT is INPUT itself, whose header would be lost; give another name");
   }
-  const std::vector<Stack> frames = is_structure_set(arguments.input.name)
-                                        ? std::vector{load_contours(arguments, resampling)}
-                                        : load_frames(arguments, resampling);
-  ProgressBar bar;
-  const std::vector<std::string> changes =
-      save(arguments.output, frames, {.threads = arguments.threads, .progress = bar.callback()});
-  bar.clear();
-  for (const std::string& change : changes) warn(change);
+  if (is_structure_set(arguments.input.name)) return write_frames(arguments, {load_contours(arguments, resampling)});
+  convert_series(arguments, resampling);
 }
 
 }  // namespace lamina::cli

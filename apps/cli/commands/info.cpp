@@ -48,6 +48,27 @@ Json describe(const std::vector<LabelInfo>& labels) {
   return json;
 }
 
+Json describe(const std::vector<ChannelInfo>& channels) {
+  Json json = Json::array();
+  for (const auto& [index, name, color, window] : channels) {
+    json.push_back(
+        {{"name", name},
+         {"color", color_text(color)},
+         {"range", window ? Json{window->level - window->width / 2, window->level + window->width / 2} : Json()}});
+  }
+  return json;
+}
+
+Json describe(const std::vector<Level>& levels) {
+  Json json = Json::array();
+  for (const auto& [extent, grid, chunk] : levels) {
+    json.push_back({{"size", {extent.width, extent.height, extent.depth}},
+                    {"spacing", {grid.spacing_mm.x, grid.spacing_mm.y, grid.spacing_mm.z}},
+                    {"chunk", {chunk.width, chunk.height, chunk.depth}}});
+  }
+  return json;
+}
+
 Json describe(const Input& input) {
   Json json = {{"format_version", info_version}, {"series", Json::array()}, {"skipped", Json::array()}};
   for (const SeriesInfo& series : input.series()) {
@@ -57,11 +78,15 @@ Json describe(const Input& input) {
                               {"voxel_type", to_string(series.voxel_type)},
                               {"size", {series.extent.width, series.extent.height, series.extent.depth}},
                               {"frames", series.frames},
+                              {"times", series.times()},
+                              {"channels", series.channel_count()},
                               {"spacing", {series.spacing_mm.x, series.spacing_mm.y, series.spacing_mm.z}},
                               {"file_count", series.file_count},
                               {"unit", series.unit},
                               {"has_suv", series.has_suv},
                               {"labels", describe(series.labels)},
+                              {"channel_info", describe(series.channels)},
+                              {"levels", describe(series.levels)},
                               {"warnings", series.warnings}});
   }
   for (const SkippedFile& file : input.skipped()) {
@@ -103,6 +128,21 @@ void print_matches(const std::vector<WebSeries>& found, bool as_json) {
     fmt::print("{}\n{}", lines[i], i > 0 ? "        " + found[i - 1].url + "\n" : "");
 }
 
+void print_channels_and_levels(const SeriesInfo& series) {
+  if (series.channel_count() > 1 && series.times() > 1)
+    fmt::print("        {} time points of {} channels\n", series.times(), series.channel_count());
+  for (const auto& [index, name, color, window] : series.channels) {
+    fmt::print("        channel {}: {}{}{}{}\n", index, name, name.empty() ? "" : " ", color_text(color),
+               window
+                   ? fmt::format(", {:g} to {:g}", window->level - window->width / 2, window->level + window->width / 2)
+                   : "");
+  }
+  for (int index = 0; const auto& [extent, grid, chunk] : series.levels) {
+    fmt::print("        level {}: {} x {} x {}, in chunks of {} x {} x {}\n", index++, extent.width, extent.height,
+               extent.depth, chunk.width, chunk.height, chunk.depth);
+  }
+}
+
 void print_table(const Input& input) {
   std::vector<Row> rows{
       {"series", "format", "modality", "size", "frames", "files", "type", "unit", "spacing in mm", "description"}};
@@ -121,6 +161,7 @@ void print_table(const Input& input) {
     fmt::print("{}\n", lines[i + 1]);
     for (const auto& [label, name, color] : series.labels)
       fmt::print("        label {}: {}{}\n", label, name, color ? fmt::format(" {}", color_text(*color)) : "");
+    print_channels_and_levels(series);
     if (series.has_suv) fmt::print("        --suv gives body-weight SUV\n");
     for (const std::string& warning : series.warnings) fmt::print("        warning: {}\n", warning);
   }
@@ -144,9 +185,13 @@ void print_values(const std::vector<Vec3>& points, const Json& values, const std
 
 void run_info(const InfoArguments& arguments) {
   const std::vector<Vec3> points = parse_points(arguments.points);
-  if (arguments.input.is_search() && !arguments.input.series && points.empty())
-    return print_matches(search(arguments.input), arguments.json);
-  const Input input(arguments.input);
+  InputChoice choice = arguments.input;
+  choice.as_needed = true;
+  if (choice.is_search() && !choice.series && points.empty()) {
+    if (const std::vector<WebSeries> found = search(choice); !found.empty())
+      return print_matches(found, arguments.json);
+  }
+  const Input input(choice);
   Json json = describe(input);
   std::string unit;
   if (!points.empty()) {

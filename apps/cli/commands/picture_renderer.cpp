@@ -43,14 +43,14 @@ void PictureRenderer::add_picture(std::span<const std::uint8_t> rgba, const Stac
                                   const Scene& scene, FrameReport& report) {
   const bool is_outlined = has_outlines(scene, layers);
   is_blank_ = is_blank_.value_or(true) && !is_outlined && shows_only_background(rgba, scene);
-  if (!arguments_.annotations.any() && !is_outlined) return output_.add(rgba);
+  if (!annotations_.any() && !is_outlined) return output_.add(rgba);
   Bitmap picture{scene.size, {rgba.begin(), rgba.end()}};
   if (is_outlined) {
     for (const std::string& warning : draw_outlines(picture, renderer_, stack, scene, layers)) {
       if (std::ranges::count(report.warnings, warning) == 0) report.warnings.push_back(warning);
     }
   }
-  annotate(picture, arguments_.annotations, stack, scene, layers);
+  annotate(picture, annotations_, stack, scene, layers);
   output_.add(picture.rgba);
 }
 

@@ -10,9 +10,13 @@ namespace lamina::cli {
 class PictureRenderer {
  public:
   /// `arguments` and `output` must outlive it. With a figure, it draws that from each scene's camera.
-  PictureRenderer(const RenderArguments& arguments, const Renderer& renderer, std::optional<FigureRenderer> figure,
-                  RenderOutput& output)
-      : arguments_(arguments), renderer_(renderer), figure_(std::move(figure)), output_(output) {}
+  PictureRenderer(const RenderArguments& arguments, Annotations annotations, const Renderer& renderer,
+                  std::optional<FigureRenderer> figure, RenderOutput& output)
+      : arguments_(arguments),
+        annotations_(std::move(annotations)),
+        renderer_(renderer),
+        figure_(std::move(figure)),
+        output_(output) {}
 
   /// Renders one picture, or one for each of `poses` in a single call. Returns the warnings that are new.
   std::vector<std::string> render(const Stack& stack, const Layers& layers, const Scene& scene,
@@ -30,6 +34,7 @@ class PictureRenderer {
   std::vector<std::string> accumulate(FrameReport report, const detail::Stopwatch& writing);
 
   const RenderArguments& arguments_;
+  Annotations annotations_;
   Renderer renderer_;
   std::optional<FigureRenderer> figure_;
   RenderOutput& output_;

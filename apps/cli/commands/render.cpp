@@ -68,6 +68,10 @@ void print_timings(const RenderArguments& arguments, const RenderSummary& summar
   if (report.slabs > 0)
     fmt::print("slabs     {} (the scan is larger than the GPU's memory; their uploads are part of the render)\n",
                report.slabs);
+  if (report.pyramid) {
+    fmt::print("level     {} of 0 to {} ({} of chunks were fetched)\n", report.pyramid->level,
+               report.pyramid->level_count - 1, detail::bytes_text(shared_chunk_cache().fetched_bytes()));
+  }
   print_time("prepare", report.prepare_ms, "the map of empty space");
   print_time("render", report.cast_ms,
              fmt::format("{} x {} {}{}{}", summary.size.width, summary.size.height, to_string(scene.mode),
@@ -116,6 +120,10 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   times.opened_ms = clock.ms();
   const RenderSummary summary = job.render(scan, planned, renderer, output);
   times.ended_ms = clock.ms();
+  if (const std::optional<LevelReport>& shown = summary.report.pyramid; shown && shown->level > shown->sharp_level) {
+    note(fmt::format("drew level {}; the pixels could show level {}, which needs a --cache above {}", shown->level,
+                     shown->sharp_level, detail::bytes_text(shared_chunk_cache().bound_bytes())));
+  }
   if (arguments.timings && is_root) {
     print_timings(arguments, summary, scan.stack, planned.scene, times);
   } else if (arguments.speed.backend == "auto") {

@@ -26,19 +26,45 @@ std::optional<Motion> movie_kind_of(const RenderArguments& arguments) {
   return kind;
 }
 
-// A scan's frames count its channels first, and then its time points.
-int frames_per_time_point(const VolumeArguments& arguments, const Input& input) {
-  if (arguments.channels.empty()) return 1;
-  const int count = arguments.channel_count.value_or(std::ranges::max(arguments.channel_numbers()) + 1);
-  if (input.frame_count() % count != 0) {
+// The frame that each picture of a time movie starts at.
+std::vector<int> frames_in_time(const LoadedScan& scan) {
+  const SeriesInfo& info = scan.input.info();
+  const std::optional<int> stated_count = scan.volumes.channel_count;
+  std::vector<int> frames;
+  if (!info.channels.empty() && !stated_count && (info.times() > 1 || !scan.frame_offsets.empty())) {
+    for (int time = 0; time < info.times(); ++time)
+      frames.push_back(info.frame_of(time, info.channel_of(scan.input.frame())));
+    return frames;
+  }
+  const int count = scan.frame_offsets.empty() ? 1 : stated_count.value_or(std::ranges::max(scan.frame_offsets) + 1);
+  if (info.frames % count != 0) {
     throw InvalidArgument(
         fmt::format("--movie time: the {} frames of {} are no whole number of time points with {} "
                     "channels; --channel-count gives the scan's number of channels",
-                    input.frame_count(), input.choice().display_name(), count));
+                    info.frames, scan.input.choice().display_name(), count));
   }
-  if (!arguments.channel_count)
+  if (!stated_count && !scan.frame_offsets.empty())
     note(fmt::format("took {} frames for each time point; --channel-count gives the scan's number of channels", count));
-  return count;
+  for (int frame = 0; frame < info.frames; frame += count) frames.push_back(frame);
+  return frames;
+}
+
+// Channels are counted from the input's frame. In a series that knows of no channels, any frames may serve as such.
+std::vector<int> frame_offsets_of(const std::vector<ChannelArgument>& channels, const Input& input) {
+  const SeriesInfo& info = input.info();
+  std::vector<int> offsets;
+  for (const ChannelArgument& channel : channels) {
+    const int number = channel.number.value();
+    if (!info.channels.empty() && info.channel_of(input.frame()) + number >= info.channel_count()) {
+      throw InvalidArgument(fmt::format("--channel {}: there is no channel {}; the series has {}, counted from 0",
+                                        number, info.channel_of(input.frame()) + number, info.channel_count()));
+    }
+    offsets.push_back(info.counts_times_first ? number * info.times() : number);
+    if (input.frame() + offsets.back() < info.frames) continue;
+    throw InvalidArgument(fmt::format("--channel {}: there is no frame {}; the series has {}, counted from 0", number,
+                                      input.frame() + number, info.frames));
+  }
+  return offsets;
 }
 
 // A frame of many poses is held whole, so a long batch is drawn in several calls.
@@ -73,7 +99,6 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
     : arguments_(arguments),
       movie_kind_(movie_kind_of(arguments)),
       options_(arguments.speed.renderer_options()),
-      channel_numbers_(arguments.layers.volumes.channel_numbers()),
       poses_(arguments.xray),
       builder_(arguments.scene,
                {.sweep = movie_kind_ == Motion::sweep,
@@ -101,6 +126,14 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
 }
 
 void RenderJob::refuse_conflicts() const {
+  const std::optional<int> channel_count = arguments_.layers.volumes.channel_count;
+  for (const ChannelArgument& channel : arguments_.layers.volumes.channels) {
+    if (!channel_count || channel.number.value_or(0) < *channel_count) continue;
+    throw UsageError(fmt::format("--channel: there is no channel {}; --channel-count gives {}, counted from 0",
+                                 channel.number.value_or(0), *channel_count));
+  }
+  if (arguments_.figure.columns && arguments_.figure.panels.empty() && !arguments_.figure.splits_channels)
+    throw UsageError("--columns requires --panels or --split-channels");
   for (const VolumeArgument& volume : arguments_.layers.volumes.volumes)
     static_cast<void>(volume.choice(arguments_.input));
   if (arguments_.is_figure() && (arguments_.depth || !arguments_.picks.empty() || !arguments_.explained_pixels.empty()))
@@ -136,33 +169,59 @@ std::future<Renderer> RenderJob::open_renderer() const {
   });
 }
 
-Stack RenderJob::load_frame(const Input& input, int frame) const {
-  if (!channel_numbers_.empty()) frame += channel_numbers_.front();
+VolumeArguments RenderJob::with_channels_of(const Input& input, VolumeArguments volumes) const {
+  const SeriesInfo& info = input.info();
+  const int first = info.channel_of(input.frame());
+  for (ChannelArgument& channel : volumes.channels) {
+    if (!channel.number)
+      channel.number = naming_flag("--channel", [&] { return channel_named(info, channel.name); }) - first;
+    if (channel.number < 0)
+      throw UsageError("--channel: channels are counted from --frame; choose the time with --time");
+  }
+  if (!volumes.channels.empty() || info.channels.empty() || !builder_.allows_channels()) return volumes;
+  if (const detail::PaneContent* saved = session_content()) {
+    volumes.channels.push_back({0});
+    for (const int frame : saved->more_channels) volumes.channels.push_back({info.channel_of(frame) - first});
+    return volumes;
+  }
+  // A .npy file is rows by columns, and with one time point a time movie steps through the frames.
+  if (input.choice().frame || (movie_kind_ == Motion::time && info.times() == 1)) return volumes;
+  if (RenderOutput::writes_values(arguments_)) {
+    if (info.channel_count() > 1)
+      note(fmt::format("wrote the first of {} channels; --channel picks others", info.channel_count()));
+    return volumes;
+  }
+  const int count = std::min<int>(info.channel_count(), 1 + max_volumes - volumes.count());
+  if (count < info.channel_count())
+    warn(fmt::format("only the first {} of {} channels show; --channel picks others", count, info.channel_count()));
+  for (int number = 0; number < count; ++number) volumes.channels.push_back({number});
+  return volumes;
+}
+
+Stack RenderJob::load_main(const Input& input, std::span<const int> frame_offsets) const {
+  const int frame = input.frame() + (frame_offsets.empty() ? 0 : frame_offsets.front());
   if (!options_.team) return input.load(frame);
   return input.load(
       frame, [&](const Placement& placement) { return slices_to_hold(*options_.team, placement, builder_.step_mm()); });
 }
 
 LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers) const {
-  for (const int number : channel_numbers_) {
-    if (input.frame() + number < input.frame_count()) continue;
-    throw InvalidArgument(fmt::format("--channel {}: there is no frame {}; the series has {}, counted from 0", number,
-                                      input.frame() + number, input.frame_count()));
-  }
-  const Stack stack = load_frame(input, input.frame());
+  VolumeArguments volumes = with_channels_of(input, layers.volumes);
+  std::vector<int> frame_offsets = frame_offsets_of(volumes.channels, input);
+  const Stack stack = load_main(input, frame_offsets);
   input.print_warnings();
   LoadedLayers loaded = load_layers(layers, session_content(), input, stack, options_.threads);
-  load_volumes(loaded, layers.volumes, builder_.volume_styles(), input, options_.threads);
-  return {input, stack, std::move(loaded)};
+  load_volumes(loaded, volumes, frame_offsets, builder_.with(volumes).volume_styles(), input, options_.threads);
+  return {input, stack, std::move(loaded), std::move(volumes), std::move(frame_offsets)};
 }
 
-std::vector<Camera> RenderJob::cameras_of(const LoadedScan& scan, const Scene& scene, const Placement& bounds) const {
+std::vector<Camera> RenderJob::cameras_of(const LoadedScan& scan, const Scene& scene, const Placement& bounds,
+                                          std::size_t times) const {
   if (!movie_kind_) return {scene.camera};
   if (movie_kind_ == Motion::sweep) return sweep(scene, bounds, arguments_.frames);
   if (movie_kind_ == Motion::turntable)
     return turntable(scene, bounds, builder_.turntable_axis(scan.stack),
                      arguments_.frames.value_or(default_turntable_frames));
-  const int times = scan.input.frame_count() / frames_per_time_point(arguments_.layers.volumes, scan.input);
   if (times == 1) {
     throw InvalidArgument(fmt::format("--movie time: {} has only one time frame", scan.input.choice().display_name()));
   }
@@ -173,33 +232,42 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
   const auto resolve = [&](const Scene& scene, const Layers& layers) {
     return options_.team ? resolved(scene, scan.stack, layers, *options_.team) : resolved(scene, scan.stack, layers);
   };
-  Scene scene = builder_.scene_for(scan.stack, scan.loaded_layers.layers);
+  const SceneBuilder builder = builder_.with(scan.volumes);
+  Scene scene = builder.scene_for(scan.stack, scan.loaded_layers.layers);
+  Annotations annotations = arguments_.annotations;
+  if (const Metadata metadata = scan.stack.metadata(); metadata.is_microscopy() && builder.leaves_look_open(metadata))
+    annotations.scale_bar = true;
+  if (arguments_.no_scale_bar) annotations.scale_bar = false;
+  const std::vector<int> frames = movie_kind_ == Motion::time ? frames_in_time(scan) : std::vector<int>();
   const std::vector<Camera> cameras =
-      cameras_of(scan, scene, enclosing_placement(scan.stack, scene, scan.loaded_layers.layers));
+      cameras_of(scan, scene, enclosing_placement(scan.stack, scene, scan.loaded_layers.layers), frames.size());
   // The isocentre ignores the transforms, so that a volume that is moved also moves in the radiograph.
   std::vector<XrayPose> poses =
       poses_.about(fitted(scene.camera, scan.stack.placement(), scene.size).target_mm.value());
   if (!poses.empty()) scene.xray_pose = poses.front();
   if (!arguments_.xray.is_batch()) poses.clear();
   Scene open_scene = scene;
-  if (movie_kind_) open_scene.camera = cameras.front();
+  // A pyramid's windows are chosen from what is in view, and a sweep's first slice may be empty.
+  const Camera& typical =
+      movie_kind_ == Motion::sweep && scan.stack.pyramid() ? cameras[cameras.size() / 2] : cameras.front();
+  if (movie_kind_) open_scene.camera = typical;
   // Resolving a scene reads the voxels. For a single plain picture, that is left to the renderer.
   if (arguments_.is_sequence() || options_.team || arguments_.save_scene || !arguments_.picks.empty() ||
       !arguments_.explained_pixels.empty()) {
-    scene.camera = cameras.front();
+    scene.camera = typical;
     if (arguments_.figure.contact_sheet && !uses_window(scene.mode) && !scene.channel)
       scene.window =
           resolve({.mode = Mode::slice, .transfer_function = scene.transfer_function, .window = scene.window}, {})
               .window;
     scene = resolve(scene, scan.loaded_layers.layers);
   }
-  return {scene, cameras, poses, open_scene};
+  return {scene, cameras, poses, open_scene, annotations, frames};
 }
 
 RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planned, const Renderer& renderer,
                                 RenderOutput& output) const {
-  const auto& [input, stack, loaded_layers] = scan;
-  const auto& [scene, cameras, poses, open_scene] = planned;
+  const auto& [input, stack, loaded_layers, volumes, frame_offsets] = scan;
+  const auto& [scene, cameras, poses, open_scene, annotations, frames] = planned;
   // A figure does this for its own panels, and a pick must agree with the picture.
   const bool keeps_voxels = arguments_.is_figure() || !arguments_.picks.empty() || !arguments_.explained_pixels.empty();
   const auto smoothed = [&](const Layers& layers) {
@@ -211,20 +279,20 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
   std::optional<FigureRenderer> figure;
   if (arguments_.is_figure()) {
     const bool has_size = arguments_.scene.contains("--size");
-    figure.emplace(renderer, arguments_.figure.figure(open_scene, has_size, arguments_.annotations), stack, open_scene,
+    figure.emplace(renderer, arguments_.figure.figure(open_scene, has_size, annotations), stack, open_scene,
                    loaded_layers.layers);
   }
   const Size size = figure ? figure->size() : scene.size;
-  PictureRenderer pictures(arguments_, renderer, figure, output);
+  PictureRenderer pictures(arguments_, annotations, renderer, figure, output);
   const int count = planned.picture_count();
   output.begin(size, !scene.background, count, 1 + static_cast<int>(loaded_layers.layers.volumes.size()));
   ProgressBar progress;
   const int per_call = poses.empty() ? 1 : static_cast<int>(poses_per_call(scene.size));
   for (int i = 0; i < count; i += per_call) {
     progress.show(i, count, "frames drawn");
-    const int frame = movie_kind_ == Motion::time ? i * (input.frame_count() / count) : input.frame();
+    const int frame = frames.empty() ? input.frame() : frames[i];
     const bool is_other_frame = frame != input.frame();
-    const Stack shown = is_other_frame ? load_frame(input, frame) : stack;
+    const Stack shown = is_other_frame ? load_main(input.at_frame(frame), frame_offsets) : stack;
     const Layers layers =
         is_other_frame ? smoothed(loaded_layers.at_frame(input.at_frame(frame), shown)) : first_layers;
     const auto frame_registrations =

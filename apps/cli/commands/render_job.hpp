@@ -15,6 +15,10 @@ struct LoadedScan {
   Input input;
   Stack stack;
   LoadedLayers loaded_layers;
+  /// Those of the flags, with the channels that are shown by default, and with a number for each.
+  VolumeArguments volumes;
+  /// For each of those channels, what is added to the input's frame.
+  std::vector<int> frame_offsets;
 };
 
 /// What to render: one scene, and a camera for each picture or movie frame.
@@ -25,6 +29,9 @@ struct RenderPlan {
   std::vector<XrayPose> poses;
   /// The scene before its automatic choices. A figure makes those for each panel.
   Scene open_scene;
+  Annotations annotations;
+  /// For a time movie, the frame that each picture starts at.
+  std::vector<int> frames;
 
   [[nodiscard]] int picture_count() const { return static_cast<int>(poses.empty() ? cameras.size() : poses.size()); }
 };
@@ -60,15 +67,15 @@ class RenderJob {
 
  private:
   void refuse_conflicts() const;
-  /// The main stack of the time point that starts at `frame`.
-  [[nodiscard]] Stack load_frame(const Input& input, int frame) const;
-  [[nodiscard]] std::vector<Camera> cameras_of(const LoadedScan& scan, const Scene& scene,
-                                               const Placement& bounds) const;
+  [[nodiscard]] VolumeArguments with_channels_of(const Input& input, VolumeArguments volumes) const;
+  /// The main stack of the time point that starts at the input's frame.
+  [[nodiscard]] Stack load_main(const Input& input, std::span<const int> frame_offsets) const;
+  [[nodiscard]] std::vector<Camera> cameras_of(const LoadedScan& scan, const Scene& scene, const Placement& bounds,
+                                               std::size_t times) const;
 
   const RenderArguments& arguments_;
   std::optional<Motion> movie_kind_;
   RendererOptions options_;
-  std::vector<int> channel_numbers_;
   XrayPoses poses_;
   SceneBuilder builder_;
 };

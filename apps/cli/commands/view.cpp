@@ -51,7 +51,9 @@ ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
   std::filesystem::path path = std::filesystem::absolute(choice.name).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
   // A URL may hold a password.
-  return {choice.is_url() ? "DICOMweb" : path.filename().string(),
+  return {choice.is_store_url() ? "OME-Zarr"
+          : choice.is_url()     ? "DICOMweb"
+                                : path.filename().string(),
           *input.catalog(),
           role,
           input.series_index(),
@@ -63,7 +65,7 @@ ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
 ViewerInput labels_for_viewer(const LayerArguments& layers, const Input& scan, int threads) {
   const std::vector<InputChoice> choices = layers.labels_choices(scan.choice());
   if (choices.size() == 1 && !layers.label_table && !is_structure_set(choices.front().name)) {
-    const Input input = with_scan_spacing(scan, Input(choices.front(), threads), threads);
+    const Input input = with_scan_spacing(scan, with_label_series(Input(choices.front(), threads)), threads);
     if (layers.labels_series || !input.catalog() || !is_mask_folder(*input.catalog()))
       return for_viewer(input, ViewerInput::Role::labels);
   }
@@ -88,6 +90,8 @@ void run_view(const ViewArguments& arguments) {
   if (arguments.session) options.session = read_text(*arguments.session);
   if (arguments.session && options.session.empty()) throw FileError(*arguments.session + " is empty");
   const int threads = arguments.speed.threads;
+  if (arguments.input.level || arguments.input.box)
+    throw UsageError("--level and --box: the viewer chooses those by what is in view");
   const Input scan(arguments.input, threads);
   std::vector inputs{for_viewer(scan, Role::volume)};
   for (const std::string& name : arguments.more_inputs)

@@ -47,12 +47,23 @@ struct OptionGroup {
 };
 
 void add_input(CLI::App& command, InputChoice& input) {
-  command.add_option("INPUT", input.name, "A folder, a file, a zip archive, a DICOMweb URL, or the word phantom")
+  command
+      .add_option("INPUT", input.name,
+                  "A folder, a file, a zip archive, a DICOMweb or OME-Zarr URL, or the word phantom")
       ->required()
       ->type_name("");
   const OptionGroup group{command, "Input"};
   group.non_negative("--series", input.series, "Which series, from 0; the largest if not given");
-  group.non_negative("--frame", input.frame, "Which time frame, from 0");
+  group.non_negative("--frame", input.frame, "Which frame, from 0; frames count channels and time points");
+  group.non_negative("--time", input.time, "Which time point, from 0, with all its channels")->excludes("--frame");
+  group.non_negative("--level", input.level, "Load this level of a pyramid; 0 is the finest");
+  group.value("--box", input.box, "X,Y,Z,WxHxD", "Load only these voxels of the level");
+  const auto set_cache = [](const std::string& size) {
+    shared_chunk_cache() = ChunkCache(from_flag("--cache", [&] { return parse_bytes(size); }));
+  };
+  command.add_option_function<std::string>("--cache", set_cache, "The memory for a pyramid's chunks; 1G if not given")
+      ->option_text("SIZE")
+      ->group(group.title);
   group.value("--spacing", input.spacing, "X,Y,Z[um]", "The voxel size, in mm or um, instead of the file's");
   CLI::Option* size = group.value("--raw-size", input.raw_size, "WxHxD", "Read INPUT as bare voxels");
   group.value("--raw-type", input.raw_type, "TYPE", "Such as uint8, int16, float32 or uint16be (big-endian)")
@@ -96,13 +107,21 @@ void add_overlays(CLI::App& command, LayerArguments& layers, bool with_suv_flag)
 
 void add_volumes(CLI::App& command, VolumeArguments& arguments) {
   const OptionGroup group{command, "Channels and volumes"};
-  CLI::Option* channel = group.value("--channel", arguments.channels, "N:#RRGGBB[:MIN,MAX]",
-                                     "Draw frame N, counted from --frame, in this colour; may be repeated");
+  const auto keep_channels = [&arguments](const CLI::results_t& values) {
+    for (const std::string& value : values)
+      arguments.channels.push_back(from_flag("--channel", [&] { return ChannelArgument::parse(value); }));
+    return true;
+  };
+  CLI::Option* channel =
+      command.add_option("--channel", keep_channels, "Draw only this channel, in this look; may be repeated")
+          ->option_text(channel_flag_form)
+          ->take_all()
+          ->group(group.title);
   group.value("--channel-opacity", arguments.channel_opacity, "ALPHA",
               "In 3D, a channel's opacity at MAX; 0.05 if not given");
   group
       .value("--channel-count", arguments.channel_count, "N",
-             "The scan's channels at each time point, for --movie time")
+             "For --movie time, the channels of a file that does not say how many it has")
       ->check(CLI::Range(1, 1'000'000))
       ->needs(channel);
   // Their order matters, so `volumes_in_order` reads them after the parse.
@@ -151,9 +170,11 @@ void add_xray(CLI::App& command, XrayArguments& arguments) {
       ->excludes(c_arm);
 }
 
-void add_annotations(CLI::App& command, Annotations& annotations) {
+void add_annotations(CLI::App& command, Annotations& annotations, bool& no_scale_bar) {
   const OptionGroup group{command, "Annotations"};
   group.flag("--scale-bar", annotations.scale_bar, "Draw a scale bar");
+  group.flag("--no-scale-bar", no_scale_bar, "Leave out the one that a microscope's image opens with")
+      ->excludes("--scale-bar");
   group.flag("--color-bar", annotations.color_bar, "Draw a bar of the colours and their values");
   group.flag("--orientation", annotations.orientation, "Mark the patient's sides: L, R, A, P, S and I");
   const auto all = [&] { annotations.scale_bar = annotations.color_bar = annotations.orientation = true; };
@@ -163,19 +184,20 @@ void add_annotations(CLI::App& command, Annotations& annotations) {
 
 void add_figure(CLI::App& command, FigureArguments& figure) {
   const OptionGroup group{command, "Figure"};
-  CLI::Option* panels =
-      group
-          .value("--panels", figure.panels, "PANEL,...",
-                 "axial, coronal, sagittal, mip, 3d or view, each as KIND[:scan|fused|both][@MM][=TITLE]")
-          ->excludes("--contact-sheet");
+  group
+      .value("--panels", figure.panels, "PANEL,...",
+             "axial, coronal, sagittal (or xy, xz, yz), mip, 3d or view, each as KIND[:scan|fused|both][@MM][=TITLE]")
+      ->excludes("--contact-sheet");
+  group.flag("--split-channels", figure.splits_channels, "Draw each channel by itself, and then all merged")
+      ->excludes("--contact-sheet");
   group.value("--columns", figure.columns, "N", "The panels in a row")
-      ->check(CLI::Range(1, static_cast<int>(max_panels)))
-      ->needs(panels);
+      ->check(CLI::Range(1, static_cast<int>(max_panels)));
   group.value("--dpi", figure.dpi, "N", "The resolution that the file states; a figure's text is then 8 points high")
       ->check(CLI::Range(static_cast<int>(min_dpi), static_cast<int>(max_dpi)));
   command
       .add_flag_callback(
-          "--legend", [&] { figure.legend = true; }, "List the labels below the picture, as sheets and panels do")
+          "--legend", [&] { figure.legend = true; },
+          "List the labels and channels below the picture, as sheets and panels do")
       ->group(group.title);
   command
       .add_flag_callback(
@@ -240,11 +262,14 @@ void add_resampling(CLI::App& command, ResampleArguments& arguments) {
 
 void add_convert(CLI::App& app, ConvertArguments& arguments) {
   CLI::App& command = *app.add_subcommand(
-      "convert", "Write a scan in another format or on another grid; all its frames, unless --frame picks one");
+      "convert",
+      "Write a scan in another format or on another grid; all its frames, unless --frame or --time picks some");
   add_input(command, arguments.input);
-  command.add_option("OUT", arguments.output, "A .nii, .nii.gz, .nrrd, .mha, .tif or .npy file")
+  command.add_option("OUT", arguments.output, "A .nii, .nii.gz, .nrrd, .mha, .tif or .npy file, or a .ome.zarr folder")
       ->required()
       ->type_name("");
+  OptionGroup{command, "Output"}.value("--zarr-version", arguments.zarr_version, "0.4|0.5",
+                                       "The version of OME-Zarr; 0.5 if not given");
   add_resampling(command, arguments.resample);
   OptionGroup{command, "Speed"}.non_negative("--threads", arguments.threads,
                                              "The most threads to use; all cores if not given");
@@ -308,7 +333,7 @@ void add_speed(CLI::App& command, SpeedArguments& arguments) {
 
 void add_appearance_options(CLI::App& command, RenderArguments& arguments) {
   add_figure(command, arguments.figure);
-  add_annotations(command, arguments.annotations);
+  add_annotations(command, arguments.annotations, arguments.no_scale_bar);
   add_scene_flags(command, arguments.scene);
   OptionGroup{command, scene_flag_groups().front().title.data()}
       .value("--pane", arguments.pane, "NAME", "The session's pane to draw: axial, coronal, sagittal or 3d")
@@ -331,6 +356,7 @@ void add_render(CLI::App& app, RenderArguments& arguments, const std::shared_ptr
   OptionGroup{command, "Speed"}.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
   command.callback([&] {
     arguments.layers.volumes.volumes = volumes_in_order(command);
+    arguments.input.as_needed = !team && arguments.speed.reads_pageable_memory();
     run_render(arguments, team);
   });
 }
@@ -368,6 +394,7 @@ void add_batch(CLI::App& app, BatchArguments& arguments, const std::shared_ptr<T
       for (const auto& flag : volume.flags) arguments.settings.append(flag.first).append(" ");
       arguments.settings += "\n";
     }
+    arguments.each.input.as_needed = arguments.each.speed.reads_pageable_memory();
     run_batch(arguments, team);
   });
 }

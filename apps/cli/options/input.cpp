@@ -7,6 +7,7 @@
 
 #include "lamina/detail/ascii.hpp"
 #include "lamina/phantom.hpp"
+#include "options/parsing.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 #include "terminal/progress_bar.hpp"
@@ -39,6 +40,8 @@ Input::Input(InputChoice choice, int threads, const std::optional<Catalog>& open
     throw InvalidArgument(
         fmt::format("there is no frame {}; the series has {}, counted from 0", choice_.frame.value_or(0), frames));
   }
+  naming_flag("--time", [&] { return frame(); });
+  if (phantom_ && (choice_.box || choice_.level.value_or(0) > 0)) throw UsageError("--level and --box are for a file");
 }
 
 void Input::list(const Catalog& catalog, bool with_skipped) {
@@ -110,16 +113,23 @@ std::optional<Input> Input::with(const detail::SeriesChoice& saved) const {
   return other.choice_.series ? std::optional(other) : std::nullopt;
 }
 
-std::vector<WebSeries> search(const InputChoice& choice) {
-  std::vector<WebSeries> found = search_dicomweb(choice.name, choice.web_options());
+std::vector<WebSeries> search(InputChoice& choice) {
+  std::vector<WebSeries> found;
+  try {
+    found = search_dicomweb(choice.name, choice.web_options());
+  } catch (const NoDicomwebService&) {
+    choice.is_known_store = is_zarr_url(choice.name, choice.timeout_s);
+    if (!choice.is_known_store) throw;
+    return {};
+  }
   if (found.empty()) throw FileError("the server has no series that matches; check the URL and its query");
   return found;
 }
 
 Catalog Input::open(OpenOptions options) {
   std::string url = choice_.name;
-  if (choice_.is_search()) {
-    const std::vector<WebSeries> found = search(choice_);
+  if (const std::vector<WebSeries> found = choice_.is_search() ? search(choice_) : std::vector<WebSeries>();
+      !found.empty()) {
     if (series_index() >= std::ssize(found))
       throw InvalidArgument(
           fmt::format("there is no series {}; the server has {}, counted from 0", series_index(), found.size()));
@@ -134,24 +144,34 @@ Catalog Input::open(OpenOptions options) {
   ProgressBar bar;
   options.threads = threads_;
   options.progress = bar.callback();
-  if (!choice_.is_url()) return Catalog::open(choice_.name, options);
+  if (!choice_.is_url() || choice_.is_store_url()) return Catalog::open(choice_.name, options);
   WebOptions web = choice_.web_options();
   web.progress = options.progress;
   return fetch_dicomweb(url, web, options);
 }
 
+LoadOptions Input::load_options() const {
+  LoadOptions options{.series = catalog_indices_[series_index()],
+                      .frame = frame(),
+                      .threads = threads_,
+                      .suv = choice_.suv,
+                      .map_large_files = true,
+                      .decoder_command = decoder_command(),
+                      .palette_indices = choice_.palette_indices,
+                      .level = choice_.level.value_or(0),
+                      .as_needed = choice_.as_needed && !choice_.level};
+  if (choice_.box) options.box = from_flag("--box", [&] { return parse_box(*choice_.box); });
+  return options;
+}
+
 Stack Input::load(int frame, const std::function<SliceRange(const Placement&)>& slices) const {
   if (phantom_) return *phantom_;
   ProgressBar bar;
-  const LoadResult result = catalog_->load({.series = catalog_indices_[series_index()],
-                                            .frame = frame,
-                                            .threads = threads_,
-                                            .suv = choice_.suv,
-                                            .slices = slices,
-                                            .map_large_files = true,
-                                            .decoder_command = decoder_command(),
-                                            .progress = bar.callback(),
-                                            .palette_indices = choice_.palette_indices});
+  LoadOptions options = load_options();
+  options.frame = frame;
+  options.slices = slices;
+  options.progress = bar.callback();
+  const LoadResult result = catalog_->load(options);
   bar.clear();
   for (const std::string& warning : result.warnings) warn(warning);
   return result.stack;
@@ -168,7 +188,9 @@ void Input::print_warnings() const {
 }
 
 void Input::print_default_series() const {
-  if (choice_.series || series_.size() == 1) return;
+  // A store's label images are not other scans.
+  const auto is_scan = [](const SeriesInfo& one) { return one.levels.empty() || one.labels.empty(); };
+  if (choice_.series || series_.size() == 1 || std::ranges::count_if(series_, is_scan) == 1) return;
   const std::string& description = series_[series_index()].description;
   note(fmt::format("took the largest of {} series{}; lamina info lists them, and {} picks one", series_.size(),
                    description.empty() ? "" : fmt::format(", \"{}\"", description), choice_.series_flag));

@@ -23,7 +23,10 @@ class Input {
   /// Unset for the phantom.
   [[nodiscard]] const std::optional<Catalog>& catalog() const { return catalog_; }
   [[nodiscard]] int series_index() const { return choice_.series.value_or(0); }
-  [[nodiscard]] int frame() const { return choice_.frame.value_or(0); }
+  [[nodiscard]] int frame() const {
+    return choice_.frame ? *choice_.frame : info().frame_of(choice_.time.value_or(0), 0);
+  }
+  [[nodiscard]] const SeriesInfo& info() const { return series_[series_index()]; }
   /// These return a copy with another frame or series chosen.
   [[nodiscard]] Input at_frame(int frame) const;
   [[nodiscard]] Input with(int series) const;
@@ -39,8 +42,10 @@ class Input {
   void add_all_files(FileSet& files) const;
 
   /// The number of time frames in the chosen series.
-  [[nodiscard]] int frame_count() const { return series_[series_index()].frames; }
+  [[nodiscard]] int frame_count() const { return info().frames; }
 
+  /// Which part of the catalog to load, and how. Throws `UsageError`.
+  [[nodiscard]] LoadOptions load_options() const;
   /// Loads the chosen series, and prints the decoder's warnings.
   [[nodiscard]] Stack load() const { return load(frame()); }
   [[nodiscard]] Stack load(int frame, const std::function<SliceRange(const Placement&)>& slices = {}) const;
@@ -66,7 +71,8 @@ class Input {
 /// What the viewer and its sessions call the phantom.
 inline constexpr const char* phantom_description = "built-in chest phantom";
 
-/// Runs the DICOMweb search of a choice that `is_search`. Throws `FileError` if nothing matches.
-[[nodiscard]] std::vector<WebSeries> search(const InputChoice& choice);
+/// Runs the DICOMweb search of a choice that `is_search`. Throws `FileError` if nothing matches. If the server has an
+/// OME-Zarr store there instead, returns none, and marks the choice as that.
+[[nodiscard]] std::vector<WebSeries> search(InputChoice& choice);
 
 }  // namespace lamina::cli

@@ -16,15 +16,20 @@ void LayerArguments::check_label_table() const {
   if (label_table) naming_flag("--label-table", [&] { return read_label_table(*label_table); });
 }
 
+Input with_label_series(const Input& input) {
+  const int series = input.catalog() && !input.choice().series ? default_label_series(*input.catalog()) : 0;
+  return series > 0 ? input.with(series) : input;
+}
+
 void LabelInputs::add(const InputChoice& choice, const Input* scan) {
   if (!choice.is_url() && is_structure_set(choice.name)) return entries_.push_back({choice.name});
-  const Input input(choice, threads_);
+  const Input input = with_label_series(Input(choice, threads_));
   add(scan != nullptr ? with_scan_spacing(*scan, input, threads_) : input);
 }
 
 bool LabelInputs::follows_frames_of(const Input& scan) const {
-  return std::ranges::any_of(
-      entries_, [&](const Entry& entry) { return entry.input && has_matching_frames(*entry.input, scan); });
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return entry.input && matching_frame(*entry.input, scan); });
 }
 
 LabelMaps LabelInputs::load(const Input* scan, const std::optional<Stack>& stack) const {
@@ -36,20 +41,21 @@ LabelMaps LabelInputs::load(const Input* scan, const std::optional<Stack>& stack
     }
     if (!input->catalog() && entries_.size() > 1) throw UsageError("the phantom cannot be joined with other labels");
     if (!input->catalog()) return {input->load()};
-    const bool follows_scan = scan != nullptr && has_matching_frames(*input, *scan);
-    if (!follows_scan && input->frame_count() > 1)
+    const std::optional<int> frame = scan != nullptr ? matching_frame(*input, *scan) : std::nullopt;
+    if (!frame && !input->choice().time && input->frame_count() > 1)
       warn(fmt::format("{} has {} frames, and only one is used", input->choice().display_name(), input->frame_count()));
-    sources.push_back({input->choice().display_name(), input->catalog(), input->choice().series,
-                       follows_scan ? scan->frame() : input->frame()});
+    sources.push_back(
+        {input->choice().display_name(), input->catalog(), input->choice().series, frame.value_or(input->frame())});
     if (input->choice().series || !is_mask_folder(*input->catalog())) input->print_warnings();
   }
   ProgressBar bar;
-  const LabelResult result = load_labels(sources, {.scan = stack,
-                                                   .table = table_,
-                                                   .loading = {.threads = threads_,
-                                                               .map_large_files = true,
-                                                               .decoder_command = decoder_command(),
-                                                               .progress = bar.callback()}});
+  LoadOptions loading{
+      .threads = threads_, .map_large_files = true, .decoder_command = decoder_command(), .progress = bar.callback()};
+  if (const std::optional<Input>& first = entries_.front().input) {
+    const LoadOptions own = first->load_options();
+    std::tie(loading.level, loading.box, loading.as_needed) = std::tie(own.level, own.box, own.as_needed);
+  }
+  const LabelResult result = load_labels(sources, {.scan = stack, .table = table_, .loading = loading});
   bar.clear();
   for (const std::string& warning : result.warnings) warn(warning);
   return result.maps;

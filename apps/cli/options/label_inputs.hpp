@@ -41,6 +41,9 @@ class LabelInputs {
   int threads_;
 };
 
+/// The input, with the first label image of an OME-Zarr store chosen, unless a flag has chosen a series.
+[[nodiscard]] Input with_label_series(const Input& input);
+
 /// The labels that a flag's values choose, with a warning for each that is absent. Throws `UsageError`.
 [[nodiscard]] std::vector<int> chosen_labels(std::string_view flag, std::span<const LabelInfo> labels,
                                              std::span<const std::string> selectors);

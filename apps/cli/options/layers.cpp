@@ -45,16 +45,16 @@ void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, co
   }
   if (inputs.empty()) return;
   loaded.layers.set_label_maps(loaded.label_inputs.emplace_back(inputs).load(&input, stack));
-  if (has_fractional_values(loaded.layers.labels.value()))
+  if (!loaded.layers.labels.value().pyramid() && has_fractional_values(loaded.layers.labels.value()))
     warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
 }
 
 // Loads the stack or the mask of the next entry of `Layers::volumes`.
 Stack load_volume_part(LoadedLayers& loaded, const Input& part, const Input& main, bool is_mask) {
   loaded.inputs.push_back(part);
-  const bool is_time_varying = !part.choice().frame && has_matching_frames(part, main);
+  const bool is_time_varying = !part.choice().frame && matching_frame(part, main);
   if (is_time_varying) loaded.time_varying_volumes.push_back({loaded.layers.volumes.size(), part, is_mask});
-  const Input shown = is_time_varying ? part.at_frame(main.frame()) : part;
+  const Input shown = is_time_varying ? part.at_frame(matching_frame(part, main).value()) : part;
   if (is_mask) return load_layer(shown);
   Stack stack = shown.load();
   shown.print_warnings();
@@ -63,14 +63,17 @@ Stack load_volume_part(LoadedLayers& loaded, const Input& part, const Input& mai
 
 }  // namespace
 
-bool has_matching_frames(const Input& overlay, const Input& main) {
-  return main.frame_count() > 1 && overlay.frame_count() == main.frame_count();
+std::optional<int> matching_frame(const Input& overlay, const Input& main) {
+  if (main.frame_count() > 1 && overlay.frame_count() == main.frame_count()) return main.frame();
+  if (main.info().times() == 1 || overlay.info().times() != main.info().times()) return std::nullopt;
+  return overlay.info().frame_of(main.info().time_of(main.frame()), 0);
 }
 
 Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved, int threads) {
   Input input(choice, threads);
   if (saved == nullptr || choice.series) return input;
-  if (auto found = input.with({saved->id, choice.frame.value_or(saved->frame), choice.suv || saved->suv}))
+  if (auto found =
+          input.with({saved->id, choice.frame || choice.time ? input.frame() : saved->frame, choice.suv || saved->suv}))
     return *found;
   warn(fmt::format("the session was saved for a series that {} does not have", choice.display_name()));
   return input;
@@ -88,16 +91,16 @@ Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
 }
 
 Layers LoadedLayers::at_frame(const Input& scan, const Stack& scan_stack) const {
-  const int frame = scan.frame();
   Layers result = layers;
   if (!label_inputs.empty() && label_inputs.front().follows_frames_of(scan)) {
     // The warnings are those of the first frame again.
     const MessageCapture silence;
     result.set_label_maps(label_inputs.front().load(&scan, scan_stack));
   }
-  for (const auto& [layer, input] : time_varying) result.*layer = input.load(frame);
+  for (const auto& [layer, input] : time_varying) result.*layer = input.load(matching_frame(input, scan).value());
   for (const TimeVaryingVolume& part : time_varying_volumes) {
-    const Stack stack = part.input.load(frame + part.frame_offset);
+    const Stack stack = part.input.load(part.frame_offset ? scan.frame() + *part.frame_offset
+                                                          : matching_frame(part.input, scan).value());
     if (part.is_mask) {
       result.volumes[part.index].mask = stack;
     } else {
@@ -117,9 +120,9 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
     if (!overlay) return;
     if (layer != &Layers::fused) overlay = overlay->as_labels();
     loaded.inputs.push_back(*overlay);
-    const bool is_time_varying = has_matching_frames(*overlay, input);
-    if (is_time_varying) loaded.time_varying.emplace_back(layer, *overlay);
-    layers.*layer = load_layer(is_time_varying ? overlay->at_frame(input.frame()) : *overlay);
+    const std::optional<int> frame = matching_frame(*overlay, input);
+    if (frame) loaded.time_varying.emplace_back(layer, *overlay);
+    layers.*layer = load_layer(frame ? overlay->at_frame(*frame) : *overlay);
   };
   const char* flag = "--mask";
   try {
@@ -139,7 +142,8 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
     flag = "--remove-table";
     if (arguments.remove_table || (content.remove_table && !arguments.mask)) layers.mask = table_mask(stack, threads);
     flag = "--scene";
-    for (const Lasso& lasso : content.lassos) layers.mask = lasso_mask(stack, lasso, layers.mask, threads);
+    for (const Lasso& lasso : content.lassos)
+      layers.mask = lasso_mask(overview_of(stack, max_overview_voxels), lasso, layers.mask, threads);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", flag, error.what()));
   }
@@ -149,14 +153,13 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
   return loaded;
 }
 
-void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, const std::vector<VolumeStyle>& styles,
-                  const Input& input, int threads) {
+void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, std::span<const int> frame_offsets,
+                  const std::vector<VolumeStyle>& styles, const Input& input, int threads) {
   std::vector<VolumeLayer>& volumes = loaded.layers.volumes;
-  const std::vector<int> channels = arguments.channel_numbers();
   loaded.further_channels = arguments.further_channels();
-  for (std::size_t i = 1; i < channels.size(); ++i) {
-    loaded.time_varying_volumes.push_back({volumes.size(), input, false, channels[i]});
-    volumes.push_back({input.load(input.frame() + channels[i]), loaded.layers.mask});
+  for (std::size_t i = 1; i < frame_offsets.size(); ++i) {
+    loaded.time_varying_volumes.push_back({volumes.size(), input, false, frame_offsets[i]});
+    volumes.push_back({input.load(input.frame() + frame_offsets[i]), loaded.layers.mask});
   }
   const auto open = [&](const InputChoice& choice) {
     return with_scan_spacing(input, Input(choice, threads), threads);

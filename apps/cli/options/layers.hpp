@@ -14,8 +14,8 @@ struct LoadedLayers {
     std::size_t index;
     Input input;
     bool is_mask = false;
-    /// A channel's number, which is added to the frame.
-    int frame_offset = 0;
+    /// Set for a channel of the scan: what is added to the scan's frame.
+    std::optional<int> frame_offset;
   };
 
   Layers layers;
@@ -38,8 +38,8 @@ struct LoadedLayers {
   }
 };
 
-/// As in the viewer, an overlay with as many time frames as the scan shows the same one.
-[[nodiscard]] bool has_matching_frames(const Input& overlay, const Input& main);
+/// As in the viewer, an overlay with as many frames or time points as the scan shows the same one. Unset for others.
+[[nodiscard]] std::optional<int> matching_frame(const Input& overlay, const Input& main);
 
 /// Opens the input. If `saved` is not null, it supplies the series, frame and SUV setting that no flag gives.
 [[nodiscard]] Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved,
@@ -52,8 +52,9 @@ struct LoadedLayers {
 [[nodiscard]] LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved,
                                        const Input& input, const Stack& stack, int threads);
 
-/// Adds `Layers::volumes`: the scan's channels after the first, and then each --volume. `styles` are the scene's.
-void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, const std::vector<VolumeStyle>& styles,
-                  const Input& input, int threads);
+/// Adds `Layers::volumes`: the scan's channels after the first, and then each --volume. `styles` are the scene's,
+/// and `frame_offsets` has that of each channel.
+void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, std::span<const int> frame_offsets,
+                  const std::vector<VolumeStyle>& styles, const Input& input, int threads);
 
 }  // namespace lamina::cli

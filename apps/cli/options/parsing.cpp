@@ -140,4 +140,17 @@ Extent parse_extent(std::string_view text) {
   return {sides[0], sides[1], sides[2]};
 }
 
+int parse_index(std::string_view text) {
+  constexpr int max_index = 1'000'000;
+  const int index = parse_integer(text);
+  if (index < 0 || index > max_index) throw InvalidArgument(detail::text(index, " is not from 0 to ", max_index));
+  return index;
+}
+
+Box parse_box(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ',');
+  if (parts.size() != 4) throw InvalidArgument(detail::quoted_text(text) + " is not of the form X,Y,Z,WxHxD");
+  return {{parse_integer(parts[0]), parse_integer(parts[1]), parse_integer(parts[2])}, parse_extent(parts[3])};
+}
+
 }  // namespace lamina::cli

@@ -12,6 +12,8 @@ namespace lamina::cli {
 
 [[nodiscard]] double parse_number(std::string_view text);
 [[nodiscard]] int parse_integer(std::string_view text);
+/// A number of a series, a frame or a channel.
+[[nodiscard]] int parse_index(std::string_view text);
 /// Exactly as many numbers as `form`, such as "X,Y,Z", has parts.
 [[nodiscard]] std::vector<double> parse_numbers(std::string_view text, std::string_view form);
 /// Like `parse_numbers`, for lengths in millimetres. Each may end in mm, um or nm; the default is the last one's unit.
@@ -26,6 +28,8 @@ namespace lamina::cli {
 
 [[nodiscard]] Size parse_size(std::string_view text);
 [[nodiscard]] Extent parse_extent(std::string_view text);
+/// "X,Y,Z,WxHxD": the first voxel, and the size.
+[[nodiscard]] Box parse_box(std::string_view text);
 /// Splits `text` and trims each part. Keeps empty parts.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -166,10 +166,11 @@ void SceneBuilder::apply_flags(Scene& scene, const Stack* stack, const Layers* l
 
 Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
   const Metadata metadata = stack != nullptr ? stack->metadata() : Metadata{};
-  Scene scene = leaves_look_open() ? opening_scene(metadata) : default_scene(metadata);
+  Scene scene = leaves_look_open(metadata) ? opening_scene(metadata) : default_scene(metadata);
   // The flags may change the colour map, which the background must then match.
   scene.background = Color{};
   if (has("--color-map")) scene.inverted.reset();
+  if (has("--color-map") || has("--invert")) scene.channel.reset();
   // From the front, one or two slices could fall between two rows of pixels.
   if (stack != nullptr && stack->extent().depth <= 2) {
     scene.camera.look_at_slice(stack->placement(), 0);
@@ -178,7 +179,7 @@ Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
   apply_flags(scene, stack, layers);
   // A copy, as the first channel's range replaces the scene's window.
   const std::optional<Window> channel_window = has("--window") || has("--range") ? scene.window : std::nullopt;
-  context_.volumes.apply(scene, channel_window, layers);
+  context_.volumes.apply(scene, channel_window, stack, layers);
   scene.mode = implied_mode().value_or(scene.mode);
   if (context_.labels && !has("--scene")) outline_labels_over_uptake(scene, metadata, context_.fused);
   if (has("--background") || (has("--scene") && !has("--invert"))) return scene;
@@ -190,11 +191,27 @@ Scene SceneBuilder::build(const Stack* stack, const Layers* layers) const {
   return scene;
 }
 
-bool SceneBuilder::leaves_look_open() const {
-  if (has("--scene") || has("--preset") || has("--mode") || implied_mode() || context_.fused ||
-      context_.volumes.count() > 0 || !context_.volumes.channels.empty())
-    return false;
-  return std::ranges::none_of(scene_flag_groups(), [&](const SceneFlagGroup& group) {
+SceneBuilder SceneBuilder::with(const VolumeArguments& volumes) const {
+  SceneBuilder other = *this;
+  other.context_.volumes = volumes;
+  return other;
+}
+
+bool SceneBuilder::allows_channels() const {
+  const Scene scene = build(nullptr);
+  if (has("--scene")) return scene.channel.has_value();
+  return !has("--preset") && !has_material_flag() && !has("--color-map") && !has("--invert") &&
+         scene.mode != Mode::iso && scene.mode != Mode::cinematic && scene.mode != Mode::xray;
+}
+
+bool SceneBuilder::leaves_look_open(const Metadata& metadata) const {
+  return !has("--scene") && !has("--preset") && !has("--mode") && !implied_mode() && !context_.fused &&
+         context_.volumes.volumes.empty() && (context_.volumes.channels.empty() || metadata.channel) &&
+         !has_material_flag();
+}
+
+bool SceneBuilder::has_material_flag() const {
+  return std::ranges::any_of(scene_flag_groups(), [&](const SceneFlagGroup& group) {
     const auto is_given = [&](const SceneFlag& flag) { return has(flag.name); };
     return (group.title == "Material" || group.title == "Cinematic") && std::ranges::any_of(group.flags, is_given);
   });

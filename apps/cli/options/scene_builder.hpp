@@ -42,6 +42,13 @@ class SceneBuilder {
   /// Null unless the scene file is a session.
   [[nodiscard]] const detail::PaneContent* session_content() const { return session_ ? &session_->content : nullptr; }
 
+  /// A copy for a scan with these channels.
+  [[nodiscard]] SceneBuilder with(const VolumeArguments& volumes) const;
+  /// Whether no flag or file asks for a look that channels cannot have, such as a material or a colour map.
+  [[nodiscard]] bool allows_channels() const;
+  /// Whether no flag says how the scan's values are to be drawn, so that it opens as its kind of scan does.
+  [[nodiscard]] bool leaves_look_open(const Metadata& metadata) const;
+
   /// Warns on standard error of flags that cannot do what they seem to ask. Throws `InvalidArgument` for a slice that
   /// the stack does not have.
   [[nodiscard]] Scene scene_for(const Stack& stack, const Layers& layers) const;
@@ -53,8 +60,7 @@ class SceneBuilder {
   [[nodiscard]] const std::string& value(std::string_view flag) const { return flags_.at(flag).front(); }
   /// Applies all flags. If `stack` is null, skips the flags that need the scan.
   [[nodiscard]] Scene build(const Stack* stack, const Layers* layers = nullptr) const;
-  /// Whether no flag says how the scan's values are to be drawn.
-  [[nodiscard]] bool leaves_look_open() const;
+  [[nodiscard]] bool has_material_flag() const;
   /// The mode that other flags ask for, if --mode is not given.
   [[nodiscard]] std::optional<Mode> implied_mode() const;
   void apply_flags(Scene& scene, const Stack* stack, const Layers* layers) const;

@@ -11,26 +11,10 @@
 namespace lamina::cli {
 namespace {
 
-int parse_index(std::string_view value) {
-  constexpr int max_index = 1'000'000;
-  const int index = parse_integer(value);
-  if (index < 0 || index > max_index) throw InvalidArgument(detail::text(index, " is not from 0 to ", max_index));
-  return index;
-}
-
-// Reads "#RRGGBB[:MIN,MAX]" into a `Scene` or a `VolumeStyle`.
-template <class Style>
-void set_channel(Style& style, std::string_view value) {
-  const std::size_t colon = value.find(':');
-  if (!style.channel) style.channel.emplace();
-  style.channel->color = parse_color(value.substr(0, colon));
-  if (colon != std::string_view::npos) style.window = parse_range(value.substr(colon + 1));
-}
-
-void set_volume_channel(VolumeStyle& style, std::string_view value) {
+void set_volume_channel(VolumeStyle& style, const ChannelLook& look, const ChannelInfo& own) {
   style.labels.reset();
   style.fusion.reset();
-  set_channel(style, value);
+  look.apply(style.channel, style.window, own);
 }
 
 void set_volume_preset(VolumeStyle& style, std::string_view name) {
@@ -89,28 +73,27 @@ constexpr VolumeFlag volume_flag_table[]{
     {"--volume-color", "#RRGGBB", "The colour of its material or its surface", set_volume_color},
     {"--volume-window", "WIDTH,LEVEL", "Its window", set_volume_window},
     {"--volume-range", "MIN,MAX", "Its window, by its ends", set_volume_range},
-    {"--volume-channel", "#RRGGBB[:MIN,MAX]", "Draw it as a channel of this colour", set_volume_channel},
+    {"--volume-channel", "#RRGGBB[:MIN,MAX][:gamma=G]", "Draw it as a channel of this colour",
+     [](VolumeStyle& style, std::string_view value) { set_volume_channel(style, ChannelLook(value), {}); }},
     {"--volume-transform", "X,Y,Z[,RX,RY,RZ[,PX,PY,PZ]]",
      "Turn it by R degrees about the point P, then move it; or a 3x4 matrix", set_volume_transform},
 };
 
-// Splits "N:#RRGGBB[:MIN,MAX]" after the number.
-std::pair<int, std::string_view> split_channel(std::string_view value) {
-  const std::size_t colon = value.find(':');
-  if (colon == std::string_view::npos)
-    throw InvalidArgument(detail::text(detail::quoted_text(value), " is not of the form N:#RRGGBB[:MIN,MAX]"));
-  return {parse_index(value.substr(0, colon)), value.substr(colon + 1)};
-}
-
-void style_channels(Scene& scene, const std::vector<std::string>& channels, const std::optional<Window>& window) {
-  if (channels.empty()) return;
-  set_channel(scene, split_channel(channels.front()).second);
-  for (std::size_t i = 1; i < channels.size(); ++i) {
+void style_channels(Scene& scene, const std::vector<ChannelArgument>& channels, const std::optional<Window>& window,
+                    const Stack* stack, const Layers* layers) {
+  const int count = static_cast<int>(channels.size());
+  const auto own = [&](int i) {
+    const ChannelInfo unknown{.color = default_channel_color(i, count)};
+    if (stack == nullptr || layers == nullptr) return unknown;
+    return (i == 0 ? *stack : layers->volumes[i - 1].stack).metadata().channel.value_or(unknown);
+  };
+  if (count > 0) channels.front().look.apply(scene.channel, scene.window, own(0));
+  for (int i = 1; i < count; ++i) {
     VolumeStyle& style = scene.volumes[i - 1];
     if (window) style.window = window;
     // The channels of one scan move together.
     if (!style.transform) style.transform = scene.transform;
-    set_volume_channel(style, split_channel(channels[i]).second);
+    set_volume_channel(style, channels[i].look, own(i));
   }
   validate(scene);
 }
@@ -132,40 +115,25 @@ InputChoice VolumeArgument::choice(const InputChoice& scan) const {
     if (!flags.contains(flag)) return std::nullopt;
     return from_flag(flag, [&] { return parse_index(flags.at(flag)); });
   };
-  return {.name = input,
-          .series = index("--volume-series"),
-          .frame = index("--volume-frame"),
-          .timeout_s = scan.timeout_s,
-          .series_flag = "--volume-series"};
+  InputChoice own = scan.beside(input, "--volume-series", index("--volume-series"));
+  own.frame = index("--volume-frame");
+  return own;
 }
 
 std::optional<InputChoice> VolumeArgument::mask_choice(const InputChoice& scan) const {
   if (!flags.contains("--volume-mask")) return std::nullopt;
-  return InputChoice{
-      .name = flags.at("--volume-mask"), .timeout_s = scan.timeout_s, .series_flag = "a path to its files"};
+  return scan.beside(flags.at("--volume-mask"), "a path to its files");
 }
 
-std::vector<int> VolumeArguments::channel_numbers() const {
-  std::vector<int> numbers;
-  numbers.reserve(channels.size());
-  for (const std::string& channel : channels) {
-    numbers.push_back(from_flag("--channel", [&] { return split_channel(channel).first; }));
-    if (channel_count && numbers.back() >= *channel_count) {
-      throw UsageError(detail::text("--channel: there is no channel ", numbers.back(), "; --channel-count gives ",
-                                    *channel_count, ", counted from 0"));
-    }
-  }
-  return numbers;
-}
-
-void VolumeArguments::apply(Scene& scene, const std::optional<Window>& channel_window, const Layers* layers) const {
+void VolumeArguments::apply(Scene& scene, const std::optional<Window>& channel_window, const Stack* stack,
+                            const Layers* layers) const {
   if (count() > max_volumes) {
     throw UsageError(
         detail::text("--channel and --volume add ", count(), " volumes to the scan; the limit is ", max_volumes));
   }
   const std::size_t styled = scene.volumes.size();
   if (styled < count()) scene.volumes.resize(count());
-  from_flag("--channel", [&] { style_channels(scene, channels, channel_window); });
+  from_flag("--channel", [&] { style_channels(scene, channels, channel_window, stack, layers); });
   for (std::size_t i = further_channels(); i < count(); ++i) {
     const VolumeArgument& volume = volumes[i - further_channels()];
     if (layers != nullptr && i >= styled)

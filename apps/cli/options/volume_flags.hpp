@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lamina/scene.hpp"
+#include "options/channel_flags.hpp"
 #include "options/input_flags.hpp"
 
 // The flags behind `Layers::volumes` and `Scene::volumes`: each --channel after the first, and then each --volume.
@@ -37,22 +38,21 @@ struct VolumeArgument {
 
 /// All channels and volumes of one command, as typed.
 struct VolumeArguments {
-  std::vector<std::string> channels;
+  std::vector<ChannelArgument> channels;
   std::optional<std::string> channel_opacity;
   /// The scan's frames for each time point.
   std::optional<int> channel_count;
   std::vector<VolumeArgument> volumes;
 
-  /// The N of each --channel. Throws `UsageError`.
-  [[nodiscard]] std::vector<int> channel_numbers() const;
   /// How many entries of `Layers::volumes` are channels of the scan. They come first.
   [[nodiscard]] std::size_t further_channels() const { return channels.empty() ? 0 : channels.size() - 1; }
   /// The number of entries of `Layers::volumes`.
   [[nodiscard]] std::size_t count() const { return further_channels() + volumes.size(); }
 
   /// Applies the flags over the scene's own styles. A channel with no range takes `channel_window`, if that is set. If
-  /// `layers` is not null, a volume with no style in the scene starts from its default preset. Throws `UsageError`.
-  void apply(Scene& scene, const std::optional<Window>& channel_window, const Layers* layers) const;
+  /// the stacks are not null, a volume with no style in the scene starts from its default preset, and a channel from
+  /// its own colour. Throws `UsageError`.
+  void apply(Scene& scene, const std::optional<Window>& channel_window, const Stack* stack, const Layers* layers) const;
 };
 
 }  // namespace lamina::cli

@@ -39,6 +39,7 @@ ProgressCallback ProgressBar::callback() {
       case Progress::Stage::listing: return show(progress.done, progress.total, "files listed");
       case Progress::Stage::loading: return show(progress.done, progress.total, "slices loaded");
       case Progress::Stage::saving: return show(progress.done, progress.total, "slices saved");
+      case Progress::Stage::reading_chunks: return show(progress.done, progress.total, "chunks read");
     }
   };
 }

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <exception>
 #include <string_view>
 
 #include "mapped_files.hpp"
@@ -47,7 +49,35 @@ void on_bus_error(int /*signal*/, siginfo_t* fault, void* /*context*/) {
   _exit(1);
 }
 
+std::atomic<int> pending_signal = 0;
+// With no callback registered, a request only stores to an atomic, and so is safe in a handler.
+std::stop_source interruption;
+
 }  // namespace
+
+void run_until_interrupted(const std::function<void(const std::stop_token&)>& work) {
+  constexpr std::array signals{SIGINT, SIGTERM};
+  std::array<struct sigaction, signals.size()> earlier{};
+  struct sigaction action {};
+  action.sa_handler = [](int signal) {
+    pending_signal = signal;
+    interruption.request_stop();
+  };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (std::size_t i = 0; i < signals.size(); ++i) {
+    sigaction(signals.at(i), nullptr, &earlier.at(i));
+    if (earlier.at(i).sa_handler != SIG_IGN) sigaction(signals.at(i), &action, nullptr);
+  }
+  std::exception_ptr failure;
+  try {
+    work(interruption.get_token());
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals.at(i), &earlier.at(i), nullptr);
+  if (pending_signal != 0) raise(pending_signal);
+  if (failure) std::rethrow_exception(failure);
+}
 
 void install_signal_handlers() {
   std::signal(SIGXFSZ, SIG_IGN);

@@ -25,6 +25,9 @@ inline constexpr int default_label_color_count = 128;
 /// The label's name, or "label N" if it has none.
 [[nodiscard]] std::string name_of(const LabelInfo& label);
 
+/// A pyramid of labels that is larger than this is searched in its `overview_of`, which may lack its smallest labels.
+inline constexpr std::int64_t max_overview_voxels = 1 << 25;
+
 /// The labels that have a voxel, in ascending order.
 [[nodiscard]] std::vector<LabelInfo> labels_in(const LabelMaps& maps);
 

@@ -25,6 +25,25 @@ struct LabelInfo {
   bool operator==(const LabelInfo&) const = default;
 };
 
+/// One channel of an image, such as one dye of a fluorescence microscope, and how its file says to show it.
+struct ChannelInfo {
+  /// Its place among the image's channels, from 0.
+  int index = 0;
+  /// May be empty.
+  std::string name;
+  Rgb8 color{255, 255, 255};
+  /// The values from no light to full light. Unset, they are chosen from the voxels.
+  std::optional<Window> window;
+
+  bool operator==(const ChannelInfo&) const = default;
+};
+
+/// White for a lone channel; magenta and green for two; and for more, red, green, blue, white, cyan and so on.
+[[nodiscard]] Rgb8 default_channel_color(int index, int count);
+
+/// The channel's name, or "channel N" if it has none.
+[[nodiscard]] std::string name_of(const ChannelInfo& channel);
+
 /// What a stack's values mean. It holds nothing that identifies a patient by name.
 struct Metadata {
   /// As DICOM spells it ("CT", "MR", "PT"), or empty if unknown.
@@ -44,6 +63,11 @@ struct Metadata {
   /// False if the file gave no spacing, or no orientation. Annotations then omit lengths, or the patient's sides.
   bool has_spacing = true;
   bool has_orientation = true;
+  /// Set for a channel of an image that has several, and for any image from a microscope.
+  std::optional<ChannelInfo> channel;
+
+  /// Whether it is a channel with no place in a patient, and so has neither sides nor anatomical planes.
+  [[nodiscard]] bool is_microscopy() const { return channel && !has_orientation; }
 
   bool operator==(const Metadata&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <span>
+#include <string>
 
 namespace lamina {
 
@@ -38,6 +39,8 @@ class OutputFile {
 void check_writable(const std::filesystem::path& path);
 
 namespace detail {
+/// What an `errno` of writing means, and what to do.
+[[nodiscard]] std::string write_failure_cause(int error);
 /// Whether the name is that of an `OutputFile`'s temporary file, which a process that was killed leaves behind.
 [[nodiscard]] bool is_unfinished_output(const std::filesystem::path& path);
 }  // namespace detail

@@ -10,6 +10,9 @@
 #include "lamina/slice.hpp"
 
 namespace lamina {
+
+class Pyramid;
+
 namespace detail {
 class DeviceVoxels;
 class ReadLease;
@@ -42,7 +45,7 @@ class Snapshot {
 
   [[nodiscard]] VoxelType voxel_type() const;
   [[nodiscard]] Extent extent() const;
-  /// A stack that is on a GPU first downloads the slices that have changed.
+  /// A stack that is on a GPU first downloads the slices that have changed, and that of a pyramid reads them all.
   [[nodiscard]] std::span<const Slice> slices() const;
   /// The rescale of slice `z`, which must exist.
   [[nodiscard]] Rescale rescale(int z) const;
@@ -50,6 +53,8 @@ class Snapshot {
   [[nodiscard]] const Slice& slice(int z) const;
   [[nodiscard]] const Placement& placement() const;
   [[nodiscard]] const Metadata& metadata() const;
+  /// Null unless the stack was made by `Stack::of`.
+  [[nodiscard]] const Pyramid* pyramid() const;
 
   /// The regions that cover every voxel changed after version `seen`, in slice order and without overlap. Each slice
   /// remembers only its last few changed rectangles; if `seen` is older than those, the whole slice is listed.

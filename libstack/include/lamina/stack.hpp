@@ -14,12 +14,16 @@
 
 namespace lamina {
 
+class Pyramid;
+
 /// How `Stack::allocate` gets its memory.
 struct Storage {
   /// Whether to allocate one block for the whole stack, instead of one for each slice.
   bool contiguous = false;
   /// Returns `bytes` writable bytes, aligned for the voxel type, or throws. If unset, `calloc` is used.
   std::function<std::shared_ptr<void>(std::size_t bytes)> allocator;
+  /// If set, only these slices get memory of their own. The others share one slice of zeros, and cannot be written.
+  std::optional<SliceRange> only;
 };
 
 /// Parallel image slices of one size and voxel type, anywhere in host memory, with their place in patient space. For
@@ -49,6 +53,11 @@ class Stack {
   [[nodiscard]] static Stack allocate(VoxelType type, Extent extent, const Geometry& geometry = {},
                                       Metadata metadata = {}, const Storage& storage = {});
 
+  /// Makes a stack of a pyramid's level 0, and reads nothing yet. It may be far larger than memory, and wider than
+  /// `max_slice_side`. A renderer reads only what a picture shows, and `Snapshot::value` only one chunk. All else
+  /// reads the whole level once, and so may throw as `Pyramid::read` does. An edit can change only its metadata.
+  [[nodiscard]] static Stack of(std::shared_ptr<const Pyramid> pyramid);
+
   // With no move operations, a handle is never empty.
   Stack(const Stack&) = default;
   Stack& operator=(const Stack&) = default;
@@ -60,6 +69,8 @@ class Stack {
   [[nodiscard]] Extent extent() const;
   [[nodiscard]] Placement placement() const;
   [[nodiscard]] Metadata metadata() const;
+  /// Null unless the stack was made by `of`.
+  [[nodiscard]] std::shared_ptr<const Pyramid> pyramid() const;
 
   /// Says that you wrote to slice `z`, so that uploaders and renderers read it again. Never waits. If another thread
   /// may be reading the stack, hold an `edit()` around both the writing and this call.

@@ -13,6 +13,7 @@
 #include "lamina/detail/workers.hpp"
 #include "pictures/tiff/tiff.hpp"
 #include "strings.hpp"
+#include "zarr/ome_zarr.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -20,8 +21,13 @@ namespace {
 namespace fs = std::filesystem;
 using DicomPointer = std::shared_ptr<const DicomFile>;
 using ArchiveMembers = std::vector<FileSource>;
+// The folder of a Zarr store.
+struct StoreFolder {
+  FileSource source;
+};
 // What one file turned out to be. `std::monostate` is a file that was passed over.
-using ProbeResult = std::variant<std::monostate, RefusedFile, DicomPointer, Picture, Series, OmeFile, ArchiveMembers>;
+using ProbeResult =
+    std::variant<std::monostate, RefusedFile, DicomPointer, Picture, Series, OmeFile, ArchiveMembers, StoreFolder>;
 
 // Most headers fit into this many bytes.
 constexpr std::size_t head_bytes = 16'384;
@@ -48,6 +54,7 @@ ArchiveMembers probe_archive(const FileSource& source) {
 }
 
 ProbeResult probe_file(const FileSource& source) {
+  if (is_zarr_metadata(source.path.filename())) return StoreFolder{{source.path.parent_path(), source.archive}};
   const InputFile file(source);
   std::string head = file.head(head_bytes);
   if (head.empty()) throw_damaged("is empty");
@@ -135,6 +142,15 @@ void probe_archive_members(std::vector<ProbeResult>& probed, IoJob& job) {
   }
 }
 
+void add_store(const FileSource& folder, DiscoveryResult& found, IoJob& job) {
+  const std::string failure = failure_of([&] {
+    DiscoveryResult own = open_ome_zarr(folder_store(folder), folder.path, job);
+    std::ranges::move(own.series, std::back_inserter(found.series));
+    std::ranges::move(own.refused, std::back_inserter(found.refused));
+  });
+  if (!failure.empty()) found.refused.push_back({folder.path, failure, RefusedFile::Kind::damaged});
+}
+
 DiscoveryResult group_into_series(std::vector<ProbeResult> probed, IoJob& job) {
   probe_archive_members(probed, job);
   DiscoveryResult found;
@@ -147,6 +163,7 @@ DiscoveryResult group_into_series(std::vector<ProbeResult> probed, IoJob& job) {
     if (auto* picture = std::get_if<Picture>(&result)) pictures.push_back(std::move(*picture));
     if (auto* series = std::get_if<Series>(&result)) found.series.push_back(std::move(*series));
     if (auto* file = std::get_if<OmeFile>(&result)) ome_files.push_back(std::move(*file));
+    if (auto* store = std::get_if<StoreFolder>(&result)) add_store(store->source, found, job);
   }
   group_ome(ome_files, found, pictures, job);
   forget_data_files(found);

@@ -24,6 +24,7 @@ inline constexpr std::uint64_t max_extra_unpacked_bytes = 1ULL << 30U;
 inline constexpr std::size_t max_text_header_bytes = 4U << 20U;
 /// The size of a file that has to be held in memory whole.
 inline constexpr std::uint64_t max_in_memory_file_bytes = 4ULL << 30U;
+inline constexpr std::uint64_t max_zarr_metadata_bytes = 64U << 20U;
 inline constexpr std::uint64_t max_download_bytes = 32ULL << 30U;
 
 }  // namespace lamina::detail

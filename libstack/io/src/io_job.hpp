@@ -5,6 +5,8 @@
 #include <mutex>
 #include <stop_token>
 
+#include "lamina/chunk_cache.hpp"
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "lamina/placement.hpp"
@@ -35,14 +37,24 @@ class IoJob {
       progress_.done += count;
       callback_(progress_);
     }
-    if (stop_.stop_requested()) throw Cancelled("the work was cancelled");
+    check_not_stopped(stop_);
   }
 
   [[nodiscard]] SliceRange wanted_slices(const Placement& placement) const {
     return choose_slices ? choose_slices(placement) : SliceRange{0, placement.extent().depth};
   }
 
+  [[nodiscard]] const std::stop_token& stop() const { return stop_; }
+
+  /// The cache of all stores that are opened. The first call chooses it, and gives it `own` if that is set.
+  const ChunkCache& cache(const std::optional<ChunkCache>& own = {}) {
+    const std::lock_guard lock(mutex_);
+    return cache_ ? *cache_ : cache_.emplace(own ? *own : ChunkCache());
+  }
+
   const int threads;
+  /// Replaces the spacing of a series that has levels.
+  std::optional<Vec3> spacing_mm;
   std::function<SliceRange(const Placement&)> choose_slices;
   /// Copied to `FileSource::allowed_folder` of each file that is probed.
   std::shared_ptr<const std::filesystem::path> allowed_folder;
@@ -52,6 +64,7 @@ class IoJob {
   ProgressCallback callback_;
   std::mutex mutex_;
   Progress progress_;
+  std::optional<ChunkCache> cache_;
 };
 
 }  // namespace lamina::detail

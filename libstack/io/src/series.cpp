@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lamina/error.hpp"
+#include "parts.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
@@ -121,6 +122,14 @@ void override_spacing(Series& series, const Vec3& spacing_mm) {
   });
   const double stretch = spacing_mm.z / series.info.spacing_mm.z;
   series.info.spacing_mm = spacing_mm;
+  if (!series.info.levels.empty()) {
+    series.info.levels = with_spacing(series.info.levels, spacing_mm);
+    series.load = [load = std::move(series.load), spacing_mm](const LoadOptions& options, IoJob& job) {
+      job.spacing_mm = spacing_mm;
+      return load(options, job);
+    };
+    return;
+  }
   const auto respaced = [spacing_mm, stretch](const Placement& placement) {
     Geometry geometry = placement.geometry();
     geometry.spacing_mm = spacing_mm;

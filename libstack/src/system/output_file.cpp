@@ -24,20 +24,7 @@ using detail::text;
   throw FileError(text("cannot write ", path.string(), ": ", cause));
 }
 
-std::string cause_of(int error) {
-  switch (error) {
-    case EISDIR: return "it is a folder; name a file in it";
-    case ENOTDIR: return "a part of its path is a file, not a folder";
-    case EACCES:
-    case EPERM: return "permission denied; choose a place that you may write to";
-    case EROFS: return "its file system is read-only; choose another place";
-    case ENOSPC:
-    case EDQUOT: return "no space is left; free some, or choose another place";
-    default: return std::generic_category().message(error);
-  }
-}
-
-[[noreturn]] void fail(const fs::path& path, int error) { fail(path, cause_of(error)); }
+[[noreturn]] void fail(const fs::path& path, int error) { fail(path, detail::write_failure_cause(error)); }
 
 fs::path folder_of(const fs::path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
@@ -94,6 +81,19 @@ int open_tmpfile(const fs::path& folder, mode_t permissions) {
 }
 
 }  // namespace
+
+std::string detail::write_failure_cause(int error) {
+  switch (error) {
+    case EISDIR: return "it is a folder; name a file in it";
+    case ENOTDIR: return "a part of its path is a file, not a folder";
+    case EACCES:
+    case EPERM: return "permission denied; choose a place that you may write to";
+    case EROFS: return "its file system is read-only; choose another place";
+    case ENOSPC:
+    case EDQUOT: return "no space is left; free some, or choose another place";
+    default: return std::generic_category().message(error);
+  }
+}
 
 bool detail::is_unfinished_output(const fs::path& path) {
   return path.filename().native().starts_with(".lamina-") && path.extension() == ".part";

@@ -1,8 +1,10 @@
 #include "color_scales.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "lamina/annotations.hpp"
+#include "lamina/detail/printable.hpp"
 #include "lamina/detail/round_numbers.hpp"
 #include "lamina/detail/text.hpp"
 
@@ -29,9 +31,14 @@ ColorScale window_scale(const Window& window, ColorMap map, bool inverted, const
           }}};
 }
 
-ColorScale channel_scale(const Window& window, const Color& color, const std::string& unit) {
-  return {window.level - window.width / 2, window.level + window.width / 2, unit, {[=](double fraction) {
-            return Color{fraction * color.r, fraction * color.g, fraction * color.b};
+ColorScale channel_scale(const Window& window, const ChannelStyle& style, const Metadata& metadata, Mode mode) {
+  const bool has_name = metadata.channel && !metadata.channel->name.empty();
+  return {window.level - window.width / 2,
+          window.level + window.width / 2,
+          has_name ? printable(metadata.channel->name) : scale_unit(metadata, mode),
+          {[style](double fraction) {
+            const double light = std::pow(fraction, style.gamma);
+            return Color{light * style.color.r, light * style.color.g, light * style.color.b};
           }}};
 }
 
@@ -46,7 +53,7 @@ ColorScale fusion_scale(const Fusion& fusion, const Stack& stack) {
 std::optional<ColorScale> main_scale(const Stack& stack, const Scene& scene) {
   const Metadata metadata = stack.metadata();
   const std::string unit = scale_unit(metadata, scene.mode);
-  if (scene.channel) return channel_scale(scene.window.value(), scene.channel->color, unit);
+  if (scene.channel) return channel_scale(scene.window.value(), *scene.channel, metadata, scene.mode);
   if (stack.voxel_type() == VoxelType::rgb8 || scene.mode == Mode::iso) return std::nullopt;
   if (uses_window(scene.mode)) {
     return window_scale(scene.window.value(), scene.color_map, scene.inverted.value_or(metadata.inverted), unit);
@@ -78,8 +85,7 @@ std::vector<ColorScale> color_scales(const Stack& stack, const Scene& scene, con
     if (!style.visible) continue;
     if (style.fusion) scales.push_back(fusion_scale(*style.fusion, volume));
     if (style.channel)
-      scales.push_back(
-          channel_scale(style.window.value(), style.channel->color, scale_unit(volume.metadata(), scene.mode)));
+      scales.push_back(channel_scale(style.window.value(), *style.channel, volume.metadata(), scene.mode));
   }
   return scales;
 }

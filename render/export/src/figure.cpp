@@ -32,8 +32,26 @@ void check_figure(const Figure& figure) {
   if (figure.columns.value_or(1) < 1) throw InvalidArgument(text("a figure cannot have ", *figure.columns, " columns"));
 }
 
+// Each panel gets a row of its own, if that is not too long.
+void split_channels(Figure& figure, const Subject& subject) {
+  constexpr int longest_row = 5;
+  const std::vector<detail::ShownChannel> channels = shown_channels(subject);
+  if (channels.size() < 2) throw InvalidArgument("there are not two channels to split");
+  if (figure.panels.empty()) figure.panels.emplace_back();
+  std::vector<Panel> panels;
+  for (const Panel& merged : figure.panels) {
+    for (const detail::ShownChannel& channel : channels)
+      panels.push_back({merged.kind, merged.content, merged.position_mm, std::nullopt, channel.place});
+    panels.push_back(merged);
+  }
+  figure.panels = panels;
+  const int row = static_cast<int>(channels.size()) + 1;
+  if (!figure.columns && !figure.size && row <= longest_row) figure.columns = row;
+}
+
 // The figure with its panels, its columns and its width chosen. A height of 0 is left to the layout.
 Figure with_defaults(Figure figure, const Subject& subject) {
+  if (figure.splits_channels) split_channels(figure, subject);
   check_figure(figure);
   validate(subject.scene);
   if (figure.panels.empty()) {
@@ -78,7 +96,9 @@ void name_panels_of(ColorScale& scale, const std::vector<PanelPlan>& panels, con
 std::vector<ColorScale> figure_scales(const std::vector<PanelPlan>& panels, const Subject& subject) {
   std::vector<ColorScale> chosen;
   std::optional<ColorScale> of_fused_alone;
+  const bool has_merge = std::ranges::any_of(panels, [](const PanelPlan& plan) { return !plan.panel.channel; });
   for (const PanelPlan& plan : panels) {
+    if (plan.panel.channel && has_merge) continue;
     const auto [stack, layers] = plan.stacks_of(subject.stack, subject.layers);
     std::vector<ColorScale> scales = detail::color_scales(stack, plan.scene, layers);
     const auto has_fused = [](const std::vector<ColorScale>& list) {
@@ -124,9 +144,11 @@ struct FigureRenderer::Plan {
 
     Team* team = renderer.team().get();
     const Statistics labels = measure_for_figure(subject, team);
+    // The titles of split panels and the colour bars name the channels already.
+    const bool lists_channels = !figure.splits_channels && !figure.annotations.color_bar;
     if (figure.legend)
-      legend.emplace(labels, subject.scene.labels, Size{size.width, size.height > 0 ? size.height / 4 : size.width / 2},
-                     em);
+      legend.emplace(lists_channels ? shown_channels(subject) : std::vector<detail::ShownChannel>(), labels,
+                     subject.scene.labels, Size{size.width, size.height > 0 ? size.height / 4 : size.width / 2}, em);
     if (figure.annotations.color_bar) {
       // The scales do not depend on the panels' sizes, which depend on the bars' width.
       const std::vector<Size> any_sizes(count, cell);
@@ -221,7 +243,7 @@ struct FigureRenderer::Plan {
   /// What 3D panels draw in place of each label map, as long as that is unchanged.
   std::map<std::pair<StackId, Version>, Stack> smooth_maps;
   std::optional<detail::ColorBars> bars;
-  std::optional<detail::LabelLegend> legend;
+  std::optional<detail::Legend> legend;
 };
 
 FigureRenderer::FigureRenderer(const Renderer& renderer, const Figure& figure, const Stack& stack, const Scene& scene,

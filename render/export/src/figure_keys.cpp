@@ -72,7 +72,12 @@ void ColorBars::draw(Bitmap& picture, Rect area) const {
   }
 }
 
-LabelLegend::LabelLegend(const Statistics& statistics, const Labels& styles, Size room, int em) : em_(em) {
+Legend::Legend(std::span<const ShownChannel> channels, const Statistics& statistics, const Labels& styles, Size room,
+               int em)
+    : em_(em) {
+  if (std::ranges::any_of(channels, [](const ShownChannel& channel) { return !channel.info.name.empty(); })) {
+    for (const ShownChannel& channel : channels) entries_.push_back({printable(name_of(channel.info)), channel.color});
+  }
   const LabelLooks looks(styles);
   const bool has_suv = is_suv({.modality = statistics.modality, .unit = statistics.unit});
   for (const LabelStatistics& label : statistics.labels) {
@@ -89,7 +94,7 @@ LabelLegend::LabelLegend(const Statistics& statistics, const Labels& styles, Siz
   entries_.resize(places);
 }
 
-bool LabelLegend::lay_out(Size room) {
+bool Legend::lay_out(Size room) {
   TextRuler ruler(em_);
   const int count = static_cast<int>(entries_.size());
   const int most_rows = std::max(0, (room.height - em_) / row_height());
@@ -108,7 +113,7 @@ bool LabelLegend::lay_out(Size room) {
   return rows_ * columns_ >= count && column_width_ >= std::min(widest + em_ * 5 / 2, widest_legend_column * em_);
 }
 
-void LabelLegend::draw(Bitmap& picture, int left, int top) const {
+void Legend::draw(Bitmap& picture, int left, int top) const {
   if (rows_ == 0) return;
   Canvas canvas(picture, em_);
   const int side = em_ * 4 / 5;

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "color_scales.hpp"
+#include "figure_panels.hpp"
 #include "lamina/statistics.hpp"
 
-// The keys of a figure, which stand outside its panels: colour bars, and the legend of the labels.
+// The keys of a figure, which stand outside its panels: colour bars, and the legend.
 namespace lamina::detail {
 
 /// Upright colour bars side by side, each with its unit above it and its ticks at its right.
@@ -23,13 +24,13 @@ class ColorBars {
   int width_ = 0;
 };
 
-/// A swatch and a name for each label, in columns.
-class LabelLegend {
+/// A swatch and a name for each label, and for each channel if any has a name, in columns.
+class Legend {
  public:
   /// It takes smaller text, and then leaves labels out, to stay within `room`.
-  LabelLegend(const Statistics& statistics, const Labels& styles, Size room, int em);
+  Legend(std::span<const ShownChannel> channels, const Statistics& statistics, const Labels& styles, Size room, int em);
 
-  /// 0 if there is no label or no room.
+  /// 0 if there is no entry or no room.
   [[nodiscard]] int height() const { return rows_ == 0 ? 0 : rows_ * row_height() + em_; }
   void draw(Bitmap& picture, int left, int top) const;
 

@@ -19,14 +19,17 @@ std::vector<std::string> write_movie(const std::filesystem::path& path, const Re
   if (extension != ".mp4" && extension != ".gif")
     throw InvalidArgument("a movie is written as MP4 or GIF; end the name in .mp4 or .gif");
   if (stacks.empty()) throw InvalidArgument("a movie needs a stack");
-  if (movie.motion == Motion::time && (movie.frames || stacks.size() < 2))
+  if (movie.channels < 1 || stacks.size() % movie.channels != 0 || movie.channels > 1 + std::ssize(layers.volumes))
+    throw InvalidArgument("each time point of a movie needs a stack for each of its channels");
+  const std::size_t times = stacks.size() / movie.channels;
+  if (movie.motion == Motion::time && (movie.frames || times < 2))
     throw InvalidArgument("a time movie has a frame for each of its stacks; give two or more, and no count of frames");
   if (movie.motion == Motion::sweep && !figure.panels.empty())
     throw InvalidArgument("a sweep moves one slice, and has no panels");
   if (movie.motion == Motion::sweep) scene.mode = Mode::slice;
 
   const Placement bounds = enclosing_placement(stacks.front(), scene, layers);
-  std::vector<Camera> cameras(stacks.size(), fitted(scene.camera, bounds, scene.size));
+  std::vector<Camera> cameras(times, fitted(scene.camera, bounds, scene.size));
   if (movie.motion == Motion::sweep) cameras = sweep(scene, bounds, movie.frames);
   if (movie.motion == Motion::turntable)
     cameras = turntable(scene, bounds, axes_of(scene.camera).up, movie.frames.value_or(default_turntable_frames));
@@ -37,7 +40,10 @@ std::vector<std::string> write_movie(const std::filesystem::path& path, const Re
   MovieWriter writer(path, frames.size(), options);
   std::vector<std::string> warnings;
   for (std::size_t i = 0; i < cameras.size(); ++i) {
-    const Drawing drawing = frames.draw(stacks[movie.motion == Motion::time ? i : 0], layers, cameras[i], options.stop);
+    const auto shown = stacks.subspan(movie.motion == Motion::time ? i * movie.channels : 0, movie.channels);
+    Layers own = layers;
+    for (std::size_t channel = 1; channel < shown.size(); ++channel) own.volumes[channel - 1].stack = shown[channel];
+    const Drawing drawing = frames.draw(shown.front(), own, cameras[i], options.stop);
     writer.add(drawing.picture.rgba);
     if (i == 0) warnings = drawing.report.warnings;
   }

@@ -8,7 +8,9 @@
 #include "lamina/detail/ascii.hpp"
 #include "lamina/detail/directions.hpp"
 #include "lamina/detail/names.hpp"
+#include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
+#include "lamina/pyramid.hpp"
 #include "lamina/scene_bounds.hpp"
 #include "lamina/snapshots.hpp"
 #include "outlines.hpp"
@@ -124,7 +126,7 @@ class PanelPlanner {
       scene.window = resolve({.mode = Mode::mip}).window;
     scene = resolve(scene);
     if (panel.content == Content::fused) show_fused_alone(scene);
-    return {panel, scene, modalities_in(panel.content, subject_)};
+    return {panel, scene, modalities_in(panel.content, subject_), "", metadata_.is_microscopy()};
   }
 
   [[nodiscard]] const Placement& bounds() const { return bounds_; }
@@ -218,11 +220,52 @@ class PanelPlanner {
   bool has_ct_values_;
 };
 
+// A channel has one window in all panels, even if they show different parts of a pyramid.
+void share_channel_windows(std::vector<PanelPlan>& plans) {
+  const Scene first = plans.front().scene;
+  for (PanelPlan& plan : plans) {
+    if (first.channel && plan.scene.channel) plan.scene.window = first.window;
+    for (std::size_t i = 0; i < std::min(first.volumes.size(), plan.scene.volumes.size()); ++i) {
+      if (first.volumes[i].channel) plan.scene.volumes[i].window = first.volumes[i].window;
+    }
+  }
+}
+
+void show_channel_alone(PanelPlan& plan, const std::vector<ShownChannel>& channels) {
+  const int place = plan.panel.channel.value();
+  const auto found = std::ranges::find(channels, place, &ShownChannel::place);
+  if (found == channels.end()) throw InvalidArgument(text("a panel shows channel ", place, ", and there is none"));
+  plan.channels = name_of(found->info);
+  if (place > 0) {
+    plan.scene.channel = plan.scene.volumes.at(place - 1).channel;
+    plan.scene.window = plan.scene.volumes.at(place - 1).window;
+  }
+  plan.scene.volumes.clear();
+}
+
 }  // namespace
 
+std::vector<ShownChannel> shown_channels(const Subject& subject) {
+  const Scene& scene = subject.scene;
+  if (!scene.channel) return {};
+  std::vector<ShownChannel> channels{
+      {0, subject.stack.metadata().channel.value_or(ChannelInfo{}), scene.channel->color}};
+  for (int i = 0; i < std::ssize(subject.layers.volumes); ++i) {
+    const std::optional<ChannelInfo> info = subject.layers.volumes[i].stack.metadata().channel;
+    if (i >= std::ssize(scene.volumes)) {
+      if (info) channels.push_back({i + 1, *info, style_of(*info).color});
+    } else if (const VolumeStyle& style = scene.volumes[i]; style.channel && style.visible) {
+      channels.push_back({i + 1, info.value_or(ChannelInfo{i + 1}), style.channel->color});
+    }
+  }
+  return channels;
+}
+
 std::string PanelPlan::title() const {
-  constexpr std::array titles{"", "Axial", "Coronal", "Sagittal", "MIP", "3D"};
-  const std::string kind = titles.at(static_cast<int>(panel.kind));
+  constexpr std::array of_patient{"", "Axial", "Coronal", "Sagittal", "MIP", "3D"};
+  constexpr std::array of_microscope{"", "XY", "XZ", "YZ", "MIP", "3D"};
+  const std::string kind = (is_microscopy ? of_microscope : of_patient).at(static_cast<int>(panel.kind));
+  if (!channels.empty()) return panel.title.value_or(kind.empty() ? channels : channels + ", " + kind);
   if (kind.empty() || modalities.empty()) return panel.title.value_or(kind);
   return panel.title.value_or(panel.kind == Kind::mip ? modalities + " " + kind : kind + " " + modalities);
 }
@@ -241,17 +284,24 @@ std::pair<Stack, Layers> PanelPlan::stacks_of(const Stack& stack, const Layers& 
   }
   Layers own = layers;
   if (panel.content == Content::scan) own.fused.reset();
-  return {stack, own};
+  if (!panel.channel) return {stack, own};
+  own.volumes.clear();
+  if (*panel.channel == 0) return {stack, own};
+  const VolumeLayer& channel = layers.volumes.at(*panel.channel - 1);
+  own.mask = channel.mask;
+  return {channel.stack, own};
 }
 
 Statistics measure_for_figure(const Subject& subject, const Team* team) {
   const Stack scan = subject.layers.fused.value_or(subject.stack);
   const Metadata metadata = scan.metadata();
   const bool needs_values =
-      team == nullptr && scan.voxel_type() != VoxelType::rgb8 &&
+      team == nullptr && !scan.pyramid() && scan.voxel_type() != VoxelType::rgb8 &&
       (is_suv(metadata) || (metadata.modality == "CT" && !subject.layers.fused && !subject.scene.window));
-  Statistics statistics = label_statistics(subject.layers.label_maps(),
-                                           {.scan = needs_values ? std::optional(scan) : std::nullopt, .peak = false});
+  LabelMaps maps = subject.layers.label_maps();
+  for (Stack& map : maps) map = overview_of(map, max_overview_voxels);
+  Statistics statistics =
+      label_statistics(maps, {.scan = needs_values ? std::optional(scan) : std::nullopt, .peak = false});
   const LabelLooks looks(subject.scene.labels);
   std::erase_if(statistics.labels,
                 [&](const LabelStatistics& label) { return label.shape.voxels == 0 || !looks.of(label.info); });
@@ -287,6 +337,14 @@ std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> s
   }
   std::vector<PanelPlan> plans;
   for (std::size_t i = 0; i < panels.size(); ++i) plans.push_back(planner.plan(panels[i], sizes[i], pixel_mm));
+  share_channel_windows(plans);
+  for (PanelPlan& plan : plans) {
+    if (plan.panel.channel) {
+      show_channel_alone(plan, shown_channels(subject));
+    } else if (figure.splits_channels) {
+      plan.channels = "Merge";
+    }
+  }
   return plans;
 }
 
@@ -308,7 +366,11 @@ Panel parse_panel(std::string_view words) {
       throw InvalidArgument(detail::quoted_text(*number) + " is not a position in millimetres, such as -120.5");
   }
   if (const auto content = take_after(':')) panel.content = contents.parse(detail::lower_case(*content));
-  panel.kind = detail::panel_kinds.parse(detail::lower_case(detail::trimmed(words)));
+  const std::string kind = detail::lower_case(detail::trimmed(words));
+  panel.kind = detail::panel_kinds.parse(kind == "xy"   ? "axial"
+                                         : kind == "xz" ? "coronal"
+                                         : kind == "yz" ? "sagittal"
+                                                        : kind);
   if (panel.position_mm && !detail::is_plane_kind(panel.kind))
     throw InvalidArgument("only an axial, coronal or sagittal panel has a position");
   return panel;

@@ -20,6 +20,9 @@ struct PanelPlan {
   Scene scene;
   /// Such as "PET/CT", in a figure that has a fused stack.
   std::string modalities;
+  /// The name of the channel that it shows alone, or "Merge" beside such panels.
+  std::string channels;
+  bool is_microscopy = false;
 
   [[nodiscard]] bool is_plane() const {
     return panel.kind >= Panel::Kind::axial && panel.kind <= Panel::Kind::sagittal;
@@ -32,6 +35,16 @@ struct PanelPlan {
   /// The stacks that the panel draws, of the figure's own.
   [[nodiscard]] std::pair<Stack, Layers> stacks_of(const Stack& stack, const Layers& layers) const;
 };
+
+/// A channel that a scene shows.
+struct ShownChannel {
+  /// As `Panel::channel`.
+  int place = 0;
+  ChannelInfo info;
+  Color color;
+};
+
+[[nodiscard]] std::vector<ShownChannel> shown_channels(const Subject& subject);
 
 /// The visible labels, with their values in the PET if there is one, and else in the scan. A team has no values, as
 /// each member has only a part of the scan.

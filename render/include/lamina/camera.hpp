@@ -39,7 +39,8 @@ struct Camera {
   /// Turns the camera to one of the six standard views.
   void look_from(View view);
 
-  /// Faces a plane with parallel rays: "axial", "coronal" or "sagittal". Throws `InvalidArgument` for another name.
+  /// Faces a plane with parallel rays: "axial", "coronal" or "sagittal", which a microscopist calls "xy", "xz" and
+  /// "yz". Throws `InvalidArgument` for another name.
   void look_at_plane(std::string_view name);
 
   /// Faces an oblique plane with parallel rays. The head is up, or the front if the plane is nearly axial.

@@ -16,6 +16,19 @@ namespace detail {
 class FrameStorage;
 }
 
+/// Which level of a pyramid a frame shows. Level 0 is the finest.
+struct LevelReport {
+  int level = 0;
+  int level_count = 1;
+  /// The coarsest level that has all the detail that the pixels can show.
+  int sharp_level = 0;
+  /// The level nearest to that whose part in view fits into the cache. It is `level`, unless the options asked for
+  /// less.
+  int best_level = 0;
+  /// Above 1 if even the coarsest level is too large. Only one voxel in so many is then drawn along an axis.
+  int stride = 1;
+};
+
 /// How a frame was made.
 struct FrameReport {
   /// The back end that drew the frame; never `automatic`.
@@ -33,6 +46,8 @@ struct FrameReport {
   int reduction = 1;
   /// What may make the picture mislead, such as a layer from another frame of reference.
   std::vector<std::string> warnings;
+  /// Set if the frame shows a pyramid. Of several, it is of the one that is furthest from its best level.
+  std::optional<LevelReport> pyramid;
 };
 
 /// The most pixels of a frame in GPU memory. A larger picture is drawn in bands, which are joined in host memory.

@@ -8,6 +8,7 @@
 #include "lamina/pick.hpp"
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"
+#include "lamina/pyramid.hpp"
 #include "lamina/renderer.hpp"
 #include "lamina/resample.hpp"
 #include "lamina/snapshots.hpp"

@@ -29,7 +29,8 @@ struct Layers {
   std::optional<Stack> labels;
   /// A second volume in colour, such as PET on CT. See `Scene::fusion`.
   std::optional<Stack> fused;
-  /// More volumes of any kind. `Scene::volumes` has the look and the transform of each, in the same order.
+  /// More volumes of any kind. `Scene::volumes` has the look and the transform of each, in the same order. Beside a
+  /// main stack that is drawn as a channel, a channel that has no entry there is drawn as its `Metadata` says.
   std::vector<VolumeLayer> volumes;
   /// More label maps, for labels that overlap. They are drawn over `labels`, and alike. Each counts against
   /// `max_volumes`.
@@ -92,14 +93,20 @@ struct Fusion {
 };
 
 /// Draws a volume as a fluorescence channel: light of one colour, which grows from none to full over the volume's
-/// window. The light of several channels adds up, so red and green give yellow.
+/// window. An unset window is that of `Metadata::channel`, or else is chosen from the values. The light of several
+/// channels adds up, so red and green give yellow.
 struct ChannelStyle {
   Color color{1, 1, 1};
   /// In 3D, the opacity for each `TransferFunction::opacity_distance_mm` of the scene at the window's high end. It
   /// grows with the square of the value's place in the window.
   double opacity = 0.05;
+  /// The value's place in the window is raised to this power, from 0.1 to 10. Below 1, faint values show more.
+  double gamma = 1;
 
   bool operator==(const ChannelStyle&) const = default;
 };
+
+/// The style with the channel's own colour.
+[[nodiscard]] ChannelStyle style_of(const ChannelInfo& channel);
 
 }  // namespace lamina

@@ -17,15 +17,20 @@ namespace lamina {
 /// The preset that suits a stack: "bone" for CT, else "auto".
 [[nodiscard]] std::string_view default_preset(const Metadata& metadata);
 
-/// The scene of `default_preset`, with its window unset so that each mode chooses a window that suits it.
+/// The scene of `default_preset`, with its window unset so that each mode chooses a window that suits it. A
+/// microscope's image is seen from above.
 [[nodiscard]] Scene default_scene(const Metadata& metadata);
 
-/// How a scan is shown if nothing is asked for: a PET as an inverted MIP on white, and all else as `default_scene`.
+/// `default_scene`, with the stack drawn as a channel in its own colour.
+[[nodiscard]] Scene channel_scene(const Metadata& metadata);
+
+/// How a scan is shown if nothing is asked for: a PET as an inverted MIP on white, a channel as a MIP in its colour,
+/// and all else as `default_scene`.
 [[nodiscard]] Scene opening_scene(const Metadata& metadata);
 
 /// `scene` with all that it leaves open chosen as a `Renderer` would for the stacks as they are now: transfer function,
 /// windows, isovalue, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
-/// Throws as `Renderer::render` does.
+/// A pyramid's are chosen from its part in view. Throws as `Renderer::render` does.
 [[nodiscard]] Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers = {});
 
 }  // namespace lamina

@@ -50,13 +50,15 @@ struct FrameOptions {
   std::span<const float> far_depth_mm;
   /// Allows a lower level of detail, for a camera that moves. A stack that is larger than the GPU is then drawn from a
   /// reduced copy that stays there, or in full from its voxels within the crop box if those fit. Slices are never
-  /// reduced, and `cinematic` always is.
+  /// reduced, and `cinematic` always is. A pyramid is drawn at a level that is in its cache, or else at its coarsest.
   bool may_reduce = false;
   /// Whether the frame has `values()`. Only for the modes that `uses_window` names.
   bool values = false;
   /// For `xray`: draws one radiograph for each pose, in one call. The frame holds them one below the other, so it is as
   /// many times as high as the scene's size. Read only during the call. At most `max_poses`.
   std::span<const XrayPose> poses;
+  /// A pyramid is drawn no finer than this. Lower it from frame to frame to sharpen a picture in steps.
+  int finest_level = 0;
 };
 
 /// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with
@@ -85,6 +87,9 @@ class Renderer {
   [[nodiscard]] const std::shared_ptr<Team>& team() const;
 
   /// Draws one version of the stack. It reads the slices only during the call; a GPU may go on drawing after it.
+  ///
+  /// Of a pyramid it reads only the chunks in view, at the level that the pixels can show, and may throw as
+  /// `Pyramid::read` does. `Scene::step_mm` is for level 0, and grows with a coarser level's voxels.
   ///
   /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`;
   /// and for `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the

@@ -6,6 +6,7 @@
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "lamina/snapshots.hpp"
+#include "scene/camera_axes.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -53,13 +54,25 @@ std::string InputVolume::name() const {
   return role == Role::main ? "the stack" : role == Role::fused ? "the fused stack" : "the label map";
 }
 
-InputStack placed(const Stack& stack, const Snapshot& snapshot, const std::optional<RigidTransform>& transform) {
-  if (!transform) return {stack, snapshot};
-  Geometry geometry = snapshot.placement().geometry();
+std::optional<RigidTransform> transform_of(const Scene& scene, Role role, std::size_t index) {
+  if (role != Role::listed) return scene.transform;
+  return index < scene.volumes.size() ? scene.volumes[index].transform : std::nullopt;
+}
+
+Geometry moved_by(Geometry geometry, const std::optional<RigidTransform>& transform) {
+  if (!transform) return geometry;
   geometry.origin_mm = transform->apply(geometry.origin_mm);
-  for (Vec3* axis : {&geometry.x_axis, &geometry.y_axis, &geometry.z_axis.value()}) *axis = transform->rotate(*axis);
+  for (Vec3* axis : {&geometry.x_axis, &geometry.y_axis}) *axis = transform->rotate(*axis);
+  if (geometry.z_axis) geometry.z_axis = transform->rotate(*geometry.z_axis);
   for (Vec3& position : geometry.slice_positions_mm) position = transform->apply(position);
-  return {stack, snapshot, std::make_shared<const Placement>(geometry, snapshot.extent())};
+  return geometry;
+}
+
+InputStack placed(const Stack& stack, const Snapshot& snapshot, const std::optional<RigidTransform>& transform) {
+  const Placement& own = snapshot.placement();
+  return {stack, snapshot,
+          transform ? std::make_shared<const Placement>(moved_by(own.geometry(), transform), own.extent()) : nullptr,
+          diagonal_mm(own)};
 }
 
 InputVolumes take_snapshots(const Stack& stack, const Layers& layers, const Scene& scene) {
@@ -83,8 +96,7 @@ InputVolumes take_snapshots(const Stack& stack, const Layers& layers, const Scen
   auto snapshot = snapshots.begin();
   InputVolumes inputs;
   for_each_volume([&](const Stack& image, const std::optional<Stack>& mask, Role role, std::size_t index) {
-    std::optional<RigidTransform> transform = scene.transform;
-    if (role == Role::listed) transform = index < scene.volumes.size() ? scene.volumes[index].transform : std::nullopt;
+    const std::optional<RigidTransform> transform = transform_of(scene, role, index);
     inputs.push_back({placed(image, *snapshot++, transform), std::nullopt, role, index});
     if (mask) inputs.back().mask = placed(*mask, *snapshot++, transform);
     check_voxel_types(scene, inputs.back());
@@ -133,6 +145,15 @@ std::optional<Placement> enclosing_box(const InputVolumes& inputs) {
                     own.y_axis,
                     own.z_axis},
                    {1, 1, 1});
+}
+
+Camera fitted_camera(const Scene& scene, const InputVolumes& inputs) {
+  const std::optional<Placement> enclosing = enclosing_box(inputs);
+  Camera camera = fitted(scene.camera, enclosing ? *enclosing : inputs.front().image.placement(), scene.size);
+  // What is fitted for an extreme camera must still pass `validate`.
+  camera.distance_mm = std::min(camera.distance_mm.value(), 1e30);
+  camera.height_mm = std::clamp(camera.height_mm.value(), 1e-30, 1e30);
+  return camera;
 }
 
 std::vector<std::string> find_warnings(const Scene& scene, const InputVolumes& inputs) {

@@ -16,6 +16,8 @@ struct InputStack {
   Snapshot snapshot;
   /// Set if the scene moves it.
   std::shared_ptr<const Placement> moved;
+  /// Of the whole volume, even if `stack` is a part of a pyramid.
+  double diagonal_mm = 0;
 
   /// Where it is drawn.
   [[nodiscard]] const Placement& placement() const { return moved ? *moved : snapshot.placement(); }
@@ -42,6 +44,11 @@ using InputVolumes = std::vector<InputVolume>;
 /// voxels where numbers are needed.
 [[nodiscard]] InputVolumes take_snapshots(const Stack& stack, const Layers& layers, const Scene& scene);
 
+/// The transform that a scene gives a volume.
+[[nodiscard]] std::optional<RigidTransform> transform_of(const Scene& scene, Role role, std::size_t index);
+
+[[nodiscard]] Geometry moved_by(Geometry geometry, const std::optional<RigidTransform>& transform);
+
 /// A stack under a scene's transform.
 [[nodiscard]] InputStack placed(const Stack& stack, const Snapshot& snapshot,
                                 const std::optional<RigidTransform>& transform);
@@ -54,6 +61,9 @@ using InputVolumes = std::vector<InputVolume>;
 
 /// That box as the placement of one voxel, to fit a camera to; unset if it is the main stack's own box.
 [[nodiscard]] std::optional<Placement> enclosing_box(const InputVolumes& inputs);
+
+/// The scene's camera, fitted to that box.
+[[nodiscard]] Camera fitted_camera(const Scene& scene, const InputVolumes& inputs);
 
 /// What may make the picture mislead.
 [[nodiscard]] std::vector<std::string> find_warnings(const Scene& scene, const InputVolumes& inputs);

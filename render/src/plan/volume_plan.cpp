@@ -131,7 +131,7 @@ void plan_labels(VolumePlan& plan, const Labels& labels, bool is_slice) {
 // A PET has a little activity everywhere. Values that cannot give half a level over the whole volume count as empty.
 void skip_faintest_glow(VolumePlan& plan, const Scene& scene) {
   const ray::Volume& volume = plan.volume;
-  const double distances = diagonal_mm(plan.input->image.placement()) / scene.transfer_function.opacity_distance_mm;
+  const double distances = plan.input->image.diagonal_mm / scene.transfer_function.opacity_distance_mm;
   const float middle = std::midpoint(volume.palette.window.low, volume.palette.window.high);
   plan.visible = above(std::min(middle, value_with_alpha(volume, 1.0 / 512, distances)));
 }
@@ -183,7 +183,7 @@ void plan_reduction(VolumePlan& plan, const Scene& scene, bool needs_values) {
 bool is_ct(const Metadata& metadata) { return metadata.modality.empty() || metadata.modality == "CT"; }
 
 float value_with_alpha(const ray::Volume& volume, double alpha, double length) {
-  const double exponent = volume.appearance == Appearance::channel ? 2 : 3;
+  const double exponent = volume.appearance == Appearance::channel ? 2 * volume.gamma : 3;
   const double share = std::min(1.0, std::pow(alpha / (length * volume.opacity), 1 / exponent));
   return to_float(std::lerp(volume.palette.window.low, volume.palette.window.high, share));
 }
@@ -212,6 +212,7 @@ void plan_appearance(VolumePlan& plan, const Scene& scene, const Placement& main
     volume.appearance = Appearance::channel;
     volume.opacity = to_float(style.channel->opacity);
     plan_palette(plan, style.window.value(), std::array{Color{}, style.channel->color}, false);
+    volume.gamma = to_float(style.channel->gamma);
   } else if (uses_window(scene.mode)) {
     // The sum of a radiograph's materials goes through the main stack's window.
     plan_palette(plan, style.window.value_or(Window{}), stops_of(style.color_map), is_inverted);

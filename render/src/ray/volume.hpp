@@ -124,6 +124,8 @@ struct Volume {
   bool is_coarse = false;
   /// In 3D, lights flat what a ray meets at its very start, which is the face of a cut through a solid.
   bool has_caps = false;
+  /// Of a channel or a fusion.
+  float opacity = 1;
   /// The values that can change the picture, ascending and disjoint.
   const Range* visible = nullptr;
   int visible_count = 0;
@@ -141,8 +143,8 @@ struct Volume {
   float gradient_per_mm = 1;
   /// The steps of a group share one gradient until they give this share of a pixel. With 0, each step has its own.
   float shared_weight = 0;
-  /// Of a channel or a fusion.
-  float opacity = 1;
+  /// Of a channel, in every mode.
+  float gamma = 1;
   LabelTable labels;
   Palette palette;
 

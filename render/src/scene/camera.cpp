@@ -70,11 +70,13 @@ void Camera::look_from(View view) {
 }
 
 void Camera::look_at_plane(std::string_view name) {
-  if (name != "axial" && name != "coronal" && name != "sagittal") {
+  const bool is_axial = name == "axial" || name == "xy";
+  const bool is_coronal = name == "coronal" || name == "xz";
+  if (!is_axial && !is_coronal && name != "sagittal" && name != "yz") {
     throw InvalidArgument(detail::text("there is no plane ", detail::quoted_text(name),
-                                       "; use axial, coronal, sagittal or a normal as X,Y,Z"));
+                                       "; use axial, coronal, sagittal, xy, xz, yz or a normal as X,Y,Z"));
   }
-  look_from(name == "axial" ? View::inferior : name == "coronal" ? View::anterior : View::left);
+  look_from(is_axial ? View::inferior : is_coronal ? View::anterior : View::left);
   projection = Projection::orthographic;
 }
 

@@ -34,14 +34,27 @@ std::string_view default_preset(const Metadata& metadata) {
 Scene default_scene(const Metadata& metadata) {
   Scene scene = preset(default_preset(metadata));
   scene.window.reset();
+  // As a picture is shown: columns run to the right, and rows down.
+  if (metadata.is_microscopy()) scene.camera.look_from(View::inferior);
+  return scene;
+}
+
+ChannelStyle style_of(const ChannelInfo& channel) {
+  return {{channel.color.r / 255.0, channel.color.g / 255.0, channel.color.b / 255.0}};
+}
+
+Scene channel_scene(const Metadata& metadata) {
+  Scene scene = default_scene(metadata);
+  scene.channel = style_of(metadata.channel.value_or(ChannelInfo{}));
   return scene;
 }
 
 Scene opening_scene(const Metadata& metadata) {
-  Scene scene = default_scene(metadata);
-  if (metadata.modality != "PT") return scene;
+  Scene scene = metadata.channel ? channel_scene(metadata) : default_scene(metadata);
+  if (metadata.modality != "PT" && !metadata.channel) return scene;
   scene.mode = Mode::mip;
   scene.camera.projection = Projection::orthographic;
+  if (metadata.channel) return scene;
   scene.inverted = true;
   match_inverted_background(scene);
   return scene;

@@ -5,6 +5,7 @@
 
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
+#include "plan/pyramid_parts.hpp"
 #include "plan/volume_plan.hpp"
 #include "scene/camera_axes.hpp"
 
@@ -99,7 +100,7 @@ void choose_material(Style& style, Mode mode, const InputStack& input, const Sum
     const ValueSummary values = summarize(input);
     function.opacity = automatic_opacity(values);
     if (!style.isosurface.value) style.isosurface.value = values.threshold;
-    function.opacity_distance_mm = diagonal_mm(input.placement()) / diagonals_per_opacity_distance;
+    function.opacity_distance_mm = input.diagonal_mm / diagonals_per_opacity_distance;
   }
   if (function.color.empty()) function.color = automatic_color(function.opacity);
   if (mode == Mode::iso && !style.isosurface.value) style.isosurface.value = automatic_isovalue(function.opacity);
@@ -110,11 +111,20 @@ Window within_limits(const Window& window) {
   return {std::clamp(window.width, 1e-30, 1e30), std::clamp(window.level, -1e30, 1e30)};
 }
 
+// Many programs store the whole range of 16 bits for a 12-bit camera, whose picture would then be black.
+std::optional<Window> stated_channel_window(const InputStack& input, const Summarize& summarize) {
+  const std::optional<ChannelInfo>& channel = input.snapshot.metadata().channel;
+  if (!channel || !channel->window) return std::nullopt;
+  const bool is_too_wide = channel->window->width == UINT16_MAX && summarize(input).peak < UINT16_MAX / 8.0;
+  return is_too_wide ? std::nullopt : channel->window;
+}
+
 template <class Style>
 void choose_appearance(Style& style, Mode mode, const InputStack& input, const Summarize& summarize) {
   // A channel's opacity refers to the distance of the scene's transfer function.
   if (!uses_window(mode) && (!style.channel || std::is_same_v<Style, Scene>))
     choose_material(style, mode, input, summarize);
+  if (style.channel && !style.window) style.window = stated_channel_window(input, summarize);
   if (style.window || !(style.channel || (uses_window(mode) && mode != Mode::xray))) return;
   // A channel keeps one window in a slice, a MIP and in 3D. The preset `auto` has no opacity, and is also for a CT that
   // is not calibrated.
@@ -137,7 +147,12 @@ void choose_style(Scene& scene, const InputVolume& volume, const Summarize& summ
   } else if (volume.role == Role::fused) {
     choose_fusion(scene.fusion, volume.image, summarize);
   } else if (volume.role == Role::listed) {
-    if (scene.volumes.size() <= volume.index) scene.volumes.resize(volume.index + 1);
+    if (scene.volumes.size() <= volume.index) {
+      scene.volumes.resize(volume.index + 1);
+      const std::optional<ChannelInfo>& channel = volume.image.snapshot.metadata().channel;
+      if (scene.channel && channel)
+        scene.volumes.back().channel = {lamina::style_of(*channel).color, scene.channel->opacity};
+    }
     VolumeStyle& style = scene.volumes[volume.index];
     if (style.fusion) choose_fusion(*style.fusion, volume.image, summarize);
     if (!style.fusion && !style.labels) choose_appearance(style, scene.mode, volume.image, summarize);
@@ -163,15 +178,19 @@ Summarize summarize_once(Team* team = nullptr, StackId shared = 0) {
 }
 
 Scene resolve_for_all_modes(const Scene& scene, const Stack& stack, const Layers& layers, Team* team) {
-  const InputVolumes inputs = take_snapshots(stack, layers, scene);
+  InputVolumes inputs = take_snapshots(stack, layers, scene);
   const Summarize summarize = summarize_once(team, stack.id());
+  const std::optional<Placement> box = enclosing_box(inputs);
+  const double step_mm = scene.step_mm.value_or(step_for(box ? *box : inputs.front().image.placement(), inputs));
   Scene result = scene;
+  read_pyramid_parts(result, inputs);
   // Its own mode comes first, so that the window is that mode's.
   for (const Mode mode : {scene.mode, Mode::composite, Mode::iso, Mode::mip}) {
     result.mode = mode;
     result = resolve(result, inputs, summarize);
   }
   result.mode = scene.mode;
+  result.step_mm = step_mm;
   return result;
 }
 
@@ -197,10 +216,7 @@ Scene resolve(const Scene& scene, const InputVolumes& inputs, const Summarize& s
 
   Scene result = scene;
   result.step_mm = step_mm;
-  result.camera = fitted(scene.camera, box, scene.size);
-  // What is fitted for an extreme camera must still pass `validate`.
-  result.camera.distance_mm = std::min(result.camera.distance_mm.value(), 1e30);
-  result.camera.height_mm = std::clamp(result.camera.height_mm.value(), 1e-30, 1e30);
+  result.camera = fitted_camera(scene, inputs);
   for (const InputVolume& volume : inputs) choose_style(result, volume, summarize);
   return result;
 }

@@ -102,6 +102,7 @@ template <class Visit>
 void fields(ChannelStyle& channel, Visit&& visit) {
   visit("color", channel.color);
   visit("opacity", channel.opacity);
+  visit("gamma", channel.gamma);
 }
 
 template <class Visit>

@@ -165,6 +165,7 @@ void check_appearance(const std::string& prefix, const Style& style) {
   if (!style.channel) return;
   check_color("a channel in " + prefix + "channel.color", style.channel->color);
   check_between(prefix + "channel.opacity", style.channel->opacity, 0, 1);
+  check_between(prefix + "channel.gamma", style.channel->gamma, 0.1, 10);
 }
 
 void check_volumes(const std::vector<VolumeStyle>& styles) {

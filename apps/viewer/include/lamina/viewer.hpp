@@ -39,6 +39,8 @@ struct ViewerInput {
   int series = 0;
   int frame = 0;
   bool suv = false;
+  /// If `data` is a stack, the channels that follow it. Each should have `Metadata::channel`, as should the first.
+  std::vector<Stack> more_channels;
 };
 
 /// A web server for the interactive viewer. It runs on its own threads until it is destroyed. The page redraws when a

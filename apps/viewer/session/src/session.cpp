@@ -10,7 +10,8 @@
 namespace lamina::detail {
 namespace {
 
-constexpr int session_version = 1;
+constexpr int session_version = 2;
+constexpr int max_frame = 1'048'575;
 constexpr Names<int, 4> panes{"pane", {"axial", "coronal", "sagittal", "3d"}};
 
 }  // namespace
@@ -36,19 +37,27 @@ std::optional<int> find_series(std::span<const SeriesInfo> series, std::string_v
   return found != ids.end() ? std::optional<int>(found - ids.begin()) : std::nullopt;
 }
 
-SeriesInfo series_info_of(const Stack& stack, std::string description) {
+SeriesInfo series_info_of(const Stack& stack, std::string description, std::span<const Stack> more_channels) {
   const Metadata metadata = stack.metadata();
+  const int count = 1 + static_cast<int>(more_channels.size());
+  std::vector<ChannelInfo> channels;
+  for (int i = 0; i < count && (metadata.channel || count > 1); ++i) {
+    const Stack& own = i == 0 ? stack : more_channels[i - 1];
+    channels.push_back(own.metadata().channel.value_or(ChannelInfo{i, "", default_channel_color(i, count)}));
+  }
   return {.description = std::move(description),
           .modality = metadata.modality,
           .voxel_type = stack.voxel_type(),
           .extent = stack.extent(),
+          .frames = count,
           .spacing_mm = stack.placement().spacing_mm(),
           .unit = metadata.unit,
-          .labels = metadata.labels};
+          .labels = metadata.labels,
+          .channels = channels};
 }
 
 SeriesChoice read_choice(const JsonFields& fields) {
-  return {fields.string("id"), fields.has("frame") ? fields.integer("frame", 0, 1'000'000) : 0, fields.flag("suv")};
+  return {fields.string("id"), fields.has("frame") ? fields.integer("frame", 0, max_frame) : 0, fields.flag("suv")};
 }
 
 PaneContent read_content(const JsonFields& fields) {
@@ -60,6 +69,8 @@ PaneContent read_content(const JsonFields& fields) {
                               lasso.has("eye_mm") ? std::optional(lasso.point("eye_mm")) : std::nullopt,
                               lasso.flag("keep_inside")});
   }
+  for (const JsonFields& channel : fields.objects("more_channels", max_volumes))
+    content.more_channels.push_back(channel.integer("frame", 0, max_frame));
   return content;
 }
 

@@ -17,6 +17,7 @@ constexpr std::pair<std::string_view, Handler> handlers[]{{"greet", initial_stat
                                                           {"abandon_drop", abandon_drop},
                                                           {"read_look", read_transfer_function},
                                                           {"describe", describe_series},
+                                                          {"channels", describe_channels},
                                                           {"labels", list_labels},
                                                           {"watch", wait_for_change},
                                                           {"thumbnail", render_thumbnail},

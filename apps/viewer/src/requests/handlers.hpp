@@ -51,6 +51,7 @@ class LastCinematicFrame {
 
 // series_requests.cpp
 [[nodiscard]] Response describe_series(ServerContext& context, const Request& request);
+[[nodiscard]] Response describe_channels(ServerContext& context, const Request& request);
 [[nodiscard]] Response list_labels(ServerContext& context, const Request& request);
 [[nodiscard]] Response wait_for_change(ServerContext& context, const Request& request);
 

@@ -58,6 +58,11 @@ Bitmap render_annotated(ServerContext& context, const Request& request, const Lo
   return picture;
 }
 
+Json level_json(const std::optional<LevelReport>& report) {
+  if (!report) return {};
+  return {{"level", report->level}, {"best_level", report->best_level}, {"sharp_level", report->sharp_level}};
+}
+
 std::vector<std::byte> read_and_remove(const std::filesystem::path& path) {
   std::vector<std::byte> bytes(file_size(path));
   std::ifstream file(path, std::ios::binary);
@@ -73,11 +78,13 @@ Response render_frame(ServerContext& context, const Request& request, LastCinema
   const Scene scene = size_checked_scene(request, "pane", max_pane_side);
   const LoadedContent loaded = context.load_content(request);
   const bool refines = scene.mode == Mode::cinematic;
-  const Frame frame = context.renderer.get().render(loaded.stack, scene,
-                                                    {.layers = loaded.layers,
-                                                     .stop = request.stop,
-                                                     .refine = refines ? last_cinematic.last() : std::nullopt,
-                                                     .may_reduce = request.fields.flag("may_reduce")});
+  const Frame frame = context.renderer.get().render(
+      loaded.stack, scene,
+      {.layers = loaded.layers,
+       .stop = request.stop,
+       .refine = refines ? last_cinematic.last() : std::nullopt,
+       .may_reduce = request.fields.flag("may_reduce"),
+       .finest_level = request.fields.has("finest_level") ? request.fields.integer("finest_level", 0, INT32_MAX) : 0});
   if (refines) last_cinematic.keep(frame);
   const FrameReport report = frame.report();
   const std::span<const std::uint8_t> pixels = frame.pixels();
@@ -92,6 +99,7 @@ Response render_frame(ServerContext& context, const Request& request, LastCinema
            {"render_ms", report.prepare_ms + report.cast_ms},
            {"encode_ms", encoding.ms()},
            {"reduction", report.reduction},
+           {"pyramid", level_json(report.pyramid)},
            {"file_warnings", loaded.warnings},
            {"warnings", report.warnings}},
           std::move(bytes)};
@@ -100,6 +108,7 @@ Response render_frame(ServerContext& context, const Request& request, LastCinema
 Response render_thumbnail(ServerContext& context, const Request& request) {
   const Stack stack = context.library.preview(request.fields.string("series"), request);
   Scene scene{.mode = Mode::slice, .size = thumbnail_size};
+  if (const std::optional<ChannelInfo> channel = stack.metadata().channel) scene.channel = style_of(*channel);
   scene.camera.look_at_slice(stack.placement(), stack.extent().depth / 2);
   // On the CPU, because one slice is not worth uploading the stack.
   const Frame frame = Renderer({.backend = Backend::cpu, .threads = context.library.threads()})

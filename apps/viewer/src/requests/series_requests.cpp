@@ -9,6 +9,7 @@
 #include "lamina/detail/checksum.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/presets.hpp"
+#include "lamina/pyramid.hpp"
 #include "requests/handlers.hpp"
 #include "requests/voxel_values.hpp"
 
@@ -17,6 +18,8 @@ namespace {
 
 constexpr int histogram_bins = 256;
 constexpr std::size_t max_labels_listed = 2000;
+// Of a pyramid, histograms and windows are taken from a level of this size.
+constexpr std::int64_t max_described_voxels = 1 << 22;
 
 // Stratified sampling: one random voxel from each run. Sessions store a checksum of the samples, so this must not
 // change.
@@ -131,9 +134,10 @@ LabelSet find_labels(const Snapshot& snapshot, int threads) {
 }  // namespace
 
 Response describe_series(ServerContext& context, const Request& request) {
-  const Stack stack = context.load_series(request);
+  const Stack whole = context.load_series(request);
   // A live stack with no slices yet is described as null.
-  if (stack.extent().depth == 0) return {};
+  if (whole.extent().depth == 0) return {};
+  const Stack stack = overview_of(whole, max_described_voxels, request.stop);
   constexpr std::array modes{Mode::slice, Mode::mip, Mode::mean};
   std::array<Json, modes.size()> scenes;
   Json details;
@@ -147,7 +151,7 @@ Response describe_series(ServerContext& context, const Request& request) {
         const Snapshot snapshot = stack.snapshot();
         const Metadata& metadata = snapshot.metadata();
         const std::vector<double> values = sample_values(snapshot);
-        details = {{"geometry", geometry_of(snapshot.placement())},
+        details = {{"geometry", geometry_of(whole.placement())},
                    {"histogram", histogram_of(values)},
                    {"checksum", checksum_of(values, snapshot.placement())},
                    {"modality", metadata.modality},
@@ -155,10 +159,14 @@ Response describe_series(ServerContext& context, const Request& request) {
                    {"inverted", metadata.inverted},
                    {"has_spacing", metadata.has_spacing},
                    {"has_orientation", metadata.has_orientation},
+                   {"is_microscopy", metadata.is_microscopy()},
+                   {"is_pyramid", whole.pyramid() != nullptr},
                    {"preset", default_preset(metadata)}};
       },
       context.library.threads());
   details["automatic"] = details["preset"] == "auto" ? scenes[0] : resolved_in(Mode::slice, {}, stack);
+  if (const auto [x, y, z] = whole.placement().spacing_mm(); whole.pyramid())
+    details["automatic"]["step_mm"] = std::min({x, y, z}) / 2;
   details["windows"] = {{"slice", scenes[0]["window"]},
                         {"mip", scenes[1]["window"]},
                         {"mean", scenes[2]["window"]},
@@ -168,9 +176,26 @@ Response describe_series(ServerContext& context, const Request& request) {
   return {details};
 }
 
+Response describe_channels(ServerContext& context, const Request& request) {
+  Json channels = Json::array();
+  for (const detail::JsonFields& fields : request.fields.objects("channels", 1 + max_volumes)) {
+    const Stack whole = context.library.load(detail::read_choice(fields), request).stack;
+    const Stack stack = overview_of(whole, max_described_voxels, request.stop);
+    Scene scene = channel_scene(whole.metadata());
+    scene.window = whole.pyramid() && whole.metadata() != stack.metadata()
+                       ? whole.metadata().channel.value_or(ChannelInfo{}).window
+                       : std::nullopt;
+    channels.push_back({{"histogram", histogram_of(sample_values(stack.snapshot()))},
+                        {"window", resolved_in(Mode::mip, scene, stack)["window"]},
+                        {"fitted_window", resolved_in(Mode::mip, {}, stack)["window"]}});
+  }
+  return {channels};
+}
+
 Response list_labels(ServerContext& context, const Request& request) {
   const detail::SeriesChoice choice = detail::read_choice(request.fields.object("series"));
-  const Snapshot snapshot = context.library.load_labels(choice, request).stack.snapshot();
+  const Snapshot snapshot =
+      overview_of(context.library.load_labels(choice, request).stack, max_overview_voxels, request.stop).snapshot();
   const LabelSet label_set = find_labels(snapshot, context.library.threads());
   const std::vector<LabelInfo>& listed = snapshot.metadata().labels;
   Json labels = Json::array();
@@ -189,12 +214,15 @@ Response list_labels(ServerContext& context, const Request& request) {
 Response wait_for_change(ServerContext& context, const Request& request) {
   const Stack stack = context.load_series(request);
   const double seen = request.fields.number("version");
-  while (static_cast<double>(stack.version()) == seen) {
+  const std::string& id = request.fields.object("series").string("id");
+  while (static_cast<double>(context.library.live_version(id)) == seen) {
     if (request.stop.stop_requested()) throw Cancelled("the wait was cancelled");
     std::this_thread::sleep_for(std::chrono::milliseconds(15));
   }
   const Snapshot snapshot = stack.snapshot();
-  return {{{"version", snapshot.version()}, {"layout_version", snapshot.layout_version()}}};
+  // The other channels' versions are added to both.
+  const Version others = context.library.live_version(id) - stack.version();
+  return {{{"version", snapshot.version() + others}, {"layout_version", snapshot.layout_version() + others}}};
 }
 
 }  // namespace lamina::viewer

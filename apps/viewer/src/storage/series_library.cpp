@@ -1,6 +1,7 @@
 #include "storage/series_library.hpp"
 
 #include "lamina/cores.hpp"
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/checksum.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/table_mask.hpp"
@@ -17,19 +18,33 @@ std::string key_of(const detail::SeriesChoice& choice) {
   return choice.id + " " + std::to_string(choice.frame) + (choice.suv ? " suv" : "");
 }
 
-Json series_json(const SeriesInfo& info, const std::string& id, const Stack* live) {
+Version version_sum(const Stack& first, const std::vector<Stack>& more_channels) {
+  Version sum = first.version();
+  for (const Stack& channel : more_channels) sum += channel.version();
+  return sum;
+}
+
+Json series_json(const SeriesInfo& info, const std::string& id, const ViewerInput& input) {
+  const Stack* live = std::get_if<Stack>(&input.data);
+  Json channels = Json::array();
+  for (const ChannelInfo& channel : info.channels) {
+    const auto [r, g, b] = style_of(channel).color;
+    channels.push_back({{"name", channel.name}, {"color", {r, g, b}}});
+  }
   return {{"id", id},
           {"description", info.description},
           {"format", info.format},
           {"modality", info.modality},
           {"size", {info.extent.width, info.extent.height, info.extent.depth}},
           {"frames", info.frames},
+          {"channels", channels},
+          {"counts_times_first", info.counts_times_first},
           {"warnings", info.warnings},
           {"has_suv", info.has_suv},
           {"is_color", info.voxel_type == VoxelType::rgb8},
           {"has_palette", info.has_palette},
           {"is_labels", !info.labels.empty()},
-          {"live_version", live != nullptr ? Json(live->version()) : Json()},
+          {"live_version", live != nullptr ? Json(version_sum(*live, input.more_channels)) : Json()},
           {"patient", {{"name", info.patient.name}, {"id", info.patient.id}, {"study_date", info.patient.study_date}}}};
 }
 
@@ -55,8 +70,9 @@ SeriesLibrary::SeriesLibrary(const ViewerOptions& options)
 std::string SeriesLibrary::add(const ViewerInput& input, const std::string& folder) {
   const Catalog* catalog = std::get_if<Catalog>(&input.data);
   const std::vector<SeriesInfo> infos =
-      catalog != nullptr ? std::vector(catalog->series().begin(), catalog->series().end())
-                         : std::vector{detail::series_info_of(std::get<Stack>(input.data), input.name)};
+      catalog != nullptr
+          ? std::vector(catalog->series().begin(), catalog->series().end())
+          : std::vector{detail::series_info_of(std::get<Stack>(input.data), input.name, input.more_channels)};
   if (input.series < 0 || input.series >= std::ssize(infos))
     throw InvalidArgument(
         text("there is no series ", input.series, "; ", input.name, " has ", infos.size(), ", counted from 0"));
@@ -77,8 +93,8 @@ std::string SeriesLibrary::add(const ViewerInput& input, const std::string& fold
   for (int i = 0; i < std::ssize(infos); ++i) {
     // Two files of one name and size may hold different patients.
     if (entries_.contains(ids[i])) ids[i] += "-" + std::to_string(inputs_.size());
-    entries_.emplace(ids[i], Entry{input.data, i, folder});
-    listed["series"].push_back(series_json(infos[i], ids[i], std::get_if<Stack>(&input.data)));
+    entries_.emplace(ids[i], Entry{input.data, i, folder, input.more_channels});
+    listed["series"].push_back(series_json(infos[i], ids[i], input));
   }
   inputs_.push_back(std::move(listed));
   added_.notify_all();
@@ -104,6 +120,7 @@ LoadResult SeriesLibrary::load_entry(const Entry& entry, LoadOptions options, co
   options.threads = threads_;
   options.map_large_files = map_large_files_;
   options.decoder_command = decoder_command_;
+  options.as_needed = true;
   options.stop = request.stop;
   options.progress = request.progress();
   try {
@@ -117,7 +134,9 @@ LoadResult SeriesLibrary::load_entry(const Entry& entry, LoadOptions options, co
 
 LoadResult SeriesLibrary::load(const detail::SeriesChoice& choice, const Request& request) {
   const Entry entry = entry_of(choice.id);
-  if (const Stack* stack = std::get_if<Stack>(&entry.data)) return {*stack};
+  if (const Stack* stack = std::get_if<Stack>(&entry.data))
+    return {choice.frame > 0 && choice.frame <= std::ssize(entry.more_channels) ? entry.more_channels[choice.frame - 1]
+                                                                                : *stack};
   return cache_.get(key_of(choice), request.stop,
                     [&] { return load_entry(entry, {.frame = choice.frame, .suv = choice.suv}, request); });
 }
@@ -130,11 +149,17 @@ LoadResult SeriesLibrary::load_labels(const detail::SeriesChoice& choice, const 
                     [&] { return load_entry(entry, {.frame = choice.frame, .palette_indices = true}, request); });
 }
 
+Version SeriesLibrary::live_version(const std::string& id) {
+  const Entry entry = entry_of(id);
+  const Stack* stack = std::get_if<Stack>(&entry.data);
+  return stack != nullptr ? version_sum(*stack, entry.more_channels) : 1;
+}
+
 Stack SeriesLibrary::preview(const std::string& id, const Request& request) {
   const Entry entry = entry_of(id);
   if (const Stack* stack = std::get_if<Stack>(&entry.data)) return *stack;
   const SeriesInfo& info = std::get<Catalog>(entry.data).series()[entry.series];
-  if (info.format != "DICOM") {
+  if (info.format != "DICOM" && info.levels.empty()) {
     if (const std::optional<Stack> loaded = cache_.find(key_of({id}))) return *loaded;
     if (info.extent.voxel_count() > max_preview_voxels) throw Unsupported("the series is too large to preview");
   }
@@ -164,8 +189,11 @@ std::optional<Stack> SeriesLibrary::mask_of(const Stack& stack, const detail::Pa
   if (!mask && content.remove_table)
     mask = cache_.get(keys[0], request.stop, [&] { return LoadResult{table_mask(stack, threads_)}; }).stack;
   for (; done < content.lassos.size(); ++done) {
-    if (request.stop.stop_requested()) throw Cancelled("the work was cancelled");
-    const auto cut = [&] { return LoadResult{lasso_mask(stack, content.lassos[done], mask, threads_)}; };
+    detail::check_not_stopped(request.stop);
+    const auto cut = [&] {
+      return LoadResult{
+          lasso_mask(overview_of(stack, max_overview_voxels, request.stop), content.lassos[done], mask, threads_)};
+    };
     mask = cache_.get(keys[done + 1], request.stop, cut).stack;
   }
   return mask;
@@ -181,6 +209,8 @@ LoadedContent SeriesLibrary::load_content(const detail::PaneContent& content, co
   if (content.labels) loaded.layers.labels = take(load_labels(*content.labels, request));
   if (content.fused) loaded.layers.fused = take(load(*content.fused, request));
   loaded.layers.mask = mask_of(loaded.stack, content, request);
+  for (const int frame : content.more_channels)
+    loaded.layers.volumes.push_back({take(load({content.volume.id, frame}, request)), loaded.layers.mask});
   return loaded;
 }
 

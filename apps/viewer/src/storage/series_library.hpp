@@ -37,6 +37,8 @@ class SeriesLibrary {
   /// Like `load`, but an image with a palette gives its indices instead of colours.
   [[nodiscard]] LoadResult load_labels(const detail::SeriesChoice& choice, const Request& request);
   [[nodiscard]] LoadedContent load_content(const detail::PaneContent& content, const Request& request);
+  /// The sum of the versions of a live stack's channels.
+  [[nodiscard]] Version live_version(const std::string& id);
   /// A stack with at least the middle slice, for a thumbnail. Throws `Unsupported` if that needs a long load.
   [[nodiscard]] Stack preview(const std::string& id, const Request& request);
 
@@ -45,6 +47,7 @@ class SeriesLibrary {
     std::variant<Catalog, Stack> data;
     int series = 0;
     std::string folder;
+    std::vector<Stack> more_channels;
   };
 
   [[nodiscard]] Entry entry_of(const std::string& id);

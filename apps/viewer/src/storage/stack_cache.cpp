@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lamina/detail/cancellation.hpp"
+
 namespace lamina::viewer {
 namespace {
 
@@ -15,13 +17,18 @@ LoadResult StackCache::get(const std::string& key, const std::stop_token& stop,
   std::vector<Stack> evicted;  // freed after the lock
   std::unique_lock lock(mutex_);
   if (!made_.wait(lock, stop, [&] { return !entries_.contains(key) || entries_.at(key).result; }))
-    throw Cancelled("the work was cancelled");
+    detail::throw_cancelled();
   Entry& entry = entries_[key];
   if (!entry.result) {
     lock.unlock();
     try {
       LoadResult result = make();
-      const std::uint64_t bytes = result.stack.extent().voxel_count() * voxel_bytes(result.stack.voxel_type());
+      // A pyramid's voxels are in its own cache, and its stack holds only a record of each slice.
+      constexpr std::uint64_t slice_record_bytes = 256;
+      const Extent extent = result.stack.extent();
+      const std::uint64_t bytes = result.stack.pyramid()
+                                      ? extent.depth * slice_record_bytes
+                                      : extent.voxel_count() * voxel_bytes(result.stack.voxel_type());
       lock.lock();
       entry = {std::move(result), bytes};
     } catch (...) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/error.hpp"
 #include "row_values.hpp"
 
@@ -86,7 +87,7 @@ std::optional<double> peak_value(const Snapshot& scan, const Runs& runs, const s
   int sphere_z = -1;
   double peak = -INFINITY;
   for (const Run& run : runs) {
-    if (stop.stop_requested()) throw Cancelled("the work was cancelled");
+    check_not_stopped(stop);
     if (sphere_z < 0 || (run.z != sphere_z && !scan.placement().is_regular()))
       sphere = sphere_weights(scan.placement(), sphere_z = run.z);
     peak = std::max(peak, means.greatest(run, sphere));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
@@ -88,7 +89,7 @@ class Measurement {
   template <class Measure>
   void for_each(std::vector<LabelStatistics>& rows, const Measure& measure) const {
     const auto measure_one = [&](std::size_t i) {
-      if (options_.stop.stop_requested()) throw Cancelled("the work was cancelled");
+      detail::check_not_stopped(options_.stop);
       measure(rows[i]);
     };
     detail::parallel_for(rows.size(), measure_one, options_.threads);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/snapshots.hpp"
@@ -19,9 +20,7 @@ using detail::Run;
 using detail::Runs;
 using detail::text;
 
-void check_not_stopped(const SurfaceOptions& options) {
-  if (options.stop.stop_requested()) throw Cancelled("the work was cancelled");
-}
+void check_not_stopped(const SurfaceOptions& options) { detail::check_not_stopped(options.stop); }
 
 // Takes a mesh from the box's voxels to its final form. If `wanted_mm3` is unset, it keeps its own volume.
 void finish_mesh(Mesh& mesh, const PaddedBox& box, const Placement& placement, std::optional<double> wanted_mm3,

@@ -13,6 +13,12 @@
 // waiting for 120 s at most in all.
 namespace lamina {
 
+/// Thrown by a search if the server answers, but has no DICOMweb service at the URL.
+class NoDicomwebService : public FileError {
+ public:
+  using FileError::FileError;
+};
+
 struct WebOptions {
   /// Sent as a bearer token, and not to another host that the server redirects to. Empty for none.
   std::string token;

@@ -61,4 +61,7 @@ struct LabelResult {
 /// `InvalidArgument` unless there is a map, and all are on one grid.
 [[nodiscard]] Stack flattened(const LabelMaps& maps);
 
+/// The series that serves as labels if none is chosen: the first label image of an OME-Zarr store, and else 0.
+[[nodiscard]] int default_label_series(const Catalog& catalog);
+
 }  // namespace lamina

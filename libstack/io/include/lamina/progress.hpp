@@ -15,6 +15,8 @@ struct Progress {
     /// In `loading` and `saving`, `done` and `total` count slices.
     loading,
     saving,
+    /// Loading a level of a pyramid; `done` and `total` count chunks.
+    reading_chunks,
   };
 
   Stage stage = Stage::listing;

@@ -35,6 +35,12 @@ FileStamp FileStamp::of(int descriptor) {
           .status_changed = {status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
 }
 
+std::shared_ptr<FileVersion> FileVersion::unchecked() {
+  auto version = std::make_shared<FileVersion>();
+  version->is_checked_ = false;
+  return version;
+}
+
 bool FileVersion::open(const FileStamp& stamp, const Reader& read) {
   const std::lock_guard lock(mutex_);
   const bool is_first = state_ == State::unopened;
@@ -58,7 +64,7 @@ bool FileVersion::open(const FileStamp& stamp, const Reader& read) {
 
 void FileVersion::record(std::uint64_t offset, std::span<const std::byte> bytes) {
   const std::lock_guard lock(mutex_);
-  if (state_ == State::listing) ranges_.push_back({offset, bytes.size(), hash_of_bytes(bytes)});
+  if (is_checked_ && state_ == State::listing) ranges_.push_back({offset, bytes.size(), hash_of_bytes(bytes)});
 }
 
 void FileVersion::end_listing() {

@@ -33,6 +33,9 @@ class FileVersion {
  public:
   using Reader = std::function<std::size_t(std::uint64_t offset, std::span<std::byte>)>;
 
+  /// For a file that is read only once, and so needs no hashes.
+  [[nodiscard]] static std::shared_ptr<FileVersion> unchecked();
+
   /// Returns true the first time, and the caller must then call `end_listing()`. Later it throws `FileError` if the
   /// size or the listed bytes have changed.
   [[nodiscard]] bool open(const FileStamp& stamp, const Reader& read);
@@ -50,6 +53,7 @@ class FileVersion {
 
   std::mutex mutex_;
   State state_ = State::unopened;
+  bool is_checked_ = true;
   FileStamp stamp_;
   /// No later write can leave the stamp as it is.
   bool is_stamp_reliable_ = false;

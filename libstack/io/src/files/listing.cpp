@@ -2,10 +2,13 @@
 #include "files/listing.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "files/zip_archive.hpp"
 #include "input_limits.hpp"
+#include "lamina/output_file.hpp"
 #include "strings.hpp"
+#include "zarr/ome_zarr.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -24,6 +27,22 @@ bool is_gallery(const fs::path& folder) {
   return is_directory(folder / ".finished", ignored);
 }
 
+// Leaves of each Zarr store only one metadata file.
+void fold_stores(std::vector<FileSource>& files) {
+  std::map<fs::path, fs::path> stores;
+  for (const FileSource& file : files) {
+    if (is_zarr_metadata(file.path.filename())) stores.emplace(file.path.parent_path(), file.path);
+  }
+  if (stores.empty()) return;
+  std::erase_if(files, [&](const FileSource& file) {
+    for (fs::path folder = file.path; folder.has_relative_path();) {
+      const auto store = stores.find(folder = folder.parent_path());
+      if (store != stores.end() && store->second != file.path) return true;
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 std::vector<FileSource> list_folder(const fs::path& root, bool with_subfolders, IoJob& job, DiscoveryResult& found) {
@@ -33,6 +52,10 @@ std::vector<FileSource> list_folder(const fs::path& root, bool with_subfolders, 
     const auto [folder, depth] = std::move(folders.back());
     folders.pop_back();
     job.advance(0);
+    if (const std::optional<fs::path> store = with_subfolders ? zarr_metadata_in(folder) : std::nullopt) {
+      files.push_back({*store});
+      continue;
+    }
     std::error_code error;
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
@@ -47,7 +70,7 @@ std::vector<FileSource> list_folder(const fs::path& root, bool with_subfolders, 
         found.refused.push_back(
             {entry->path(), text("lies deeper than the limit of ", max_folder_depth, " folders; open it by itself"),
              RefusedFile::Kind::unsupported});
-      } else if (with_subfolders && !is_gallery(entry->path())) {
+      } else if (with_subfolders && !is_gallery(entry->path()) && !is_unfinished_output(entry->path())) {
         folders.emplace_back(entry->path(), depth + 1);
       }
     }
@@ -66,6 +89,7 @@ std::vector<FileSource> list_archive(const FileSource& source) {
     const fs::path inside = member.native().substr(path.native().size());
     if (std::none_of(inside.begin(), inside.end(), is_junk_file)) files.push_back({member, archive});
   }
+  fold_stores(files);
   return files;
 }
 

@@ -28,6 +28,9 @@ class ZipArchive {
 
   /// The archive's path, continued by each file's name.
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
+  [[nodiscard]] bool contains(const std::filesystem::path& path) const {
+    return indices_.contains(path.lexically_normal().string());
+  }
 
  private:
   friend class ZipMember;

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "labels/contour_grid.hpp"
+#include "lamina/detail/cancellation.hpp"
 #include "read_errors.hpp"
 
 namespace lamina::detail {
@@ -112,7 +113,7 @@ std::vector<LabelSegment> fill_contours(StructureSet& set, const SegmentGrid& sc
     }
     LabelSegment& segment = segments.emplace_back(LabelSegment{structure.info, {}, grid});
     for (const auto& [z, contours] : by_slice) {
-      if (stop.stop_requested()) throw Cancelled("the work was cancelled");
+      check_not_stopped(stop);
       fill_slice(contours, placement, z, segment.runs);
     }
     const std::string name = quoted_text(name_of(structure.info));

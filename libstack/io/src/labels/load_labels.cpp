@@ -92,6 +92,9 @@ class LabelLoader {
     loading.series = source.series.value_or(0);
     loading.frame = source.frame;
     loading.palette_indices = true;
+    // Labels that are joined are needed whole.
+    loading.as_needed = loading.as_needed && is_only_source_;
+    if (!source.series) loading.series = default_label_series(catalog);
     auto [map, warnings] = catalog.load(loading);
     if (map.voxel_type() == VoxelType::rgb8)
       throw Unsupported(path_message(source.path, "is in colour; give one of numbers"));
@@ -105,7 +108,8 @@ class LabelLoader {
       result_.warnings.push_back(
           path_message(source.path, detail::text("has ", frames, " frames, and only one is used")));
     std::error_code ignored;
-    const bool is_in_folder = is_directory(source.path, ignored) && detail::is_one_mask_file(catalog);
+    const bool is_in_folder = catalog.series()[loading.series].levels.empty() && is_directory(source.path, ignored) &&
+                              detail::is_one_mask_file(catalog);
     if (is_only_source_ && !overlaps && !is_in_folder) return result_.maps.push_back(map);
 
     detail::NamedSegments part{is_in_folder ? catalog.files(0).front() : source.path,
@@ -156,7 +160,7 @@ class LabelLoader {
 
   // Pictures from a segmentation program often state no voxel size.
   void place_like_scan(Stack& map) {
-    if (!options_.scan) return;
+    if (!options_.scan || map.pyramid()) return;
     const Metadata of_scan = options_.scan->metadata();
     Metadata metadata = map.metadata();
     if (metadata.has_spacing || !of_scan.has_spacing || map.extent() != options_.scan->extent()) return;
@@ -187,6 +191,13 @@ LabelResult load_labels(std::span<const LabelSource> sources, const LabelOptions
   LabelResult result = loader.finish();
   if (options.table) apply_label_table(result.maps, table);
   return result;
+}
+
+int default_label_series(const Catalog& catalog) {
+  const std::span<const SeriesInfo> series = catalog.series();
+  const auto found =
+      std::ranges::find_if(series, [](const SeriesInfo& one) { return !one.levels.empty() && !one.labels.empty(); });
+  return found != series.end() && !series.front().levels.empty() ? static_cast<int>(found - series.begin()) : 0;
 }
 
 LabelResult load_labels(const fs::path& path, const LabelOptions& options) {

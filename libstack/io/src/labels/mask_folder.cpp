@@ -99,7 +99,8 @@ std::vector<NamedSegments> load_masks(const Catalog& catalog, const LoadOptions&
 bool is_mask_folder(const Catalog& catalog) {
   const auto is_damaged_mask = [](const SkippedFile& file) { return detail::has_mask_extension(file.path); };
   const auto may_be_mask = [](const SeriesInfo& info) {
-    return info.format != "DICOM" && info.frames == 1 && info.file_count <= 2 && info.voxel_type != VoxelType::rgb8;
+    return info.format != "DICOM" && (info.labels.empty() || info.levels.empty()) && info.frames == 1 &&
+           info.file_count <= 2 && info.voxel_type != VoxelType::rgb8;
   };
   return std::ssize(catalog.series()) + std::ranges::count_if(catalog.skipped(), is_damaged_mask) > 1 &&
          std::ranges::all_of(catalog.series(), may_be_mask);

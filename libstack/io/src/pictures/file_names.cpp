@@ -115,17 +115,28 @@ void join_numbers(Names names) {
   }
 }
 
+std::vector<NameAxis> name_axes(std::string_view pattern) {
+  std::vector<NameAxis> axes;
+  for (const std::string_view before : prefixes(pattern)) {
+    const std::vector<std::string_view> words = split(before, "_-. =");
+    const std::string_view word = words.empty() ? "" : words.back();
+    axes.push_back(word.ends_with('z')                   ? NameAxis::slice
+                   : is_among(word, "c|ch|chan|channel") ? NameAxis::channel
+                   : is_among(word, "t|time")            ? NameAxis::time
+                                                         : NameAxis::unknown);
+  }
+  return axes;
+}
+
 // Prefers the number after a "z", and then the last with the most values. A time or channel is the last resort.
 std::size_t slice_field(Names names) {
-  const std::vector<std::string_view> before = prefixes(names.front()->pattern);
+  const std::vector<NameAxis> axes = name_axes(names.front()->pattern);
   std::size_t best = 0;
   std::pair<int, std::size_t> best_claim;
-  for (std::size_t field = 0; field < before.size(); ++field) {
-    const std::vector<std::string_view> words = split(before[field], "_-. =");
-    const std::string_view word = words.empty() ? "" : words.back();
-    const bool is_other_axis = word == "t" || word == "time" || word == "c" || word == "ch" || word == "channel";
+  for (std::size_t field = 0; field < axes.size(); ++field) {
     const std::size_t values = count_values(names, field);
-    const std::pair claim{values == 1 ? 0 : word.ends_with('z') ? 3 : is_other_axis ? 1 : 2, values};
+    const int rank = axes[field] == NameAxis::slice ? 3 : axes[field] == NameAxis::unknown ? 2 : 1;
+    const std::pair claim{values == 1 ? 0 : rank, values};
     if (claim >= best_claim) std::tie(best, best_claim) = std::pair(field, claim);
   }
   return best;

@@ -23,6 +23,12 @@ struct NumberedName {
 /// the first run's place, and the other runs become 0. All names must have the same pattern.
 void join_numbers(std::span<NumberedName* const> names);
 
+/// What the word before a number, such as "ch" in "img_ch02", says that it counts.
+enum class NameAxis : std::uint8_t { unknown, slice, channel, time };
+
+/// One for each number of the pattern.
+[[nodiscard]] std::vector<NameAxis> name_axes(std::string_view pattern);
+
 /// The index of the number that counts the slices. All names must have the same pattern, with at least one number.
 [[nodiscard]] std::size_t slice_field(std::span<NumberedName* const> names);
 

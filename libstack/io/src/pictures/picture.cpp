@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "channels.hpp"
 #include "input_limits.hpp"
 #include "read_errors.hpp"
 
@@ -27,7 +28,7 @@ bool PixelRequest::wants_pixels(const PictureShape& shape) const {
 }
 
 VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
-                                std::int64_t frames) {
+                                std::int64_t frames, std::int64_t channels) {
   VolumeHeader header{.format = std::string(format),
                       .type = shape.type,
                       .rescale = shape.rescale,
@@ -40,6 +41,11 @@ VolumeHeader header_of_pictures(std::string_view format, const PictureShape& sha
     header.steps_mm = {{{x, 0, 0}, {0, y, 0}, {0, 0, z > 0 ? z : x}}};
     if (z == 0 && slices > 1) header.warnings.emplace_back(no_slice_distance_warning);
   }
+  // ImageJ and OME-TIFF also hold CT and MR, whose pixels are far larger than a light microscope's.
+  constexpr double widest_microscope_pixel_mm = 0.005;
+  const bool is_from_microscope = !shape.stated_channels.empty() && x > 0 && x < widest_microscope_pixel_mm;
+  if (shape.type != SampleType::rgb8 && (channels > 1 || (is_from_microscope && !shape.inverted)))
+    header.channels = complete_channels(shape.stated_channels, channels);
   header.warnings.emplace_back(no_orientation_warning);
   header.warnings.insert(header.warnings.end(), shape.warnings.begin(), shape.warnings.end());
   return header;

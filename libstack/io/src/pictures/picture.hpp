@@ -26,6 +26,8 @@ struct PictureShape {
   int channels = 1;
   /// The file stores indices into a palette. `type` is `uint8` if that palette is grey, and else `rgb8`.
   bool is_indexed = false;
+  /// What the file says of its channels, as for `complete_channels`. Empty if it knows nothing of channels.
+  std::vector<ChannelInfo> stated_channels;
 
   [[nodiscard]] std::size_t row_bytes() const { return size.width * sample_bytes(type); }
   /// As `SeriesInfo::has_palette`. The greys of a grey palette serve as labels better than its indices do.
@@ -69,9 +71,10 @@ struct Picture {
   PictureShape shape;
 };
 
-/// The header of a stack of such pictures, with warnings for the missing spacing and orientation.
+/// The header of a stack of such pictures, with warnings for the missing spacing and orientation. Its frames count
+/// through the channels first.
 [[nodiscard]] VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
-                                              std::int64_t frames = 1);
+                                              std::int64_t frames, std::int64_t channels);
 
 /// What the names of one volume's pictures have in common.
 [[nodiscard]] std::string name_pattern(const std::filesystem::path& path);

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "channels.hpp"
 #include "pictures/file_names.hpp"
 #include "pictures/palette_labels.hpp"
 #include "pictures/picture.hpp"
@@ -110,8 +111,7 @@ void add_volume(PictureGroup group, std::optional<std::size_t> field, DiscoveryR
     shape.type = group.front().volume_type;
     shape.is_indexed =
         std::ranges::all_of(group, [](const NumberedPicture& one) { return one.picture.shape.is_indexed; });
-    VolumeHeader header = header_of_pictures(first.format, shape, std::ssize(group), shape.channels);
-    if (shape.channels > 1) header.warnings.push_back(text("its ", shape.channels, " channels are frames"));
+    VolumeHeader header = header_of_pictures(first.format, shape, std::ssize(group), shape.channels, shape.channels);
     Series series = describe_volume(header, first.source, first.source);
     series.info.has_palette = shape.has_palette();
     Geometry geometry = header.geometry();
@@ -141,6 +141,74 @@ void add_volume(PictureGroup group, std::optional<std::size_t> field, DiscoveryR
   }
 }
 
+// The number of channels, if the names of the parts differ only by a channel and a time, each of which has them all.
+// Then it orders the parts by time, and within that by channel.
+std::size_t order_as_frames(std::vector<PictureGroup>& parts, std::optional<std::size_t> slice_field) {
+  const NumberedPicture& first = parts.front().front();
+  const std::vector<NameAxis> axes = name_axes(first.pattern);
+  const auto numbers_of = [&](const PictureGroup& part, NameAxis axis) {
+    std::vector<double> numbers;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      if (i != slice_field && axes[i] == axis) numbers.push_back(part.front().numbers[i]);
+    }
+    return numbers;
+  };
+  const auto slices_of = [&](const PictureGroup& part) {
+    std::multiset<double> slices;
+    for (const NumberedPicture& one : part) slices.insert(slice_field ? one.numbers[*slice_field] : 0);
+    return slices;
+  };
+  const auto frame_of = [&](const PictureGroup& part) {
+    return std::pair(numbers_of(part, NameAxis::time), numbers_of(part, NameAxis::channel));
+  };
+  std::set<std::vector<double>> channels;
+  std::set<std::vector<double>> times;
+  std::set<decltype(frame_of(parts.front()))> frames;
+  for (const PictureGroup& part : parts) {
+    if (slices_of(part) != slices_of(parts.front())) return 0;
+    channels.insert(numbers_of(part, NameAxis::channel));
+    times.insert(numbers_of(part, NameAxis::time));
+    frames.insert(frame_of(part));
+  }
+  if (channels.size() < 2 || channels.size() > max_channels || frames.size() != parts.size() ||
+      channels.size() * times.size() != parts.size() || first.picture.shape.channels > 1 ||
+      first.volume_type == SampleType::rgb8)
+    return 0;
+  std::ranges::sort(parts, {}, frame_of);
+  return channels.size();
+}
+
+// One series that has the others as its frames.
+Series joined_as_frames(std::vector<Series> frames, std::size_t channel_count) {
+  Series joined = frames.front();
+  std::vector<ChannelInfo> stated;
+  for (std::size_t i = 0; i < channel_count; ++i) {
+    const std::vector<ChannelInfo>& own = frames[i].info.channels;
+    stated.push_back(own.empty() ? ChannelInfo{.color = {}} : own.front());
+  }
+  for (const Series& frame : std::span(frames).subspan(1))
+    joined.files.insert(joined.files.end(), frame.files.begin(), frame.files.end());
+  joined.info.frames = static_cast<int>(frames.size());
+  joined.info.file_count = static_cast<int>(joined.files.size());
+  joined.info.channels = complete_channels(stated, std::ssize(stated));
+  joined.load = [frames = std::move(frames)](LoadOptions options, IoJob& job) {
+    const Series& frame = frames[std::exchange(options.frame, 0)];
+    return frame.load(options, job);
+  };
+  return joined;
+}
+
+// Adds the parts as one series with channels. Returns false if they are not that.
+bool add_channels(std::vector<PictureGroup> parts, std::optional<std::size_t> field, DiscoveryResult& found) {
+  const std::size_t channel_count = order_as_frames(parts, field);
+  if (channel_count == 0) return false;
+  DiscoveryResult frames;
+  for (const PictureGroup& part : parts) add_volume(part, field, frames);
+  if (frames.series.size() != parts.size()) return false;
+  found.series.push_back(joined_as_frames(std::move(frames.series), channel_count));
+  return true;
+}
+
 // Where the slice's number repeats, the other numbers tell channels or times apart.
 void add_numbered(PictureGroup group, DiscoveryResult& found) {
   if (group.front().numbers.empty()) return add_volume(std::move(group), std::nullopt, found);
@@ -148,6 +216,10 @@ void add_numbered(PictureGroup group, DiscoveryResult& found) {
   std::ranges::transform(group, names.begin(), [](NumberedPicture& one) { return &one; });
   join_numbers(names);
   const std::size_t field = slice_field(names);
+  const auto all_numbers = [](const NumberedPicture& one) { return one.numbers; };
+  if (name_axes(group.front().pattern)[field] == NameAxis::channel &&
+      add_channels(group_by(group, all_numbers), std::nullopt, found))
+    return;
   std::set<double> slices;
   for (const NumberedPicture& one : group) slices.insert(one.numbers[field]);
   if (slices.size() == group.size()) return add_volume(std::move(group), field, found);
@@ -156,7 +228,10 @@ void add_numbered(PictureGroup group, DiscoveryResult& found) {
     numbers[field] = 0;
     return numbers;
   };
-  for (const PictureGroup& part : group_by(group, other_numbers))
+  const std::vector<PictureGroup> parts = group_by(group, other_numbers);
+  // The series with all channels takes the first part's place. The others stay, as programs choose them by number.
+  const std::size_t first = add_channels(parts, field, found) ? 1 : 0;
+  for (const PictureGroup& part : std::span(parts).subspan(first))
     add_volume(part, field, found, group.size() - part.size());
 }
 

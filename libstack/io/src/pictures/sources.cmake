@@ -7,6 +7,7 @@ target_sources(lamina_io PRIVATE
   src/pictures/picture_grouping.cpp
   src/pictures/png.cpp
   src/pictures/tiff/description_values.cpp
+  src/pictures/tiff/imagej_channels.cpp
   src/pictures/tiff/ome_files.cpp
   src/pictures/tiff/ome_planes.cpp
   src/pictures/tiff/ome_tiff.cpp

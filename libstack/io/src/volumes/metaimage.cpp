@@ -55,7 +55,7 @@ SampleType element_type(const TextHeader& fields) {
   return type->second;
 }
 
-// Three channels of bytes are colour, and any others are frames.
+// Three channels of bytes are colour, and any others are channels.
 void read_shape(const TextHeader& fields, std::vector<std::int64_t> sizes, VolumeHeader& header) {
   const char* const key = "ElementNumberOfChannels";
   std::int64_t channels = fields.find(key) ? positive_integers(fields, key, 1, max_slice_side).front() : 1;
@@ -68,6 +68,7 @@ void read_shape(const TextHeader& fields, std::vector<std::int64_t> sizes, Volum
   if (channels > 1 && sizes.back() > 1) header.warnings.push_back(frame_order_warning(channels, sizes.back()));
   sizes.back() *= channels;
   header.set_sizes(sizes);
+  header.set_channels(channels, true);
   header.interleaving = {static_cast<std::uint64_t>(channels), sample_bytes(header.type)};
 }
 

@@ -96,6 +96,10 @@ void read_nifti_sizes(std::vector<std::int64_t> sizes, int intent, VolumeHeader&
   }
   header.set_sizes(sizes);
   if (times > 1 && values > 1) header.warnings.push_back(frame_order_warning(values, times));
+  // Other intents make them the parts of a tensor, a displacement or the like.
+  constexpr int vector_intent = 1007;
+  if (!is_color && (intent == 0 || intent == vector_intent || intent == nifti::rgb_vector_intent))
+    header.set_channels(values, true);
   if (!is_color) return;
   header.color_stride = header.frame_bytes();
   header.type = SampleType::rgb8;

@@ -170,7 +170,16 @@ Series open_nrrd(const FileSource& source) {
   VolumeHeader header{.format = "NRRD", .type = nrrd_type(fields)};
   const std::vector<NrrdAxis> axes = read_nrrd_axes(fields, header.warnings);
   read_nrrd_sizes(axes, header);
+  const auto channels = std::ranges::find_if(axes, &NrrdAxis::has_channels);
   read_axis_order(axes, header);
+  if (channels != axes.end() && header.type != SampleType::rgb8) {
+    // Frames that are interleaved count slowest, and the others as the file has them.
+    const auto is_in_space = [](const NrrdAxis& axis) { return axis.size > 1 && axis.role != NrrdAxis::Role::frames; };
+    const auto has_frames = [](const NrrdAxis& axis) { return axis.size > 1 && axis.role == NrrdAxis::Role::frames; };
+    const bool is_interleaved = std::any_of(channels, axes.end(), is_in_space);
+    const bool is_last = std::none_of(channels + 1, axes.end(), has_frames);
+    header.set_channels(channels->size, is_interleaved || (is_last && header.interleaving.count == 1));
+  }
   read_nrrd_geometry(fields, axes, header);
 
   VoxelBlock block = nrrd_block(fields, header.type);

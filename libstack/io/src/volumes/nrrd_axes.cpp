@@ -108,6 +108,23 @@ void read_spacings(const TextHeader& fields, std::vector<NrrdAxis>& axes) {
   }
 }
 
+// A list is also how a time series is stored, but then it follows the axes of space. 3D Slicer puts its diffusion scans
+// and sequences first too, and says so.
+void mark_channels(const TextHeader& fields, const std::vector<std::string>& kinds, std::vector<NrrdAxis>& axes) {
+  if (fields.custom_field("DWMRI_b-value") || fields.custom_field("MultiVolume.NumberOfFrames") ||
+      fields.custom_field("axis 0 index type"))
+    return;
+  std::vector<std::string> labels = read_nrrd_words(fields, "labels");
+  labels.resize(axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::string kind = lower_case(kinds[i]);
+    const std::string label = lower_case(labels[i]);
+    axes[i].has_channels = axes[i].role == AxisRole::frames && axes[i].size > 1 && !is_among(label, "t|time|frame") &&
+                           (is_among(label, "c|ch|channel|channels") || kind == "vector" || (kind == "list" && i == 0));
+    if (axes[i].has_channels) return;
+  }
+}
+
 // 0 if the header does not say.
 std::int64_t space_dimensions(const TextHeader& fields) {
   const std::string space = lower_case(fields.find("space").value_or(""));
@@ -181,6 +198,7 @@ std::vector<NrrdAxis> read_nrrd_axes(const TextHeader& fields, std::vector<std::
   }
   read_spacings(fields, axes);
   guess_frame_axes(axes, is_stated, warnings);
+  mark_channels(fields, kinds, axes);
   return axes;
 }
 

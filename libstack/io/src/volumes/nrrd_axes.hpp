@@ -22,6 +22,8 @@ struct NrrdAxis {
   std::optional<double> spacing;
   std::optional<double> first_center;
   std::string unit;
+  /// Whether its frames are channels.
+  bool has_channels = false;
 };
 
 /// The axes in the file's order, of which at most three are in space. Adds a warning if it has to guess a role.

@@ -85,6 +85,7 @@ void apply_segments(const TextHeader& fields, Series& series) {
   if (series.info.voxel_type == VoxelType::rgb8) throw_damaged("is a segmentation of colour voxels");
   series.is_secondary = true;
   series.info.frames = 1;
+  series.info.channels.clear();
   if (layers > 1) series.info.voxel_type = VoxelType::uint16;
   if (layers > 1) series.load_runs = std::bind_front(load_layer_runs, series.load, numbering, layers);
   series.load = [load = std::move(series.load), load_runs = series.load_runs, labels](const LoadOptions& options,

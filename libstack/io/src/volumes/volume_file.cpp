@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "channels.hpp"
 #include "files/input_file.hpp"
 #include "input_limits.hpp"
 #include "lamina/detail/workers.hpp"
@@ -36,8 +37,7 @@ void prefault([[maybe_unused]] std::span<std::byte> buffer) {
 
 // One thread must unpack a stream, and page faults would take a good part of its time. So a second thread takes them,
 // only a little ahead, since the stream may be far shorter than its header says.
-void fill_in_order(std::span<const std::span<std::byte>> buffers, const SliceRange& wanted,
-                   const std::function<void(std::size_t)>& fill) {
+void fill_in_order(std::span<const std::span<std::byte>> buffers, const std::function<void(std::size_t)>& fill) {
   const std::size_t lead = 1 + prefault_lead_bytes / buffers.front().size();
   std::atomic<std::size_t> filled = 0;
   const auto publish = [&filled](std::size_t count) {
@@ -57,7 +57,7 @@ void fill_in_order(std::span<const std::span<std::byte>> buffers, const SliceRan
     for (std::size_t z = 0, done = filled; z < buffers.size() && done < buffers.size(); done = filled) {
       if (z > done + lead) {
         filled.wait(done);
-      } else if (const std::size_t next = z++; next > done && wanted.contains(static_cast<int>(next))) {
+      } else if (const std::size_t next = z++; next > done) {
         prefault(buffers[next]);
       }
     }
@@ -85,6 +85,12 @@ void VolumeHeader::set_sizes(std::span<const std::int64_t> sizes) {
   if (voxels > max_voxels) throw Unsupported(text("has ", voxels, " voxels, past the limit of ", max_voxels));
   extent = {kept[0], kept[1], kept[2]};
   frames = kept[3];
+}
+
+void VolumeHeader::set_channels(std::int64_t count, bool are_slowest) {
+  if (count < 2) return;
+  channels = complete_channels({}, count);
+  counts_times_first = are_slowest && !channels.empty();
 }
 
 void VolumeHeader::apply_unit(double unit_mm) {
@@ -145,33 +151,34 @@ Series describe_volume(const VolumeHeader& header, const FileSource& header_file
                  .spacing_mm = placement.spacing_mm(),
                  .file_count = static_cast<int>(series.files.size()),
                  .warnings = placement_warnings(placement)};
+  series.info.channels = header.channels;
+  series.info.counts_times_first = header.counts_times_first;
   series.info.warnings.insert(series.info.warnings.end(), header.warnings.begin(), header.warnings.end());
   return series;
 }
 
 LoadResult fill_stack(const VolumeHeader& header, IoJob& job, bool in_order,
                       const std::function<void(int, std::span<std::byte>)>& read_slice) {
-  LoadResult result{Stack::allocate(voxel_type_for(header.type), header.extent, header.geometry(), header.metadata)};
+  const SliceRange wanted = job.wanted_slices({header.geometry(), header.extent});
+  LoadResult result{Stack::allocate(voxel_type_for(header.type), header.extent, header.geometry(), header.metadata,
+                                    {.only = wanted})};
   Edit edit = result.stack.edit();
   edit.set_rescale(header.rescale);
-  std::vector<std::span<std::byte>> buffers(header.extent.depth);
-  for (int z = 0; z < header.extent.depth; ++z) buffers[z] = edit.bytes(z);
+  const int first = std::max(0, wanted.first);
+  std::vector<std::span<std::byte>> buffers;
+  for (int z = first; z < std::min(wanted.end(), header.extent.depth); ++z) buffers.push_back(edit.bytes(z));
   std::atomic<bool> exact = true;
-  const SliceRange wanted = job.wanted_slices({header.geometry(), header.extent});
-  const auto fill = [&](std::size_t index) {
-    const int z = static_cast<int>(index);
-    const bool is_direct = header.type <= SampleType::rgb8 && wanted.contains(z);
-    // A compressed stream cannot skip the unwanted slices.
-    if (wanted.contains(z) || in_order) {
-      std::vector<std::byte> samples(is_direct ? 0 : header.slice_bytes());
-      read_slice(z, is_direct ? buffers[z] : samples);
-      if (!is_direct && wanted.contains(z) && !convert_samples(header.type, samples, buffers[z])) exact = false;
-    }
+  const auto fill = [&](std::size_t i) {
+    const bool is_direct = header.type <= SampleType::rgb8;
+    std::vector<std::byte> samples(is_direct ? 0 : header.slice_bytes());
+    read_slice(first + static_cast<int>(i), is_direct ? buffers[i] : samples);
+    if (!is_direct && !convert_samples(header.type, samples, buffers[i])) exact = false;
     job.advance();
   };
-  job.begin(Progress::Stage::loading, header.extent.depth);
-  if (in_order && thread_count(job.threads) > 1 && buffers.front().size() >= min_prefaulted_slice_bytes) {
-    fill_in_order(buffers, wanted, fill);
+  job.begin(Progress::Stage::loading, std::ssize(buffers));
+  if (in_order && thread_count(job.threads) > 1 && !buffers.empty() &&
+      buffers.front().size() >= min_prefaulted_slice_bytes) {
+    fill_in_order(buffers, fill);
   } else {
     parallel_for(buffers.size(), fill, in_order ? 1 : job.threads);
   }

@@ -36,9 +36,14 @@ struct VolumeHeader {
   Interleaving interleaving;
   /// The bytes from a voxel's red to its green, within one frame. More than 1 if the colours lie in rows or planes.
   std::uint64_t color_stride = 1;
+  /// As in `SeriesInfo`.
+  std::vector<ChannelInfo> channels;
+  bool counts_times_first = false;
 
   /// Takes columns, rows, slices and frames, of which the last may be left out. Throws past the limits.
   void set_sizes(std::span<const std::int64_t> sizes);
+  /// Says that the frames are of so many channels, of which the file tells no more.
+  void set_channels(std::int64_t count, bool are_slowest);
   /// Turns steps and origin from a unit of `unit_mm` millimetres into millimetres.
   void apply_unit(double unit_mm);
   [[nodiscard]] Geometry geometry() const;

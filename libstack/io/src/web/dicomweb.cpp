@@ -107,10 +107,12 @@ Json search_page(const DicomwebUrl& address, const QidoQuery& page_query, const 
               text(shown_url(url), " answers with more than the limit of ", detail::bytes_text(max_page_bytes)));
       });
   if (reply.status == 204) return Json::array();
+  if (reply.status == 404)
+    throw NoDicomwebService(text(shown_url(url), " answers with HTTP status 404; check the URL"));
   if (reply.status != 200) throw_status(url, reply, options);
   Json page = body.empty() ? Json::array() : Json::parse(body, nullptr, false);
   if (!page.is_array())
-    throw FileError(text(shown_url(url), " does not answer as a DICOMweb search does; check the URL"));
+    throw NoDicomwebService(text(shown_url(url), " does not answer as a DICOMweb search does; check the URL"));
   return page;
 }
 

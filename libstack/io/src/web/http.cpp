@@ -8,7 +8,9 @@
 #include <filesystem>
 #include <memory>
 #include <thread>
+#include <utility>
 
+#include "lamina/detail/cancellation.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 
@@ -18,12 +20,15 @@ namespace {
 // Limits on retrying one request to a busy server.
 constexpr int max_retries = 5;
 constexpr std::chrono::seconds longest_total_wait{120};
+constexpr std::size_t max_dropped_bytes = 16U << 10U;
 
 // The state that libcurl's callbacks share during one request.
 struct CurlTransfer {
   CURL* curl;
   const WebOptions& options;
   const std::function<void(std::string_view, std::string_view)>& take;
+  bool takes_part = false;
+  std::size_t dropped_bytes = 0;
   std::exception_ptr failure;
 
   [[nodiscard]] HttpReply reply() const {
@@ -38,7 +43,9 @@ struct CurlTransfer {
     auto& self = *static_cast<CurlTransfer*>(data);
     try {
       const HttpReply reply = self.reply();
-      if (reply.status != 200) return 0;
+      // The short body of an error is read, so that the connection stays open.
+      if (reply.status != 200 && (reply.status != 206 || !self.takes_part))
+        return (self.dropped_bytes += count) <= max_dropped_bytes ? count : 0;
       self.take(reply.content_type, {bytes, count});
       return count;
     } catch (...) {
@@ -55,9 +62,7 @@ struct CurlTransfer {
 };
 
 void check_request(const std::string& url, const WebOptions& options) {
-  const std::string start = lower_case(url.substr(0, 8));
-  if (!start.starts_with("http://") && !start.starts_with("https://"))
-    throw InvalidArgument(text(shown_url(url), " is not an HTTP or HTTPS URL"));
+  if (!is_url(url)) throw InvalidArgument(text(shown_url(url), " is not an HTTP or HTTPS URL"));
   if (std::any_of(options.token.begin(), options.token.end(), [](unsigned char c) { return c <= ' ' || c > '~'; })) {
     throw InvalidArgument(
         "the token has a space, a line break or a letter that is not ASCII; give only the token itself");
@@ -92,15 +97,6 @@ std::optional<std::chrono::seconds> retry_after(CURL* curl) {
   return std::chrono::seconds(std::max<curl_off_t>(seconds, 0));
 }
 
-// Reports progress meanwhile, as a caller may ask to stop from that callback.
-void wait_to_retry(std::chrono::seconds delay, const WebOptions& options) {
-  const auto end = std::chrono::steady_clock::now() + delay;
-  while (std::chrono::steady_clock::now() < end && !options.stop.stop_requested()) {
-    if (options.progress) options.progress({Progress::Stage::fetching, 0, 0});
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-}
-
 // The file of trusted certificates, or null for libcurl's own. A bundled libcurl cannot know this system's.
 const char* certificate_file(CURL* curl) {
   if (const char* chosen = std::getenv("SSL_CERT_FILE"); chosen != nullptr && *chosen != '\0') return chosen;
@@ -116,15 +112,18 @@ const char* certificate_file(CURL* curl) {
 }
 
 HttpReply get_once(const std::string& url, const std::string& accept, const WebOptions& options,
-                   const std::function<void(std::string_view, std::string_view)>& take) {
-  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
+                   const std::function<void(std::string_view, std::string_view)>& take, const HttpExtras& extras) {
+  HttpConnections own;
+  HttpConnections& connections = extras.connections != nullptr ? *extras.connections : own;
+  HttpConnections::Handle curl = connections.take();
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
       curl_slist_append(nullptr, ("Accept: " + accept).c_str()), curl_slist_free_all);
   if (!curl || !headers) throw std::bad_alloc();
-  CurlTransfer transfer{curl.get(), options, take};
+  CurlTransfer transfer{curl.get(), options, take, !extras.range.empty()};
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(curl.get(), option, value); };
   set(CURLOPT_URL, percent_encoded(url).c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
+  if (!extras.range.empty()) set(CURLOPT_RANGE, extras.range.c_str());
   set(CURLOPT_USERAGENT, "Lamina");
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_FOLLOWLOCATION, 1L);
@@ -146,27 +145,58 @@ HttpReply get_once(const std::string& url, const std::string& accept, const WebO
 
   const CURLcode code = options.stop.stop_requested() ? CURLE_ABORTED_BY_CALLBACK : curl_easy_perform(curl.get());
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (code == CURLE_ABORTED_BY_CALLBACK) throw Cancelled("the work was cancelled");
+  if (code == CURLE_ABORTED_BY_CALLBACK) throw_cancelled();
   if (code == CURLE_URL_MALFORMAT) throw InvalidArgument(text(shown_url(url), " is not a well-formed URL"));
   if (code == CURLE_OPERATION_TIMEDOUT)
-    throw FileError(
-        text(shown_url(url), " has sent nothing for ", options.timeout_s, " s; try again, or allow it more time"));
-  // A write error is expected: `on_bytes` drops the body of any status but 200.
+    throw FetchError(url, text("has sent nothing for ", options.timeout_s, " s; try again, or allow it more time"));
+  // A write error is expected: `on_bytes` drops the long body of an error.
   if (code != CURLE_OK && code != CURLE_WRITE_ERROR)
-    throw FileError(text(shown_url(url), " cannot be fetched: ", curl_easy_strerror(code)));
+    throw FetchError(url, text("cannot be fetched: ", curl_easy_strerror(code)));
   HttpReply reply = transfer.reply();
   reply.retry_after = retry_after(curl.get());
+  if (curl_header* header = nullptr;
+      curl_easy_header(curl.get(), "Content-Range", 0, CURLH_HEADER, -1, &header) == CURLHE_OK)
+    reply.content_range = header->value;
+  connections.give_back(std::move(curl));
   return reply;
 }
 
 }  // namespace
 
+// Reports progress meanwhile, as a caller may ask to stop from that callback.
+void wait_to_retry(std::chrono::milliseconds delay, const WebOptions& options) {
+  const auto end = std::chrono::steady_clock::now() + delay;
+  while (std::chrono::steady_clock::now() < end && !options.stop.stop_requested()) {
+    if (options.progress) options.progress({Progress::Stage::fetching, 0, 0});
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+}
+
+HttpConnections::Handle HttpConnections::take() {
+  const std::lock_guard lock(mutex_);
+  // A forked child must neither use nor close its parent's connections.
+  if (std::exchange(forks_, fork_count()) != fork_count()) {
+    for (Handle& handle : idle_) static_cast<void>(handle.release());
+    idle_.clear();
+  }
+  if (idle_.empty()) return {curl_easy_init(), curl_easy_cleanup};
+  Handle handle = std::move(idle_.back());
+  idle_.pop_back();
+  return handle;
+}
+
+void HttpConnections::give_back(Handle handle) {
+  curl_easy_reset(handle.get());
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(handle));
+}
+
 HttpReply http_get(const std::string& url, const std::string& accept, const WebOptions& options,
-                   const std::function<void(std::string_view, std::string_view)>& take) {
+                   const std::function<void(std::string_view, std::string_view)>& take, const HttpExtras& extras) {
   check_request(url, options);
   std::chrono::seconds wait_left = longest_total_wait;
   for (int retries = 0;; ++retries) {
-    HttpReply reply = get_once(url, accept, options, take);
+    HttpReply reply = get_once(url, accept, options, take, extras);
     const bool is_busy = reply.status == 429 || reply.status == 503;
     if (!is_busy || !reply.retry_after || retries == max_retries || *reply.retry_after > wait_left) return reply;
     wait_left -= *reply.retry_after;

@@ -104,11 +104,28 @@ void check_growth(const std::vector<Snapshot>& frames, std::span<const std::int6
                          "slices, which lie up to ", widest_gap_mm, " mm apart"));
 }
 
+// The channels, if each time point has the same.
+std::vector<ChannelInfo> channels_of(const std::vector<Snapshot>& frames) {
+  std::vector<ChannelInfo> channels;
+  for (const Snapshot& frame : frames) {
+    const std::optional<ChannelInfo>& own = frame.metadata().channel;
+    if (!own) return {};
+    if (!channels.empty() && own->index == channels.front().index) break;
+    channels.push_back(*own);
+  }
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::optional<ChannelInfo>& own = frames[i].metadata().channel;
+    if (!own || own->index != channels[i % channels.size()].index) return {};
+  }
+  return frames.size() % channels.size() == 0 ? channels : std::vector<ChannelInfo>();
+}
+
 }  // namespace
 
 GridVolume::GridVolume(std::vector<Snapshot> frames, GridSupport support, IoJob& job) : frames_(std::move(frames)) {
   header_.metadata = frames_.front().metadata();
   is_label_map_ = !header_.metadata.labels.empty();
+  header_.channels = channels_of(frames_);
   choose_grid(support);
   choose_type(job);
 }
@@ -168,6 +185,7 @@ void GridVolume::choose_grid(GridSupport support) {
   if (support != GridSupport::only_spacing) return;
   // Readers take the axes to be right-handed.
   is_reversed_ = dot(header_.steps_mm[2], normal) < 0;
+  if (header_.metadata.is_microscopy() && !is_reversed_ && header_.origin_mm == Vec3{}) return;
   header_.warnings.push_back(text("TIFF keeps only the spacing, and not the position or the orientation",
                                   is_reversed_ ? "; the slices were reversed, so that nothing is mirrored" : ""));
 }

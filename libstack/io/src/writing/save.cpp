@@ -1,10 +1,11 @@
-// Saves stacks as NIfTI, NRRD, MetaImage or TIFF, converting and compressing their slices in parallel.
+// Saves stacks as NIfTI, NRRD, MetaImage, TIFF or OME-Zarr, converting and compressing their slices in parallel.
 #include "lamina/save.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <optional>
 
+#include "lamina/detail/names.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/output_file.hpp"
 #include "lamina/snapshots.hpp"
@@ -13,6 +14,7 @@
 #include "writing/gzip_writer.hpp"
 #include "writing/headers.hpp"
 #include "writing/npy_array.hpp"
+#include "writing/zarr_writer.hpp"
 
 namespace lamina {
 namespace {
@@ -45,12 +47,14 @@ const OutputFormat& format_of(const std::filesystem::path& path) {
   const auto* format =
       std::find_if(formats.begin(), formats.end(), [&](const OutputFormat& one) { return name.ends_with(one.ending); });
   if (format == formats.end())
-    throw InvalidArgument(detail::path_message(path, "does not end in .nii, .nii.gz, .nrrd, .mha, .tif or .npy"));
+    throw InvalidArgument(
+        detail::path_message(path, "does not end in .nii, .nii.gz, .nrrd, .mha, .tif, .npy or .ome.zarr"));
   return *format;
 }
 
-void write_voxels(const detail::GridVolume& volume, OutputFile& file, std::optional<detail::GzipWriter>& gzip,
-                  detail::IoJob& job) {
+// Each slice comes with all of `interleaved` frames, before the next does.
+void write_voxels(const detail::GridVolume& volume, std::size_t interleaved, OutputFile& file,
+                  std::optional<detail::GzipWriter>& gzip, detail::IoJob& job) {
   const detail::VolumeHeader& header = volume.header();
   const std::size_t slice_bytes = header.slice_bytes();
   const std::size_t depth = header.extent.depth;
@@ -69,7 +73,8 @@ void write_voxels(const detail::GridVolume& volume, OutputFile& file, std::optio
       const std::size_t end = std::min(count, begin + slices_per_piece);
       plain[piece].resize((end - begin) * slice_bytes);
       for (std::size_t slice = begin; slice < end; ++slice) {
-        volume.fill(static_cast<int>(slice / depth), static_cast<int>(slice % depth),
+        volume.fill(static_cast<int>(slice / interleaved / depth * interleaved + slice % interleaved),
+                    static_cast<int>(slice / interleaved % depth),
                     std::span(plain[piece]).subspan((slice - begin) * slice_bytes, slice_bytes));
         job.advance();
       }
@@ -80,10 +85,58 @@ void write_voxels(const detail::GridVolume& volume, OutputFile& file, std::optio
   }
 }
 
+std::vector<std::string> save_zarr(const std::filesystem::path& path, std::vector<Snapshot> frames, ZarrVersion version,
+                                   detail::IoJob& job) {
+  const detail::GridVolume volume(std::move(frames), GridSupport::right_angles, job);
+  const detail::VolumeHeader& header = volume.header();
+  Geometry grid = header.geometry();
+  for (Vec3* axis : {&grid.x_axis, &grid.y_axis, &grid.z_axis.value()}) *axis = normalized(*axis);
+  const VoxelType type = detail::voxel_type_for(header.type);
+  // Boxes are of whole slices, since the chunk is one.
+  const auto read = [&](int frame, const Box& box) {
+    Stack slab = Stack::allocate(type, box.extent, {}, {}, {.contiguous = true});
+    Edit edit = slab.edit();
+    std::byte* first = edit.bytes(0).data();
+    const auto fill = [&](std::size_t z) {
+      volume.fill(frame, box.first.z + static_cast<int>(z), {first + z * header.slice_bytes(), header.slice_bytes()});
+    };
+    detail::parallel_for(box.extent.depth, fill, job.threads);
+    return slab;
+  };
+  const Level level{header.extent, grid, {header.extent.width, header.extent.height, 1}};
+  detail::write_ome_zarr(path, {type, level, header.frames, header.channels, header.metadata, read}, version, job);
+  return header.warnings;
+}
+
+// What a file of one of `formats` does not say.
+void note_losses(const detail::VolumeHeader& header, std::string_view ending, std::vector<std::string>& notes) {
+  const bool is_tiff = ending.starts_with(".tif");
+  if (!header.metadata.labels.empty() && !ending.starts_with(".nii") && (ending != ".nrrd" || header.frames > 1))
+    notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI");
+  if (header.channels.size() > 1) {
+    notes.emplace_back(is_tiff ? "the channels' names, colours and ranges are kept only in OME-Zarr"
+                               : "the channels become frames; TIFF and OME-Zarr keep them as channels");
+  }
+  if (header.frames > std::max<std::ptrdiff_t>(1, std::ssize(header.channels)))
+    notes.emplace_back("the file does not say how much time lies between its frames");
+  if (header.metadata.inverted) notes.emplace_back("the file does not say that low values are to be shown white");
+  if (!header.metadata.has_spacing) notes.emplace_back("the file states a voxel size, but the true one is not known");
+  if (!header.metadata.has_orientation && !header.metadata.channel && !is_tiff)
+    notes.emplace_back("the file states a patient orientation, but the true one is not known");
+}
+
 }  // namespace
 
+ZarrVersion parse_zarr_version(std::string_view name) {
+  return detail::Names<ZarrVersion, 2>{"version of OME-Zarr", {"0.4", "0.5"}}.parse(name);
+}
+
+bool has_zarr_ending(const std::filesystem::path& path) {
+  return detail::lower_case((path.has_filename() ? path : path.parent_path()).extension().native()) == ".zarr";
+}
+
 void check_save_format(const std::filesystem::path& path) {
-  if (!is_npy(path)) format_of(path);
+  if (!is_npy(path) && !has_zarr_ending(path)) format_of(path);
 }
 
 std::vector<std::string> save(const std::filesystem::path& path, std::span<const Stack> frames,
@@ -96,6 +149,7 @@ std::vector<std::string> save(const std::filesystem::path& path, std::span<const
     throw InvalidArgument("there are no voxels to save");
   }
   if (is_npy(path)) return detail::save_npy(path, snapshots, job);
+  if (has_zarr_ending(path)) return save_zarr(path, std::move(snapshots), options.zarr_version, job);
 
   const OutputFormat& format = format_of(path);
   OutputFile file(path);
@@ -106,19 +160,14 @@ std::vector<std::string> save(const std::filesystem::path& path, std::span<const
   std::optional<detail::GzipWriter> gzip;
   if (format.ending.ends_with(".gz")) gzip.emplace(file);
   gzip ? gzip->write(detail::DeflatedPiece(head_bytes)) : file.write(head_bytes);
-  write_voxels(volume, file, gzip, job);
+  // ImageJ has the channels of a slice together.
+  write_voxels(volume, format.ending.starts_with(".tif") ? std::max<std::size_t>(1, header.channels.size()) : 1, file,
+               gzip, job);
   if (gzip) gzip->finish();
   file.commit();
 
   std::vector<std::string> notes = header.warnings;
-  if (!header.metadata.labels.empty() && !format.ending.starts_with(".nii") &&
-      (format.ending != ".nrrd" || header.frames > 1))
-    notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI");
-  if (header.frames > 1) notes.emplace_back("the file does not say how much time lies between its frames");
-  if (header.metadata.inverted) notes.emplace_back("the file does not say that low values are to be shown white");
-  if (!header.metadata.has_spacing) notes.emplace_back("the file states a voxel size, but the true one is not known");
-  if (!header.metadata.has_orientation && !format.ending.starts_with(".tif"))
-    notes.emplace_back("the file states a patient orientation, but the true one is not known");
+  note_losses(header, format.ending, notes);
   return notes;
 }
 

@@ -82,9 +82,12 @@ std::string directories_of(const VolumeHeader& header, bool is_big, std::uint64_
   const std::uint64_t pages = header.total_bytes() / header.slice_bytes();
   const int channels = header.type == SampleType::rgb8 ? 3 : 1;
   const bool is_signed = header.type == SampleType::int8 || header.type == SampleType::int16;
+  const int channel_count = std::max(1, static_cast<int>(header.channels.size()));
+  const int times = header.frames / channel_count;
   const std::string description =
-      fmt::format("ImageJ=1.11a\nimages={}\nslices={}\n{}unit=cm\nspacing={}\n", pages, header.extent.depth,
-                  header.frames > 1 ? fmt::format("hyperstack=true\nframes={}\n", header.frames) : "",
+      fmt::format("ImageJ=1.11a\nimages={}\nslices={}\n{}{}{}unit=cm\nspacing={}\n", pages, header.extent.depth,
+                  header.frames > 1 ? "hyperstack=true\n" : "", times > 1 ? fmt::format("frames={}\n", times) : "",
+                  channel_count > 1 ? fmt::format("channels={}\nmode=composite\n", channel_count) : "",
                   exact_text(length(header.steps_mm[2]) / 10)) +
       '\0';
   IfdWriter out(is_big);

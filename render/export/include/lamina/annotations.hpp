@@ -7,7 +7,7 @@
 
 namespace lamina {
 
-/// What to draw over a picture. Of a scan's own text, only the unit of its values is ever shown.
+/// What to draw over a picture. Of a scan's own text, only its unit and its channels' names are ever shown.
 struct Annotations {
   /// A scale bar at the bottom left. In perspective it holds at the depth of the camera's target, and for an
   /// X-ray pose at the detector; it says so.

@@ -46,12 +46,14 @@ struct Panel {
   std::optional<double> position_mm;
   /// Unset, the kind's name, and with a fused stack the modalities.
   std::optional<std::string> title;
+  /// If set, only this one of the channels shows. 0 is the main stack, and 1 the first of `Layers::volumes`.
+  std::optional<int> channel;
 
   bool operator==(const Panel&) const = default;
 };
 
 /// Reads "KIND[:CONTENT][@MM][=TITLE]", as in "axial:fused@-120=PET". The kinds are view, axial, coronal, sagittal, mip
-/// and 3d; the contents are both, scan and fused. Throws `InvalidArgument`.
+/// and 3d, with xy, xz and yz for the planes; the contents are both, scan and fused. Throws `InvalidArgument`.
 [[nodiscard]] Panel parse_panel(std::string_view words);
 
 inline constexpr std::size_t max_panels = 26;
@@ -69,10 +71,13 @@ struct Figure {
   std::optional<double> dpi;
   /// Each panel gets the scale bar and the orientation. The caption stands above all.
   Annotations annotations;
-  /// Lists the visible labels, if there are any and they have room. On a PET in SUV, each has its SUVmax.
+  /// Lists the channels that have names and the visible labels, if they have room. On a PET in SUV, each has its
+  /// SUVmax.
   bool legend = true;
   /// The panels touch, and have their titles inside and no letters. Only the last has the caption.
   bool is_compact = false;
+  /// Draws each panel once for each channel, and then with all of them merged.
+  bool splits_channels = false;
 };
 
 /// The figure of `contact_sheet`: axial and coronal slices above, a sagittal slice and the scene below.
@@ -117,6 +122,8 @@ struct FigureMovie {
   std::optional<int> frames;
   /// Its format is taken from the path, which must end in .mp4 or .gif.
   MovieOptions file;
+  /// How many of `stacks` make one time point. Those after the first replace the first of `Layers::volumes`.
+  int channels = 1;
 };
 
 /// Writes a movie of a figure. A turntable turns about the camera's up direction, and a sweep moves a slice. Both show

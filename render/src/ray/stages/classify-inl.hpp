@@ -100,6 +100,12 @@ LAMINA_LANES Float share_of(const Palette& palette, Float value) {
   return palette.is_inverted ? 1.0F - share : share;
 }
 
+/// That place after a channel's gamma.
+LAMINA_LANES Float light_of(const Volume& volume, Float value) {
+  const Float share = share_of(volume.palette, value);
+  return volume.gamma == 1 ? share : select(share > 0.0F, power(share, volume.gamma), 0.0F);
+}
+
 LAMINA_LANES Float3 color_at(const Palette& palette, Float share) {
   const Float place = share * static_cast<float>(palette.count - 1);
   Float3 color = splat(palette.stops[0]);
@@ -112,7 +118,7 @@ LAMINA_LANES Float3 color_at(const Palette& palette, Float share) {
 
 /// The colour of a channel or a fusion in 3D, with its opacity as alpha.
 LAMINA_LANES Rgba emission_at(const Volume& volume, Float value) {
-  const Float share = share_of(volume.palette, value);
+  const Float share = light_of(volume, value);
   const bool is_channel = volume.appearance == Appearance::channel;
   const Float3 color = is_channel ? splat(volume.palette.stops[1]) : color_at(volume.palette, share);
   return {color.x, color.y, color.z, volume.opacity * share * (is_channel ? share : share * share)};

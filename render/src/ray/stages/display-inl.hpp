@@ -60,7 +60,7 @@ struct ProjectionDisplay {
     const Float3 rgb = volume.field.voxels.type == VoxelType::rgb8
                            ? Float3{share_of(palette, sum.r / sum.a), share_of(palette, sum.g / sum.a),
                                     share_of(palette, sum.b / sum.a)}
-                           : color_at(palette, share_of(palette, value));
+                           : color_at(palette, light_of(volume, value));
     const Rgba color = select(is_nan(value), Rgba{}, premultiplied(rgb, 1.0F));
     t = select(material.a + channels.a == 0.0F && color.a > 0.0F, partial.t, t);
     if (volume.appearance == Appearance::channel) {

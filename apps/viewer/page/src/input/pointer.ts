@@ -1,4 +1,5 @@
 // What the pointer and the wheel do in a pane.
+import { activeChannel, channelSettings, detailsOfChannel, editChannel, windowOfChannel } from "../model/channels";
 import { moveCrosshair, orbit, pan, stepSlices, toggleMaximized, zoom } from "../model/navigation";
 import { hovered, jumpToPixel } from "../model/probe";
 import { cameraOf } from "../model/scenes";
@@ -18,13 +19,13 @@ const shownCamera = (pane: PaneName): PaneCamera => streams[pane].shown.value?.c
 
 /** Dragging right widens the window, and dragging down raises the level. A narrow window changes more slowly. */
 function dragWindow([dx, dy]: Point): void {
-  const { width, level } = settings.value.window;
-  const { low, high } = details.value.histogram;
+  const channel = channelSettings.value ? activeChannel.value : null;
+  const { width, level } = (channel !== null && windowOfChannel(channel)) || settings.value.window;
+  const { low, high } = ((channel !== null && detailsOfChannel(channel)) || details.value).histogram;
   const perPixel = Math.max(width, (high - low) / 50) / 400;
-  edit(
-    { window: { width: Math.max((high - low) * 1e-4, width + 1.5 * dx * perPixel), level: level + dy * perPixel } },
-    "window",
-  );
+  const window = { width: Math.max((high - low) * 1e-4, width + 1.5 * dx * perPixel), level: level + dy * perPixel };
+  if (channel === null) edit({ window }, "window");
+  else editChannel(channel, { window }, "window");
 }
 
 function sliceDrag(plane: PlaneName, at: Point, event: PointerEvent): Drag {

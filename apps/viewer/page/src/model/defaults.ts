@@ -1,7 +1,7 @@
 // Default settings for a series, and the window and 3D presets.
 import { initialState } from "../server/library";
-import type { SeriesDetails, VolumePreset } from "../server/protocol";
-import type { Settings, Window } from "./schema";
+import type { Series, SeriesDetails, VolumePreset } from "../server/protocol";
+import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Settings, type Window } from "./schema";
 import { AXES, type Vec } from "./vec";
 
 /** Window and level presets for CT, in the order of the digit keys that select them. */
@@ -35,19 +35,25 @@ export function presetSettings(name: string, details: SeriesDetails): PresetSett
   return settingsOfPreset(preset?.scene ?? details.automatic, name);
 }
 
-export function defaultSettings(details: SeriesDetails): Settings {
+export const defaultChannels = ({ channels }: Series): ChannelSettings[] =>
+  channels.map(({ color }, i) => ({ visible: i < MAX_DRAWN_CHANNELS, color, window: null, gamma: 1 }));
+
+export function defaultSettings(details: SeriesDetails, series: Series | undefined): Settings {
+  const channels = series?.channels.length ? defaultChannels(series) : null;
   const { slice, ...projection_windows } = details.windows;
   return {
+    channels,
+    channel_opacity: 0.05,
     suv: false,
     window: slice,
     color_map: "gray",
     inverted: details.inverted,
     slab: { thickness_mm: 0, mode: "mip" },
-    mode: "composite",
+    mode: channels ? "mip" : "composite",
     ...presetSettings(details.preset, details),
     projection_windows,
     cinematic: { samples: 128, exposure: 1, gloss: 0.5 },
-    orthographic: false,
+    orthographic: channels !== null,
     background: [0, 0, 0],
     crop: null,
     clip: null,
@@ -90,6 +96,8 @@ export const PLACEHOLDER_DETAILS: SeriesDetails = {
   inverted: false,
   has_spacing: true,
   has_orientation: true,
+  is_microscopy: false,
+  is_pyramid: false,
   preset: "auto",
   automatic: {
     transfer_function: { opacity: [[0, 0]], color: [[0, [0, 0, 0]]], opacity_distance_mm: 1, gradient_opacity: [] },

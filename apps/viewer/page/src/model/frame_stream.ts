@@ -3,6 +3,7 @@ import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { messageOf, request } from "../server/connection";
 import type { Content, FrameReport, Scene } from "../server/protocol";
 import type { PaneCamera } from "./camera";
+import { areChannelsReady } from "./channels";
 import { contentOf, cameraOf, paneScene, voxelsVersion } from "./scenes";
 import { PANES, type PaneName } from "./schema";
 import { activePane, details, isReady, maximized } from "./state";
@@ -50,6 +51,8 @@ const VOLUME_LEVELS: QualityLevel[] = [
 const IDLE_DELAY_MS = 110;
 const INACTIVE_PANE_INTERVAL_MS = 160;
 const MAX_REFINE_MS = 700;
+// A pyramid sharpens by this many levels with each frame.
+const LEVELS_PER_STEP = 2;
 
 export const lastShown = signal<ShownFrame | null>(null);
 /** How long the last stack took to reach the GPU. */
@@ -114,7 +117,7 @@ class FrameStream {
   /** Follows the workspace from now on. */
   start(): void {
     const next = computed(() => {
-      if (!isReady.value || (maximized.value ?? this.pane) !== this.pane) return null;
+      if (!isReady.value || !areChannelsReady.value || (maximized.value ?? this.pane) !== this.pane) return null;
       return { content: contentOf(this.pane), scene: paneScene(this.pane), camera: cameraOf(this.pane) };
     });
     const key = computed(
@@ -203,14 +206,22 @@ class FrameStream {
     const [control, began, isQuick] = [new AbortController(), performance.now(), quality === "quick"];
     this.requestedAt = began;
     this.inFlight = { control, wanted, isQuick };
+    const finest_level = isQuick ? 0 : Math.max(0, (this.shown.value?.report.pyramid?.level ?? 0) - LEVELS_PER_STEP);
     try {
       const { result: report, bytes } = await request(
         "frame",
-        { content: wanted.content, scene, lossless: !isQuick, may_reduce: isQuick },
+        { content: wanted.content, scene, lossless: !isQuick, may_reduce: isQuick, finest_level },
         { signal: control.signal },
       );
       const picture = await decode(bytes, isQuick ? "image/jpeg" : "image/png");
-      const shown = { ...wanted, scene, quality, report, ms: performance.now() - began };
+      const isCoarse = !isQuick && report.pyramid !== null && report.pyramid.level > report.pyramid.best_level;
+      const shown: ShownFrame = {
+        ...wanted,
+        scene,
+        quality: isCoarse ? "refining" : quality,
+        report,
+        ms: performance.now() - began,
+      };
       if (isQuick) this.adapt(shown.ms);
       if (wanted.content.volume.id === this.wanted.value?.content.volume.id) this.show(picture, shown, wanted);
       picture.close();

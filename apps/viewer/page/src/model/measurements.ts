@@ -4,6 +4,7 @@ import { computed, effect, signal } from "@preact/signals";
 import { request } from "../server/connection";
 import { liveQuery } from "../server/query";
 import type { Ellipse, EllipseStatistics, Statistics } from "../server/protocol";
+import { drawnChannels, frameOf, nameOfChannel, timeOf } from "./channels";
 import { formatArea, formatLength, formatNumber, titleOf, withUnit } from "./format";
 import { download, failure, runJob } from "./notices";
 import { seriesTitle } from "./privacy";
@@ -89,7 +90,7 @@ export function measurementLabels(measurement: Measurement): string[] {
   }
   if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];
   if (measurement.frame !== frame.value) return [formatArea(size)];
-  const { volume, fused } = statistics.value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
+  const { volume, more_channels = [], fused } = statistics.value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
   const describe = (found: Statistics | null | undefined, unit: string): string[] =>
     found
       ? [
@@ -97,9 +98,14 @@ export function measurementLabels(measurement: Measurement): string[] {
           `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
         ]
       : [];
+  const ofChannels = drawnChannels.value.flatMap((channel, i) =>
+    describe([volume, ...more_channels][i], "")
+      .slice(0, 1)
+      .map((line) => `${nameOfChannel(channel)}: ${line}`),
+  );
   return [
     formatArea(size),
-    ...describe(volume, valueUnit.value),
+    ...(more_channels.length > 0 ? ofChannels : describe(volume, valueUnit.value)),
     ...describe(fused, fusedQuery.details.value?.unit || "(fused)"),
   ];
 }
@@ -118,26 +124,35 @@ const COLUMNS = [
 
 export function exportCsv(): Promise<void> {
   const all = measurements.value;
-  const paramsByFrame = [...new Set(all.map((one) => one.frame))].map((time) => ({
-    content: uncutContentAt(time),
-    ellipses: ellipsesAt(time),
+  const queries = [...new Set(all.map((one) => one.frame))].map((time) => ({
+    time,
+    params: { content: uncutContentAt(time), ellipses: ellipsesAt(time) },
   }));
+  const [own, channels] = [series.value, drawnChannels.value];
   const units = { volume: valueUnit.value, fused: fusedQuery.details.value?.unit };
   const title = series.value && seriesTitle(series.value);
   return runJob("Measuring", "The measurements were not exported.", async (signal) => {
     const results = new Map<number, EllipseStatistics[]>();
-    for (const params of paramsByFrame)
-      results.set(params.content.volume.frame, (await request("ellipses", params, { signal })).result);
-    const rows = all.map((one) => {
+    for (const { time, params } of queries) results.set(time, (await request("ellipses", params, { signal })).result);
+    const rows = all.flatMap((one) => {
       const found = one.kind === "ellipse" ? results.get(one.frame)?.shift() : undefined;
-      const cells = (of: keyof EllipseStatistics): (string | number | undefined)[] => {
-        const own = found?.[of];
-        return [own?.mean, own?.deviation, own?.least, own?.greatest, own ? units[of] : undefined];
-      };
+      const cells = (of: Statistics | null | undefined, unit?: string): (string | number | undefined)[] => [
+        of?.mean,
+        of?.deviation,
+        of?.least,
+        of?.greatest,
+        of ? unit : undefined,
+      ];
       const unit = { length: "mm", angle: "deg", ellipse: "mm2" }[one.kind];
-      const values = [sizeOf(one), unit, ...cells("volume"), ...cells("fused")];
-      const row = [one.name, one.kind, ...values, title, one.frame + 1, ...one.points_mm.flat()];
-      return COLUMNS.map((_, i) => csvCell(row[i])).join(",");
+      // An ellipse has a row for each channel that shows, with that channel's frame.
+      return [found?.volume, ...(found?.more_channels ?? [])].map((values, i) => {
+        const isChannel = found && own && channels.length > 0;
+        const name = isChannel && own.channels.length > 1 ? `${one.name}, ${nameOfChannel(channels[i])}` : one.name;
+        const index = isChannel ? frameOf(own, timeOf(own, one.frame), channels[i]) : one.frame;
+        const numbers = [sizeOf(one), unit, ...cells(values, units.volume), ...cells(found?.fused, units.fused)];
+        const row = [name, one.kind, ...numbers, title, index + 1, ...one.points_mm.flat()];
+        return COLUMNS.map((_, column) => csvCell(row[column])).join(",");
+      });
     });
     // Without a byte order mark, Excel reads the file as Latin-1.
     download("measurements.csv", `\uFEFF${[COLUMNS.join(","), ...rows].join("\r\n")}\r\n`, "text/csv");

@@ -1,8 +1,9 @@
 // Navigation commands (crosshair, slice, pan, zoom, orbit and time), shared by the pointer, the keys and the buttons.
 import { alignedPlanes, fittedFraming, snapped, slicesAlong } from "./planes";
+import { timeline } from "./channels";
 import { cameraOf } from "./scenes";
 import { PLANES, type Framing, type Navigation, type PaneName, type PlaneName } from "./schema";
-import { updateWorkspace, changeView, details, frame, maximized, navigate, navigation, series } from "./state";
+import { updateWorkspace, changeView, details, frame, maximized, navigate, navigation } from "./state";
 import { add, along, clamp, cross, dot, extentAlong, length, rotated, scale, sub, unit } from "./vec";
 import type { Point, Vec } from "./vec";
 
@@ -130,8 +131,8 @@ export function resetViews(): void {
 }
 
 export function stepFrames(steps: number): void {
-  const count = series.value?.frames ?? 1;
-  navigate({ frame: (frame.value + steps + count) % count });
+  const { count, index, frameAt } = timeline.value;
+  navigate({ frame: frameAt((index + steps + count) % count) });
 }
 
 export function toggleMaximized(pane: PaneName): void {

@@ -1,5 +1,5 @@
 // The initial framing of the three planes and the 3D camera, and the slice positions along each plane's normal.
-import type { Geometry } from "../server/protocol";
+import type { Geometry, SeriesDetails } from "../server/protocol";
 import { PLANES, type Framing, type Navigation, type PlaneName } from "./schema";
 import { AXES, add, along, areParallel, clamp, cross, dot, nearestOf, extentAlong, scale, type Vec } from "./vec";
 
@@ -77,13 +77,13 @@ export function alignedPlanes(geometry: Geometry, to: "scan" | "patient"): Recor
   };
 }
 
-export function defaultNavigation(geometry: Geometry): Navigation {
+export function defaultNavigation({ geometry, is_microscopy }: SeriesDetails): Navigation {
   const planes = alignedPlanes(geometry, "scan");
-  // From the side, one or two slices would be a line.
+  // From the side, one or two slices would be a line. A microscope looks along its slices' normal.
   const flat = PLANES.map((name) => planes[name]).find(({ forward }) => areParallel(forward, geometry.normal));
   return {
     ...planes,
-    "3d": flat && geometry.size[2] <= 2 ? flat : fittedFraming(geometry, [0, 1, 0], [0, 0, 1], true),
+    "3d": flat && (is_microscopy || geometry.size[2] <= 2) ? flat : fittedFraming(geometry, [0, 1, 0], [0, 0, 1], true),
     crosshair_mm: snapped(geometry, planes, centerOf(geometry)),
     frame: 0,
   };

@@ -22,10 +22,10 @@ export const presetPreview = (name: string): string | undefined => thumbnails.va
 
 function drawPreset(name: string): Promise<Reply<unknown>> {
   const size: [number, number] = [PRESET_SIDE, PRESET_SIDE];
-  const camera = PaneCamera.of("3d", defaultNavigation(details.value.geometry), true, size);
-  const plain = { mode: "composite" as const, crop: null, clip: null, labels: null, fused: null };
+  const camera = PaneCamera.of("3d", defaultNavigation(details.value), true, size);
+  const plain = { mode: "composite" as const, crop: null, clip: null, labels: null, fused: null, channels: null };
   const scene = sceneOf("3d", camera, size, { ...settings.value, ...presetSettings(name, details.value), ...plain });
-  const content = { ...uncutContent.value, labels: null, fused: null };
+  const content = { ...uncutContent.value, labels: null, fused: null, more_channels: [] };
   return request("frame", {
     content,
     scene: { ...scene, background: "#000000", step_mm: 3 * details.value.automatic.step_mm },
@@ -42,7 +42,7 @@ const missing = computed(() => {
     wanted.push(
       ...allSeries.value.map(({ id }): (typeof wanted)[0] => [id, () => request("thumbnail", { series: id })]),
     );
-  if (isReady.value && panel.value === "look") {
+  if (isReady.value && panel.value === "look" && !settings.value.channels) {
     // Presets come after the first three series, because a CD may have a hundred series.
     wanted.splice(
       3,

@@ -6,7 +6,8 @@ import type { Requests } from "../server/protocol";
 import { jumpTo } from "./navigation";
 import { contentOf, cameraOf, paneSizes, sceneOf, uncutContent, voxelsVersion } from "./scenes";
 import type { PaneName } from "./schema";
-import { isReady, navigation, settings } from "./state";
+import { details, isReady, navigation, settings } from "./state";
+import { streams } from "./frame_stream";
 import { clamp, type Point } from "./vec";
 
 export const hovered = signal<{ pane: PaneName; at: Point } | null>(null);
@@ -21,9 +22,14 @@ function pickAt(pane: PaneName, at: Point): Requests["pick"][0] {
 const needsRay = computed(
   () => hovered.value !== null && (hovered.value.pane === "3d" || settings.value.slab.thickness_mm > 0),
 );
+// Until a pane of a pyramid is sharp, a ray would wait for chunks.
+const mayPick = (pane: PaneName): boolean => !details.value.is_pyramid || streams[pane].isSettled.value;
 const picked = liveQuery(
   "pick",
-  () => (isReady.value && hovered.value && needsRay.value ? pickAt(hovered.value.pane, hovered.value.at) : null),
+  () =>
+    isReady.value && hovered.value && needsRay.value && mayPick(hovered.value.pane)
+      ? pickAt(hovered.value.pane, hovered.value.at)
+      : null,
   voxelsVersion,
 );
 const probed = liveQuery(

@@ -4,6 +4,7 @@ import { liveQuery } from "../server/query";
 import { throttledVersions, liveVersions, seriesById } from "../server/library";
 import type { Content, Scene, SeriesChoice } from "../server/protocol";
 import { PaneCamera } from "./camera";
+import { channelSettings, drawnChannels, frameOf, timeCount, timeOf, windowOfChannel } from "./channels";
 import type { PaneName, Settings, TransferFunction } from "./schema";
 import { frame, navigation, fusedQuery, series, seriesId, settings } from "./state";
 import type { Point } from "./vec";
@@ -19,19 +20,31 @@ export const paneSizes: Record<PaneName, Signal<Point>> = {
 export const cameraOf = (pane: PaneName, size = paneSizes[pane].value): PaneCamera =>
   PaneCamera.of(pane, navigation.value, settings.value.orthographic, size);
 
-/** An overlay with as many time frames as the volume follows the volume's frame. */
-export const followsTimeFrame = (id: string): boolean => seriesById(id)?.frames === series.value?.frames;
+/** An overlay with as many frames or time points as the volume shows the same one. Undefined for others. */
+function matchingFrame(id: string, index: number): number | undefined {
+  const [overlay, main] = [seriesById(id), series.value];
+  if (!overlay || !main) return undefined;
+  if (overlay.frames === main.frames) return index;
+  return timeCount(overlay) === timeCount(main) && timeCount(main) > 1
+    ? frameOf(overlay, timeOf(main, index), 0)
+    : undefined;
+}
+
+export const followsTimeFrame = (id: string): boolean => matchingFrame(id, 0) !== undefined;
 
 /** Null until the overlay's files have been opened. */
 function overlayChoice(id: string | undefined, time: number, ownFrame = 0, suv = false): SeriesChoice | null {
-  return id !== undefined && seriesById(id) ? { id, frame: followsTimeFrame(id) ? time : ownFrame, suv } : null;
+  return id !== undefined && seriesById(id) ? { id, frame: matchingFrame(id, time) ?? ownFrame, suv } : null;
 }
 
 /** The content at a time frame, without cuts, as slices and measurements use it. */
 export function uncutContentAt(time: number): Content {
   const { suv, labels, fused } = settings.value;
+  const own = series.value;
+  const [first = time, ...more] = own ? drawnChannels.value.map((i) => frameOf(own, timeOf(own, time), i)) : [];
   return {
-    volume: { id: seriesId.value, frame: time, suv },
+    volume: { id: seriesId.value, frame: first, suv },
+    more_channels: more.map((index) => ({ frame: index })),
     labels: overlayChoice(labels?.series, time),
     fused: fusedQuery.details.value && overlayChoice(fused?.series, time, fused?.frame, fused?.suv),
     remove_table: false,
@@ -83,6 +96,18 @@ function modeFields(now: Settings): object {
   return { window: now.projection_windows[mode], color_map, inverted };
 }
 
+/** The keys that draw the first channel as the main stack, and the others as further volumes. */
+function channelFields(now: Settings): object | undefined {
+  const all = now.channels && channelSettings.value;
+  if (!all) return undefined;
+  const [first, ...volumes] = drawnChannels.value.map((i) => {
+    const { visible, color, gamma } = all[i];
+    const look = visible ? { color, opacity: now.channel_opacity } : { color: [0, 0, 0], opacity: 0 };
+    return { channel: { ...look, gamma }, window: windowOfChannel(i) };
+  });
+  return { ...first, volumes };
+}
+
 /** A pane's scene. It has only the keys that its mode reads, so that changing other settings causes no redraw. */
 export function sceneOf(pane: PaneName, camera: PaneCamera, size: Point, now = settings.value): Scene {
   const { window, color_map, inverted, slab, labels, fused, crop, clip, mode, background } = now;
@@ -92,8 +117,16 @@ export function sceneOf(pane: PaneName, camera: PaneCamera, size: Point, now = s
     ...(labels && { labels: { opacity: labels.opacity, outline: labels.outline, styles: labels.styles } }),
     ...(fused && { fusion: { window: fusedWindow.value, color_map: fused.color_map, opacity: fused.opacity } }),
   };
-  if (pane !== "3d") return { mode: "slice", ...shared, window, color_map, inverted, slab };
-  return { mode, ...shared, ...modeFields(now), crop, clip_planes: clip ? [clip] : [], background };
+  if (pane !== "3d") return { mode: "slice", ...shared, window, color_map, inverted, slab, ...channelFields(now) };
+  return {
+    mode,
+    ...shared,
+    ...modeFields(now),
+    ...channelFields(now),
+    crop,
+    clip_planes: clip ? [clip] : [],
+    background,
+  };
 }
 
 const MAX_PANE_SIDE = 8192;

@@ -10,6 +10,7 @@ export const SLAB_MODES = ["mip", "minip", "mean"] as const;
 export const COLOR_MAPS = ["gray", "hot", "viridis", "rainbow", "diverging", "green", "magenta"] as const;
 export const PANELS = ["look", "cut", "layers", "measure"] as const;
 export const MAX_LASSOS = 64;
+export const MAX_DRAWN_CHANNELS = 33;
 export const MAX_MEASUREMENTS = 1000;
 
 const real = v.pipe(v.number(), v.finite());
@@ -53,7 +54,19 @@ const measurement = v.pipe(
   v.check(({ kind, points_mm }) => points_mm.length === (kind === "angle" ? 3 : 2), "Expected more or fewer points"),
 );
 
+const channel = v.object({
+  visible: v.boolean(),
+  color,
+  /** Null for the file's range, or one that is fitted to the values. */
+  window: v.nullable(window),
+  gamma: v.pipe(real, v.minValue(0.1), v.maxValue(10)),
+});
+
 const settings = v.object({
+  /** One for each channel of the series; or null to show one frame at a time, as format 1 does. */
+  channels: v.nullable(v.array(channel)),
+  channel_opacity: fraction,
+
   suv: v.boolean(),
   window,
   color_map: v.picklist(COLOR_MAPS),
@@ -135,6 +148,7 @@ export type Window = v.InferOutput<typeof window>;
 export type Framing = v.InferOutput<typeof framing>;
 export type Navigation = v.InferOutput<typeof navigation>;
 export type Measurement = v.InferOutput<typeof measurement>;
+export type ChannelSettings = v.InferOutput<typeof channel>;
 export type Settings = v.InferOutput<typeof settings>;
 export type TransferFunction = Settings["transfer_function"];
 export type Lasso = Settings["lassos"][number];

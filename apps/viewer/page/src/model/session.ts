@@ -2,7 +2,7 @@
 import { batch, effect } from "@preact/signals";
 import * as v from "valibot";
 import { token } from "../server/connection";
-import { seriesById } from "../server/library";
+import { allSeries, seriesById } from "../server/library";
 import type { InitialState } from "../server/protocol";
 import { newFused, newLabels } from "./defaults";
 import { download, failure } from "./notices";
@@ -13,7 +13,7 @@ import { changeView, updateWorkspace } from "./state";
 
 export const MAX_SESSION_BYTES = 4 << 20;
 const FORMAT = "lamina-session";
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 // Another run of the server may have other files under the same names.
 const STORAGE_KEY = `lamina-${token}`;
 
@@ -23,7 +23,8 @@ export function saveSession(): void {
   const current = { ...view.value, navigation: navigation.value, settings: settings.value };
   const text = JSON.stringify({
     format: FORMAT,
-    format_version: FORMAT_VERSION,
+    // Format 2 adds channels. A session without them stays readable by earlier releases.
+    format_version: allSeries.value.some(({ channels }) => channels.length > 0) ? FORMAT_VERSION : 1,
     pane: maximized.value ?? "3d",
     panes: Object.fromEntries(PANES.map((pane) => [pane, { content: contentOf(pane), scene: paneScene(pane) }])),
     workspace: { ...workspace.value, views: { ...workspace.value.views, [seriesId.value]: current } },
@@ -44,12 +45,17 @@ function readWorkspace(text: string): Workspace {
     );
   }
   const parsed = v.safeParse(
-    v.object({ format_version: v.literal(FORMAT_VERSION), workspace: workspaceSchema }),
+    v.object({ format_version: v.picklist([1, FORMAT_VERSION]), workspace: workspaceSchema }),
     session,
   );
   if (!parsed.success)
     throw new Error(`${v.getDotPath(parsed.issues[0]) ?? "its content"}: ${parsed.issues[0].message}`);
-  return parsed.output.workspace;
+  const saved = parsed.output.workspace;
+  if (parsed.output.format_version > 1) return saved;
+  // Format 1 shows one frame at a time, and its defaults were those of any other scan.
+  const earlier = { channels: null, mode: "composite", orthographic: false } as const;
+  for (const one of Object.values(saved.views)) one.settings = { ...earlier, ...one.settings };
+  return saved;
 }
 
 /** Applies a session as an undoable step. If the text is not a valid session, throws and changes nothing. */

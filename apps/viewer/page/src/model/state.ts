@@ -78,8 +78,8 @@ export const volumeQuery = queryDetails(() => ({ id: seriesId.value, suv: ownSet
 export const isReady = computed(() => volumeQuery.details.value !== null);
 export const details = computed(() => volumeQuery.details.value ?? PLACEHOLDER_DETAILS);
 
-const automaticSettings = computed(() => defaultSettings(details.value));
-const automaticNavigation = computed(() => defaultNavigation(details.value.geometry));
+const automaticSettings = computed(() => defaultSettings(details.value, series.value));
+const automaticNavigation = computed(() => defaultNavigation(details.value));
 export const settings = computed<Settings>(() => ({ ...automaticSettings.value, ...ownSettings.value }));
 export const navigation = computed<Navigation>(() => ({ ...automaticNavigation.value, ...ownNavigation.value }));
 export const frame = computed(() => Math.min(navigation.value.frame, (series.value?.frames ?? 1) - 1));

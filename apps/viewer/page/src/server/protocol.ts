@@ -15,6 +15,8 @@ export interface Content {
   fused: SeriesChoice | null;
   remove_table: boolean;
   lassos: Lasso[];
+  /** The frames of `volume` that are drawn with it as channels. */
+  more_channels: { frame: number }[];
 }
 
 /** A scene as in docs/scenes.md. Only the keys that the page reads back are typed. */
@@ -43,7 +45,10 @@ export interface Series {
   format: string;
   modality: string;
   size: Vec;
+  /** It counts each channel of each time point. */
   frames: number;
+  channels: { name: string; color: Color }[];
+  counts_times_first: boolean;
   warnings: string[];
   has_suv: boolean;
   is_color: boolean;
@@ -72,16 +77,31 @@ export interface Geometry {
   offsets_mm: number[];
 }
 
+export interface Histogram {
+  low: number;
+  high: number;
+  counts: number[];
+}
+
+export interface ChannelDetails {
+  histogram: Histogram;
+  /** The file's range, or else the one that is fitted to the values. */
+  window: Window;
+  fitted_window: Window;
+}
+
 /** What the server knows of a series after loading it: geometry, histogram and default windows. */
 export interface SeriesDetails {
   geometry: Geometry;
-  histogram: { low: number; high: number; counts: number[] };
+  histogram: Histogram;
   checksum: string;
   modality: string;
   unit: string;
   inverted: boolean;
   has_spacing: boolean;
   has_orientation: boolean;
+  is_microscopy: boolean;
+  is_pyramid: boolean;
   preset: string;
   automatic: VolumePreset;
   windows: Record<"slice" | "mip" | "minip" | "mean", Window>;
@@ -102,6 +122,8 @@ export interface FrameReport {
   encode_ms: number;
   /** Above 1 for a reduced copy of a stack that is larger than the GPU. */
   reduction: number;
+  /** The level that is drawn; the finest that fits into the cache; and the one that the pixels could show. */
+  pyramid: { level: number; best_level: number; sharp_level: number } | null;
   /** Warnings from decoding the files. They may contain paths. */
   file_warnings: string[];
   warnings: string[];
@@ -110,6 +132,8 @@ export interface FrameReport {
 export interface Probe {
   position_mm: Vec;
   value: number | Color | null;
+  /** Those of `Content.more_channels`. */
+  more_values: (number | null)[];
   label: number | null;
   fused_value: number | null;
 }
@@ -127,7 +151,11 @@ export interface Statistics {
   greatest: number;
 }
 
-export type EllipseStatistics = Record<"volume" | "fused", Statistics | null>;
+export interface EllipseStatistics {
+  volume: Statistics | null;
+  more_channels: (Statistics | null)[];
+  fused: Statistics | null;
+}
 
 interface Picture {
   content: Content;
@@ -148,9 +176,10 @@ export interface Requests {
   abandon_drop: [{ drop: string }, null];
   read_look: [{ text: string; is_vp: boolean }, VolumePreset];
   describe: [{ series: SeriesChoice }, SeriesDetails | null];
+  channels: [{ channels: SeriesChoice[] }, ChannelDetails[]];
   labels: [{ series: SeriesChoice }, LabelList];
   watch: [{ series: { id: string }; version: number }, { version: number; layout_version: number }];
-  frame: [Picture & { lossless: boolean; may_reduce: boolean }, FrameReport];
+  frame: [Picture & { lossless: boolean; may_reduce: boolean; finest_level?: number }, FrameReport];
   thumbnail: [{ series: string }, null];
   figure: [Picture & Annotations, null];
   movie: [Picture & Annotations & { frames: number; axis: Vec; is_gif: boolean }, null];

@@ -5,8 +5,9 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { BINDINGS, dialog } from "../input/keys";
 import { exportFigure, exportMovie } from "../model/exports";
 import { paneSizes } from "../model/scenes";
+import { paneTitle } from "../model/axes";
 import { PANES, type PaneName } from "../model/schema";
-import { maximized, settings } from "../model/state";
+import { details, maximized, settings } from "../model/state";
 import { initialState } from "../server/library";
 import type { Annotations } from "../server/protocol";
 import { ToggleGroup, IconButton, Switch } from "./controls";
@@ -140,7 +141,8 @@ function ExportForm({ title, pane, initialWidth, maxSide, onSave, children }: Ex
           />
         ))}
         <p class="hint">
-          Sizes are in pixels. It carries no patient details, crosshair or measurements.
+          Sizes are in pixels. It carries no {!details.value.is_microscopy && "patient details, "}crosshair or
+          measurements.
           {pane === "3d" &&
             settings.value.mode === "cinematic" &&
             " Without a GPU, cinematic takes long; fewer paths are quicker."}
@@ -164,7 +166,13 @@ function Figure(): JSX.Element {
       maxSide={16384}
       onSave={(size) => exportFigure(pane.value, size, transparent.value, annotations.value)}
     >
-      <ToggleGroup label="Pane" value={pane.value} options={PANES} onChange={(name) => (pane.value = name)} />
+      <ToggleGroup
+        label="Pane"
+        value={pane.value}
+        options={PANES}
+        getTitle={paneTitle}
+        onChange={(name) => (pane.value = name)}
+      />
       <Switch label="Transparent background" value={transparent.value} onChange={(on) => (transparent.value = on)} />
     </ExportForm>
   );

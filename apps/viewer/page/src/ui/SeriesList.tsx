@@ -1,5 +1,6 @@
 // The sidebar that lists each input's series, with thumbnails.
 import type { JSX } from "preact";
+import { timeCount } from "../model/channels";
 import { pluralized } from "../model/format";
 import { seriesPreview } from "../model/previews";
 import { patientLine, seriesTitle } from "../model/privacy";
@@ -26,7 +27,11 @@ function SeriesCard({ series, namesPatient }: { series: Series; namesPatient: bo
         {namesPatient && <span>{patientLine(series)}</span>}
         <span>{size.join(" × ")}</span>
         <span>
-          {[series.modality || series.format, series.frames > 1 && pluralized(series.frames, "frame")]
+          {[
+            series.modality || series.format,
+            series.channels.length > 1 && pluralized(series.channels.length, "channel"),
+            timeCount(series) > 1 && pluralized(timeCount(series), series.channels.length > 0 ? "time" : "frame"),
+          ]
             .filter(Boolean)
             .join(" · ")}
           {series.warnings.length > 0 && <Icon name="warning" />}

@@ -1,34 +1,41 @@
 // The status bar (position, voxel values and timings), and the timeline of a time series.
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
+import { drawnChannels, nameOfChannel, timeline } from "../model/channels";
 import { formatNumber, withUnit } from "../model/format";
 import { framesPerSecond, isPlaying } from "../model/playback";
 import { probeResult } from "../model/probe";
 import { labelList } from "../model/scenes";
-import { details, frame, navigate, fusedQuery, series } from "../model/state";
+import { details, navigate, fusedQuery } from "../model/state";
 import { lastShown, lastUploadMs } from "../model/frame_stream";
 import { throttled } from "./throttle";
 import { IconButton, NumberField } from "./controls";
 
 const position = computed(() => {
+  const { geometry, is_microscopy, has_spacing } = details.value;
+  const [perMm, unit] = !is_microscopy ? [1, " mm"] : has_spacing ? [1000, " µm"] : [1, ""];
   // A tenth of a voxel.
-  const finest_mm = Math.min(...details.value.geometry.spacing_mm);
-  const decimals = Math.min(9, Math.max(1, -Math.floor(Math.log10(finest_mm / 3))));
-  const parts = probeResult.value?.position_mm.map(
-    (x, axis) => `${(x < 0 ? "RAI" : "LPS")[axis]} ${Math.abs(x).toFixed(decimals)}`,
+  const decimals = Math.min(9, Math.max(1, -Math.floor(Math.log10((perMm * Math.min(...geometry.spacing_mm)) / 3))));
+  const parts = probeResult.value?.position_mm.map((x, axis) =>
+    is_microscopy
+      ? `${"xyz"[axis]} ${(perMm * x).toFixed(decimals)}`
+      : `${(x < 0 ? "RAI" : "LPS")[axis]} ${Math.abs(x).toFixed(decimals)}`,
   );
-  return parts ? `${parts.join("  ")} mm` : "";
+  return parts ? `${parts.join("  ")}${unit}` : "";
 });
 
 const values = computed(() => {
-  const { value = null, label, fused_value = null } = probeResult.value ?? {};
+  const { value = null, more_values = [], label, fused_value = null } = probeResult.value ?? {};
   const name =
     label &&
     (labelList.value?.result?.labels.find((one) => one.label === label)?.name || `Label ${formatNumber(label)}`);
   const main =
     value !== null && (Array.isArray(value) ? `RGB ${value.join(", ")}` : withUnit(value, details.value.unit, 5));
   const fused = fused_value !== null && withUnit(fused_value, fusedQuery.details.value?.unit || "fused");
-  return [main, fused, name].filter(Boolean).join(" · ");
+  const ofChannels = [value, ...more_values].map(
+    (one, i) => typeof one === "number" && `${nameOfChannel(drawnChannels.value[i])} ${formatNumber(one, 5)}`,
+  );
+  return [...(more_values.length > 0 ? ofChannels : [main]), fused, name].filter(Boolean).join(" · ");
 });
 
 const timings = computed(() => {
@@ -59,7 +66,7 @@ export function StatusBar(): JSX.Element {
 }
 
 export function Timeline(): JSX.Element | null {
-  const count = series.value?.frames ?? 1;
+  const { noun, count, index, frameAt } = timeline.value;
   if (count < 2) return null;
   return (
     <div class="timeline">
@@ -71,14 +78,14 @@ export function Timeline(): JSX.Element | null {
       />
       <input
         type="range"
-        aria-label="Frame"
+        aria-label={noun}
         min={0}
         max={count - 1}
-        value={frame.value}
-        onInput={(event) => navigate({ frame: event.currentTarget.valueAsNumber })}
+        value={index}
+        onInput={(event) => navigate({ frame: frameAt(event.currentTarget.valueAsNumber) })}
       />
       <output aria-live="off">
-        Frame {frame.value + 1} / {count}
+        {noun} {index + 1} / {count}
       </output>
       <NumberField
         label="Frames/s"

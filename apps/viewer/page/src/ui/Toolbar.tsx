@@ -7,7 +7,7 @@ import { resetViews } from "../model/navigation";
 import { chooseFiles } from "../model/open_files";
 import { patientLine } from "../model/privacy";
 import { saveSession } from "../model/session";
-import { hidesPatient, history, isReady, panel, series, showsSeries, tool } from "../model/state";
+import { details, hidesPatient, history, isReady, panel, series, showsSeries, tool } from "../model/state";
 import { redo, undo, updateWorkspace } from "../model/state";
 import { IconButton } from "./controls";
 import { Icon, type IconName } from "./Icon";
@@ -111,13 +111,15 @@ export function Toolbar(): JSX.Element {
         <IconButton icon="reset" label="Reset views" hint="R" onClick={resetViews} />
       </div>
       <p class="patient">{hides ? "Patient details hidden" : series.value && patientLine(series.value)}</p>
-      <IconButton
-        icon={hides ? "hidden" : "shown"}
-        label="Hide patient details"
-        hint="H"
-        pressed={hides}
-        onClick={() => updateWorkspace({ hide_patient: !hides })}
-      />
+      {(hides || !details.value.is_microscopy) && (
+        <IconButton
+          icon={hides ? "hidden" : "shown"}
+          label="Hide patient details"
+          hint="H"
+          pressed={hides}
+          onClick={() => updateWorkspace({ hide_patient: !hides })}
+        />
+      )}
       <IconButton icon="help" label="Keys and mouse" hint="?" onClick={() => (dialog.value = "help")} />
       <IconButton
         icon="panel"

@@ -29,7 +29,9 @@ LoadResult load_slices(const DicomSlices& slices, const LoadOptions& options, Io
                        image->window->level * factor(middle_slice(slices))};
   if (options.suv) metadata.unit = "SUV";
   const Placement placement = placement_of(slices);
-  LoadResult result{Stack::allocate(file->voxel_type, placement.extent(), placement.geometry(), metadata)};
+  const SliceRange wanted = job.wanted_slices(placement);
+  LoadResult result{
+      Stack::allocate(file->voxel_type, placement.extent(), placement.geometry(), metadata, {.only = wanted})};
 
   DecodeOutcome decoded;
   std::vector<std::filesystem::path> paths;
@@ -39,10 +41,9 @@ LoadResult load_slices(const DicomSlices& slices, const LoadOptions& options, Io
     for (int z = 0; z < std::ssize(slices); ++z) {
       const auto [slope, intercept] = slices[z].image->rescale;
       edit.set_rescale(z, {slope * factor(slices[z]), intercept * factor(slices[z])});
-      buffers.push_back(edit.bytes(z));
+      buffers.push_back(wanted.contains(z) ? edit.bytes(z) : std::span<std::byte>());
       paths.push_back(slices[z].file->source.path);
     }
-    const SliceRange wanted = job.wanted_slices(placement);
     const int first = std::clamp<int>(wanted.first, 0, slices.size());
     const DicomSlices some(slices.begin() + first,
                            slices.begin() + std::clamp<int>(wanted.end(), first, slices.size()));

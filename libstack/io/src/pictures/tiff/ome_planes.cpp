@@ -55,7 +55,12 @@ class OmePlaneMap {
     PictureShape& shape = volume_.shape;
     shape.spacing_mm = image_.spacing_mm;
     shape.warnings.insert(shape.warnings.end(), image_.warnings.begin(), image_.warnings.end());
-    if (axes_.channels * samples > 1) shape.warnings.push_back(channels_warning(axes_.channels * samples));
+    // Frames that are numbered anew are no longer in step with the channels, unless the last time points are missing.
+    const std::int64_t frames = std::ssize(volume_.planes) / axes_.slices;
+    if ((missing.empty() || missing.front() == frames) && frames % (axes_.channels * samples) == 0) {
+      volume_.channels = axes_.channels * samples;
+      shape.stated_channels = image_.channels;
+    }
     if (!missing.empty()) {
       shape.warnings.push_back(text("this series leaves out ", missing.size() * samples, " of its ",
                                     axes_.frames() * samples, " frames for lack of slices, first frame ",

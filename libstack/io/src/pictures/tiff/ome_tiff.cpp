@@ -134,7 +134,6 @@ class OmeGrouping {
     for (std::size_t i = 0; i < dataset.volumes.size(); ++i) {
       TiffVolume& volume = dataset.volumes[i];
       if (xml.images.size() == 1 && home.has_one_page() && volume.files == std::vector{home.tiff} && !is_shared) {
-        std::erase(volume.shape.warnings, channels_warning(volume.shape.channels));
         pictures_.push_back({home.source, "TIFF", read_tiff_picture, volume.shape});
         break;
       }

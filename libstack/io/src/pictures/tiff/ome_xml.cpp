@@ -4,6 +4,7 @@
 #include <cmath>
 #include <pugixml.hpp>
 
+#include "channels.hpp"
 #include "pictures/tiff/description_values.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
@@ -62,6 +63,20 @@ void count_from_zero(OmeImage& image, std::int64_t OmeTiffData::*first, std::int
   image.warnings.push_back(text("its OME-XML seems to count First", axis, " from 1, and is read so"));
 }
 
+// A Channel element stands for each of its samples. Its colour is red, green, blue and alpha in a signed integer.
+std::vector<ChannelInfo> read_ome_channels(pugi::xml_node pixels) {
+  std::vector<ChannelInfo> channels;
+  for (const pugi::xml_node node : children_named(pixels, "Channel")) {
+    const pugi::xml_attribute name = node.attribute(*node.attribute("Name").value() != '\0' ? "Name" : "Fluor");
+    const ChannelInfo channel{0, printable(trimmed(name.value())),
+                              rgb_of(static_cast<std::uint32_t>(node.attribute("Color").as_llong()) >> 8U)};
+    if (std::ssize(channels) < max_channels)
+      channels.insert(channels.end(), std::clamp(node.attribute("SamplesPerPixel").as_int(), 1, max_channels), channel);
+  }
+  if (channels.empty()) channels.push_back({.color = {}});
+  return channels;
+}
+
 OmeImage read_ome_image(pugi::xml_node node, pugi::xml_node pixels) {
   OmeImage image{.name = printable(trimmed(node.attribute("Name").value())),
                  .size = {static_cast<int>(count_attribute(pixels, "SizeX", 0)),
@@ -78,6 +93,7 @@ OmeImage read_ome_image(pugi::xml_node node, pugi::xml_node pixels) {
   image.spacing_mm = {size_mm("PhysicalSizeX"), size_mm("PhysicalSizeY"), size_mm("PhysicalSizeZ")};
   if (!std::isnormal(image.spacing_mm.x) || !std::isnormal(image.spacing_mm.y)) image.spacing_mm = {};
 
+  image.channels = read_ome_channels(pixels);
   for (const pugi::xml_node data : children_named(pixels, "TiffData")) image.tiff_data.push_back(read_tiff_data(data));
   count_from_zero(image, &OmeTiffData::first_z, image.axes.slices, 'Z');
   count_from_zero(image, &OmeTiffData::first_c, image.axes.channels, 'C');

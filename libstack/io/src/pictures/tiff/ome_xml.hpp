@@ -34,6 +34,8 @@ struct OmeImage {
   Vec3 spacing_mm;
   std::vector<std::string> warnings;
   std::vector<OmeTiffData> tiff_data;
+  /// As `PictureShape::stated_channels`.
+  std::vector<ChannelInfo> channels;
 };
 
 struct OmeXml {

@@ -35,12 +35,11 @@ Series series_of_pages(const std::shared_ptr<const TiffFile>& file, const std::v
   const char sample_axis = file->metadata.sample_axis == '?' ? 'Z' : file->metadata.sample_axis;
   const auto samples_along = [&](char axis) { return axis == sample_axis ? shape.channels : 1; };
   const std::int64_t channels = axes.channels * samples_along('C');
-  if (channels > 1) shape.warnings.push_back(channels_warning(channels));
   if (file->full_pages > pages.size()) {
     shape.warnings.push_back(
         text("this volume leaves out ", counted(file->full_pages - pages.size(), "page"), " of another size or type"));
   }
-  TiffVolume volume{{file}, shape, axes.slices * samples_along('Z')};
+  TiffVolume volume{{file}, shape, axes.slices * samples_along('Z'), {}, channels};
   for (std::int64_t frame = 0; frame < channels * axes.times * samples_along('T'); ++frame) {
     const std::int64_t channel = frame % channels;
     const std::int64_t time = frame / channels;

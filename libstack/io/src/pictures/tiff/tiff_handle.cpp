@@ -137,6 +137,16 @@ std::uint32_t TiffHandle::block_count() const {
   return is_tiled() ? TIFFNumberOfTiles(tiff_) : TIFFNumberOfStrips(tiff_);
 }
 
+std::string_view TiffHandle::private_field(std::uint32_t tag, TIFFDataType type) const {
+  // libtiff registers a tag that it does not know as one with a count of 32 bits.
+  const TIFFField* known = TIFFFindField(tiff_, tag, type);
+  std::uint32_t count = 0;
+  const char* values = nullptr;
+  if (known == nullptr || TIFFFieldReadCount(known) != TIFF_VARIABLE2 || TIFFGetField(tiff_, tag, &count, &values) == 0)
+    return {};
+  return {values, std::size_t{count} * TIFFDataWidth(type)};
+}
+
 std::vector<Rgb8> TiffHandle::palette() const {
   std::array<const std::uint16_t*, 3> map{};
   if (bits() > 8 || TIFFGetField(tiff_, TIFFTAG_COLORMAP, map.data(), &map[1], &map[2]) == 0) return {};

@@ -42,6 +42,10 @@ class TiffHandle {
     return otherwise;
   }
   [[nodiscard]] std::string_view description() const { return field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""); }
+  /// The values of a private tag, in the host's byte order. Empty unless it is there with this type.
+  [[nodiscard]] std::string_view private_field(std::uint32_t tag, TIFFDataType type) const;
+  /// Empty if the page has none.
+  [[nodiscard]] std::vector<Rgb8> palette() const;
   [[nodiscard]] bool is_big_endian() const { return TIFFIsBigEndian(tiff_) != 0; }
   [[nodiscard]] bool is_thumbnail() const {
     return (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
@@ -70,7 +74,6 @@ class TiffHandle {
   [[nodiscard]] std::uint32_t block_count() const;
   [[nodiscard]] bool has_raw_values() const;
   [[nodiscard]] bool is_direct(const PictureShape& shape) const;
-  [[nodiscard]] std::vector<Rgb8> palette() const;
   std::size_t read_file(std::span<std::byte> buffer);
   void note_warning(std::string_view module, const std::string& warning);
   [[noreturn]] void fail() const;

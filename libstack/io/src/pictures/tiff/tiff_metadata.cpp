@@ -5,15 +5,38 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "channels.hpp"
 #include "input_limits.hpp"
 #include "pictures/tiff/description_values.hpp"
+#include "pictures/tiff/imagej_channels.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
 namespace {
 
-void read_imagej(std::string_view description, const Vec3& per_unit, TiffMetadata& metadata) {
+// `own_range` is from the description, and serves a lone channel. Ranges are of the stored numbers.
+void read_imagej_look(const TiffHandle& tiff, const std::optional<Window>& own_range, TiffMetadata& metadata) {
+  constexpr std::uint32_t counts_tag = 50838;
+  constexpr std::uint32_t blocks_tag = 50839;
+  std::vector<ChannelInfo>& channels = metadata.channels;
+  channels = read_imagej_channels(tiff.private_field(counts_tag, TIFF_LONG), tiff.private_field(blocks_tag, TIFF_BYTE),
+                                  std::min<std::int64_t>(metadata.axes.channels, max_channels));
+  if (channels.size() == 1) {
+    const std::vector<Rgb8> palette = tiff.palette();
+    channels.front() = {.color = palette.empty() ? channels.front().color : palette.back(),
+                        .window = own_range ? own_range : channels.front().window};
+  }
+  for (ChannelInfo& channel : channels) {
+    if (!channel.window) continue;
+    const auto end = [&](double side) {
+      return metadata.rescale.apply(channel.window->level + side * channel.window->width);
+    };
+    channel.window = window_between(end(-0.5), end(0.5));
+  }
+}
+
+void read_imagej(const TiffHandle& tiff, std::string_view description, const Vec3& per_unit, TiffMetadata& metadata) {
   std::map<std::string, std::string_view> fields;
   for (const std::string_view line : split(description, "\r\n")) {
     if (const std::size_t at = line.find('='); at != std::string_view::npos)
@@ -36,6 +59,9 @@ void read_imagej(std::string_view description, const Vec3& per_unit, TiffMetadat
   if (fields["cf"] == "0" && line.slope != 0) metadata.rescale = line;
   if (!fields["cf"].empty() && fields["cf"] != "0")
     metadata.warnings.emplace_back("ImageJ's calibration curve is not applied; the values are as stored");
+  const auto range = parse_numbers(text(fields["min"], " ", fields["max"]), " ");
+  read_imagej_look(tiff, range && range->size() == 2 ? window_between(range->front(), range->back()) : std::nullopt,
+                   metadata);
 }
 
 // Takes the axes that run across pages, the fastest first, with "?" for each letter that is unknown.
@@ -119,7 +145,7 @@ TiffMetadata::TiffMetadata(const TiffHandle& tiff) {
   });
   // The name may follow a byte order mark.
   if (lower_case(description.substr(0, 10)).find("imagej") != std::string::npos && description.find('=') < 12) {
-    read_imagej(description, per_unit, *this);
+    read_imagej(tiff, description, per_unit, *this);
   } else {
     if (unit != RESUNIT_NONE && !is_default_dpi) {
       const double unit_mm = unit == RESUNIT_INCH ? 25.4 : 10;
@@ -133,6 +159,7 @@ TiffMetadata::TiffMetadata(const TiffHandle& tiff) {
 
 PictureShape TiffMetadata::complete(PictureShape shape) const {
   shape.spacing_mm = spacing_mm;
+  shape.stated_channels = channels;
   if (shape.type != SampleType::rgb8) shape.rescale = rescale;
   shape.warnings.insert(shape.warnings.end(), warnings.begin(), warnings.end());
   if (sample_axis == '?' && shape.channels > 1) {

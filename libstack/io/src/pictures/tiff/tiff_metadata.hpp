@@ -46,6 +46,8 @@ struct TiffMetadata {
   PlaneAxes axes;
   /// What the samples of a pixel are: "Z", "C" or "T", or "?" if they are probably slices.
   char sample_axis = 'C';
+  /// As `PictureShape::stated_channels`.
+  std::vector<ChannelInfo> channels;
 };
 
 }  // namespace lamina::detail

@@ -81,7 +81,10 @@ LoadResult load_planes(const TiffVolume& volume, VolumeHeader header, const Load
   if (as_labels) header.type = SampleType::uint8;
   PaletteLabels labels;
   std::map<int, TiffPlaneReader> readers;
-  for (const TiffPlane& plane : planes) readers[plane.file].expect_plane();
+  const SliceRange wanted = job.wanted_slices({header.geometry(), header.extent});
+  for (int z = 0; z < std::ssize(planes); ++z) {
+    if (wanted.contains(z)) readers[planes[z].file].expect_plane();
+  }
   const bool in_order = is_one_raw_file && !first.source.is_on_disk();
   LoadResult result = fill_stack(header, job, in_order, [&](int z, std::span<std::byte> samples) {
     const TiffPlane& plane = planes[z];
@@ -103,8 +106,8 @@ LoadResult load_planes(const TiffVolume& volume, VolumeHeader header, const Load
 }  // namespace
 
 Series series_of(TiffVolume volume) {
-  const VolumeHeader header =
-      header_of_pictures("TIFF", volume.shape, volume.slices, std::ssize(volume.planes) / volume.slices);
+  const VolumeHeader header = header_of_pictures("TIFF", volume.shape, volume.slices,
+                                                 std::ssize(volume.planes) / volume.slices, volume.channels);
   const FileSource& first = volume.files.front()->source;
   Series series = describe_volume(header, first, first);
   series.files.clear();

@@ -24,13 +24,11 @@ struct TiffVolume {
   std::int64_t slices = 1;
   /// Slice after slice, and then frame after frame.
   std::vector<TiffPlane> planes;
+  /// The frames count through these first.
+  std::int64_t channels = 1;
 };
 
 /// Throws `FileError`, or `Unsupported` past a limit.
 [[nodiscard]] Series series_of(TiffVolume volume);
-
-[[nodiscard]] inline std::string channels_warning(std::int64_t channels) {
-  return text("its ", channels, " channels are frames, counted before time");
-}
 
 }  // namespace lamina::detail

@@ -1,9 +1,10 @@
 // The Cut panel: table removal, crop box, clip plane and lasso.
 import type { JSX } from "preact";
+import { paneTitle } from "../../model/axes";
 import { keepsInside } from "../../input/drafts";
 import { moveCropFace } from "../../input/handles";
 import { mayBeCt } from "../../model/defaults";
-import { pluralized, formatLength, titleOf } from "../../model/format";
+import { pluralized, formatLength } from "../../model/format";
 import { PANES, type PaneName, type Settings } from "../../model/schema";
 import { updateWorkspace, edit, details, navigation, settings, showsCrop, tool } from "../../model/state";
 import { AXES, along, dot, extentAlong, scale, type Vec } from "../../model/vec";
@@ -67,7 +68,7 @@ function ClipControls({ clip }: { clip: NonNullable<Settings["clip"]> }): JSX.El
             title="Put the plane there, through the crosshair"
             onClick={() => edit({ clip: clipAlong(pane) })}
           >
-            {pane === "3d" ? "View" : titleOf(pane)}
+            {pane === "3d" ? "View" : paneTitle(pane)}
           </button>
         ))}
       </div>

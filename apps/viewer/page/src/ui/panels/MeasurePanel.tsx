@@ -1,6 +1,7 @@
 // The Measure panel: the measuring tools, and the list of measurements.
 import { batch } from "@preact/signals";
 import type { JSX } from "preact";
+import { frameCaption } from "../../model/channels";
 import {
   changeMeasurement,
   exportCsv,
@@ -11,7 +12,7 @@ import {
 } from "../../model/measurements";
 import { jumpTo, orientPlane } from "../../model/navigation";
 import type { Measurement } from "../../model/schema";
-import { updateWorkspace, maximized, navigate, series, tool, type Tool } from "../../model/state";
+import { updateWorkspace, maximized, navigate, tool, type Tool } from "../../model/state";
 import { ToggleGroup, IconButton, Section } from "../controls";
 
 function show({ frame, plane, forward, up, points_mm }: Measurement, index: number): void {
@@ -26,7 +27,6 @@ function show({ frame, plane, forward, up, points_mm }: Measurement, index: numb
 
 export function MeasurePanel(): JSX.Element {
   const all = measurements.value;
-  const isTimeSeries = (series.value?.frames ?? 1) > 1;
   return (
     <Section title="Measurements">
       <ToggleGroup<Tool>
@@ -47,7 +47,7 @@ export function MeasurePanel(): JSX.Element {
           />
           <IconButton icon="crosshair" label={`Go to ${one.name}`} onClick={() => show(one, index)} />
           <IconButton icon="close" label={`Remove ${one.name}`} onClick={() => removeMeasurement(index)} />
-          <p>{[...measurementLabels(one), ...(isTimeSeries ? [`Frame ${one.frame + 1}`] : [])].join("\n")}</p>
+          <p>{[...measurementLabels(one), frameCaption(one.frame)].filter(Boolean).join("\n")}</p>
         </div>
       ))}
       {all.length > 0 && (

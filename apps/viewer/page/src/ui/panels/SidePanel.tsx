@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { PANELS } from "../../model/schema";
 import { updateWorkspace, isReady, panel, seriesId } from "../../model/state";
 import { ToggleGroup } from "../controls";
+import { ChannelControls } from "./ChannelControls";
 import { CutPanel } from "./CutPanel";
 import { LayersPanel } from "./LayersPanel";
 import { MeasurePanel } from "./MeasurePanel";
@@ -12,6 +13,7 @@ import { VolumeControls } from "./VolumeControls";
 const CONTENTS = {
   look: (
     <>
+      <ChannelControls />
       <SliceControls />
       <VolumeControls />
     </>

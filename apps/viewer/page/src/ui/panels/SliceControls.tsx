@@ -1,5 +1,6 @@
 // The slice controls of the Look panel: window and level, colour map, slab and plane alignment.
 import type { JSX } from "preact";
+import { channelSettings } from "../../model/channels";
 import { WINDOW_PRESETS, mayBeCt } from "../../model/defaults";
 import { formatLength, niceFloor } from "../../model/format";
 import { alignPlanes } from "../../model/navigation";
@@ -21,17 +22,14 @@ function setSuv(suv: boolean): void {
   });
 }
 
-export function SliceControls(): JSX.Element {
-  const { window, color_map, inverted, slab, suv } = settings.value;
-  const { corners_mm } = details.value.geometry;
-  const thickest_mm = niceFloor(length(sub(corners_mm[0], corners_mm[7])) / 4);
+function WindowControls(): JSX.Element {
+  const { window, color_map, inverted, suv } = settings.value;
   const presets: [string, Window][] = [
     ["Default", details.value.windows.slice],
     ...(mayBeCt(details.value) ? WINDOW_PRESETS : []),
   ];
-  const isPlain = slab.thickness_mm === 0;
   return (
-    <Section title="Slices">
+    <>
       {series.value?.has_suv && <Switch label="Body-weight SUV" value={suv} onChange={setSuv} />}
       <div class="buttons three" role="group" aria-label="Window presets">
         {presets.map(([name, preset], i) => (
@@ -49,6 +47,18 @@ export function SliceControls(): JSX.Element {
       <WindowFields value={window} onChange={(value) => edit({ window: value })} />
       <Select label="Colours" value={color_map} options={COLOR_MAPS} onChange={(value) => edit({ color_map: value })} />
       <Switch label="Invert" value={inverted} onChange={(value) => edit({ inverted: value })} />
+    </>
+  );
+}
+
+export function SliceControls(): JSX.Element {
+  const { slab } = settings.value;
+  const { corners_mm } = details.value.geometry;
+  const thickest_mm = niceFloor(length(sub(corners_mm[0], corners_mm[7])) / 4);
+  const isPlain = slab.thickness_mm === 0;
+  return (
+    <Section title="Slices">
+      {!channelSettings.value && <WindowControls />}
       <Slider
         label="Slab"
         value={slab.thickness_mm}
@@ -71,9 +81,11 @@ export function SliceControls(): JSX.Element {
           <button type="button" onClick={() => alignPlanes("scan")}>
             Scan
           </button>
-          <button type="button" onClick={() => alignPlanes("patient")}>
-            Patient
-          </button>
+          {!details.value.is_microscopy && (
+            <button type="button" onClick={() => alignPlanes("patient")}>
+              Patient
+            </button>
+          )}
         </div>
       </div>
     </Section>

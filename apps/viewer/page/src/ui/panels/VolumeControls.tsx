@@ -1,6 +1,8 @@
 // The 3D controls of the Look panel: render mode, presets, transfer function, shading and view direction.
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
+import { sideLetters } from "../../model/axes";
+import { channelSettings } from "../../model/channels";
 import { presetSettings, presetsFor } from "../../model/defaults";
 import { exportTransferFunction } from "../../model/exports";
 import { niceFloor, titleOf, withUnit } from "../../model/format";
@@ -9,7 +11,6 @@ import { chooseFiles } from "../../model/open_files";
 import { presetPreview } from "../../model/previews";
 import { MODES } from "../../model/schema";
 import { edit, details, settings } from "../../model/state";
-import { orientationLetters } from "../../model/vec";
 import { ToggleGroup, ColorField, Section, PercentSlider, Slider, Switch, WindowFields } from "../controls";
 import { SIDES } from "../panes/OrientationCube";
 import { TransferEditor } from "./TransferEditor";
@@ -90,9 +91,25 @@ function CinematicControls(): JSX.Element {
   );
 }
 
-function ModeControls(): JSX.Element {
+function ChannelOpacity(): JSX.Element {
+  const { channel_opacity } = settings.value;
+  // A root spreads out the low opacities, which affect the image most.
+  return (
+    <Slider
+      label="Opacity"
+      value={Math.cbrt(channel_opacity)}
+      range={[0.1, 1]}
+      step={0.01}
+      text={withUnit(100 * channel_opacity, "%", 2)}
+      onChange={(root) => edit({ channel_opacity: root ** 3 }, "channel opacity")}
+    />
+  );
+}
+
+function ModeControls(): JSX.Element | null {
   const { mode, isovalue, projection_windows } = settings.value;
   const { histogram, unit } = details.value;
+  if (channelSettings.value) return mode === "mip" || mode === "minip" || mode === "mean" ? null : <ChannelOpacity />;
   if (mode === "composite" || mode === "cinematic") return <TransferControls />;
   if (mode === "iso") {
     return (
@@ -115,14 +132,21 @@ function ModeControls(): JSX.Element {
 
 export function VolumeControls(): JSX.Element {
   const { mode, lighting, orthographic, background } = settings.value;
+  const isMicroscopy = details.value.is_microscopy;
+  const isLight = channelSettings.value !== null;
   return (
     <Section title="3D">
       <div class="three">
-        <ToggleGroup label="Mode" value={mode} options={MODES} onChange={(value) => edit({ mode: value })} />
+        <ToggleGroup
+          label="Mode"
+          value={mode}
+          options={MODES.filter((one) => !isLight || one !== "iso")}
+          onChange={(value) => edit({ mode: value })}
+        />
       </div>
       <ModeControls />
       {mode === "cinematic" && <CinematicControls />}
-      {(mode === "composite" || mode === "iso") && (
+      {!isLight && (mode === "composite" || mode === "iso") && (
         <Switch
           label="Shading"
           value={lighting.enabled}
@@ -145,11 +169,11 @@ export function VolumeControls(): JSX.Element {
             <button
               type="button"
               key={name}
-              title={`From ${name}`}
-              aria-label={`From ${name}`}
+              title={`From ${isMicroscopy ? sideLetters(side) : name}`}
+              aria-label={`From ${isMicroscopy ? sideLetters(side) : name}`}
               onClick={() => lookFrom(side)}
             >
-              {orientationLetters(side)}
+              {sideLetters(side)}
             </button>
           ))}
         </div>

@@ -1,12 +1,14 @@
 // A pane's captions, orientation letters, scale bar and slice slider. Captions describe the frame on screen.
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
+import { paneTitle } from "../../model/axes";
+import { frameCaption } from "../../model/channels";
 import { pluralized, formatLength, formatNumber, niceFloor, titleOf } from "../../model/format";
 import type { PaneCamera } from "../../model/camera";
 import { goToSlice } from "../../model/navigation";
 import { slicesAlong } from "../../model/planes";
 import type { PaneName, PlaneName, Settings, Window } from "../../model/schema";
-import { details, navigation, series, settings } from "../../model/state";
+import { details, navigation, settings } from "../../model/state";
 import { streams, type ShownFrame } from "../../model/frame_stream";
 import { AXES, areParallel, dot, scale, orientationLetters } from "../../model/vec";
 
@@ -25,6 +27,20 @@ function volumeCaption({ scene, quality }: ShownFrame): string {
   if (!scene.cinematic) return titleOf(scene.mode);
   const paths = quality === "quick" ? "preview" : `${scene.cinematic.samples} / ${cinematic.samples} paths`;
   return mode === "cinematic" ? `Cinematic\n${paths}` : "";
+}
+
+function LevelCaption({ report: { pyramid } }: Pick<ShownFrame, "report">): JSX.Element | null {
+  if (!pyramid) return null;
+  const { level, best_level, sharp_level } = pyramid;
+  const remark =
+    level > best_level
+      ? ", sharpening…"
+      : level > sharp_level
+        ? ", limited by the cache"
+        : level === 0
+          ? ", full resolution"
+          : "";
+  return <span class={level > sharp_level ? "level reduced" : "level"}>{`\nLevel ${level}${remark}`}</span>;
 }
 
 function OrientationLetters({ camera }: { camera: PaneCamera }): JSX.Element {
@@ -51,16 +67,18 @@ function ScaleBar({ camera }: { camera: PaneCamera }): JSX.Element {
 
 export function Captions({ pane }: { pane: PaneName }): JSX.Element {
   const shown = streams[pane].shown.value;
-  const title = <strong>{titleOf(pane)}</strong>;
+  const title = <strong>{paneTitle(pane)}</strong>;
   if (!shown) return <p class="caption top-left">{title}</p>;
   const { camera, scene, content } = shown;
-  const window = scene.window as Window | undefined;
+  const window = scene.channel ? undefined : (scene.window as Window | undefined);
+  const time = frameCaption(content.volume.frame);
   return (
     <>
       <p class="caption top-left">
         {title} <span class="number">{pane === "3d" ? volumeCaption(shown) : sliceCaption(shown)}</span>
         {shown.report.reduction > 1 && <span class="reduced">{`\nReduced copy, 1:${shown.report.reduction}`}</span>}
-        {(series.value?.frames ?? 1) > 1 && `\nFrame ${content.volume.frame + 1}`}
+        {time && `\n${time}`}
+        <LevelCaption report={shown.report} />
       </p>
       {details.value.has_orientation && <OrientationLetters camera={camera} />}
       {window && (
@@ -81,7 +99,7 @@ export function SliceSlider({ plane }: { plane: PlaneName }): JSX.Element {
     <input
       class="slices"
       type="range"
-      aria-label={`${titleOf(plane)} slice`}
+      aria-label={`${paneTitle(plane)} slice`}
       tabIndex={-1}
       max={last.value}
       value={index.value}

@@ -1,8 +1,9 @@
 // The orientation cube in the 3D pane. Clicking a face views the volume from that side.
 import type { JSX } from "preact";
+import { sideLetters } from "../../model/axes";
 import { lookFrom } from "../../model/navigation";
 import { streams } from "../../model/frame_stream";
-import { cross, dot, scale, orientationLetters, type Vec } from "../../model/vec";
+import { cross, dot, scale, type Vec } from "../../model/vec";
 
 /** Each side's name, and its direction from the patient to the camera. */
 export const SIDES: [string, Vec][] = [
@@ -27,12 +28,12 @@ export function OrientationCube(): JSX.Element | null {
           <g
             key={name}
             role="button"
-            aria-label={`Face ${orientationLetters(side)}`}
+            aria-label={`Face ${sideLetters(side)}`}
             transform={placing}
             onClick={() => lookFrom(side)}
           >
             <rect x={-10} y={-10} width={20} height={20} fill-opacity={0.55 - 0.45 * dot(side, camera.forward)} />
-            <text>{orientationLetters(side)}</text>
+            <text class={sideLetters(side).length > 1 ? "axis" : undefined}>{sideLetters(side)}</text>
           </g>
         );
       })}

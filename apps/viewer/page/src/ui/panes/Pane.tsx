@@ -3,7 +3,8 @@ import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { attachPointer } from "../../input/pointer";
-import { capitalized, titleOf } from "../../model/format";
+import { paneTitle } from "../../model/axes";
+import { capitalized } from "../../model/format";
 import { toggleMaximized } from "../../model/navigation";
 import { redacted } from "../../model/privacy";
 import { paneSizes, pixelRatio } from "../../model/scenes";
@@ -52,7 +53,7 @@ export function Pane({ pane }: { pane: PaneName }): JSX.Element {
       ref={element}
       class={activePane.value === pane ? "pane active" : "pane"}
       role="application"
-      aria-label={`${titleOf(pane)} view`}
+      aria-label={`${paneTitle(pane)} view`}
       aria-busy={isBusy}
       data-pane={pane}
       data-tool={tool.value}
@@ -66,7 +67,7 @@ export function Pane({ pane }: { pane: PaneName }): JSX.Element {
       <i class="wait" data-shown={isBehind} />
       <IconButton
         icon={maximized.value ? "restore" : "maximize"}
-        label={maximized.value ? "Show all panes" : `Maximise ${titleOf(pane)}`}
+        label={maximized.value ? "Show all panes" : `Maximise ${paneTitle(pane)}`}
         hint="M"
         onClick={() => toggleMaximized(pane)}
       />

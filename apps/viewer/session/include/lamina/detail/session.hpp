@@ -30,6 +30,8 @@ struct PaneContent {
   std::optional<SeriesChoice> fused;
   bool remove_table = false;
   std::vector<Lasso> lassos;
+  /// The frames of `volume` that are drawn with it as channels. The scene has a style for each.
+  std::vector<int> more_channels;
 };
 
 /// One pane of a session file.
@@ -43,7 +45,8 @@ struct SavedPane {
 /// The index of the series with this id. Ignores the "-N" suffix that the viewer adds to tell two inputs apart.
 [[nodiscard]] std::optional<int> find_series(std::span<const SeriesInfo> series, std::string_view id);
 /// Describes a stack in memory as a catalog would describe a series.
-[[nodiscard]] SeriesInfo series_info_of(const Stack& stack, std::string description);
+[[nodiscard]] SeriesInfo series_info_of(const Stack& stack, std::string description,
+                                        std::span<const Stack> more_channels = {});
 
 /// These throw `InvalidArgument`, naming the key.
 [[nodiscard]] SeriesChoice read_choice(const JsonFields& fields);

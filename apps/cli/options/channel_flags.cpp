@@ -1,0 +1,66 @@
+#include "options/channel_flags.hpp"
+
+#include <algorithm>
+
+#include "lamina/detail/ascii.hpp"
+#include "lamina/detail/text.hpp"
+#include "options/parsing.hpp"
+
+namespace lamina::cli {
+
+ChannelLook::ChannelLook(std::string_view parts) {
+  constexpr std::string_view gamma_key = "gamma=";
+  for (const std::string_view part : split(parts, ':')) {
+    const bool is_gamma = part.starts_with(gamma_key);
+    const bool is_color = !is_gamma && part.find(',') == std::string_view::npos && !color && !range;
+    if (is_gamma ? gamma.has_value() : !is_color && range.has_value())
+      throw InvalidArgument(detail::text(detail::quoted_text(parts), " is not of the form #RRGGBB:MIN,MAX:gamma=G"));
+    if (is_gamma) {
+      gamma = parse_number(part.substr(gamma_key.size()));
+    } else if (is_color) {
+      color = parse_color(part);
+    } else {
+      range = parse_range(part);
+    }
+  }
+}
+
+void ChannelLook::apply(std::optional<ChannelStyle>& channel, std::optional<Window>& window,
+                        const ChannelInfo& own) const {
+  if (!channel) channel = style_of(own);
+  channel->color = color.value_or(channel->color);
+  channel->gamma = gamma.value_or(channel->gamma);
+  if (range) window = range;
+}
+
+ChannelArgument ChannelArgument::parse(std::string_view value) {
+  const std::size_t colon = value.find(':');
+  const std::string_view first = detail::trimmed(value.substr(0, colon));
+  if (first.empty() || first.starts_with('#'))
+    throw InvalidArgument(detail::text(detail::quoted_text(value), " is not of the form ", channel_flag_form));
+  ChannelArgument channel;
+  if (first.find_first_not_of("-0123456789") == std::string_view::npos) {
+    channel.number = parse_index(first);
+  } else {
+    channel.name = first;
+  }
+  if (colon != std::string_view::npos) channel.look = ChannelLook(value.substr(colon + 1));
+  return channel;
+}
+
+int channel_named(const SeriesInfo& series, const std::string& name) {
+  const auto is_named = [&](const ChannelInfo& one) {
+    return detail::lower_case(one.name) == detail::lower_case(name);
+  };
+  const auto count = std::ranges::count_if(series.channels, is_named);
+  if (count == 1) return std::ranges::find_if(series.channels, is_named)->index;
+  std::string names;
+  for (const ChannelInfo& channel : series.channels) {
+    if (!channel.name.empty())
+      names += detail::text(names.empty() ? "; it has " : ", ", channel.index, " ", channel.name);
+  }
+  throw InvalidArgument(detail::text("the series has ", count == 0 ? "no channel" : "several channels", " named ",
+                                     detail::quoted_text(name), names.empty() ? "; give a number" : names));
+}
+
+}  // namespace lamina::cli

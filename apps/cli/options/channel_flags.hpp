@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lamina/io.hpp"
+#include "lamina/scene.hpp"
+
+namespace lamina::cli {
+
+inline constexpr const char* channel_flag_form = "N|NAME[:#RRGGBB][:MIN,MAX][:gamma=G]";
+
+/// The colour, range and gamma that follow a channel's number, each of which may be left out.
+struct ChannelLook {
+  ChannelLook() = default;
+  /// Reads parts that are separated by colons. Throws `InvalidArgument`.
+  explicit ChannelLook(std::string_view parts);
+
+  /// Makes `channel` that of `own` if it is unset, and then applies what was given.
+  void apply(std::optional<ChannelStyle>& channel, std::optional<Window>& window, const ChannelInfo& own) const;
+
+  std::optional<Color> color;
+  std::optional<Window> range;
+  std::optional<double> gamma;
+};
+
+/// One --channel.
+struct ChannelArgument {
+  /// Throws `InvalidArgument`.
+  [[nodiscard]] static ChannelArgument parse(std::string_view value);
+
+  /// Unset until a name is looked up.
+  std::optional<int> number;
+  std::string name;
+  ChannelLook look;
+};
+
+/// The number of the series' channel with this name, in any letter case. Throws `InvalidArgument`, listing the names.
+[[nodiscard]] int channel_named(const SeriesInfo& series, const std::string& name);
+
+}  // namespace lamina::cli

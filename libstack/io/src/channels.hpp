@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lamina/metadata.hpp"
+
+// What the readers share for an image's channels. In what a file states, a black colour stands for none.
+namespace lamina::detail {
+
+/// `count` channels with their numbers, and with default colours where the file has none. Empty past `max_channels`.
+[[nodiscard]] std::vector<ChannelInfo> complete_channels(std::vector<ChannelInfo> stated, std::int64_t count);
+
+[[nodiscard]] inline Rgb8 rgb_of(std::uint32_t bits) {
+  return {static_cast<std::uint8_t>(bits >> 16U), static_cast<std::uint8_t>(bits >> 8U),
+          static_cast<std::uint8_t>(bits)};
+}
+
+/// Unset unless `low` is below `high`, and both are of a size that a scene allows.
+[[nodiscard]] std::optional<Window> window_between(double low, double high);
+
+}  // namespace lamina::detail
