@@ -10,7 +10,6 @@ dependencies:
   - nibabel
   - openmpi
   - pkg-config
-  - pytest
   - rapidcheck
   - scipy
   # VTK's CMake package does not load without it.

@@ -92,10 +92,12 @@ find_conda_tool() {
   return 1
 }
 
-# use_environment build|test|package: makes build-conda/NAME from conda-forge if it is out of date, and activates it.
+# use_environment build|test|package|peers: makes build-conda/NAME from conda-forge if it is stale, and activates it.
 use_environment() {
   local files=("$root/environment.yml") specs alone
+  [[ $1 != peers ]] || files=()
   [[ $1 == build ]] || files+=("$root/packaging/environment-$1.yml")
+  [[ $1 != test ]] || files+=("$root/packaging/environment-peers.yml")
   # The tools differ in how they take several files, but not in how they take packages.
   mapfile -t specs < <(sed -sn '/^dependencies:/,$s/^  - //p' "${files[@]}")
   # Such a package takes the place of the one with its name, and is installed by itself.
@@ -120,7 +122,7 @@ use_environment() {
   set +eu
   for script in "$environment"/etc/conda/activate.d/*.sh; do
     # shellcheck disable=SC1090
-    source "$script" >/dev/null
+    [[ ! -e $script ]] || source "$script" >/dev/null
   done
   set -eu
 }

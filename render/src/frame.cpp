@@ -66,6 +66,7 @@ FrameReport Frame::report() const {
   report.backend = source_->base_report.backend;
   report.reason = source_->base_report.reason;
   report.reduction = source_->base_report.reduction;
+  report.pyramid = source_->base_report.pyramid;
   report.warnings = source_->base_report.warnings;
   return report;
 }

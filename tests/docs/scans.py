@@ -76,12 +76,32 @@ def nrrd(voxels):
             ).encode() + voxels.astype("<i2").tobytes()
 
 
-def tiff(image):
-    height, width = image.shape
-    tags = {256: width, 257: height, 258: 16, 262: 1, 273: 8, 279: 2 * image.size}
-    return (struct.pack("<2sHI", b"II", 42, 8 + 2 * image.size) + image.astype("<u2").tobytes()
-            + struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
-            + bytes(4))
+def tiff(images, description=b""):
+    """One page, after whose pixels ImageJ's description may promise more."""
+    height, width = images.shape[-2:]
+    content = images.astype("<u2").tobytes() + struct.pack("<II", 2, 1) + description
+    tags = {256: width, 257: height, 258: 16, 262: 1, 273: 8, 279: 2 * width * height}
+    entries = [(tag, 4, 1, tags[tag]) for tag in tags]
+    if description:
+        resolution = 8 + 2 * images.size
+        entries += [(270, 2, len(description), resolution + 8), (282, 5, 1, resolution), (283, 5, 1, resolution)]
+    return (struct.pack("<2sHI", b"II", 42, 8 + len(content)) + content + struct.pack("<H", len(entries))
+            + b"".join(struct.pack("<HHII", *entry) for entry in sorted(entries)) + bytes(4))
+
+
+def hyperstack(*channels):
+    depth = len(channels[0])
+    counts = f"images={len(channels) * depth}\nchannels={len(channels)}\nslices={depth}"
+    return tiff(np.stack(channels, axis=1), f"ImageJ=1.54\n{counts}\nunit=micron\nspacing=0.5\n\0".encode())
+
+
+def ome_zarr(voxels):
+    axes = [{"name": name, "type": "space", "unit": "micrometer"} for name in "zyx"]
+    level = {"path": "0", "coordinateTransformations": [{"type": "scale", "scale": [1, 1, 1]}]}
+    array = {"zarr_format": 2, "shape": voxels.shape, "chunks": voxels.shape, "dtype": "<u2", "order": "C",
+             "compressor": None, "fill_value": 0}
+    return {".zattrs": json.dumps({"multiscales": [{"version": "0.4", "axes": axes, "datasets": [level]}]}).encode(),
+            "0": {".zarray": json.dumps(array).encode(), "0.0.0": voxels.astype("<u2").tobytes()}}
 
 
 def zipped(files):
@@ -118,6 +138,8 @@ def make_inputs(phantom):
         "fmri.nii.gz": nifti([voxels + 1000, voxels + 1200], origin),
         "huge.nrrd micro-ct.nrrd": nrrd(voxels),
         "cells": {f"z{z}.tif": tiff(image + 1100) for z, image in enumerate(voxels)},
+        "cells.tif": hyperstack(voxels + 1100, voxels[:, ::-1] + 1100),
+        "embryo.ome.zarr": ome_zarr(voxels + 1100),
         "session.lamina.json": session(),
     }
     return {name: content for names, content in kinds.items() for name in names.split()}

@@ -150,6 +150,8 @@ def expect_not_blank(pixels):
 def expect_output(path):
     if "{" in path.name:
         assert list(path.parent.glob(f"*{path.suffix}"))
+    elif path.suffix in (".nii", ".gz", ".nrrd", ".mha", ".zarr"):
+        run("lamina", "info", path)
     elif path.is_dir():
         pictures = [file for file in path.iterdir() if file.suffix in PICTURES]
         assert pictures, f"{path} has no pictures"
@@ -158,8 +160,6 @@ def expect_output(path):
         first = path if path.exists() else path.with_stem(f"{path.stem}-0000")
         grey = run(*f"ffmpeg -v error -i {first} -f rawvideo -pix_fmt gray -".split()).stdout
         expect_not_blank(np.frombuffer(grey, np.uint8))
-    elif path.suffix in (".nii", ".gz", ".nrrd", ".mha"):
-        run("lamina", "info", path)
     else:
         assert path.stat().st_size > 0
 

@@ -1,4 +1,4 @@
-set(targets bridge dicom headers labels packed scene session slicer_vp viewer)
+set(targets bridge dicom headers labels packed scene session slicer_vp viewer zarr)
 
 # Without libFuzzer they are only compiled, which keeps them in step with the libraries and in the linter's sight.
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)

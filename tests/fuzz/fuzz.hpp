@@ -16,6 +16,7 @@ void scene(std::string_view input);
 void session(std::string_view input);
 void slicer_vp(std::string_view input);
 void viewer(std::string_view input);
+void zarr(std::string_view input);
 
 /// Aborts unless the rule holds.
 void require(bool holds, std::string_view rule, std::string_view evidence = "");

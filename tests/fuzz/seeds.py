@@ -8,6 +8,7 @@ import json
 import random
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -195,10 +196,56 @@ def viewer():
                          text({"id": 1, "type": "open_drop", "drop": "a1", "name": "ct"})])
 
 
+def zarr_array(dice, version, shape):
+    """The metadata of an array of 16-bit voxels, and the name and the bytes of its first file."""
+    chunk = [dice.randint(1, 2) for _ in shape]
+    plain = dice.randbytes(2 * 2 ** sum(size - 1 for size in chunk))
+    # These two hold their bytes as they are: a raw block of zstd, and blosc with its flag for a plain copy.
+    zstd = b"\x28\xb5\x2f\xfd\x20" + bytes([len(plain)]) + (8 * len(plain) + 1).to_bytes(3, "little") + plain
+    blosc = struct.pack("<4B3I", 2, 1, 2, 2, len(plain), len(plain), len(plain) + 16) + plain
+    codec, encoded = dice.choice([("zstd", zstd), ("blosc", blosc), ("zlib", zlib.compress(plain)), (None, plain)])
+    if version == 2:
+        array = {"zarr_format": 2, "shape": shape, "chunks": chunk, "dtype": dice.choice(["<u2", ">i2"]),
+                 "fill_value": 3, "order": dice.choice("CF"), "filters": None, "compressor": codec and {"id": codec}}
+        return array, ".".join("0" * len(shape)), encoded
+    codecs = [{"name": "transpose", "configuration": {"order": dice.sample(range(len(shape)), len(shape))}},
+              {"name": "bytes", "configuration": {"endian": "big"}}, *([{"name": codec}] if codec else [])]
+    if dice.random() < 0.6:
+        codecs = [{"name": "sharding_indexed", "configuration": {
+            "chunk_shape": chunk, "codecs": codecs, "index_codecs": ["bytes"], "index_location": "end"}}]
+        chunk, encoded = [*chunk[:-1], 2 * chunk[-1]], encoded + struct.pack("<2Q2q", 0, len(encoded), -1, -1)
+    array = {"zarr_format": 3, "node_type": "array", "shape": shape, "data_type": "uint16", "fill_value": 0,
+             "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk}}, "codecs": codecs,
+             "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}}}
+    return array, "/".join("c" + "0" * len(shape)), encoded
+
+
+def zarr_store(dice):
+    version, axes = dice.choice([2, 3]), dice.choice(["yx", "zyx", "cyx", "tczyx"])
+    named = [{"name": axis, "type": {"t": "time", "c": "channel"}.get(axis, "space"), "unit": "micrometer"}
+             for axis in axes]
+    transforms = [{"type": kind, kind: [2] * len(axes)} for kind in ("scale", "translation")]
+    image = {"multiscales": [{"axes": named, "datasets": [{"path": "0", "coordinateTransformations": transforms}] * 2}]}
+    image |= dice.choice([
+        {"omero": {"channels": [{"label": "a", "color": "FF8000", "window": {"start": 0, "end": 9}}]}},
+        {"image-label": {"colors": [{"label-value": 1, "rgba": [1, 2, 3, 4]}],
+                         "properties": [{"label-value": 2, "name": "b"}]}}])
+    own = {"format_version": 1, "modality": "CT", "orientation": {"x": [0, 1, 0], "y": [1, 0, 0], "z": [0, 0, 1]}}
+    folder, parent = dice.choice([("", {}), ("", {}), ("0/", {"bioformats2raw.layout": 3}), ("a/", {"labels": ["a"]}),
+                                  ("a/", {"well": {"images": [{"path": "a"}]}})])
+    array, name, encoded = zarr_array(dice, version, [dice.randint(1, 3) for _ in axes])
+    files = {f"{folder}0/{'.zarray' if version == 2 else 'zarr.json'}": text(array), f"{folder}0/{name}": encoded}
+    for place, ome in {"": parent, folder: image}.items():
+        group = {"zarr_format": 3, "node_type": "group", "attributes": {"ome": ome, "lamina": own}}
+        files[place + (".zattrs" if version == 2 else "zarr.json")] = text(ome if version == 2 else group)
+    return NEXT.join(name.encode() + b"\n" + content for name, content in files.items())
+
+
 def main(test_files, corpora):
     seeds = {"bridge": bridge(), "dicom": dicom(test_files), "headers": headers(test_files),
              "labels": labels(test_files), "packed": packed(), "scene": scene(), "session": session(),
-             "slicer_vp": slicer_vp(), "viewer": viewer()}
+             "slicer_vp": slicer_vp(), "viewer": viewer(),
+             "zarr": (zarr_store(random.Random(seed)) for seed in range(300))}
     for target, inputs in seeds.items():
         (corpora / target).mkdir(parents=True, exist_ok=True)
         for seed in inputs:

@@ -22,7 +22,8 @@ lamina_add_tests(io
   nrrd_test.cpp
   other_volumes_test.cpp
   real_scans_test.cpp
-  save_test.cpp)
+  save_test.cpp
+  zarr_test.cpp)
 target_link_libraries(io_tests PRIVATE
   lamina::render lamina_test_files JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 target_include_directories(io_tests PRIVATE .)

@@ -25,9 +25,13 @@ TEST_F(Catalogs, ListSeriesApartWithTheLargestFirst) {
   }
   const Catalog catalog = Catalog::open(folder());
   ASSERT_EQ(catalog.series().size(), 2U);
-  EXPECT_THAT(catalog.series()[0],
-              FieldsAre("large", "DICOM", "CT", VoxelType::int16, Extent{4, 3, 2}, 1, is_at(1, 1, 3), 2,
-                        testing::IsEmpty(), "", testing::IsEmpty(), false, testing::_, FieldsAre("", "", ""), false));
+  const SeriesInfo& info = catalog.series()[0];
+  EXPECT_THAT(
+      std::tie(info.description, info.format, info.modality, info.voxel_type, info.extent, info.frames, info.spacing_mm,
+               info.file_count, info.warnings, info.unit, info.labels, info.has_suv, info.patient, info.has_palette,
+               info.channels, info.levels),
+      FieldsAre("large", "DICOM", "CT", VoxelType::int16, Extent{4, 3, 2}, 1, is_at(1, 1, 3), 2, testing::IsEmpty(), "",
+                testing::IsEmpty(), false, FieldsAre("", "", ""), false, testing::IsEmpty(), testing::IsEmpty()));
   EXPECT_EQ(values_of(catalog.load({.threads = 1}).stack), counting(24));
   EXPECT_EQ(values_of(catalog.load({.series = 1}).stack), counting(12, 100));
 }

@@ -1,6 +1,7 @@
 lamina_add_tests(render
   acceleration_test.cpp
   bricks_test.cpp
+  channels_test.cpp
   cinematic_test.cpp
   closed_form_test.cpp
   embedding_test.cpp
@@ -11,6 +12,7 @@ lamina_add_tests(render
   outputs_test.cpp
   packet_test.cpp
   pictures.cpp
+  pyramid_test.cpp
   random_scenes_test.cpp
   renderer_test.cpp
   residency_test.cpp

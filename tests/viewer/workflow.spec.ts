@@ -214,7 +214,7 @@ test("a bad file or session names its fault and loses nothing", async ({ open, p
   const good = await viewer.download(() => viewer.menu("Save", "Session"));
   const file = (name, content) => (writeFileSync(test.info().outputPath(name), content), test.info().outputPath(name));
   const changed = (from, to) => good.bytes.toString().replaceAll(from, to);
-  const later = file("later.json", changed('"format_version":1', '"format_version":2'));
+  const later = file("later.json", changed('"format_version":1', '"format_version":3'));
   for (const [path, words] of [
     [file("short.nrrd", readFileSync(scan("balls.nrrd")).subarray(0, 9000)), "short.nrrd ends after"],
     [later, "use a later release"],

@@ -23,11 +23,11 @@ lamina_status lamina_scene_preset(const char* name, lamina_scene** scene) {
 }
 
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene) {
-  return c::create(scene, [&] { return lamina::default_scene(LAMINA_REQUIRED(stack)->metadata); });
+  return c::create(scene, [&] { return lamina::default_scene(LAMINA_REQUIRED(stack)->stack.metadata()); });
 }
 
 lamina_status lamina_scene_opening(const lamina_stack* stack, lamina_scene** scene) {
-  return c::create(scene, [&] { return lamina::opening_scene(LAMINA_REQUIRED(stack)->metadata); });
+  return c::create(scene, [&] { return lamina::opening_scene(LAMINA_REQUIRED(stack)->stack.metadata()); });
 }
 
 lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene) {

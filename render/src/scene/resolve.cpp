@@ -111,12 +111,15 @@ Window within_limits(const Window& window) {
   return {std::clamp(window.width, 1e-30, 1e30), std::clamp(window.level, -1e30, 1e30)};
 }
 
-// Many programs store the whole range of 16 bits for a 12-bit camera, whose picture would then be black.
-std::optional<Window> stated_channel_window(const InputStack& input, const Summarize& summarize) {
-  const std::optional<ChannelInfo>& channel = input.snapshot.metadata().channel;
-  if (!channel || !channel->window) return std::nullopt;
-  const bool is_too_wide = channel->window->width == UINT16_MAX && summarize(input).peak < UINT16_MAX / 8.0;
-  return is_too_wide ? std::nullopt : channel->window;
+// Many programs store the whole range of 16 bits for a 12-bit camera, whose picture would then be black. And a range
+// that lies below even the background would make a MIP one flat colour.
+std::optional<Window> stated_channel_window(Mode mode, const InputStack& input, const Summarize& summarize) {
+  const std::optional<Window> stated = input.snapshot.metadata().channel.value_or(ChannelInfo{}).window;
+  if (!stated || (stated->width != UINT16_MAX && mode != Mode::mip)) return stated;
+  const ValueSummary values = summarize(input);
+  const bool is_too_wide = stated->width == UINT16_MAX && values.peak < UINT16_MAX / 8.0;
+  const bool is_too_low = values.background > stated->level + stated->width / 2;
+  return !values.is_constant() && (is_too_wide || is_too_low) ? std::nullopt : stated;
 }
 
 template <class Style>
@@ -124,7 +127,7 @@ void choose_appearance(Style& style, Mode mode, const InputStack& input, const S
   // A channel's opacity refers to the distance of the scene's transfer function.
   if (!uses_window(mode) && (!style.channel || std::is_same_v<Style, Scene>))
     choose_material(style, mode, input, summarize);
-  if (style.channel && !style.window) style.window = stated_channel_window(input, summarize);
+  if (style.channel && !style.window) style.window = stated_channel_window(mode, input, summarize);
   if (style.window || !(style.channel || (uses_window(mode) && mode != Mode::xray))) return;
   // A channel keeps one window in a slice, a MIP and in 3D. The preset `auto` has no opacity, and is also for a CT that
   // is not calibrated.

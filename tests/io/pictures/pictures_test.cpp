@@ -276,7 +276,7 @@ TEST_F(Pictures, ADeepColorPngKeepsItsBitsAsThreeChannels) {
   const Catalog catalog = Catalog::open(
       write("a.png", png_of(PNG_FORMAT_LINEAR_RGB, {2, 1}, stored_as<std::uint16_t>({4095, 0, 257, 1, 65'535, 3}))));
   ASSERT_EQ(catalog.series()[0].frames, 3);
-  EXPECT_THAT(catalog.series()[0].warnings, Contains(HasSubstr("3 channels are frames")));
+  EXPECT_EQ(catalog.series()[0].channel_count(), 3);
   EXPECT_THAT(values_of(catalog.load().stack), ElementsAre(4095, 1));
   EXPECT_THAT(values_of(catalog.load({.frame = 1}).stack), ElementsAre(0, 65'535));
   EXPECT_THAT(values_of(catalog.load({.frame = 2}).stack), ElementsAre(257, 3));
