@@ -9,7 +9,6 @@ from __future__ import annotations
 import importlib
 import itertools
 import re
-import resource
 import statistics
 import subprocess
 import sys
@@ -102,7 +101,8 @@ def browse(store: Path) -> None:
         lamina.render(image, plane=("xy", "xz", "yz")[step % 3], camera=camera)
         if step % 6 == 0:
             lamina.render(image, size=(512, 512), camera={**camera, "direction": [step / 60, 0, 1]})
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+    # Not from getrusage, whose peak includes that of the parent.
+    print(int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1024)
 
 
 def time_pictures(store: Path, rounds: int) -> None:

@@ -129,6 +129,8 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   const int reduction = proxy ? proxy->reduction : 1;
   if (proxy) inputs.front().image = detail::placed(proxy->stack, proxy->stack.snapshot(), scene.transform);
   full.step_mm = full.step_mm.value() * reduction;
+  // The members of a team hold the slices that the scene's own step reads.
+  if (!state.options.team) full.step_mm = detail::slice_step_mm(full, inputs).value_or(*full.step_mm);
 
   detail::CastPlan plan = detail::make_cast_plan(
       full, inputs,

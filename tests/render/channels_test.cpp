@@ -46,6 +46,18 @@ TEST_P(Channels, TakeTheirColoursAndRangesFromTheirMetadata) {
   EXPECT_THAT(pixel(frame, 6, 4), ElementsAre(near(127.5), 0, 0, 255));
 }
 
+TEST_P(Channels, AMipFromAboveIsTheMaximumOfTheSlices) {
+  for (const int depth : {1, 2, 5, 6}) {
+    Stack stack = stack_of(VoxelType::uint8, {8, 8, depth}, {.spacing_mm = {1, 1, 3}},
+                           [&](Vec3 p) { return static_cast<int>(p.x) % depth == std::lround(p.z / 3) ? 200 : 0; });
+    stack.edit().set_metadata({.has_orientation = false, .channel = {{0, "", {255, 255, 255}, Window{255, 127.5}}}});
+    Scene scene = small_opening_scene(stack);
+    scene.camera.height_mm = 8;
+    const Frame frame = render(stack, scene);
+    for (int x = 0; x < 8; ++x) EXPECT_THAT(pixel(frame, x, 4)[0], near(200)) << depth << " " << x;
+  }
+}
+
 TEST(ChannelRanges, AStatedOneGivesWayIfThePictureWouldBeBlackOrAllSaturated) {
   const auto top_for = [](double left, double right, double stated_top) {
     const Stack stack = channel_of(left, right, {.window = Window{stated_top, stated_top / 2}});

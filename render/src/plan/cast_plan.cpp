@@ -65,7 +65,10 @@ ray::Shading make_shading(const Scene& scene, const Placement& placement) {
 void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, const PlanOptions& options) {
   const Placement& main = inputs.front().image.placement();
   const Placement::Bounds bounds = bounds_of(inputs);
-  const Vec3 center_mm = main.to_patient((bounds.low + bounds.high) / 2);
+  Vec3 center = (bounds.low + bounds.high) / 2;
+  // Samples lie half a step from the centre, which must then be between two slices.
+  if (scene.step_mm == slice_step_mm(scene, inputs)) center.z = std::floor(center.z) + 0.5;
+  const Vec3 center_mm = main.to_patient(center);
   const double step_voxels = largest_of(units_per_mm(main)) * scene.step_mm.value();
   const Cinematic& cinematic = scene.cinematic;
   for (const XrayPose& pose : options.poses) plan.view_sources.push_back(xray_source(scene, pose, main, center_mm));
@@ -242,6 +245,24 @@ OccupancyKey CastPlan::occupancy_key(const ray::BrickGrid& grid) const {
                            each.volume.field.bricks.halo});
   }
   return key;
+}
+
+std::optional<double> slice_step_mm(const Scene& scene, const InputVolumes& inputs) {
+  const Placement& main = inputs.front().image.placement();
+  if (!scene.channel || scene.mode != Mode::mip || scene.camera.projection != Projection::orthographic || scene.crop ||
+      !scene.clip_planes.empty())
+    return std::nullopt;
+  const auto is_on_grid = [&](const InputStack& input) {
+    return input.placement().is_regular() && input.placement().extent() == main.extent() &&
+           !map_between(main, input.placement());
+  };
+  for (const InputVolume& input : inputs) {
+    if (!is_on_grid(input.image) || (input.mask && !is_on_grid(*input.mask))) return std::nullopt;
+  }
+  const Vec3 along = main.to_grid_direction(normalized(scene.camera.direction));
+  // No ray may drift by more than a hundredth of a voxel.
+  if (std::hypot(along.x, along.y) * main.extent().depth >= 0.01 * std::abs(along.z)) return std::nullopt;
+  return 1 / std::abs(along.z);
 }
 
 CastPlan make_cast_plan(const Scene& scene, const InputVolumes& inputs, const PlanOptions& options) {

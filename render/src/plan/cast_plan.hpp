@@ -77,6 +77,10 @@ struct PlanOptions {
   std::function<std::shared_ptr<const SliceTables>(const InputStack&)> tables_of;
 };
 
+/// For a MIP of channels straight through their slices: the distance between those. Values are linear between slices,
+/// so one sample in each finds the maximum exactly, and with a fraction of the usual samples.
+[[nodiscard]] std::optional<double> slice_step_mm(const Scene& scene, const InputVolumes& inputs);
+
 /// For a resolved scene. Throws `InvalidArgument` or `Unsupported` for options that do not suit it.
 [[nodiscard]] CastPlan make_cast_plan(const Scene& scene, const InputVolumes& inputs, const PlanOptions& options);
 
