@@ -15,7 +15,7 @@ add_executable(lamina-bench
   command_line.cpp labels/labels_bench.cpp
   load/growth_bench.cpp load/growth_cases.cpp load/growth_dicom.cpp load/growth_pictures.cpp
   load/load_bench.cpp load/load_files.cpp render/case_bench.cpp render/case_stacks.cpp render/cases.cpp
-  render/instruction_set.cpp render/render_bench.cpp render/render_output.cpp resample/resample_bench.cpp
+  render/cinematic_bench.cpp render/instruction_set.cpp render/render_bench.cpp render/render_output.cpp resample/resample_bench.cpp
   slabs/slab_bench.cpp upload/host_stages.cpp upload/upload_bench.cpp)
 lamina_configure_target(lamina-bench)
 # Without a GPU it times the uploader's private staging code.

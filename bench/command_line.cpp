@@ -225,10 +225,13 @@ void add_render(CLI::App& app, RenderArguments& arguments) {
   add_number(command, "--frames", settings.frames, "Frames in one orbit (default 36 on the GPU, 6 on the CPU)", 1,
              100'000);
   add_number(command, "--threads", settings.threads, "Thread limit (default: all cores)", 0, 4096);
-  command.add_option("--scenes", settings.scenes, "bone, haze, mip or cinematic (default: all; CPU: the first three)")
+  command
+      .add_option(
+          "--scenes", settings.scenes,
+          "bone, haze, mip, cinematic, cinematic-mask or cinematic-labels (default: the first four; CPU: three)")
       ->delimiter(',')
       ->option_text("NAME,...")
-      ->check(CLI::IsMember({"bone", "haze", "mip", "cinematic"}));
+      ->check(CLI::IsMember({"bone", "haze", "mip", "cinematic", "cinematic-mask", "cinematic-labels"}));
   std::string cases_help = "Time these beside their baselines, and no scene unless --scenes names it:";
   for (const std::string& name : case_names()) cases_help += " " + name;
   command.add_option("--cases", settings.cases, cases_help)

@@ -1,10 +1,12 @@
 lamina_add_library(render
   src/cpu/cpu_caster.cpp
   src/cpu/host_bricks.cpp
+  src/cpu/host_light.cpp
   src/cpu/host_volumes.cpp
   src/cpu/packet/kernels.cpp
   src/cuda/device_bricks.cpp
   src/cuda/device_frame.cpp
+  src/cuda/device_light.cpp
   src/cuda/device_scene.cpp
   src/cuda/gpu_caster.cpp
   src/cuda/kernel_choice.cpp
@@ -18,6 +20,8 @@ lamina_add_library(render
   src/plan/cast_geometry.cpp
   src/plan/cast_plan.cpp
   src/plan/inputs.cpp
+  src/plan/light_plan.cpp
+  src/plan/path_plan.cpp
   src/plan/pyramid_parts.cpp
   src/plan/slabs.cpp
   src/plan/slice_tables.cpp
@@ -26,6 +30,7 @@ lamina_add_library(render
   src/plan/view_region.cpp
   src/plan/volume_plan.cpp
   src/renderer.cpp
+  src/scene/automatic_transfer.cpp
   src/scene/camera.cpp
   src/scene/color_map.cpp
   src/scene/names.cpp
@@ -52,8 +57,8 @@ set_source_files_properties(src/cpu/packet/kernels.cpp PROPERTIES SKIP_UNITY_BUI
   COMPILE_OPTIONS "-ffp-contract=fast;-Wno-missing-braces;$<$<CXX_COMPILER_ID:GNU>:${gcc_vector_options}>")
 lamina_add_kernels(lamina_render
   src/cuda/brick_kernels.cu src/cuda/composite_kernels.cu
-  src/cuda/general_kernels.cu src/cuda/path_kernels.cu src/cuda/projection_kernels.cu)
+  src/cuda/general_kernels.cu src/cuda/lamp_kernels.cu src/cuda/path_kernels.cu src/cuda/projection_kernels.cu)
 
-foreach(preset bone soft-tissue vessels lung)
+foreach(preset bone soft-tissue vessels lung skin muscle airways clean-bone angiography mr-brain mr-angiography pet)
   lamina_embed(lamina_render "${PROJECT_SOURCE_DIR}/data/presets/${preset}.json")
 endforeach()

@@ -15,11 +15,14 @@ struct CaseName {
   std::string_view baseline;
 };
 
-constexpr std::array<CaseName, 17> all_cases{{{"plain", ""},
+constexpr std::array<CaseName, 20> all_cases{{{"plain", ""},
                                               {"mask", "plain"},
                                               {"labels", "plain"},
                                               {"fused", "plain"},
                                               {"all-layers", "plain"},
+                                              {"shadows", "plain"},
+                                              {"shadows-mask", "mask"},
+                                              {"shadows-labels", "labels"},
                                               {"gradient-opacity", "plain"},
                                               {"iso", "plain"},
                                               {"uneven", "plain"},
@@ -124,6 +127,7 @@ class CaseMaker {
     Scene scene = preset("bone");
     scene.size = size_;
     if (name == "gradient-opacity") scene.transfer_function.gradient_opacity = {{0, 0.2}, {100, 1}};
+    scene.shadows = name.starts_with("shadows");
     if (name == "iso") scene.mode = Mode::iso;
     if (name.starts_with("mip")) scene.mode = Mode::mip;
     if (name == "mean") {
@@ -142,7 +146,7 @@ class CaseMaker {
     const bool has_all = name == "all-layers";
     Layers layers;
     if (has_all || name.ends_with("mask")) layers.mask = once(kept_.mask, body_mask);
-    if (has_all || name == "labels") layers.labels = once(kept_.labels, organ_labels);
+    if (has_all || name.ends_with("labels")) layers.labels = once(kept_.labels, organ_labels);
     if (has_all || name == "fused") layers.fused = once(kept_.fused, organ_uptake);
     return layers;
   }

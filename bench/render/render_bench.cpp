@@ -12,6 +12,7 @@
 #include "lamina/png.hpp"
 #include "machine.hpp"
 #include "render/case_bench.hpp"
+#include "render/cinematic_bench.hpp"
 #include "render/instruction_set.hpp"
 #include "render/psnr.hpp"
 #include "render/render_output.hpp"
@@ -22,10 +23,6 @@ namespace lamina::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr double converged_psnr_db = 35;
-// The converged picture has this many times the samples, so that its own noise counts for little.
-constexpr int converged_factor = 16;
 
 // One turn about the long axis.
 std::vector<Camera> orbit_of(Camera camera, int frames) {
@@ -106,32 +103,6 @@ class RenderBench {
             {"note", note}};
   }
 
-  /// Finds how many samples come close enough to the converged picture, and times a frame of that many.
-  [[nodiscard]] Json measure_cinematic() const {
-    Scene scene = scene_named("cinematic");
-    Scene converged = scene;
-    converged.cinematic.seed += 1;
-    std::optional<Frame> noisy;
-    std::optional<Frame> smooth;
-    double psnr = 0;
-    for (int samples = 1; psnr < converged_psnr_db && samples * converged_factor <= max_cinematic_samples;
-         samples += 1 + samples / 8) {
-      scene.cinematic.samples = samples;
-      converged.cinematic.samples = samples * converged_factor;
-      noisy = renderer_.render(stack_, scene, {.refine = noisy});
-      smooth = renderer_.render(stack_, converged, {.refine = smooth});
-      psnr = psnr_db(noisy->pixels(), smooth->pixels());
-    }
-    save("cinematic", noisy->pixels());
-    save("cinematic-converged", smooth->pixels());
-    std::vector<double> times(3);
-    for (double& time : times) time = time_frame(renderer_, stack_, scene);
-    return {{"median_ms", summarize(times).median_ms},
-            {"samples", scene.cinematic.samples},
-            {"converged_samples", converged.cinematic.samples},
-            {"psnr_db", psnr}};
-  }
-
  private:
   [[nodiscard]] Scene scene_named(std::string_view name) const {
     return reference_scene(name, stack_, settings_.size.value());
@@ -210,8 +181,8 @@ void run_render_bench(const Stack& scan, const RenderSettings& chosen) {
                {"scenes", Json::array()},
                {"peers", Json::array()}};
   for (const std::string& name : settings.scenes) {
-    if (name == "cinematic") {
-      json["cinematic"] = bench.measure_cinematic();
+    if (name.starts_with("cinematic")) {
+      json[name] = measure_cinematic(name, stack, renderer, settings);
       continue;
     }
     const Json own = bench.measure_scene(name);

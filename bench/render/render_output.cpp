@@ -54,6 +54,16 @@ void print_peers(const Json& peers) {
   for (const std::string& note : notes) fmt::print("\n{}\n", note);
 }
 
+void print_cinematic(const std::string& name, const Json& still) {
+  fmt::print("\n{}, against {} samples of another seed\n", name, still["converged_samples"].get<int>());
+  for (const auto& [title, row] : {std::pair("a still", &still),
+                                   {"without the denoiser", &still["unfiltered"]},
+                                   {"each frame of an orbit", &still["orbit"]}}) {
+    fmt::print("  {:<24}{:9.1f} ms for {:3} samples, at {:.1f} dB\n", title, number(*row, "median_ms"),
+               (*row)["samples"].get<int>(), number(*row, "psnr_db"));
+  }
+}
+
 }  // namespace
 
 void print_render_tables(const Json& results) {
@@ -64,11 +74,8 @@ void print_render_tables(const Json& results) {
              results["avx2"] == true ? " (CPU limited to AVX2)" : "", picture[0].get<int>(), picture[1].get<int>(),
              size[0].get<int>(), size[1].get<int>(), size[2].get<int>(), results["frames"].get<int>());
   if (!results["scenes"].empty()) print_scenes(results["scenes"]);
-  if (results.contains("cinematic")) {
-    const Json& row = results["cinematic"];
-    fmt::print("\ncinematic: {:.1f} ms for {} samples, which are {:.1f} dB from {} samples of another seed\n",
-               number(row, "median_ms"), row["samples"].get<int>(), number(row, "psnr_db"),
-               row["converged_samples"].get<int>());
+  for (const auto& item : results.items()) {
+    if (item.key().starts_with("cinematic")) print_cinematic(item.key(), item.value());
   }
   if (!results["cases"].empty()) print_cases(results["cases"]);
   print_peers(results["peers"]);

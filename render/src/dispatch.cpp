@@ -2,8 +2,10 @@
 
 #include <cstring>
 
+#include "lamina/cores.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/memory.hpp"
+#include "ray/path_image.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -27,14 +29,28 @@ std::uint64_t resident_bytes_of(const Snapshot& snapshot) {
   return resident_bytes(snapshot.voxel_type(), snapshot.extent());
 }
 
-void append_band(HostFrame& whole, FrameStorage& band, const CastPlan& plan) {
-  const std::size_t count = static_cast<std::size_t>(plan.size.width) * plan.size.height;
+// The most pixels of a band that takes no more than so much memory for its paths.
+std::int64_t most_band_pixels(const CastPlan& plan, std::uint64_t bytes) {
+  if (plan.samples == 0) return max_device_pixels;
+  const std::size_t each =
+      ray::PathPlanes::bytes_per_pixel(plan.denoises) + (plan.denoises ? sizeof(ray::LightEstimate) : 0);
+  return std::min<std::int64_t>(max_device_pixels, static_cast<std::int64_t>(bytes / each));
+}
+
+// Appends so many rows, from the first that `whole` lacks.
+void append_band(HostFrame& whole, FrameStorage& band, const CastPlan& plan, int rows) {
+  const auto width = static_cast<std::size_t>(plan.size.width);
+  const std::size_t count = width * plan.size.height;
   const std::size_t first = whole.packed.size();
+  const auto append = [&](auto& to, auto from) {
+    if (from.empty()) return;
+    const auto kept = from.subspan(first - width * plan.cast.top, width * rows);
+    to.reserve(count);
+    to.insert(to.end(), kept.begin(), kept.end());
+  };
+  append(whole.packed, band.pixels());
+  append(whole.depths_mm, band.depths());
   const std::size_t band_count = band.pixels().size();
-  whole.packed.reserve(count);
-  whole.packed.insert(whole.packed.end(), band.pixels().begin(), band.pixels().end());
-  whole.depths_mm.reserve(band.depths().empty() ? 0 : count);
-  whole.depths_mm.insert(whole.depths_mm.end(), band.depths().begin(), band.depths().end());
   whole.planes.resize(count * plan.value_planes);
   for (int plane = 0; plane < plan.value_planes; ++plane)
     std::ranges::copy(band.values().subspan(plane * band_count, band_count), &whole.planes[plane * count + first]);
@@ -57,9 +73,12 @@ std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, std::int64_t most_pi
   plan.cast.height = rows;
   if (rows == height) return cast_band();
   auto whole = std::make_shared<HostFrame>();
-  for (; plan.cast.top < height; plan.cast.top += rows) {
-    plan.cast.height = std::min(rows, height - plan.cast.top);
-    append_band(*whole, *cast_band(), plan);
+  // The denoiser reads beyond a band.
+  const int margin = plan.denoises ? ray::PathImagePass::reach : 0;
+  for (int top = 0; top < height; top += rows) {
+    plan.cast.top = std::max(0, top - margin);
+    plan.cast.height = std::min(height, top + rows + margin) - plan.cast.top;
+    append_band(*whole, *cast_band(), plan, std::min(rows, height - top));
   }
   return whole;
 }
@@ -226,9 +245,11 @@ Dispatcher::Source Dispatcher::cast_in_slabs(CastPlan& plan, const RenderRequest
   std::uint64_t plane_bytes = 0;
   for (const FieldPlan* field : slabs.streamed) plane_bytes += slice_bytes(field->input->snapshot);
   const std::uint64_t least_bytes = least_slab_bytes(plan, slabs.streamed, slabs.own);
+  const HostLight::Cells light = plan.shadow_casters ? cpu_.light_volume(plan) : nullptr;
   for (;; slabs.budget_bytes /= 2) {
     RenderRequest in_slabs = request;
     in_slabs.slabs = slabs;
+    if (light) in_slabs.light_cells = *light;
     const std::uint64_t budget = slabs.budget_bytes;
     // Each band sends the slabs again, so the partials get most of the room; but slabs of a few slices are mostly halo.
     const std::uint64_t for_slabs =
@@ -252,7 +273,9 @@ Dispatcher::Source Dispatcher::cast_on_gpu(CastPlan& plan, const RenderRequest& 
     return cast_in_slabs(plan, request, slabs);
   }
   try {
-    return cast_in_bands(plan, max_device_pixels, [&] { return gpu_->cast(request); });
+    // A third leaves room for the stack, and for the frame before.
+    return cast_in_bands(plan, most_band_pixels(plan, memory_for_stacks(plan.size) / 3),
+                         [&] { return gpu_->cast(request); });
   } catch (const AllocationFailure&) {
     // Others hold the memory that it was expected to have.
     const std::uint64_t half = resident_bytes_of(plan.main().snapshot) / 2;
@@ -301,9 +324,13 @@ Dispatcher::Source Dispatcher::cast(CastPlan& plan, const RenderRequest& request
   if (options_.team) {
     if (plan.cast.method == ray::Method::path_tracing)
       throw Unsupported("cinematic cannot be split among processes, as its light crosses all slabs");
+    if (plan.shadow_casters) throw Unsupported("shadows cannot be split among processes, as they cross all slabs");
     return cast_in_bands(plan, most_team_rays / partials_per_pixel(plan), [&] { return cast_with_team(request); });
   }
-  const auto on_cpu = [&] { return cast_in_bands(plan, max_device_pixels, [&] { return cpu_.cast(request); }); };
+  const auto on_cpu = [&] {
+    return cast_in_bands(plan, most_band_pixels(plan, plan.samples > 0 ? usable_memory_bytes() / 6 : 0),
+                         [&] { return cpu_.cast(request); });
+  };
   if (gpu_ && options_.backend == Backend::automatic && plan.cast.source.is_slice() && !plan.skips && !fits(plan))
     return with_backend(on_cpu(), Backend::cpu,
                         "the stack is larger than the GPU, and a slice needs few of its voxels");

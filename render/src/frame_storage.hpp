@@ -8,17 +8,23 @@
 #include "lamina/frame.hpp"
 #include "plan/cast_plan.hpp"
 #include "plan/slabs.hpp"
+#include "ray/path.hpp"
 
 namespace lamina::detail {
 
-/// The inputs of a cinematic frame. A later frame with an equal key can add its paths to that frame's.
-struct PathTraceKey {
-  Scene scene;  // with 1 sample
-  /// Of each volume and its mask, with its role.
-  std::vector<std::tuple<Role, bool, StackId, Version>> stacks;
+/// What a later cinematic frame must know of one whose paths it uses.
+struct PathRecord {
+  /// Its scene has 1 sample, and the denoiser on.
+  ContentKey content;
   std::shared_ptr<const void> renderer;
-
-  bool operator==(const PathTraceKey&) const = default;
+  Camera camera;
+  Size size;
+  int samples = 0;
+  bool is_denoised = false;
+  /// It was drawn after a `FrameOptions::previous`, and so has other paths than a still.
+  bool has_history = false;
+  ray::RaySource source;
+  ray::Illumination illumination;
 };
 
 /// The pixels and timings behind a `Frame`, in host or GPU memory. Safe to use from any thread.
@@ -37,12 +43,14 @@ class FrameStorage {
   /// All null for a frame in host memory.
   [[nodiscard]] virtual ray::Output on_device() const = 0;
 
+  /// Of a cinematic frame that was drawn whole; else null. They are where its back end has them.
+  ray::PathPlanes path_planes;
+
   // The renderer sets these before it hands the frame out.
   FrameReport base_report;
   bool has_depth = false;
   int value_planes = 0;
-  std::optional<PathTraceKey> path_key;
-  int samples = 0;
+  std::optional<PathRecord> path_record;
 };
 
 class HostFrame final : public FrameStorage {
@@ -57,7 +65,8 @@ class HostFrame final : public FrameStorage {
   std::vector<std::uint32_t> packed;
   std::vector<float> depths_mm;
   std::vector<float> planes;
-  std::vector<ray::Rgba> sums;
+  /// The memory of `path_planes`.
+  std::vector<ray::Rgba> paths;
   FrameReport times;
 };
 
@@ -82,9 +91,18 @@ struct RenderRequest {
   const CastPlan& plan;
   bool depth = false;
   std::stop_token stop;
-  /// A frame with the first paths of this one, from either back end.
-  const FrameStorage* earlier = nullptr;
+  /// A frame with the first paths of this one, and one to take a history from. They may be of either back end.
+  const FrameStorage* refined = nullptr;
+  const FrameStorage* previous = nullptr;
   std::optional<SlabRequest> slabs;
+  /// For slabs, which cannot build it: the frame's light volume.
+  std::span<const std::uint32_t> light_cells;
+
+  /// One of those frames, if it is of this back end and the picture is not drawn in bands.
+  template <class Storage>
+  [[nodiscard]] const Storage* if_whole(const FrameStorage* frame) const {
+    return plan.cast.height == plan.size.height ? dynamic_cast<const Storage*>(frame) : nullptr;
+  }
 
   void check_not_cancelled() const {
     if (stop.stop_requested()) throw Cancelled("the render was cancelled");

@@ -16,6 +16,7 @@ namespace {
 using detail::HostReader;
 
 Scene resolve_on_parts(Scene scene, detail::InputVolumes& inputs) {
+  if (scene.mode == Mode::cinematic) scene.mode = Mode::composite;
   detail::read_pyramid_parts(scene, inputs);
   return detail::resolve(scene, inputs);
 }

@@ -64,18 +64,31 @@ struct Renderer::State {
     return cached->tables;
   }
 
-  // Unset for a frame that keeps no paths.
-  [[nodiscard]] std::optional<detail::PathTraceKey> path_key_of(const Scene& scene,
-                                                                const detail::InputVolumes& inputs) const {
-    if (scene.mode != Mode::cinematic || std::int64_t{scene.size.width} * scene.size.height > max_device_pixels)
-      return std::nullopt;
-    detail::PathTraceKey key{.scene = scene, .renderer = identity};
-    key.scene.cinematic.samples = 1;
-    for (const auto& [image, mask, role, index] : inputs) {
-      key.stacks.emplace_back(role, false, image.snapshot.id(), image.snapshot.version());
-      if (mask) key.stacks.emplace_back(role, true, mask->snapshot.id(), mask->snapshot.version());
+  // Finds the earlier frame that a cinematic one can use, and returns what later ones must know of this one.
+  [[nodiscard]] detail::PathRecord link_paths(const Scene& scene, const detail::InputVolumes& inputs,
+                                              const detail::FrameStorage* refine, const detail::FrameStorage* previous,
+                                              detail::CastPlan& plan, detail::RenderRequest& request) const {
+    detail::ContentKey content(scene, inputs);
+    content.scene.cinematic.samples = 1;
+    content.scene.cinematic.denoise = true;
+    const auto record_of = [&](const detail::FrameStorage* frame) -> const detail::PathRecord* {
+      if (frame == nullptr || !frame->path_record) return nullptr;
+      return frame->path_record->renderer == identity && frame->path_record->content == content ? &*frame->path_record
+                                                                                                : nullptr;
+    };
+    const detail::PathRecord* coarse = record_of(refine);
+    const detail::PathRecord* last = record_of(previous);
+    ray::Illumination& light = plan.illumination.value();
+    if (coarse != nullptr && !coarse->has_history && coarse->camera == scene.camera && coarse->size == scene.size &&
+        coarse->samples < plan.samples) {
+      request.refined = refine;
+    } else if (last != nullptr && last->is_denoised && plan.denoises) {
+      request.previous = previous;
+      // Other paths, or the frames would all have the same noise.
+      light.first_path = last->illumination.first_path + last->samples;
     }
-    return key;
+    return {std::move(content),          identity,         scene.camera, scene.size, plan.samples, plan.denoises,
+            request.previous != nullptr, plan.cast.source, light};
   }
 
   const std::shared_ptr<const void> identity = std::make_shared<char>();
@@ -136,11 +149,11 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
       full, inputs,
       {state.options.backend == Backend::reference, options.depth, options.values, options.poses, options.far_depth_mm,
        [&](const detail::InputStack& input) { return state.tables_of(input); }});
-  std::optional<detail::PathTraceKey> path_key = state.path_key_of(full, inputs);
-  const detail::FrameStorage* earlier = options.refine ? options.refine->source_.get() : nullptr;
-  const bool refines =
-      earlier != nullptr && path_key && earlier->path_key == path_key && earlier->samples < plan.samples;
-  const detail::RenderRequest request{plan, options.depth, options.stop, refines ? earlier : nullptr};
+  detail::RenderRequest request{plan, options.depth, options.stop};
+  const auto storage_of = [](const std::optional<Frame>& frame) { return frame ? frame->source_.get() : nullptr; };
+  std::optional<detail::PathRecord> paths;
+  if (is_cinematic)
+    paths = state.link_paths(full, inputs, storage_of(options.refine), storage_of(options.previous), plan, request);
   request.check_not_cancelled();
 
   const std::shared_ptr<detail::FrameStorage> source = state.dispatcher.cast(plan, request);
@@ -154,8 +167,7 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   }
   source->has_depth = options.depth;
   source->value_planes = plan.value_planes;
-  source->path_key = std::move(path_key);
-  source->samples = plan.samples;
+  if (source->path_planes.light != nullptr) source->path_record = std::move(paths);
   return {plan.size, source};
 }
 

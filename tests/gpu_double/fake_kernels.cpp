@@ -6,8 +6,8 @@
 
 #include "buffer/linear_target.hpp"
 #include "buffer/voxel_kernels.hpp"
-#include "cuda/brick_kernels.hpp"
 #include "cuda/cast_kernels.hpp"
+#include "cuda/light_kernels.hpp"
 #include "download/tile_kernel.hpp"
 #include "gpu_double/fake_array.hpp"
 #include "packed/unpack_kernel.hpp"
@@ -56,18 +56,19 @@ auto by_name() {
 }  // namespace
 
 std::function<void()> emulate(const Launch& launch) {
-  static const auto kernels =
-      by_name<CopyKernel<SurfaceTarget>, CopyKernel<LinearTarget>, packed::UnpackKernel<SurfaceTarget>,
-              packed::UnpackKernel<LinearTarget>, DeviceCopyKernel<SurfaceTarget>, DeviceCopyKernel<LinearTarget>,
-              GatherKernel, SliceRangeKernel, download::TileKernel,
-              resampling::ResampleKernel<resampling::max_plain_taps>,
-              resampling::ResampleKernel<resampling::max_device_taps>, CompositeKernel<Generality::plain>,
-              CompositeKernel<Generality::one_volume>, CompositeKernel<Generality::any>,
-              ProjectionKernel<Generality::plain>, ProjectionKernel<Generality::one_volume>,
-              ProjectionKernel<Generality::any>, ProjectionKernel<Generality::channels>,
-              ProjectionKernel<Generality::common>, ProjectionKernel<Generality::layers>,
-              CompositeKernel<Generality::common>, CompositeKernel<Generality::layers>, PathKernel<Generality::plain>,
-              PathKernel<Generality::any>, RangeKernel, ClassifyKernel, DistancePassKernel, DistanceKernel>();
+  static const auto kernels = by_name<
+      CopyKernel<SurfaceTarget>, CopyKernel<LinearTarget>, packed::UnpackKernel<SurfaceTarget>,
+      packed::UnpackKernel<LinearTarget>, DeviceCopyKernel<SurfaceTarget>, DeviceCopyKernel<LinearTarget>, GatherKernel,
+      SliceRangeKernel, download::TileKernel, resampling::ResampleKernel<resampling::max_plain_taps>,
+      resampling::ResampleKernel<resampling::max_device_taps>, CompositeKernel<Generality::plain>,
+      CompositeKernel<Generality::one_volume>, CompositeKernel<Generality::any>, ProjectionKernel<Generality::plain>,
+      ProjectionKernel<Generality::one_volume>, ProjectionKernel<Generality::any>,
+      ProjectionKernel<Generality::channels>, ProjectionKernel<Generality::common>,
+      ProjectionKernel<Generality::layers>, CompositeKernel<Generality::common>, CompositeKernel<Generality::layers>,
+      PathKernel<Generality::plain>, PathKernel<Generality::common>, PathKernel<Generality::layers>,
+      PathKernel<Generality::any>, PathImageKernel, LampKernel<Generality::plain>, LampKernel<Generality::common>,
+      LampKernel<Generality::layers>, OpticalDepthKernel, LightKernel, RangeKernel, ClassifyKernel, DistancePassKernel,
+      DistanceKernel>();
   const Grid& grid = launch.grid;
   if (grid.blocks_x == 0 || grid.blocks_y == 0 || grid.blocks_y > 65'535 || launch.argument.size() > 4096) {
     throw std::logic_error(std::string(launch.name) + " has a launch shape that CUDA refuses");

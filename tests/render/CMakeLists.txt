@@ -7,6 +7,7 @@ lamina_add_tests(render
   embedding_test.cpp
   lasso_test.cpp
   layers_test.cpp
+  lights_test.cpp
   modes_test.cpp
   orientation_test.cpp
   outputs_test.cpp

@@ -633,7 +633,8 @@ void lamina_downloader_release(lamina_downloader* downloader);
 
 /* An immutable description of a picture: camera, mode, colours and cuts. docs/scenes.md lists its JSON keys. */
 typedef struct lamina_scene lamina_scene;
-/* "auto", "bone", "soft-tissue", "vessels" or "lung". */
+/* "auto"; for CT "bone", "clean-bone", "soft-tissue", "muscle", "skin", "vessels", "angiography", "lung" or "airways";
+ * or "mr-brain", "mr-angiography" or "pet". */
 lamina_status lamina_scene_preset(const char* name, lamina_scene** scene);
 /* The preset that suits the stack, with the window left for each mode to choose. */
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene);
@@ -723,6 +724,8 @@ typedef struct lamina_frame_options {
   /* More label maps, for labels that overlap. Each counts as one of the 32 volumes. */
   int32_t more_label_count;
   const lamina_stack* const* more_labels;
+  /* For `cinematic` while the camera moves: the last frame, whose light is used again if nothing else has changed. */
+  const lamina_frame* previous;
 } lamina_frame_options;
 
 /* A copy of `base` with every automatic setting fixed, from the current voxels of the stack and the options' layers. */

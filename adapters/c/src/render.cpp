@@ -88,7 +88,8 @@ lamina_status lamina_render(lamina_renderer* renderer, const lamina_stack* stack
         .refine = given.refine != nullptr ? std::optional(given.refine->frame) : std::nullopt,
         .far_depth_mm = {given.far_depth_mm, given.far_depth_mm != nullptr ? pixels : 0},
         .values = given.values != 0,
-        .poses = poses};
+        .poses = poses,
+        .previous = given.previous != nullptr ? std::optional(given.previous->frame) : std::nullopt};
     const lamina::Renderer& drawing = LAMINA_REQUIRED(renderer)->renderer;
     return lamina_frame{drawing.render(LAMINA_REQUIRED(stack)->stack, scene->scene, own), drawing.device(),
                         given.pose_count};

@@ -7,7 +7,8 @@ from ctypes import byref, c_uint32
 from dataclasses import dataclass, field
 from typing import Any, Iterator, Sequence
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _structs
 from ._errors import InvalidArgument
@@ -141,6 +142,12 @@ class Channels:
         if len(found) != 1:
             raise KeyError(f"{len(found)} channels are named {key!r}; there are {[one.name for one in self]}")
         return found[0]
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+        """A copy of all voxels, as `[c, z, y, x]`."""
+        if copy is False:
+            raise ValueError("the channels are no single array, so they must be copied")
+        return np.stack([np.asarray(channel.stack, dtype) for channel in self])
 
     def __repr__(self) -> str:
         return f"<lamina.Channels, {len(self)} of {self[0].stack.shape} {self[0].stack.dtype}>"

@@ -79,7 +79,7 @@ class Renderer(Resource):
                mask: Stack | None = None, labels: Labels | None = None, fused: Stack | None = None, depth: bool = False,
                refine: Frame | None = None, volumes: Sequence[VolumeLayer] = (),
                volume_styles: Sequence[dict[str, Any]] | None = None, values: bool = False,
-               poses: ArrayLike | None = None, **fields: Any) -> Frame:
+               poses: ArrayLike | None = None, previous: Frame | None = None, **fields: Any) -> Frame:
         """Draws a stack or `Channels`, and reads their arrays only during the call. Ctrl-C ends it.
 
         What may make the picture mislead, such as labels that lie outside the stack, comes as a `ScanWarning`.
@@ -91,6 +91,8 @@ class Renderer(Resource):
             fused: A second volume, such as PET on CT.
             depth: Gives the frame its `depth`.
             refine: For "cinematic", an earlier frame with fewer samples, to go on from.
+            previous: For "cinematic" while the camera moves, the last frame. Its light is used again if nothing else
+                has changed, so fewer samples do.
             volumes: Up to 32 more stacks, each on its own grid. An entry may be a pair of a stack and its mask.
             volume_styles: The look and the transform of each of `volumes`. It replaces the `volumes` of the scene.
             values: Gives the frame its `values()`. For "slice", "mip", "minip", "mean" and "xray".
@@ -103,7 +105,7 @@ class Renderer(Resource):
             fields.update(preset=preset, mask=mask, volumes=volumes, volume_styles=volume_styles)
             first = unfold_channels(stack, fields, has_scene=scene is not None)
             return self.render(first, scene, labels=labels, fused=fused, depth=depth, refine=refine, values=values,
-                               poses=poses, **fields)
+                               poses=poses, previous=previous, **fields)
         source = handle_of(stack, Stack)
         if volume_styles is not None:
             fields["volumes"] = volume_styles
@@ -112,9 +114,10 @@ class Renderer(Resource):
         options.depth, options.values = bool(depth), bool(values)
         # These keep the addresses valid, even if another thread closes their objects.
         extras = set_layers(options, mask, labels, fused, volumes)
-        if refine is not None:
-            extras.append(handle_of(refine, Frame))
-            options.refine = extras[-1].address
+        for name, earlier in (("refine", refine), ("previous", previous)):
+            if earlier is not None:
+                extras.append(handle_of(earlier, Frame))
+                setattr(options, name, extras[-1].address)
         if poses is not None:
             batch = pose_batch(poses)
             options.poses_mm, options.pose_count = batch.ctypes.data, int32(len(batch))

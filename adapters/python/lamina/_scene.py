@@ -54,7 +54,8 @@ class Scene:
     """The camera, mode, transfer function, light and cuts. It never changes; its methods return new scenes.
 
     Args:
-        preset: "auto", "bone", "soft-tissue", "vessels" or "lung".
+        preset: "auto"; for CT "bone", "clean-bone", "soft-tissue", "muscle", "skin", "vessels", "angiography", "lung"
+            or "airways"; or "mr-brain", "mr-angiography" or "pet".
         fields: As for `replace`.
     """
 
@@ -141,7 +142,7 @@ class Scene:
 
 #: The fields that say how values are drawn. With any of them, a scan does not open in its usual way.
 _LOOK = {"mode", "plane", "transfer_function", "isosurface", "lighting", "cinematic", "color_map", "inverted",
-         "channel"}
+         "channel", "lights", "shadows"}
 
 
 def choose_scene(stack: Stack, scene: Scene | None, preset: str | None, fields: dict[str, Any], *,

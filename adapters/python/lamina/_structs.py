@@ -148,7 +148,8 @@ class CArm(Struct):
 class FrameOptions(Struct):
     _fields_ = _fields(mask=c_void_p, labels=c_void_p, fused=c_void_p, depth=c_int32, stop=c_void_p, refine=c_void_p,
                        far_depth_mm=c_void_p, volumes=POINTER(VolumeLayer), volume_count=c_int32, values=c_int32,
-                       poses_mm=c_void_p, pose_count=c_int32, more_label_count=c_int32, more_labels=POINTER(c_void_p))
+                       poses_mm=c_void_p, pose_count=c_int32, more_label_count=c_int32, more_labels=POINTER(c_void_p),
+                       previous=c_void_p)
 
 
 class FrameInfo(Struct):

@@ -153,11 +153,12 @@ std::string explain_material(Samples samples, const Scene& scene, const std::str
       samples.begin(), samples.end(), [](const RaySample& a, const RaySample& b) { return a.weight < b.weight; });
   const Color color = sum.color();
   const bool dark = std::max({color.r, color.g, color.b}) < 0.1;
-  return fmt::format("The pixel is {:.3g}% {}{}; the most comes from a depth of {} mm{}.{}{}", 100 * sum.weight,
-                     hex(color), sum.weight < 0.9995 ? ", and the rest is background" : "", number(strongest.depth_mm),
-                     std::isnan(strongest.value) ? "" : ", where the value is " + number(strongest.value) + unit,
-                     dark ? " That material is dark, or turned from the light; try --color or --no-shade." : "",
-                     scene.mode == Mode::cinematic ? " This is as composite draws it, without shadows." : "");
+  return fmt::format(
+      "The pixel is {:.3g}% {}{}; the most comes from a depth of {} mm{}.{}{}", 100 * sum.weight, hex(color),
+      sum.weight < 0.9995 ? ", and the rest is background" : "", number(strongest.depth_mm),
+      std::isnan(strongest.value) ? "" : ", where the value is " + number(strongest.value) + unit,
+      dark ? " That material is dark, or turned from the light; try --color or --no-shade." : "",
+      scene.mode == Mode::cinematic || scene.shadows ? " This is as composite draws it, without shadows." : "");
 }
 
 std::string explain_window(const Pick& picked, const Stack& stack, const Scene& scene) {

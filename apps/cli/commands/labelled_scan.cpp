@@ -6,6 +6,7 @@
 
 #include "options/layers.hpp"
 #include "program.hpp"
+#include "terminal/messages.hpp"
 
 namespace lamina::cli {
 
@@ -19,6 +20,9 @@ LabelledScan load_labelled_scan(const LabelledScanArguments& arguments) {
   if (!layers.labels.empty()) {
     loaded.scan = input.emplace(arguments.input, arguments.threads).load();
     input->print_warnings();
+    if (const SeriesInfo& info = input->info(); info.channel_count() > 1 && !arguments.input.frame)
+      note(fmt::format("measured the first of {} channels; --frame {} takes the next", info.channel_count(),
+                       info.frame_of(info.time_of(input->frame()), 1)));
     input->add_all_files(loaded.files);
   }
   const auto load = [&](const char* flag, const std::vector<InputChoice>& choices, const std::optional<Stack>& grid) {

@@ -55,20 +55,24 @@ void PictureRenderer::add_picture(std::span<const std::uint8_t> rgba, const Stac
 }
 
 // Path tracing can take minutes on a CPU, so a single picture is refined in passes, under a progress bar.
-Frame PictureRenderer::draw(const Stack& stack, Scene scene, FrameOptions options) {
+Frame PictureRenderer::draw(const Stack& stack, const Scene& scene, FrameOptions options) {
   const int samples = scene.cinematic.samples;
   const bool is_slow = scene.mode == Mode::cinematic && !arguments_.movie && renderer_.backend() != Backend::cuda &&
                        std::int64_t{scene.size.width} * scene.size.height <= max_device_pixels;
   ProgressBar progress;
-  const int samples_per_pass = 1 + samples / 32;
+  const int samples_per_pass = std::max(4, samples / 32);
+  Scene pass = scene;
+  pass.cinematic.denoise = false;
   for (int done = 0; is_slow && done + samples_per_pass < samples; done += samples_per_pass) {
     progress.show(done, samples, "samples");
-    scene.cinematic.samples = done + samples_per_pass;
-    options.refine = renderer_.render(stack, scene, {.layers = options.layers, .refine = options.refine});
+    pass.cinematic.samples = done + samples_per_pass;
+    options.refine = renderer_.render(stack, pass, {.layers = options.layers, .refine = options.refine});
     earlier_passes_ms_ += options.refine->report().prepare_ms + options.refine->report().cast_ms;
   }
-  scene.cinematic.samples = samples;
-  return renderer_.render(stack, scene, options);
+  options.previous = previous_;
+  Frame frame = renderer_.render(stack, scene, options);
+  if (arguments_.movie && scene.mode == Mode::cinematic) previous_ = frame;
+  return frame;
 }
 
 std::vector<std::string> PictureRenderer::accumulate(FrameReport report, const detail::Stopwatch& writing) {

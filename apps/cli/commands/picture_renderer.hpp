@@ -28,7 +28,7 @@ class PictureRenderer {
   [[nodiscard]] double write_ms() const { return write_ms_; }
 
  private:
-  Frame draw(const Stack& stack, Scene scene, FrameOptions options);
+  Frame draw(const Stack& stack, const Scene& scene, FrameOptions options);
   void add_picture(std::span<const std::uint8_t> rgba, const Stack& stack, const Layers& layers, const Scene& scene,
                    FrameReport& report);
   std::vector<std::string> accumulate(FrameReport report, const detail::Stopwatch& writing);
@@ -41,6 +41,8 @@ class PictureRenderer {
   std::optional<FrameReport> report_;
   std::optional<bool> is_blank_;
   double write_ms_ = 0;
+  /// Of a cinematic movie.
+  std::optional<Frame> previous_;
   double earlier_passes_ms_ = 0;
 };
 

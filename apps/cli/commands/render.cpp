@@ -123,6 +123,8 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   if (const std::optional<LevelReport>& shown = summary.report.pyramid; shown && shown->level > shown->sharp_level) {
     note(fmt::format("drew level {}; the pixels could show level {}, which needs a --cache above {}", shown->level,
                      shown->sharp_level, detail::bytes_text(shared_chunk_cache().bound_bytes())));
+  } else if (shown && shown->level > 0 && RenderOutput::writes_values(arguments)) {
+    note(fmt::format("the values are those of level {}; --level 0 takes the finest", shown->level));
   }
   if (arguments.timings && is_root) {
     print_timings(arguments, summary, scan.stack, planned.scene, times);

@@ -178,10 +178,19 @@ VolumeArguments RenderJob::with_channels_of(const Input& input, VolumeArguments 
     if (channel.number < 0)
       throw UsageError("--channel: channels are counted from --frame; choose the time with --time");
   }
-  if (!volumes.channels.empty() || info.channels.empty() || !builder_.allows_channels()) return volumes;
+  if (!volumes.channels.empty() || info.channels.empty()) return volumes;
+  if (!builder_.allows_channels()) {
+    if (info.channel_count() > 1 && !input.choice().frame && session_content() == nullptr)
+      note(fmt::format("this look takes the first of {} channels; --frame picks another", info.channel_count()));
+    return volumes;
+  }
   if (const detail::PaneContent* saved = session_content()) {
     volumes.channels.push_back({0});
     for (const int frame : saved->more_channels) volumes.channels.push_back({info.channel_of(frame) - first});
+    return volumes;
+  }
+  if (const std::vector<int> saved = builder_.saved_channels(); !saved.empty() && !input.choice().frame) {
+    for (const int number : saved) volumes.channels.push_back({number - first});
     return volumes;
   }
   // A .npy file is rows by columns, and with one time point a time movie steps through the frames.
@@ -235,7 +244,8 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
   const SceneBuilder builder = builder_.with(scan.volumes);
   Scene scene = builder.scene_for(scan.stack, scan.loaded_layers.layers);
   Annotations annotations = arguments_.annotations;
-  if (const Metadata metadata = scan.stack.metadata(); metadata.is_microscopy() && builder.leaves_look_open(metadata))
+  if (scan.stack.metadata().is_microscopy() && scene.channel && session_content() == nullptr &&
+      !RenderOutput::writes_values(arguments_))
     annotations.scale_bar = true;
   if (arguments_.no_scale_bar) annotations.scale_bar = false;
   const std::vector<int> frames = movie_kind_ == Motion::time ? frames_in_time(scan) : std::vector<int>();

@@ -45,8 +45,14 @@ void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, co
   }
   if (inputs.empty()) return;
   loaded.layers.set_label_maps(loaded.label_inputs.emplace_back(inputs).load(&input, stack));
-  if (!loaded.layers.labels.value().pyramid() && has_fractional_values(loaded.layers.labels.value()))
-    warn("--labels: only whole numbers are labels, and this volume has others; --fuse shows any values");
+  const Stack labels = loaded.layers.labels.value();
+  // Other types hold only whole numbers of 16 bits, unless they are rescaled.
+  if (labels.pyramid() && labels.voxel_type() != VoxelType::float32) return;
+  if (has_other_values_than_labels(overview_of(labels, labels.pyramid() ? 1 << 22 : INT64_MAX))) {
+    warn(fmt::format(
+        "--labels: only whole numbers are labels, up to {}, and this volume has others; --fuse shows any values",
+        max_label));
+  }
 }
 
 // Loads the stack or the mask of the next entry of `Layers::volumes`.

@@ -35,6 +35,7 @@ std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContex
     case Needs::material_mode: return unless(material, instead);
     case Needs::transfer_function: return unless(material || (mode == Mode::iso && !scene.isosurface.value), instead);
     case Needs::lighting: return unless(mode == Mode::composite || mode == Mode::iso, "--mode composite or iso");
+    case Needs::lights: return unless(!uses_window(mode), "--mode composite, iso or cinematic");
     case Needs::slice: return unless(mode == Mode::slice || context.has_panels(), "--mode slice");
     case Needs::iso: return unless(mode == Mode::iso, "--mode iso");
     case Needs::cinematic: return unless(mode == Mode::cinematic, "--mode cinematic");
@@ -156,6 +157,8 @@ void SceneBuilder::apply_flags(Scene& scene, const Stack* stack, const Layers* l
         apply(flag.name, scene, stack);
         continue;
       }
+      // The flags' lights replace a scene's.
+      if (flag.name == "--light") scene.lights.clear();
       from_flag(flag.name, [&] {
         for (const std::string& given : flags_.at(flag.name)) apply_value(flag, given);
         validate(scene);
@@ -200,8 +203,22 @@ SceneBuilder SceneBuilder::with(const VolumeArguments& volumes) const {
 bool SceneBuilder::allows_channels() const {
   const Scene scene = build(nullptr);
   if (has("--scene")) return scene.channel.has_value();
-  return !has("--preset") && !has_material_flag() && !has("--color-map") && !has("--invert") &&
-         scene.mode != Mode::iso && scene.mode != Mode::cinematic && scene.mode != Mode::xray;
+  const bool is_material = scene.mode == Mode::iso || scene.mode == Mode::xray;
+  const auto is_given = [&](std::string_view flag) { return has(flag); };
+  return !is_material && std::ranges::none_of(std::array{"--preset", "--vp", "--opacity", "--color",
+                                                         "--gradient-opacity", "--lighting", "--color-map", "--invert"},
+                                              is_given);
+}
+
+std::vector<int> SceneBuilder::saved_channels() const {
+  const Scene scene = build(nullptr);
+  if (!scene.channel || !scene.channel->index) return {};
+  std::vector numbers{*scene.channel->index};
+  for (const VolumeStyle& style : scene.volumes) {
+    if (!style.channel || !style.channel->index) break;
+    numbers.push_back(*style.channel->index);
+  }
+  return numbers;
 }
 
 bool SceneBuilder::leaves_look_open(const Metadata& metadata) const {
@@ -247,8 +264,9 @@ void SceneBuilder::apply(std::string_view flag, Scene& scene, const Stack* stack
 
 void SceneBuilder::refuse_conflicts(const Scene& scene) const {
   constexpr std::pair<std::string_view, std::string_view> conflicts[]{
-      {"--plane", "--view"},   {"--slice", "--view"},       {"--slice", "--plane"},  {"--slice", "--position"},
-      {"--slice", "--target"}, {"--invert", "--no-invert"}, {"--window", "--range"}, {"--fuse-window", "--fuse-range"}};
+      {"--plane", "--view"},         {"--slice", "--view"},   {"--slice", "--plane"},
+      {"--slice", "--position"},     {"--slice", "--target"}, {"--invert", "--no-invert"},
+      {"--denoise", "--no-denoise"}, {"--window", "--range"}, {"--fuse-window", "--fuse-range"}};
   for (const auto& [one, other] : conflicts) {
     if (has(one) && has(other)) throw UsageError(text(one, " and ", other, " contradict each other; give one"));
   }
@@ -268,11 +286,14 @@ void SceneBuilder::refuse_conflicts(const Scene& scene) const {
 }
 
 void SceneBuilder::warn_of_ineffective_flags(const Scene& scene, const Metadata& metadata) const {
-  // A file that names no modality may well be CT.
-  if (has("--preset") && value("--preset") != "auto" && !metadata.modality.empty() && metadata.modality != "CT") {
-    warn(text("the preset ", value("--preset"), " is for CT, and this scan is ", metadata.modality,
+  // A file that names no modality may well have the preset's.
+  const std::string_view suited = has("--preset") ? preset_modality(value("--preset")) : "";
+  if (!suited.empty() && !metadata.modality.empty() && metadata.modality != suited) {
+    warn(text("the preset ", value("--preset"), " is for ", suited, ", and this scan is ", metadata.modality,
               "; try --preset auto"));
   }
+  if (!scene.lighting.enabled && scene.mode != Mode::cinematic && (has("--light") || has("--shadows")))
+    warn("--light and --shadows have no effect without shading");
   for (const SceneFlagGroup& group : scene_flag_groups()) {
     for (const SceneFlag& flag : group.flags) {
       const std::string reason = has(flag.name) ? unmet_requirement(flag.needs, scene, context_) : "";

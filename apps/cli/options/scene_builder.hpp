@@ -46,6 +46,8 @@ class SceneBuilder {
   [[nodiscard]] SceneBuilder with(const VolumeArguments& volumes) const;
   /// Whether no flag or file asks for a look that channels cannot have, such as a material or a colour map.
   [[nodiscard]] bool allows_channels() const;
+  /// The channels of the scan that the `--scene` file has styles for, if it says which they are.
+  [[nodiscard]] std::vector<int> saved_channels() const;
   /// Whether no flag says how the scan's values are to be drawn, so that it opens as its kind of scan does.
   [[nodiscard]] bool leaves_look_open(const Metadata& metadata) const;
 

@@ -51,6 +51,25 @@ void set_light(Scene& scene, Text value) {
   scene.lighting = {.ambient = n[0], .diffuse = n[1], .specular = n[2], .specular_power = n[3]};
 }
 
+void add_light(Scene& scene, Text value) {
+  const std::vector<Text> parts = split(value, ':');
+  const std::vector<double> angles = parse_numbers(parts.front(), "AZIMUTH,ELEVATION");
+  Light& light = scene.lights.emplace_back(Light{angles[0], angles[1]});
+  for (const Text part : std::span(parts).subspan(1)) {
+    if (part.starts_with('#')) {
+      light.color = parse_color(part);
+    } else if (part.starts_with("intensity=")) {
+      light.intensity = parse_number(part.substr(part.find('=') + 1));
+    } else if (part.starts_with("radius=")) {
+      light.radius_deg = parse_number(part.substr(part.find('=') + 1));
+    } else if (part == "patient") {
+      light.fixed_to = LightAnchor::patient;
+    } else {
+      throw InvalidArgument(text(quoted_text(part), " is none of #RRGGBB, intensity=I, radius=DEGREES and patient"));
+    }
+  }
+}
+
 void set_plane(Scene& scene, Text plane) {
   plane.find(',') != Text::npos ? scene.camera.look_at_plane(parse_vector(plane)) : scene.camera.look_at_plane(plane);
 }
@@ -105,8 +124,10 @@ void hide_labels(Scene& scene, Text list) {
 
 constexpr SceneFlag picture[]{
     {"--scene", "FILE", "A scene in JSON, or a session of the viewer; the other flags change it"},
-    {"--preset", "NAME", "bone, soft-tissue, vessels, lung or auto; bone for CT, else auto", Needs::nothing,
-     set_preset},
+    {"--preset", "NAME",
+     "auto; for CT bone (the default), clean-bone, soft-tissue, muscle, skin, vessels, angiography, lung or airways; "
+     "mr-brain, mr-angiography or pet",
+     Needs::nothing, set_preset},
     {"--mode", "MODE", "composite (the default), mip, minip, mean, iso, slice, cinematic or xray", Needs::nothing,
      [](Scene& s, Text v) { s.mode = parse_mode(v); }},
     {"--size", "WxH", "In pixels, or with --dpi as 170x60mm; 1024x1024 if not given", Needs::nothing,
@@ -136,6 +157,11 @@ constexpr SceneFlag material[]{
     {"--lighting", "A,D,S,POWER", "Ambient, diffuse and specular light; 0.2,0.8,0.2,10 if not given", Needs::lighting,
      set_light},
     {"--no-shade", "", "No lighting", Needs::lighting, [](Scene& s, Text) { s.lighting.enabled = false; }},
+    {"--light", "AZIMUTH,ELEVATION[:OPTION]...",
+     "A light, up to three times; options are #RRGGBB, intensity=I, radius=DEGREES and patient", Needs::lights,
+     add_light, true},
+    {"--shadows", "", "Darken hollows, and give the first light a soft shadow", Needs::lighting,
+     [](Scene& s, Text) { s.shadows = true; }},
     {"--isovalue", "VALUE", "The value at which --mode iso draws its surface", Needs::iso,
      [](Scene& s, Text v) { s.isosurface.value = parse_number(v); }},
     {"--iso-color", "#RRGGBB", "The surface's colour", Needs::iso,
@@ -143,7 +169,7 @@ constexpr SceneFlag material[]{
 };
 
 constexpr SceneFlag cinematic[]{
-    {"--samples", "N", "Paths for each pixel; 128 if not given", Needs::cinematic,
+    {"--samples", "N", "Paths for a usual pixel; 128 if not given", Needs::cinematic,
      [](Scene& s, Text v) { s.cinematic.samples = parse_integer(v); }},
     {"--seed", "N", "The same seed gives the same picture", Needs::cinematic,
      [](Scene& s, Text v) { s.cinematic.seed = parse_integer(v); }},
@@ -153,6 +179,12 @@ constexpr SceneFlag cinematic[]{
      [](Scene& s, Text v) { s.cinematic.exposure = parse_number(v); }},
     {"--gloss", "SHARE", "From 0 (matt) to 1 (wet)", Needs::cinematic,
      [](Scene& s, Text v) { s.cinematic.gloss = parse_number(v); }},
+    {"--dome", "COLOR", "The same light from all around, in place of a ceiling and a floor", Needs::cinematic,
+     [](Scene& s, Text v) { s.cinematic.dome = parse_color(v); }},
+    {"--denoise", "", "Filter the noise out, as is the default", Needs::cinematic,
+     [](Scene& s, Text) { s.cinematic.denoise = true; }},
+    {"--no-denoise", "", "Show the paths as they were traced", Needs::cinematic,
+     [](Scene& s, Text) { s.cinematic.denoise = false; }},
 };
 
 constexpr SceneFlag slices[]{

@@ -19,6 +19,7 @@ enum class Needs : std::uint8_t {
   opacity_distance,
   transfer_function,
   lighting,
+  lights,
   slice,
   iso,
   cinematic,

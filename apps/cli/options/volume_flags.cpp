@@ -95,6 +95,10 @@ void style_channels(Scene& scene, const std::vector<ChannelArgument>& channels, 
     if (!style.transform) style.transform = scene.transform;
     set_volume_channel(style, channels[i].look, own(i));
   }
+  if (stack != nullptr && layers != nullptr && stack->metadata().channel) {
+    for (int i = 0; i < count; ++i)
+      (i == 0 ? scene.channel : scene.volumes[i - 1].channel).value().index = own(i).index;
+  }
   validate(scene);
 }
 

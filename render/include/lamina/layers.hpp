@@ -102,6 +102,8 @@ struct ChannelStyle {
   double opacity = 0.05;
   /// The value's place in the window is raised to this power, from 0.1 to 10. Below 1, faint values show more.
   double gamma = 1;
+  /// Which channel of a file this style is for, so that `lamina render` can load it. A renderer ignores it.
+  std::optional<int> index;
 
   bool operator==(const ChannelStyle&) const = default;
 };

@@ -8,11 +8,15 @@
 
 namespace lamina {
 
-/// "auto", for MR and unknown data; then "bone", "soft-tissue", "vessels" and "lung", for CT in Hounsfield units.
+/// "auto", for any data. For CT in Hounsfield units: "bone", "soft-tissue", "vessels", "lung", "skin", "muscle",
+/// "airways", "clean-bone" and "angiography". Fitted to a scan's values: "mr-brain", "mr-angiography" and "pet".
 [[nodiscard]] std::vector<std::string_view> preset_names();
 
 /// A scene with the preset's transfer function, window and lighting. Throws `InvalidArgument`, listing the names.
 [[nodiscard]] Scene preset(std::string_view name);
+
+/// The modality that a preset is for, as DICOM spells it; empty for "auto". Throws as `preset` does.
+[[nodiscard]] std::string_view preset_modality(std::string_view name);
 
 /// The preset that suits a stack: "bone" for CT, else "auto".
 [[nodiscard]] std::string_view default_preset(const Metadata& metadata);

@@ -28,7 +28,7 @@ struct RendererOptions {
   /// If set, becomes the budget of the device's `MemoryPool`.
   std::optional<std::size_t> gpu_memory_bytes;
   /// If set, `render` is collective: each member gives the same scene and layers, and a stack of which it need hold
-  /// only `slices_to_hold`. Only rank 0's frame has the picture. Not for `cinematic`.
+  /// only `slices_to_hold`. Only rank 0's frame has the picture. Not for `cinematic` or shadows.
   std::shared_ptr<Team> team;
 };
 
@@ -59,6 +59,10 @@ struct FrameOptions {
   std::span<const XrayPose> poses;
   /// A pyramid is drawn no finer than this. Lower it from frame to frame to sharpen a picture in steps.
   int finest_level = 0;
+  /// For `cinematic` with its denoiser, while the camera moves: this renderer's last frame. Its light is used again,
+  /// so fewer samples do. It is ignored if anything but the camera, the size or the samples has changed, or if `refine`
+  /// applies. A frame that has used it cannot be refined.
+  std::optional<Frame> previous;
 };
 
 /// Draws stacks. For each stack it keeps the voxels on the GPU and a map of empty space, brings both up to date with

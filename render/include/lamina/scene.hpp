@@ -9,6 +9,7 @@
 
 #include "lamina/camera.hpp"
 #include "lamina/layers.hpp"
+#include "lamina/lights.hpp"
 #include "lamina/metadata.hpp"
 #include "lamina/rigid_transform.hpp"
 #include "lamina/transfer_function.hpp"
@@ -62,9 +63,10 @@ struct Isosurface {
   bool operator==(const Isosurface&) const = default;
 };
 
-/// The path tracer's settings, for `Mode::cinematic`. The lights turn with the camera, and `Lighting` does not apply.
+/// The path tracer's settings, for `Mode::cinematic`. `Scene::lights` apply, and `Lighting` does not.
 struct Cinematic {
-  /// Paths for each pixel, from 1 to `max_cinematic_samples`. The noise halves with four times as many.
+  /// Paths for a usual pixel, from 1 to `max_cinematic_samples`. The noise halves with four times as many. A noisy
+  /// pixel gets up to twice as many, and a quiet one as few as a quarter.
   int samples = 128;
   /// The same seed gives the same picture on the same back end.
   int seed = 0;
@@ -74,6 +76,10 @@ struct Cinematic {
   double exposure = 1;
   /// The gloss of surfaces: from 0, matt, to 1, wet.
   double gloss = 0.5;
+  /// Filters the noise out of the light, and keeps the detail of the material. It fades as samples grow.
+  bool denoise = true;
+  /// The light from all around, the same from every side. Unset, a cool ceiling over a dim, warm floor.
+  std::optional<Color> dome;
 
   bool operator==(const Cinematic&) const = default;
 };
@@ -94,7 +100,8 @@ struct ClipPlane {
   bool operator==(const ClipPlane&) const = default;
 };
 
-/// A light at the camera. Where the data has no gradient there is no surface, and the colour is lit in full.
+/// How `composite` and `iso` reflect light. Where the data has no gradient there is no surface, and the colour is lit
+/// from all sides.
 struct Lighting {
   bool enabled = true;
   double ambient = 0.2;
@@ -175,6 +182,11 @@ struct Scene {
   std::optional<XrayPose> xray_pose;
   /// The width of the labels' outlines, from 0.5 to 100. Unset, 2, and more in a picture that is over 1024 high.
   std::optional<double> outline_width_px;
+  /// Up to `max_lights`, of which the first is the key light. With none, `cinematic` and `shadows` take
+  /// `studio_lights`, and all else has one light at the eye.
+  std::vector<Light> lights;
+  /// For `composite` and `iso`: darkens hollows (ambient occlusion), and gives the key light a soft shadow.
+  bool shadows = false;
 
   bool operator==(const Scene&) const = default;
 };

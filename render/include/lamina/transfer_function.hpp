@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +33,14 @@ struct ColorPoint {
   bool operator==(const ColorPoint&) const = default;
 };
 
+/// What an automatic transfer function is made for. These scans have no fixed scale, so it is fitted to their values.
+enum class TransferSubject : std::uint8_t { any, mr_brain, mr_angiography, pet };
+
+/// "any", "mr-brain", "mr-angiography" or "pet".
+[[nodiscard]] std::string_view to_string(TransferSubject subject);
+/// The reverse of `to_string`. Throws `InvalidArgument`, listing the names.
+[[nodiscard]] TransferSubject parse_subject(std::string_view name);
+
 /// The most points in any list of a transfer function.
 inline constexpr std::size_t max_transfer_points = 4096;
 
@@ -41,13 +50,15 @@ inline constexpr std::size_t max_transfer_points = 4096;
 struct TransferFunction {
   /// Empty, it is chosen from the stack's values, together with `opacity_distance_mm`.
   std::vector<OpacityPoint> opacity;
-  /// Empty, it runs from flesh to ivory over the values that `opacity` shows.
+  /// Empty, it runs from flesh to ivory, or as suits `subject`, over the values that `opacity` shows.
   std::vector<ColorPoint> color;
   /// An opacity is the share of light that this much material stops, whatever the step or the voxel size.
   double opacity_distance_mm = 1;
   /// Scales the material's density by the length of the gradient, in values for each millimetre, so that edges can show
   /// and even regions fade. Empty for none.
   std::vector<OpacityPoint> gradient_opacity;
+  /// How an empty `opacity` or `color` is chosen.
+  TransferSubject subject = TransferSubject::any;
 
   bool operator==(const TransferFunction&) const = default;
 };

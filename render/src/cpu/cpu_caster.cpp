@@ -1,19 +1,18 @@
 #include "cpu/cpu_caster.hpp"
 
 #include <algorithm>
+#include <cstring>
 
-#include "cpu/packet_caster.hpp"
 #include "lamina/detail/kernel.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/workers.hpp"
-#include "ray/path.hpp"
-#include "ray/pixel.hpp"
+#include "plan/path_plan.hpp"
 
 namespace lamina::detail {
 namespace {
 
 // Few enough that a request to stop is soon seen.
-constexpr int paths_at_once = 16;
+constexpr int samples_at_once = 8;
 
 // One ray after another: the reference, and all that has no vector kernel.
 void cast_tile(const ray::Cast& cast, const Rect& tile, const ray::Output& output, const ray::SlabPass& pass) {
@@ -24,16 +23,9 @@ void cast_tile(const ray::Cast& cast, const Rect& tile, const ray::Output& outpu
   }
 }
 
-void trace_tile(const ray::Cast& cast, const Rect& tile, const RenderRequest& request, int first_path,
-                const ray::Output& output) {
-  if (output.depths_mm != nullptr) cast_tile(cast, tile, {.depths_mm = output.depths_mm}, {});
-  const int samples = request.plan.samples;
-  for (int first = first_path; first < samples; first += paths_at_once) {
-    request.check_not_cancelled();
-    for (int y = tile.y; y < tile.y + tile.height; ++y) {
-      for (int x = tile.x; x < tile.x + tile.width; ++x)
-        ray::trace_pixel<HostReader>(cast, x, y, first, std::min(samples, first + paths_at_once), output);
-    }
+void trace_tile(const ray::Cast& cast, const Rect& tile, const ray::PathBatch& batch) {
+  for (int y = tile.y; y < tile.y + tile.height; ++y) {
+    for (int x = tile.x; x < tile.x + tile.width; ++x) ray::trace_pixel<HostReader>(cast, x, y, batch);
   }
 }
 
@@ -61,9 +53,8 @@ ray::Output allocate_output(HostFrame& frame, const RenderRequest& request) {
   frame.packed.resize(count);
   frame.depths_mm.resize(request.depth ? count : 0);
   frame.planes.resize(count * plan.value_planes, ray::not_a_number);
-  frame.sums.resize(plan.samples > 0 ? count : 0);
   return {frame.packed.data(), request.depth ? frame.depths_mm.data() : nullptr,
-          plan.value_planes > 0 ? frame.planes.data() : nullptr, frame.sums.data()};
+          plan.value_planes > 0 ? frame.planes.data() : nullptr};
 }
 
 // The slices of a stack that this process may read. Of the main stack, a member of a team has only its own.
@@ -95,6 +86,52 @@ std::vector<std::shared_ptr<const void>> CpuCaster::prepare_skipping(const Rende
   return owners;
 }
 
+TileKernels CpuCaster::kernels() const {
+  const TileKernels packets = reference_ ? TileKernels{} : best_packet_kernels();
+  return packets.cast != nullptr ? packets : TileKernels{cast_tile, trace_tile};
+}
+
+HostLight::Cells CpuCaster::light_volume(const CastPlan& plan) {
+  return lights_.of(plan.main().stack)->update(plan, HostVolumes(plan).cast, threads_);
+}
+
+void CpuCaster::trace(const RenderRequest& request, const ray::Cast& cast, const ray::Output& output,
+                      HostFrame& frame) const {
+  const CastPlan& plan = request.plan;
+  const std::size_t count = frame.packed.size();
+  frame.paths.resize(divide_up(count * ray::PathPlanes::bytes_per_pixel(plan.denoises), sizeof(ray::Rgba)));
+  frame.path_planes = ray::PathPlanes::in(frame.paths.data(), count, plan.denoises);
+  std::vector<ray::LightEstimate> scratch(plan.denoises ? count : 0);
+  PathMemory memory{frame.path_planes, scratch.data(), output.pixels};
+  if (const auto* earlier = request.if_whole<HostFrame>(request.refined)) {
+    memory.refined = &earlier->path_record.value();
+    std::memcpy(static_cast<void*>(frame.paths.data()), earlier->paths.data(), bytes_to_refine(plan, *memory.refined));
+  }
+  if (const auto* previous = request.if_whole<HostFrame>(request.previous)) {
+    memory.previous = &previous->path_record.value();
+    memory.previous_planes = previous->path_planes;
+  }
+
+  const TileKernels own = kernels();
+  const auto cast_rays = [&](const ray::Cast& rays, const ray::Output& to) {
+    for_each_tile(request, threads_, [&](const Rect& tile) { own.cast(rays, tile, to, {}); });
+  };
+  const auto run = [&](const ray::PathImagePass& pass) {
+    for_each_tile(request, threads_, [&](const Rect& tile) {
+      for (int y = tile.y; y < tile.y + tile.height; ++y) {
+        for (int x = tile.x; x < tile.x + tile.width; ++x) pass.run(x, y);
+      }
+    });
+  };
+  if (output.depths_mm != nullptr) cast_rays(depth_cast(cast), {.depths_mm = output.depths_mm});
+  const ray::Output guides{.guides = memory.planes.guides, .guide_depths = memory.planes.guide_depths};
+  run_path_passes(plan, memory,
+                  {[&](const ray::PathBatch& batch) {
+                     for_each_tile(request, threads_, [&](const Rect& tile) { own.trace(cast, tile, batch); });
+                   },
+                   [&](int first, int end) { cast_rays(guide_cast(cast, first, end), guides); }, run, samples_at_once});
+}
+
 std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
   auto frame = std::make_shared<HostFrame>();
   if (request.slabs && request.slabs->own.count == 0) return frame;
@@ -109,22 +146,24 @@ std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
   const Stopwatch preparing;
   std::vector<std::shared_ptr<const void>> owners;
   if (skip_ && request.plan.skips) owners = prepare_skipping(request, bound);
+  if (request.plan.shadow_casters) {
+    const HostLight::Cells cells = lights_.of(request.plan.main().stack)->update(request.plan, cast, threads_);
+    bound.illumination.value().cells = cells->data();
+    owners.push_back(cells);
+  }
   frame->times.prepare_ms = preparing.ms();
 
   const Stopwatch casting;
-  const auto* earlier = dynamic_cast<const HostFrame*>(request.earlier);
-  if (earlier != nullptr) frame->sums = earlier->sums;
   const ray::Output output = request.slabs ? ray::Output{} : allocate_output(*frame, request);
   ray::SlabPass pass;
   if (request.slabs)
     pass = {request.slabs->partials.data(), z_range_of(request.plan.main().placement(), request.slabs->own), true,
             true};
-  const PacketKernel packets = reference_ ? nullptr : best_packet_kernel();
-  for_each_tile(request, threads_, [&](const Rect& tile) {
-    if (cast.method == ray::Method::path_tracing)
-      return trace_tile(cast, tile, request, earlier != nullptr ? earlier->samples : 0, output);
-    (packets != nullptr ? packets : cast_tile)(cast, tile, output, pass);
-  });
+  if (cast.method == ray::Method::path_tracing) {
+    trace(request, cast, output, *frame);
+  } else {
+    for_each_tile(request, threads_, [&, own = kernels()](const Rect& tile) { own.cast(cast, tile, output, pass); });
+  }
   frame->times.cast_ms = casting.ms();
   return frame;
 }

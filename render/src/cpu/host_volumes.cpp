@@ -29,7 +29,9 @@ void HostReader::filter_points(const ray::Field& field, const ray::Float3* point
   });
 }
 
-HostVolumes::HostVolumes(const CastPlan& plan) : volumes(copy_volumes(plan)), cast(plan.cast) {
+HostVolumes::HostVolumes(const CastPlan& plan)
+    : volumes(copy_volumes(plan)), illumination(plan.illumination), cast(plan.cast) {
+  if (illumination) cast.illumination = &*illumination;
   plan.for_each_field([&](std::size_t volume, bool is_mask, const FieldPlan& source) {
     ray::Field& field = field_of(volumes[volume], is_mask);
     const std::span<const Slice> slices = source.input->snapshot.slices();

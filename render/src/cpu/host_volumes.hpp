@@ -18,6 +18,7 @@ class HostVolumes {
   void publish();
 
   std::vector<ray::Volume> volumes;
+  std::optional<ray::Illumination> illumination;
   ray::Cast cast;
 
  private:

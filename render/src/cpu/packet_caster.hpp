@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lamina/extent.hpp"
+#include "ray/path.hpp"
 #include "ray/pixel.hpp"
 
 namespace lamina::detail {
@@ -8,12 +9,15 @@ namespace lamina::detail {
 /// Neighbouring rays read the same voxels, so a thread takes a square of them.
 inline constexpr int tile_side = 32;
 
-/// Does what `ray::cast_pixel` does for each pixel of a tile, with a ray in each lane of a vector. The tile has at most
-/// `tile_side` pixels along each side, and lies within one view. A slab's pass must be the first, and then only its
-/// partials are written.
-using PacketKernel = void (*)(const ray::Cast&, const Rect& tile, const ray::Output&, const ray::SlabPass&);
+/// They do what `ray::cast_pixel` and `ray::trace_pixel` do, for each pixel of a tile. The tile has at most `tile_side`
+/// pixels along each side, and lies within one view.
+struct TileKernels {
+  void (*cast)(const ray::Cast&, const Rect& tile, const ray::Output&, const ray::SlabPass&) = nullptr;
+  void (*trace)(const ray::Cast&, const Rect& tile, const ray::PathBatch&) = nullptr;
+};
 
-/// For this CPU's widest vectors; null if it has none that serve.
-[[nodiscard]] PacketKernel best_packet_kernel();
+/// With a ray in each lane of this CPU's widest vectors; null if it has none that serve. A slab's pass must be the
+/// first, and then only its partials are written.
+[[nodiscard]] TileKernels best_packet_kernels();
 
 }  // namespace lamina::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/textures.hpp"
 #include "ray/bricks.hpp"
 
@@ -20,6 +22,14 @@ struct BrickKernel {
     return brick.y < grid.count.y;
   }
 };
+
+/// For a `BrickKernel`, and a `WorkQueue`.
+template <class Queue, class Kernel>
+void launch_on_planes(const Queue& queue, Kernel kernel, int planes) {
+  const auto blocks = divide_up<unsigned>(kernel.grid.count.x * kernel.grid.count.y, Kernel::threads);
+  for (; planes > 0; planes -= max_grid_rows, kernel.first_plane += max_grid_rows)
+    launch(*queue.gpu, kernel, blocks, std::min(planes, max_grid_rows), queue.stream.get());
+}
 
 /// Finds the ranges of `field.bricks`, whose grid is the kernel's.
 struct RangeKernel : BrickKernel {

@@ -5,16 +5,6 @@
 #include "cuda/brick_kernels.hpp"
 
 namespace lamina::detail {
-namespace {
-
-template <class Kernel>
-void launch_on_planes(const WorkQueue& queue, Kernel kernel, int planes) {
-  const auto blocks = divide_up<unsigned>(kernel.grid.count.x * kernel.grid.count.y, Kernel::threads);
-  for (; planes > 0; planes -= max_grid_rows, kernel.first_plane += max_grid_rows)
-    launch(*queue.gpu, kernel, blocks, std::min(planes, max_grid_rows), queue.stream.get());
-}
-
-}  // namespace
 
 void DeviceBricks::update(const FieldPlan& plan, SliceRange held, ray::Field& field) {
   const Snapshot& snapshot = plan.input->snapshot;

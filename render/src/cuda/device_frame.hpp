@@ -17,7 +17,8 @@ class DeviceFrame final : public FrameStorage {
   struct Contents {
     bool depths = false;
     int value_planes = 0;
-    bool sums = false;
+    bool paths = false;
+    bool guides = false;
   };
 
   DeviceFrame(std::shared_ptr<const WorkQueue> queue, Size size, Contents contents);
@@ -28,6 +29,9 @@ class DeviceFrame final : public FrameStorage {
   std::span<const float> values() override;
   FrameReport report() override;
   [[nodiscard]] ray::Output on_device() const override { return output_; }
+
+  /// Keeps its memory from any other use until then, for a later frame that reads it.
+  void keep_until(const std::shared_ptr<const Event>& event) const { buffer_.set_busy_until(event); }
 
   // The caster records these in turn.
   const Event began;
@@ -43,7 +47,8 @@ class DeviceFrame final : public FrameStorage {
   std::shared_ptr<const WorkQueue> queue_;
   std::size_t count_;
   int value_planes_;
-  Buffer buffer_;
+  std::size_t path_bytes_;
+  mutable Buffer buffer_;
   ray::Output output_;
   std::mutex mutex_;
   std::vector<std::uint32_t> pixels_;

@@ -30,15 +30,16 @@ void allow_for_texture_unit(const CastPlan& plan, const VolumePlan& volume, ray:
   }
 }
 
-template <class Kernel>
-void launch_on_pixels(const WorkQueue& queue, const PixelKernel& arguments) {
-  launch(*queue.gpu, Kernel{arguments}, divide_up<unsigned>(arguments.cast.width, Kernel::side),
-         divide_up<unsigned>(arguments.cast.height, Kernel::side), queue.stream.get());
+template <class Kernel, class Picture>
+void launch_on_pixels(const WorkQueue& queue, const Kernel& kernel, const Picture& picture) {
+  launch(*queue.gpu, kernel, divide_up<unsigned>(picture.width, Kernel::side),
+         divide_up<unsigned>(picture.height, Kernel::side), queue.stream.get());
 }
 
+// False if there is no such kernel.
 template <template <Generality> class Kernel, Generality... Kinds>
-void launch_for(Generality kind, const WorkQueue& queue, const PixelKernel& arguments) {
-  ((kind == Kinds ? launch_on_pixels<Kernel<Kinds>>(queue, arguments) : void()), ...);
+bool launch_for(Generality kind, const WorkQueue& queue, const PixelKernel& arguments) {
+  return ((kind == Kinds && (launch_on_pixels(queue, Kernel<Kinds>{arguments}, arguments.cast), true)) || ...);
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ void DeviceField::bind(const FieldPlan& plan, const VolumeTexture& texture, Slic
 }
 
 void DeviceScene::begin(const CastPlan& plan, const ray::Output& output) {
-  arguments_ = {plan.cast, output};
+  arguments_ = {{}, plan.cast, output};
   arguments_.cast.far_mm = far_depths_.assign(plan.far_depths_mm);
   arguments_.cast.view_sources = view_sources_.assign(plan.view_sources);
   volumes_ = copy_volumes(plan);
@@ -74,6 +75,12 @@ void DeviceScene::begin(const CastPlan& plan, const ray::Output& output) {
   }
 }
 
+void DeviceScene::illuminate(ray::Illumination light, const std::uint32_t* cells,
+                             std::span<const std::uint32_t> host_cells) {
+  light.cells = host_cells.empty() ? cells : slab_light_.assign(host_cells);
+  arguments_.cast.illumination = illumination_.assign({&light, 1});
+}
+
 void DeviceScene::publish(const CastPlan& plan, DeviceOccupancy* occupancy, SliceRange held) {
   ray::Cast& cast = arguments_.cast;
   if (occupancy != nullptr) {
@@ -87,20 +94,31 @@ void DeviceScene::publish(const CastPlan& plan, DeviceOccupancy* occupancy, Slic
   if (occupancy != nullptr) occupancy->update(plan.occupancy_key(cast.map.grid), cast);
 }
 
-void DeviceScene::launch_rays(const ray::Output& output, const ray::SlabPass& pass) const {
-  const PixelKernel arguments{arguments_.cast, output, pass};
+void DeviceScene::launch_rays(const ray::Cast& cast, const ray::Output& output, const ray::SlabPass& pass) const {
   using enum Generality;
-  (arguments.cast.method == ray::Method::projection
-       ? launch_for<ProjectionKernel, plain, common, one_volume, layers, channels, any>
-       : launch_for<CompositeKernel, plain, common, one_volume, layers, any>)(choose_kernel(arguments.cast, volumes_,
-                                                                                            pass.partials != nullptr),
-                                                                              *queue_, arguments);
+  const PixelKernel arguments{{}, cast, output, pass};
+  const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr);
+  if (cast.method == ray::Method::projection) {
+    launch_for<ProjectionKernel, plain, common, one_volume, layers, channels, any>(kind, *queue_, arguments);
+  } else if (cast.illumination == nullptr) {
+    launch_for<CompositeKernel, plain, common, one_volume, layers, any>(kind, *queue_, arguments);
+  } else if (!launch_for<LampKernel, plain, common, layers>(kind, *queue_, arguments)) {
+    launch_for<CompositeKernel, any>(any, *queue_, arguments);
+  }
 }
 
-void DeviceScene::launch_paths(int first, int end) const {
-  const PixelKernel arguments{arguments_.cast, arguments_.output, {}, first, end};
-  (generality() == Generality::plain ? launch_on_pixels<PathKernel<Generality::plain>>
-                                     : launch_on_pixels<PathKernel<Generality::any>>)(*queue_, arguments);
+void DeviceScene::launch_paths(const ray::PathBatch& batch) const {
+  using enum Generality;
+  switch (choose_kernel(cast(), volumes_, false)) {
+    case plain: return launch_on_pixels(*queue_, PathKernel<plain>{{}, cast(), batch}, cast());
+    case common: return launch_on_pixels(*queue_, PathKernel<common>{{}, cast(), batch}, cast());
+    case layers: return launch_on_pixels(*queue_, PathKernel<layers>{{}, cast(), batch}, cast());
+    default: return launch_on_pixels(*queue_, PathKernel<any>{{}, cast(), batch}, cast());
+  }
+}
+
+void DeviceScene::launch_image_pass(const ray::PathImagePass& pass) const {
+  launch_on_pixels(*queue_, PathImageKernel{{}, pass}, pass);
 }
 
 }  // namespace lamina::detail

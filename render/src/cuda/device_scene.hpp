@@ -33,19 +33,27 @@ struct DeviceField {
 class DeviceScene {
  public:
   explicit DeviceScene(const std::shared_ptr<const WorkQueue>& queue)
-      : queue_(queue), far_depths_(queue), view_sources_(queue), others_(queue) {}
+      : queue_(queue),
+        far_depths_(queue),
+        view_sources_(queue),
+        others_(queue),
+        illumination_(queue),
+        slab_light_(queue) {}
 
   /// Begins a frame. Its fields have no voxels until the caller binds them.
   void begin(const CastPlan& plan, const ray::Output& output);
+  /// Sends the lamps of a frame that has them. Its light volume is at `cells`, or is sent from `host_cells`.
+  void illuminate(ray::Illumination light, const std::uint32_t* cells, std::span<const std::uint32_t> host_cells);
   [[nodiscard]] ray::Field& field(std::size_t volume, bool is_mask) { return field_of(volumes_[volume], is_mask); }
   /// Sends the volumes, once their fields are bound. With `occupancy`, whose bricks they must have, it also builds the
   /// map for the main stack's slices `held`.
   void publish(const CastPlan& plan, DeviceOccupancy* occupancy, SliceRange held);
 
-  /// Queue a kernel for the rows that are drawn. `launch_rays` gives only the depth of a path traced frame.
-  void launch_rays(const ray::Output& output, const ray::SlabPass& pass = {}) const;
-  void launch_paths(int first, int end) const;
-  [[nodiscard]] Generality generality() const { return ray::generality_of(arguments_.cast); }
+  /// Queue a kernel for the rows that are drawn. `cast` is `cast()`, or a copy with other settings.
+  void launch_rays(const ray::Cast& cast, const ray::Output& output, const ray::SlabPass& pass = {}) const;
+  void launch_paths(const ray::PathBatch& batch) const;
+  void launch_image_pass(const ray::PathImagePass& pass) const;
+  [[nodiscard]] const ray::Cast& cast() const { return arguments_.cast; }
   [[nodiscard]] const ray::Output& output() const { return arguments_.output; }
 
  private:
@@ -64,6 +72,8 @@ class DeviceScene {
   DeviceVector<float> far_depths_;
   DeviceVector<ray::RaySource> view_sources_;
   DeviceVector<ray::Volume> others_;
+  DeviceVector<ray::Illumination> illumination_;
+  DeviceVector<std::uint32_t> slab_light_;
   std::vector<ray::Volume> volumes_;
   PixelKernel arguments_;
 };

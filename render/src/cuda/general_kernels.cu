@@ -6,3 +6,4 @@ using lamina::detail::Generality;
 
 LAMINA_DEFINE_KERNEL(lamina::detail::CompositeKernel<Generality::any>);
 LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::any>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<Generality::any>);

@@ -1,12 +1,13 @@
 #include "cuda/gpu_caster.hpp"
 
 #include "cuda/slab_stream.hpp"
+#include "plan/path_plan.hpp"
 
 namespace lamina::detail {
 namespace {
 
 // Paths in one launch: a tenth of a second or so, after which a display can refresh and a render can be cancelled.
-constexpr std::int64_t paths_per_pass = 1 << 25;
+constexpr std::int64_t paths_per_batch = 1 << 25;
 
 bool is_streamed(const RenderRequest& request, const FieldPlan& field) {
   return request.slabs && std::ranges::count(request.slabs->streamed, &field) > 0;
@@ -45,25 +46,52 @@ UploadReport GpuCaster::upload(const Stack& stack) {
   return queue_->pool->out_of_memory.run(attempt, std::array{stack.id()}).report();
 }
 
-void GpuCaster::trace_paths(const RenderRequest& request) {
+void GpuCaster::trace_paths(const RenderRequest& request, const DeviceFrame& frame) {
+  const CastPlan& plan = request.plan;
+  const ray::Cast& cast = scene_.cast();
   const ray::Output& output = scene_.output();
-  const std::int64_t pixels = std::int64_t{request.plan.cast.width} * request.plan.cast.height;
-  if (output.depths_mm != nullptr) scene_.launch_rays({.depths_mm = output.depths_mm});
-  int first = 0;
-  if (const auto* earlier = dynamic_cast<const DeviceFrame*>(request.earlier)) {
-    queue_->gpu->copy({output.sums, earlier->on_device().sums, pixels * sizeof(ray::Rgba)}, queue_->stream.get());
-    queue_->stream.drain();  // the caller may drop that frame at once
-    first = earlier->samples;
+  const std::int64_t pixels = std::int64_t{cast.width} * cast.height;
+  PathMemory memory{.planes = frame.path_planes, .pixels = output.pixels};
+  std::optional<Buffer> scratch;
+  if (plan.denoises) {
+    scratch.emplace(queue_->pool, MemoryPurpose::frames, pixels * sizeof(ray::LightEstimate));
+    if (const auto& earlier = scratch->get().busy_until) earlier->make_stream_wait(queue_->stream.get());
+    scratch->set_busy_until(frame.drawn);
+    memory.scratch = scratch->data<ray::LightEstimate>();
   }
-  // A small picture does not fill the GPU, so its passes are no quicker for being smaller.
-  const auto per_pass = static_cast<int>(
-      std::clamp<std::int64_t>(paths_per_pass / pixels / (scene_.generality() == Generality::plain ? 1 : 4), 1, 64));
-  for (;; first += per_pass) {
-    scene_.launch_paths(first, std::min(request.plan.samples, first + per_pass));
-    if (first + per_pass >= request.plan.samples) return;
-    if (request.stop.stop_possible()) queue_->stream.drain();
+  if (const auto* earlier = request.if_whole<DeviceFrame>(request.refined)) {
+    memory.refined = &earlier->path_record.value();
+    queue_->gpu->copy({memory.planes.light, earlier->path_planes.light, bytes_to_refine(plan, *memory.refined)},
+                      queue_->stream.get());
+    earlier->keep_until(frame.drawn);
+  }
+  if (const auto* previous = request.if_whole<DeviceFrame>(request.previous)) {
+    memory.previous = &previous->path_record.value();
+    memory.previous_planes = previous->path_planes;
+    previous->keep_until(frame.drawn);
+  }
+  if (output.depths_mm != nullptr) scene_.launch_rays(depth_cast(cast), {.depths_mm = output.depths_mm});
+
+  // A small picture does not fill the GPU, so its batches are no quicker for being smaller.
+  const auto batch_samples = static_cast<int>(
+      std::clamp<std::int64_t>(paths_per_batch / pixels / (generality_of(cast) == Generality::plain ? 1 : 4), 1, 64));
+  int queued_samples = 0;
+  const auto trace = [&](const ray::PathBatch& batch) {
+    if (queued_samples >= batch_samples && request.stop.stop_possible()) {
+      queue_->stream.drain();
+      queued_samples = 0;
+    }
     request.check_not_cancelled();
-  }
+    scene_.launch_paths(batch);
+    queued_samples += batch.end - batch.first;
+  };
+  const auto guide = [&](int first, int end) {
+    scene_.launch_rays(guide_cast(cast, first, end),
+                       {.guides = memory.planes.guides, .guide_depths = memory.planes.guide_depths});
+  };
+  run_path_passes(
+      plan, memory,
+      {trace, guide, [&](const ray::PathImagePass& pass) { scene_.launch_image_pass(pass); }, batch_samples});
 }
 
 std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) {
@@ -89,12 +117,16 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
   plan.for_each_field([&](std::size_t volume, bool is_mask, const FieldPlan& field) {
     if (volume > 0 || is_mask) upload(volume, is_mask, field);
   });
-  auto frame = std::make_shared<DeviceFrame>(queue_, Size{plan.cast.width, plan.cast.height},
-                                             DeviceFrame::Contents{request.depth, plan.value_planes, plan.samples > 0});
+  auto frame = std::make_shared<DeviceFrame>(
+      queue_, Size{plan.cast.width, plan.cast.height},
+      DeviceFrame::Contents{request.depth, plan.value_planes, plan.samples > 0, plan.denoises});
   const bool skips = skip_ && plan.skips;
   const auto all_slices = [](const FieldPlan& field) { return SliceRange{0, field.tables->layout.size.z}; };
   try {
     scene_.begin(plan, frame->on_device());
+    DeviceLight* light = plan.shadow_casters && !request.slabs ? &uploads.front().resident->light : nullptr;
+    if (plan.illumination)
+      scene_.illuminate(*plan.illumination, light != nullptr ? light->reserve(plan) : nullptr, request.light_cells);
     for (const Upload& each : uploads) {
       each.resident->field.bind(each.field, each.ticket.texture(), all_slices(each.field),
                                 scene_.field(each.volume, each.is_mask));
@@ -112,8 +144,9 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
       frame->uploads = [report = stream_slabs(queue_, uploader_, request, skips, scene_)] { return report; };
     } else {
       scene_.publish(plan, skips ? &uploads.front().resident->occupancy : nullptr, all_slices(uploads.front().field));
+      if (light != nullptr) light->update(plan, scene_.cast());
       frame->prepared.record(stream);
-      plan.samples > 0 ? trace_paths(request) : scene_.launch_rays(scene_.output());
+      plan.samples > 0 ? trace_paths(request, *frame) : scene_.launch_rays(scene_.cast(), scene_.output());
     }
     for (const Upload& each : uploads) each.ticket.protect_until_done(stream);
     // Last, or the upload after a finished frame could find the array still in use, and allocate a second.

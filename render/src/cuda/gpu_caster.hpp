@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cuda/device_frame.hpp"
+#include "cuda/device_light.hpp"
 #include "cuda/device_scene.hpp"
 #include "lamina/renderer.hpp"
 #include "stack_cache.hpp"
@@ -23,15 +24,16 @@ class GpuCaster {
 
  private:
   struct Resident {
-    explicit Resident(const std::shared_ptr<const WorkQueue>& queue) : field(queue), occupancy(queue) {}
+    explicit Resident(const std::shared_ptr<const WorkQueue>& queue) : field(queue), occupancy(queue), light(queue) {}
 
     DeviceVolume volume{{.double_buffered = true}};
     DeviceField field;
     /// Of the last frame in which this was the main stack.
     DeviceOccupancy occupancy;
+    DeviceLight light;
   };
 
-  void trace_paths(const RenderRequest& request);
+  void trace_paths(const RenderRequest& request, const DeviceFrame& frame);
   [[nodiscard]] std::shared_ptr<FrameStorage> try_cast(const RenderRequest& request);
 
   bool skip_;

@@ -1,7 +1,10 @@
+#define LAMINA_INLINE_STAGES
 #include "cuda/cast_kernels.hpp"
 #include "lamina/detail/kernel.cuh"
 
 using lamina::detail::Generality;
 
 LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<Generality::plain>);
-LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<Generality::any>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<Generality::common>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathKernel<Generality::layers>);
+LAMINA_DEFINE_KERNEL(lamina::detail::PathImageKernel);

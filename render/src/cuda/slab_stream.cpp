@@ -133,7 +133,7 @@ FrameReport stream_slabs(const std::shared_ptr<const WorkQueue>& queue, const Up
       }
       occupancy.forget();
       scene.publish(plan, skips ? &occupancy : nullptr, main_read);
-      scene.launch_rays({}, pass);
+      scene.launch_rays(scene.cast(), {}, pass);
       pass.is_first = false;
       ++report.slabs;
       for (const Ticket& ticket : tickets) {
@@ -144,7 +144,7 @@ FrameReport stream_slabs(const std::shared_ptr<const WorkQueue>& queue, const Up
     // This pass marches no step, so it reads no voxel.
     pass.z = {};
     if (report.slabs == 0) scene.publish(plan, nullptr, {});
-    scene.launch_rays(wanted.partials.empty() ? scene.output() : ray::Output{}, pass);
+    scene.launch_rays(scene.cast(), wanted.partials.empty() ? scene.output() : ray::Output{}, pass);
     if (!wanted.partials.empty()) queue->gpu->copy({wanted.partials.data(), pass.partials, partial_bytes}, stream);
     const Event done(queue->gpu);
     done.record(stream);

@@ -7,6 +7,7 @@
 #include "lamina/renderer.hpp"
 #include "plan/brick_grid.hpp"
 #include "plan/cast_geometry.hpp"
+#include "plan/light_plan.hpp"
 #include "plan/to_float.hpp"
 #include "scene/validate.hpp"
 
@@ -23,7 +24,6 @@ constexpr float max_skipping_reach = 10;
 constexpr float thin_slab_steps = 16;
 constexpr float halo_tolerance = 1e-3F;
 
-double largest_of(const Vec3& v) { return std::max({v.x, v.y, v.z}); }
 float largest_of(ray::Float3 v) { return std::max({v.x, v.y, v.z}); }
 
 void check_options(const Scene& scene, const PlanOptions& options) {
@@ -69,12 +69,13 @@ void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, c
   // Samples lie half a step from the centre, which must then be between two slices.
   if (scene.step_mm == slice_step_mm(scene, inputs)) center.z = std::floor(center.z) + 0.5;
   const Vec3 center_mm = main.to_patient(center);
-  const double step_voxels = largest_of(units_per_mm(main)) * scene.step_mm.value();
   const Cinematic& cinematic = scene.cinematic;
   for (const XrayPose& pose : options.poses) plan.view_sources.push_back(xray_source(scene, pose, main, center_mm));
   plan.far_depths_mm = options.far_depths_mm;
   plan.size = {scene.size.width, scene.size.height * std::max(1, static_cast<int>(options.poses.size()))};
   plan.samples = scene.mode == Mode::cinematic ? cinematic.samples : 0;
+  plan.denoises = plan.samples > 0 && cinematic.denoise;
+  plan.exposure = to_float(cinematic.exposure);
   plan.cast = {.method = uses_window(scene.mode) ? ray::Method::projection
                          : plan.samples > 0      ? ray::Method::path_tracing
                                                  : ray::Method::composite,
@@ -95,12 +96,17 @@ void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, c
                .background = scene.background ? to_float(*scene.background, 1) : ray::Rgba{},
                .shading = make_shading(scene, main),
                .min_transmittance = options.is_reference ? 0 : early_termination,
-               .paths = {static_cast<std::uint32_t>(cinematic.seed), cinematic.bounces, to_float(cinematic.exposure),
-                         to_float(cinematic.gloss), to_float(std::clamp(1.5 / step_voxels, 1.0, 3.0)),
-                         to_float(1.2 / step_voxels)},
                .outline_pixels = to_float(outline_width_px(scene)),
                .needs_exact_values = options.values,
                .needs_depth = options.depth};
+  plan.illumination = plan_illumination(scene, main, plan.cast);
+  if (!plan.illumination || !scene.shadows || plan.samples > 0) return;
+  Scene& casters = plan.shadow_casters.emplace(scene, inputs).scene;
+  casters.lights.clear();
+  casters.lighting = {};
+  casters.background.reset();
+  casters.step_mm.reset();
+  casters.supersampling = 1;
 }
 
 // `reach_steps` is how far a ray samples the field from the point at which it reads the map.
@@ -146,7 +152,7 @@ VolumePlan plan_volume(const CastPlan& plan, const Scene& scene, const InputVolu
   if (input.role == Role::listed && input.index < scene.volumes.size() && !scene.volumes[input.index].visible)
     return result;
 
-  const double reach_steps = ray::group_steps * (plan.samples > 0 ? cast.paths.secondary_step : 1);
+  const double reach_steps = ray::group_steps * (plan.illumination ? plan.illumination->secondary_step : 1);
   result.image = plan_field(volume.field, input.image, plan, main, reach_steps, options);
   if (volume.appearance == ray::Appearance::labels && !uses_window(scene.mode))
     result.image.filter_slices = static_cast<int>(volume.labels.filter.reach.z);

@@ -39,7 +39,7 @@ struct OccupancyKey {
 };
 
 /// A scene and its stacks converted to what rays read, for any back end. It points into its inputs. `cast` lacks the
-/// volumes and the cells of its map, which a back end adds in its own memory.
+/// volumes, the illumination and the cells of its map, which a back end adds in its own memory.
 struct CastPlan {
   ray::Cast cast;
   /// In the order of `ray::Cast::volume`.
@@ -52,7 +52,14 @@ struct CastPlan {
   Size size;
   /// How many planes of values the frame has.
   int value_planes = 0;
-  int samples = 0;  // of `cinematic`
+  /// For a frame that has lamps. It lacks the cells of its light volume.
+  std::optional<ray::Illumination> illumination;
+  /// For a frame that has a light volume: all that its material depends on.
+  std::optional<ContentKey> shadow_casters;
+  // Of `cinematic`.
+  int samples = 0;
+  bool denoises = false;
+  float exposure = 1;
 
   [[nodiscard]] const InputStack& main() const { return volumes.front().input->image; }
   [[nodiscard]] OccupancyKey occupancy_key(const ray::BrickGrid& grid) const;

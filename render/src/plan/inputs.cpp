@@ -75,6 +75,15 @@ InputStack placed(const Stack& stack, const Snapshot& snapshot, const std::optio
           diagonal_mm(own)};
 }
 
+ContentKey::ContentKey(Scene shown, const InputVolumes& inputs) : scene(std::move(shown)) {
+  scene.camera = {};
+  scene.size = {};
+  for (const auto& [image, mask, role, index] : inputs) {
+    stacks.emplace_back(role, false, image.snapshot.id(), image.snapshot.version());
+    if (mask) stacks.emplace_back(role, true, mask->snapshot.id(), mask->snapshot.version());
+  }
+}
+
 InputVolumes take_snapshots(const Stack& stack, const Layers& layers, const Scene& scene) {
   validate(scene);
   if (const std::size_t count = layers.volumes.size() + layers.more_labels.size(); count > max_volumes)

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "lamina/scene.hpp"
@@ -39,6 +40,16 @@ struct InputVolume {
 
 /// The main stack is first; then come `Layers::volumes`, the fused stack and the labels.
 using InputVolumes = std::vector<InputVolume>;
+
+/// What a frame shows, whatever its camera and its size.
+struct ContentKey {
+  Scene scene;
+  /// Of each volume and its mask, with its role.
+  std::vector<std::tuple<Role, bool, StackId, Version>> stacks;
+
+  ContentKey(Scene shown, const InputVolumes& inputs);
+  bool operator==(const ContentKey&) const = default;
+};
 
 /// Validates the scene, and takes a snapshot of each stack. Throws `Unsupported` for too many volumes, and for colour
 /// voxels where numbers are needed.

@@ -46,7 +46,8 @@ ViewRegion::ViewRegion(const Scene& scene, const Placement& volume)
   }
   for (const ClipPlane& plane : scene.clip_planes) add(plane.point_mm, plane.normal);
   // Shadows fall from outside the view, and a radiograph may have poses in place of the camera.
-  if (scene.mode != Mode::cinematic && scene.mode != Mode::xray) add_frustum(scene);
+  const bool has_shadows = scene.mode == Mode::cinematic || (scene.shadows && !uses_window(scene.mode));
+  if (!has_shadows && scene.mode != Mode::xray) add_frustum(scene);
   find_corners();
 
   double nearest_mm = scene.camera.distance_mm.value();

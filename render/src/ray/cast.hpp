@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lamina/layers.hpp"
+#include "ray/illumination.hpp"
 #include "ray/volume.hpp"
 
 // All that the rays of one frame share. Points are on the main stack's grid, and distances along rays are in steps.
@@ -108,16 +109,11 @@ struct Shading {
   float step_scale = 0;
 };
 
-struct PathSettings {
-  std::uint32_t seed = 0;
-  int bounces = 1;
-  float exposure = 1;
-  float gloss = 0;
-  /// Rays after the first take steps this many times as long.
-  float secondary_step = 1;
-  /// They start this many steps above a surface.
-  float surface_offset = 1;
-};
+/// What a ray in 3D keeps of its samples: their colour and the place of the heaviest, their colour and their mean
+/// place, or the one with which a path collides.
+enum class Record : std::uint8_t { heaviest, mean_depth, collision };
+
+inline constexpr int max_guide_rays = 16;
 
 /// Its pointers are into the memory of the back end that casts the rays.
 struct Cast {
@@ -155,13 +151,20 @@ struct Cast {
   Shading shading;
   /// A ray ends once its transmittance has fallen to this.
   float min_transmittance = 0;
-  PathSettings paths;
+  /// The length of the CPU's steps, in the frame's steps.
+  float step_scale = 1;
+  /// Null for a frame that is lit from the eye.
+  const Illumination* illumination = nullptr;
   /// How wide the outline of a label is, in pixels.
   float outline_pixels = 2;
   /// The values are wanted as numbers, so the extreme of a projection is sampled exactly.
   bool needs_exact_values = false;
   /// Without this, `Output::depths_mm` is not asked for, and a back end may leave depth out.
   bool needs_depth = false;
+  Record record = Record::heaviest;
+  /// With `Record::mean_depth`, a pixel casts these rays of the denoiser's guide.
+  std::uint8_t first_guide_ray = 0;
+  std::uint8_t end_guide_ray = 0;
 
   [[nodiscard]] LAMINA_HD const Volume& volume(int index) const { return index == 0 ? main : others[index - 1]; }
 };
@@ -197,6 +200,13 @@ struct ReaderTraits {
   static constexpr bool reads_any_stack = Kind == Generality::one_volume || Kind == Generality::any;
   /// It may read stacks that are not filtered.
   static constexpr bool samples_exactly = reads_any_stack || Kind == Generality::layers;
+  /// It may light by `Cast::illumination`, and cast the guide's rays.
+  static constexpr bool has_lamps = Kind == Generality::any;
+};
+
+template <class Reader>
+struct ReaderWithLamps : Reader {
+  static constexpr bool has_lamps = true;
 };
 
 /// `Cast::volume`, from among a kernel's arguments if it can be. The index should then be a constant.
@@ -238,8 +248,9 @@ struct Output {
   float* depths_mm = nullptr;
   /// A plane of those rows for each `Volume::value_plane`.
   float* values = nullptr;
-  /// For path tracing: the light and the coverage of the paths so far.
-  Rgba* sums = nullptr;
+  /// For the denoiser's guide: the sums of its rays' premultiplied light, and of their t times their alpha.
+  Rgba* guides = nullptr;
+  float* guide_depths = nullptr;
 };
 
 }  // namespace lamina::ray

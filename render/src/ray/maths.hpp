@@ -100,8 +100,6 @@ LAMINA_HD float quotient(float a, float b) {
   return a * b;
 }
 LAMINA_HD float saturated(float x) { return __saturatef(x); }
-LAMINA_HD float sine(float x) { return __sinf(x); }
-LAMINA_HD float cosine(float x) { return __cosf(x); }
 LAMINA_HD float round_down(float x) { return floorf(x); }
 // Floats from 2^23 on are whole, and their low bits count up. Adding 2^23 is four times as fast as a conversion.
 LAMINA_HD float floor_positive(float x) { return __fadd_rd(x, 0x1p23F) - 0x1p23F; }
@@ -114,8 +112,6 @@ LAMINA_HD float power_of_two(float x) { return std::exp2(x); }
 LAMINA_HD float inverse_root(float x) { return 1 / std::sqrt(x); }
 LAMINA_HD float quotient(float a, float b) { return a / b; }
 LAMINA_HD float saturated(float x) { return lesser(greater(0.0F, x), 1.0F); }
-LAMINA_HD float sine(float x) { return std::sin(x); }
-LAMINA_HD float cosine(float x) { return std::cos(x); }
 // Baseline x86-64 has no instruction for floorf.
 LAMINA_HD float round_down(float x) {
   if (!(std::fabs(x) < 0x1p23F)) return x;
@@ -156,6 +152,7 @@ LAMINA_HD float least(float x, bool /*active*/) { return x; }
 LAMINA_HD std::uint32_t union_of(Int bits, bool /*active*/) { return bits; }
 
 LAMINA_HD float gather(const float* table, Int index) { return table[index]; }
+LAMINA_HD Int gather(const std::uint32_t* table, Int index) { return table[index]; }
 /// The table has three spare bytes at its end, as a vector of rays reads four bytes for each.
 LAMINA_HD Int gather(const std::uint8_t* table, Int index) { return table[index]; }
 

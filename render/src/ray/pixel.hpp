@@ -1,8 +1,10 @@
 #pragma once
 
+#include <type_traits>
+
 #include "ray/march.hpp"
 
-// From a pixel to its colour, its depth and its values, in every mode but `cinematic`.
+// From a pixel to its colour, its depth and its values, in every mode but `cinematic`; and that mode's guide.
 namespace lamina::ray {
 
 /// How the partial results of two slabs are merged.
@@ -69,7 +71,9 @@ LAMINA_HD RayColor composite_color(const Cast& cast, Ray ray, const SlabPass& pa
     const bool is_behind = !pass.is_first && (ray.step.z > 0) == pass.is_higher;
     if (is_behind && 1 - pass.partials[index].color.a <= cast.min_transmittance) ray.last = ray.first;
   }
-  Compositor sink = make_compositor(cast.min_transmittance);
+  std::conditional_t<Reader::has_lamps, Recorder, Compositor> sink{
+      make_compositor(cast.min_transmittance, Reader::has_lamps ? cast.record : Record::heaviest)};
+  if constexpr (Reader::has_lamps) sink.record = cast.record;
   if (ray.hits()) composite_ray<Reader>(cast, ray, sink, 1, true);
   const Partial all = is_slab ? pass.add(Merge::over, index, partial_of(sink, ray)) : partial_of(sink, ray);
   return {all.color, all.t};
@@ -118,6 +122,12 @@ LAMINA_HD ViewRow view_row(const Cast& cast, int row) {
   return {cast.view_sources[row / cast.view_height], row % cast.view_height};
 }
 
+/// Adds one of the guide's rays to its pixel. `t` is the sum over its samples, on the plane's own count of steps.
+LAMINA_HD void store_guide_ray(const Output& out, std::size_t pixel, int number, const Rgba& color, float t) {
+  out.guides[pixel] = number == 0 ? color : out.guides[pixel] + color;
+  out.guide_depths[pixel] = number == 0 ? t : out.guide_depths[pixel] + t;
+}
+
 /// Writes the pixel at (x, y) of the rows that are drawn: the mean of its rays, and their least depth.
 template <class Reader, bool IsProjection>
 LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, const SlabPass& pass = {}) {
@@ -125,10 +135,13 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
   const std::size_t pixel = static_cast<std::size_t>(y) * cast.width + x;
   Rgba sum;
   float nearest = infinity;
-  for (int subsample = 0; subsample < subsamples; ++subsample) {
+  const bool is_guide = !IsProjection && Reader::has_lamps && cast.record == Record::mean_depth;
+  for (int subsample = is_guide ? cast.first_guide_ray : 0; subsample < (is_guide ? cast.end_guide_ray : subsamples);
+       ++subsample) {
     const ViewRow view = IsProjection ? view_row(cast, cast.top + y) : ViewRow{cast.source, cast.top + y};
     const PrimaryRay primary =
-        ray_through_pixel(cast, view.source, static_cast<float>(x), static_cast<float>(view.y), subsample);
+        is_guide ? guide_ray(cast, static_cast<float>(x), static_cast<float>(view.y), subsample)
+                 : ray_through_pixel(cast, view.source, static_cast<float>(x), static_cast<float>(view.y), subsample);
     RayColor shown{};
     if constexpr (IsProjection) {
       shown = projection_color<Reader>(
@@ -137,10 +150,12 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
     } else {
       shown = composite_color<Reader>(cast, primary.ray, pass, pixel * subsamples + subsample);
     }
+    if (is_guide) store_guide_ray(out, pixel, subsample, shown.color, shown.t - primary.eye_t * shown.color.a);
     sum = sum + shown.color;
     nearest = lesser(nearest, shown.t - primary.eye_t);
   }
-  if (out.pixels != nullptr) out.pixels[pixel] = pack_pixel(cast, sum * quotient(1, static_cast<float>(subsamples)));
+  if (out.pixels != nullptr)
+    out.pixels[pixel] = pack_pixel(cast.background, sum * quotient(1, static_cast<float>(subsamples)));
   if (out.depths_mm != nullptr) out.depths_mm[pixel] = nearest * cast.step_mm;
 }
 

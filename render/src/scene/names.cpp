@@ -16,6 +16,8 @@ constexpr detail::Names<ColorMap, 7> color_maps{"colour map",
                                                 {"gray", "hot", "viridis", "rainbow", "diverging", "green", "magenta"}};
 constexpr detail::Names<Projection, 2> projections{"projection", {"perspective", "orthographic"}};
 constexpr detail::Names<View, 6> views{"view", {"anterior", "posterior", "left", "right", "superior", "inferior"}};
+constexpr detail::Names<LightAnchor, 2> light_anchors{"anchor", {"camera", "patient"}};
+constexpr detail::Names<TransferSubject, 4> subjects{"subject", {"any", "mr-brain", "mr-angiography", "pet"}};
 
 }  // namespace
 
@@ -24,12 +26,16 @@ std::string_view to_string(Mode mode) { return modes.of(mode); }
 std::string_view to_string(ColorMap map) { return color_maps.of(map); }
 std::string_view to_string(Projection projection) { return projections.of(projection); }
 std::string_view to_string(View view) { return views.of(view); }
+std::string_view to_string(LightAnchor anchor) { return light_anchors.of(anchor); }
+std::string_view to_string(TransferSubject subject) { return subjects.of(subject); }
 
 Backend parse_backend(std::string_view name) { return backends.parse(name); }
 Mode parse_mode(std::string_view name) { return modes.parse(name); }
 ColorMap parse_color_map(std::string_view name) { return color_maps.parse(name); }
 Projection parse_projection(std::string_view name) { return projections.parse(name); }
 View parse_view(std::string_view name) { return views.parse(name); }
+LightAnchor parse_light_anchor(std::string_view name) { return light_anchors.parse(name); }
+TransferSubject parse_subject(std::string_view name) { return subjects.parse(name); }
 
 Color parse_color(std::string_view hex) {
   if (hex == "black" || hex == "white") return hex == "white" ? Color{1, 1, 1} : Color{};

@@ -8,9 +8,12 @@
 namespace lamina {
 namespace {
 
-constexpr detail::Names<std::size_t, 5> names{"preset", {"auto", "bone", "soft-tissue", "vessels", "lung"}};
+constexpr detail::Names<std::size_t, 13> names{
+    "preset",
+    {"auto", "bone", "soft-tissue", "vessels", "lung", "skin", "muscle", "airways", "clean-bone", "angiography",
+     "mr-brain", "mr-angiography", "pet"}};
 
-constexpr std::array<std::string_view, 5> scenes{
+constexpr std::array<std::string_view, 13> scenes{
     "{}",
 #include "bone.json.inc"
     ,
@@ -19,6 +22,22 @@ constexpr std::array<std::string_view, 5> scenes{
 #include "vessels.json.inc"
     ,
 #include "lung.json.inc"
+    ,
+#include "skin.json.inc"
+    ,
+#include "muscle.json.inc"
+    ,
+#include "airways.json.inc"
+    ,
+#include "clean-bone.json.inc"
+    ,
+#include "angiography.json.inc"
+    ,
+#include "mr-brain.json.inc"
+    ,
+#include "mr-angiography.json.inc"
+    ,
+#include "pet.json.inc"
 };
 
 }  // namespace
@@ -26,6 +45,12 @@ constexpr std::array<std::string_view, 5> scenes{
 std::vector<std::string_view> preset_names() { return {names.spellings.begin(), names.spellings.end()}; }
 
 Scene preset(std::string_view name) { return scene_from_json(scenes.at(names.parse(name))); }
+
+std::string_view preset_modality(std::string_view name) {
+  const TransferFunction function = preset(name).transfer_function;
+  if (!function.opacity.empty()) return "CT";
+  return function.subject == TransferSubject::any ? "" : function.subject == TransferSubject::pet ? "PT" : "MR";
+}
 
 std::string_view default_preset(const Metadata& metadata) {
   return metadata.modality == "CT" && (metadata.unit == "HU" || metadata.unit.empty()) ? "bone" : "auto";

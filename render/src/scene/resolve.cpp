@@ -7,6 +7,7 @@
 #include "lamina/presets.hpp"
 #include "plan/pyramid_parts.hpp"
 #include "plan/volume_plan.hpp"
+#include "scene/automatic_transfer.hpp"
 #include "scene/camera_axes.hpp"
 
 namespace lamina {
@@ -15,23 +16,6 @@ namespace {
 
 // Automatic opacities suit a body 400 mm across, and scale with the volume so that they suit a fly as well.
 constexpr double diagonals_per_opacity_distance = 400;
-
-std::vector<OpacityPoint> automatic_opacity(const ValueSummary& values) {
-  if (values.is_constant()) return {{values.low, 0.02}};
-  return {{std::lerp(values.background, values.threshold, 0.7), 0}, {values.foreground, 0.35}, {values.high, 0.7}};
-}
-
-std::vector<ColorPoint> automatic_color(const std::vector<OpacityPoint>& opacity) {
-  constexpr Color flesh{0.80, 0.48, 0.36};
-  constexpr Color skin{0.94, 0.76, 0.62};
-  constexpr Color ivory{1, 0.98, 0.92};
-  const auto shows = [](const OpacityPoint& point) { return point.opacity > 0; };
-  const auto first_shown = std::find_if(opacity.begin(), opacity.end(), shows);
-  const double low = first_shown == opacity.begin() ? first_shown->value : std::prev(first_shown)->value;
-  const double high = opacity.back().value;
-  if (high <= low) return {{low, ivory}};
-  return {{low, flesh}, {std::lerp(low, high, 0.35), skin}, {high, ivory}};
-}
 
 // `box` encloses the volumes, of which the main stack has this extent.
 double step_for(const Placement& box, Extent extent, double finest_mm) {
@@ -98,11 +82,12 @@ void choose_material(Style& style, Mode mode, const InputStack& input, const Sum
   TransferFunction& function = style.transfer_function;
   if (function.opacity.empty()) {
     const ValueSummary values = summarize(input);
-    function.opacity = automatic_opacity(values);
+    function.opacity = automatic_opacity(function.subject, values);
     if (!style.isosurface.value) style.isosurface.value = values.threshold;
     function.opacity_distance_mm = input.diagonal_mm / diagonals_per_opacity_distance;
   }
-  if (function.color.empty()) function.color = automatic_color(function.opacity);
+  if (function.color.empty()) function.color = automatic_color(function.subject, function.opacity);
+  function.subject = TransferSubject::any;
   if (mode == Mode::iso && !style.isosurface.value) style.isosurface.value = automatic_isovalue(function.opacity);
 }
 
@@ -134,6 +119,9 @@ void choose_appearance(Style& style, Mode mode, const InputStack& input, const S
   if (style.channel && mode != Mode::mean && mode != Mode::minip) mode = Mode::mip;
   style.window =
       within_limits(choose_window(mode, !style.channel && !style.transfer_function.opacity.empty(), input, summarize));
+  // An empty channel must add no light to the others.
+  if (style.channel && input.snapshot.metadata().channel && summarize(input).is_constant())
+    style.window->level += style.window->width / 2;
 }
 
 void choose_fusion(Fusion& fusion, const InputStack& input, const Summarize& summarize) {

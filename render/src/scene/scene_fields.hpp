@@ -25,6 +25,7 @@ void fields(TransferFunction& function, Visit&& visit) {
   visit("color", function.color);
   visit("opacity_distance_mm", function.opacity_distance_mm);
   visit("gradient_opacity", function.gradient_opacity);
+  visit("subject", function.subject);
 }
 
 template <class Visit>
@@ -61,6 +62,18 @@ void fields(Cinematic& cinematic, Visit&& visit) {
   visit("bounces", cinematic.bounces);
   visit("exposure", cinematic.exposure);
   visit("gloss", cinematic.gloss);
+  visit("denoise", cinematic.denoise);
+  visit("dome", cinematic.dome);
+}
+
+template <class Visit>
+void fields(Light& light, Visit&& visit) {
+  visit("azimuth_deg", light.azimuth_deg);
+  visit("elevation_deg", light.elevation_deg);
+  visit("fixed_to", light.fixed_to);
+  visit("color", light.color);
+  visit("intensity", light.intensity);
+  visit("radius_deg", light.radius_deg);
 }
 
 template <class Visit>
@@ -103,6 +116,7 @@ void fields(ChannelStyle& channel, Visit&& visit) {
   visit("color", channel.color);
   visit("opacity", channel.opacity);
   visit("gamma", channel.gamma);
+  visit("index", channel.index);
 }
 
 template <class Visit>
@@ -157,6 +171,8 @@ void fields(Scene& scene, Visit&& visit) {
   visit("volumes", scene.volumes);
   visit("xray_pose", scene.xray_pose);
   visit("outline_width_px", scene.outline_width_px);
+  visit("lights", scene.lights);
+  visit("shadows", scene.shadows);
 }
 
 }  // namespace lamina::detail

@@ -16,13 +16,17 @@ using detail::text;
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 2;
-constexpr std::array version_2_keys{"channel", "transform", "volumes", "xray_pose", "outline_width_px"};
+constexpr std::array version_2_keys{
+    "/channel", "/transform", "/volumes",           "/xray_pose",      "/outline_width_px",
+    "/lights",  "/shadows",   "/cinematic/denoise", "/cinematic/dome", "/transfer_function/subject"};
 
 struct Writer {
   static Json write(double number) { return number; }
   static Json write(int number) { return number; }
   static Json write(ColorMap map) { return to_string(map); }
   static Json write(bool flag) { return flag; }
+  static Json write(LightAnchor anchor) { return to_string(anchor); }
+  static Json write(TransferSubject subject) { return to_string(subject); }
   static Json write(Mode mode) { return to_string(mode); }
   static Json write(Projection projection) { return to_string(projection); }
   static Json write(Size size) { return {size.width, size.height}; }
@@ -94,6 +98,8 @@ struct Reader {
     flag = json.get<bool>();
   }
 
+  void read(LightAnchor& anchor) const { anchor = parse_string(parse_light_anchor); }
+  void read(TransferSubject& subject) const { subject = parse_string(parse_subject); }
   void read(Mode& mode) const { mode = parse_string(parse_mode); }
   void read(ColorMap& map) const { map = parse_string(parse_color_map); }
   void read(Projection& projection) const { projection = parse_string(parse_projection); }
@@ -235,10 +241,16 @@ std::string to_json(const Scene& scene) {
   Json json = {{"format_version", format_version}};
   json.update(Writer::write(scene));
   // A scene that needs nothing of version 2 is written as version 1, which every release reads.
-  if (scene.mode != Mode::xray &&
-      std::ranges::all_of(version_2_keys, [&](const char* key) { return json[key].empty(); })) {
+  static const Json defaults = Writer::write(Scene{});
+  const auto is_default = [&](const char* key) {
+    return json.at(Json::json_pointer(key)) == defaults.at(Json::json_pointer(key));
+  };
+  if (scene.mode != Mode::xray && std::ranges::all_of(version_2_keys, is_default)) {
     json["format_version"] = 1;
-    for (const char* key : version_2_keys) json.erase(key);
+    for (const char* key : version_2_keys) {
+      const Json::json_pointer path(key);
+      json.at(path.parent_pointer()).erase(path.back());
+    }
   }
   if (!scene.background) json["background"] = "transparent";
   return lay_out(json, "") + "\n";

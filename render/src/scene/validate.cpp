@@ -85,6 +85,7 @@ void check_transfer_function(const std::string& prefix, const TransferFunction& 
   const std::string item = "a channel in " + key + "color";
   for (const ColorPoint& point : function.color) check_color(item, point.color);
   check_positive(key + "opacity_distance_mm", function.opacity_distance_mm);
+  static_cast<void>(parse_subject(to_string(function.subject)));
 }
 
 void check_window(std::string_view key, const std::optional<Window>& window) {
@@ -104,6 +105,22 @@ void check_modes(const Scene& scene) {
   check_between("cinematic.bounces", scene.cinematic.bounces, 1, 16);
   check_between("cinematic.exposure", scene.cinematic.exposure, 0.001, 1000);
   check_between("cinematic.gloss", scene.cinematic.gloss, 0, 1);
+  if (scene.cinematic.dome) check_color("a channel in cinematic.dome", *scene.cinematic.dome);
+}
+
+void check_lights(const std::vector<Light>& lights) {
+  if (lights.size() > max_lights)
+    throw Unsupported(text("there are ", lights.size(), " lights; the limit is ", max_lights));
+  for (std::size_t i = 0; i < lights.size(); ++i) {
+    const Light& light = lights[i];
+    const std::string key = text("lights[", i, "].");
+    check_between(key + "azimuth_deg", light.azimuth_deg, -360, 360);
+    check_between(key + "elevation_deg", light.elevation_deg, -90, 90);
+    static_cast<void>(parse_light_anchor(to_string(light.fixed_to)));
+    check_color(text("a channel in ", key, "color"), light.color);
+    check_between(key + "intensity", light.intensity, 0, 100);
+    check_between(key + "radius_deg", light.radius_deg, 0, 60);
+  }
 }
 
 void check_cuts(const Scene& scene) {
@@ -166,6 +183,7 @@ void check_appearance(const std::string& prefix, const Style& style) {
   check_color("a channel in " + prefix + "channel.color", style.channel->color);
   check_between(prefix + "channel.opacity", style.channel->opacity, 0, 1);
   check_between(prefix + "channel.gamma", style.channel->gamma, 0.1, 10);
+  check_between(prefix + "channel.index", style.channel->index.value_or(0), 0, 1e9);
 }
 
 void check_volumes(const std::vector<VolumeStyle>& styles) {
@@ -229,6 +247,7 @@ void validate(const Scene& scene) {
   if (scene.outline_width_px) check_between("outline_width_px", *scene.outline_width_px, 0.5, 100);
   check_fusion("", scene.fusion);
   check_volumes(scene.volumes);
+  check_lights(scene.lights);
   check_between("supersampling", scene.supersampling, 1, max_supersampling);
   check_between("lighting.ambient", scene.lighting.ambient, 0, 10);
   check_between("lighting.diffuse", scene.lighting.diffuse, 0, 10);

@@ -192,10 +192,12 @@ ValueSummary summarize(const Sample& sample) {
   }
   const Split split = best_split(values, low, high);
   // Where the best split only halves the noise, the subject is the far outliers, such as beads or cells.
-  if (split.separability < 0.7 && split.share_above > 0.25 && peak - high > high - low) {
+  const bool is_noise = split.separability < 0.7 && split.share_above > 0.25;
+  if (is_noise && peak - high > high - low) {
     return {low, quantile(0.5), std::midpoint(high, peak), peak, peak, peak};
   }
-  return {low, split.mean_below, std::midpoint(split.mean_below, split.mean_above), split.mean_above, high, peak};
+  return {low,  split.mean_below, std::midpoint(split.mean_below, split.mean_above), split.mean_above, high,
+          peak, is_noise};
 }
 
 }  // namespace
@@ -203,7 +205,12 @@ ValueSummary summarize(const Sample& sample) {
 ValueSummary summarize_values(const Snapshot& snapshot, int threads, Team* team) {
   const ValueSummary summary = summarize(take_sample(snapshot, team));
   // A sample can miss a small object in an empty volume.
-  return summary.is_constant() ? summarize({.sorted = extremes(snapshot, threads, team)}) : summary;
+  if (summary.is_constant()) return summarize({.sorted = extremes(snapshot, threads, team)});
+  if (!summary.is_noise || !snapshot.metadata().channel) return summary;
+  // It can also miss a few spots in a channel.
+  const double peak = extremes(snapshot, threads, team).back();
+  if (peak - summary.high < 2 * (summary.high - summary.low)) return summary;
+  return {summary.low, summary.threshold, std::midpoint(summary.high, peak), peak, peak, peak};
 }
 
 }  // namespace lamina::detail

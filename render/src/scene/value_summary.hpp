@@ -5,7 +5,7 @@
 
 namespace lamina::detail {
 
-/// How a stack's rescaled values are spread, leaving out padding, NaN and infinities. The members ascend.
+/// How a stack's rescaled values are spread, leaving out padding, NaN and infinities. The numbers ascend.
 struct ValueSummary {
   double low = 0;         // all but a few outliers are above this
   double background = 0;  // the mean below the threshold
@@ -13,6 +13,8 @@ struct ValueSummary {
   double foreground = 0;  // the mean above it
   double high = 0;        // all but a few outliers are below this
   double peak = 0;        // what a projection, which favours outliers, reaches
+  /// No subject stands out from the noise.
+  bool is_noise = false;
 
   [[nodiscard]] bool is_constant() const { return high <= low; }
 };

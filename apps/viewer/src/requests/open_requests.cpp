@@ -18,9 +18,12 @@ Json resolved_transfer_function(const Scene& scene) {
 
 Response initial_state(ServerContext& context, const Request& /*request*/) {
   Json presets = Json::array();
-  for (const std::string_view name : preset_names())
-    presets.push_back({{"name", name}, {"scene", resolved_transfer_function(preset(name))}});
-  return {{{"version", version()}, {"start", context.start}, {"presets", presets}}};
+  for (const std::string_view name : preset_names()) {
+    presets.push_back(
+        {{"name", name}, {"modality", preset_modality(name)}, {"scene", resolved_transfer_function(preset(name))}});
+  }
+  const Json studio = Json::parse(to_json(Scene{.lights = studio_lights()}))["lights"];
+  return {{{"version", version()}, {"start", context.start}, {"presets", presets}, {"studio_lights", studio}}};
 }
 
 Response list_inputs(ServerContext& context, const Request& request) {

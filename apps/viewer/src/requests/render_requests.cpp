@@ -30,21 +30,22 @@ Scene size_checked_scene(const Request& request, const char* noun, int max_side)
 }
 
 // A GPU renders one frame at a time, so trace cinematic samples in batches, to let other tabs' frames run in between.
-Frame render_in_batches(const Renderer& renderer, const LoadedContent& loaded, Scene scene, const std::stop_token& stop,
-                        const std::function<void(double)>& report) {
+Frame render_in_batches(const Renderer& renderer, const LoadedContent& loaded, const Scene& scene,
+                        const std::stop_token& stop, const std::function<void(double)>& report) {
   FrameOptions options{.layers = loaded.layers, .stop = stop};
   const std::int64_t pixels = std::int64_t{scene.size.width} * scene.size.height;
   const int samples = scene.cinematic.samples;
   const int batch_samples = scene.mode == Mode::cinematic && pixels <= max_device_pixels
                                 ? std::max<int>(1, max_device_pixels / pixels)
                                 : samples;
+  Scene batch = scene;
+  batch.cinematic.denoise = false;
   for (int done = batch_samples; done < samples; done += batch_samples) {
-    scene.cinematic.samples = done;
-    options.refine = renderer.render(loaded.stack, scene, options);
+    batch.cinematic.samples = done;
+    options.refine = renderer.render(loaded.stack, batch, options);
     options.refine->wait();
     if (report) report(1.0 * done / samples);
   }
-  scene.cinematic.samples = samples;
   return renderer.render(loaded.stack, scene, options);
 }
 
@@ -77,15 +78,18 @@ std::vector<std::byte> read_and_remove(const std::filesystem::path& path) {
 Response render_frame(ServerContext& context, const Request& request, LastCinematicFrame& last_cinematic) {
   const Scene scene = size_checked_scene(request, "pane", max_pane_side);
   const LoadedContent loaded = context.load_content(request);
-  const bool refines = scene.mode == Mode::cinematic;
+  const bool is_cinematic = scene.mode == Mode::cinematic;
+  const bool is_moving = request.fields.flag("may_reduce");
+  const std::optional<Frame> last = is_cinematic ? last_cinematic.last() : std::nullopt;
   const Frame frame = context.renderer.get().render(
       loaded.stack, scene,
       {.layers = loaded.layers,
        .stop = request.stop,
-       .refine = refines ? last_cinematic.last() : std::nullopt,
-       .may_reduce = request.fields.flag("may_reduce"),
-       .finest_level = request.fields.has("finest_level") ? request.fields.integer("finest_level", 0, INT32_MAX) : 0});
-  if (refines) last_cinematic.keep(frame);
+       .refine = last,
+       .may_reduce = is_moving,
+       .finest_level = request.fields.has("finest_level") ? request.fields.integer("finest_level", 0, INT32_MAX) : 0,
+       .previous = is_moving ? last : std::nullopt});
+  if (is_cinematic) last_cinematic.keep(frame);
   const FrameReport report = frame.report();
   const std::span<const std::uint8_t> pixels = frame.pixels();
   const int threads = context.library.threads();

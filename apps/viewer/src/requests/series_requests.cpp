@@ -167,6 +167,12 @@ Response describe_series(ServerContext& context, const Request& request) {
   details["automatic"] = details["preset"] == "auto" ? scenes[0] : resolved_in(Mode::slice, {}, stack);
   if (const auto [x, y, z] = whole.placement().spacing_mm(); whole.pyramid())
     details["automatic"]["step_mm"] = std::min({x, y, z}) / 2;
+  details["fitted_presets"] = Json::object();
+  for (const std::string_view name : preset_names()) {
+    const std::string_view modality = preset_modality(name);
+    if (modality != "CT" && !modality.empty() && (details["modality"] == modality || details["modality"] == ""))
+      details["fitted_presets"][std::string(name)] = resolved_in(Mode::composite, preset(name), stack);
+  }
   details["windows"] = {{"slice", scenes[0]["window"]},
                         {"mip", scenes[1]["window"]},
                         {"mean", scenes[2]["window"]},

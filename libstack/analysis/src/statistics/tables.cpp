@@ -130,10 +130,16 @@ std::string to_csv(const Statistics& statistics) {
 }
 
 std::string to_table(const Statistics& statistics) {
-  const std::vector<Json> rows = flat_rows(statistics);
+  std::vector<Json> rows = flat_rows(statistics);
+  const auto is_microscopic = [](const Json& row) {
+    return row.value("volume_ml", Json()).is_number() && row["volume_ml"] < 1e-4;
+  };
+  if (std::ranges::all_of(rows, is_microscopic)) {
+    for (Json& row : rows) row["volume_um3"] = 1e12 * std::exchange(row["volume_ml"], nullptr).get<double>();
+  }
   std::vector<std::string> lines(rows.size() + 1);
-  for (const std::string key : {"label", "name", "voxels", "volume_ml", "mean", "std", "min", "max", "median", "peak",
-                                "d95", "d2", "dice", "mean_distance", "hausdorff_95", "hausdorff"}) {
+  for (const std::string key : {"label", "name", "voxels", "volume_ml", "volume_um3", "mean", "std", "min", "max",
+                                "median", "peak", "d95", "d2", "dice", "mean_distance", "hausdorff_95", "hausdorff"}) {
     std::vector<std::string> cells{key};
     for (const Json& row : rows) {
       const Json value = row.value(key, Json());

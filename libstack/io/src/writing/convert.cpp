@@ -163,7 +163,16 @@ std::vector<std::string> convert(const Catalog& catalog, const std::filesystem::
     if (is_at_or_in(file, path) || is_at_or_in(path, file))
       throw InvalidArgument(detail::path_message(path, "is the input, or holds it or lies in it; give another name"));
   }
-  return Converter(catalog, options).write(path);
+  std::vector<std::string> warnings = Converter(catalog, options).write(path);
+  const SeriesInfo& own = catalog.series_at(options.load.series);
+  if (has_zarr_ending(path) && own.times() > 1 && options.frames == ConvertedFrames::all)
+    warnings.emplace_back("the store does not say how much time lies between its frames");
+  for (std::size_t i = 0; own.labels.empty() && i < catalog.series().size(); ++i) {
+    const SeriesInfo& other = catalog.series()[i];
+    if (!other.levels.empty() && !other.labels.empty())
+      warnings.push_back(detail::text("the label image ", other.description, " is left out; convert it as series ", i));
+  }
+  return warnings;
 }
 
 }  // namespace lamina

@@ -112,9 +112,9 @@ std::vector<std::string> save_zarr(const std::filesystem::path& path, std::vecto
 void note_losses(const detail::VolumeHeader& header, std::string_view ending, std::vector<std::string>& notes) {
   const bool is_tiff = ending.starts_with(".tif");
   if (!header.metadata.labels.empty() && !ending.starts_with(".nii") && (ending != ".nrrd" || header.frames > 1))
-    notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI");
+    notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI, and in OME-Zarr");
   if (header.channels.size() > 1) {
-    notes.emplace_back(is_tiff ? "the channels' names, colours and ranges are kept only in OME-Zarr"
+    notes.emplace_back(is_tiff ? "this is ImageJ's TIFF; the channels' names are kept only in OME-Zarr"
                                : "the channels become frames; TIFF and OME-Zarr keep them as channels");
   }
   if (header.frames > std::max<std::ptrdiff_t>(1, std::ssize(header.channels)))

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <tiff.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "read_errors.hpp"
@@ -78,6 +80,35 @@ class IfdWriter {
   std::vector<Entry> entries_;
 };
 
+// ImageJ's own tags: a list of blocks, then the channels' ranges if all have one, and a colour table for each.
+void add_channel_looks(IfdWriter& out, std::span<const ChannelInfo> channels) {
+  constexpr int counts_tag = 50838;
+  constexpr int blocks_tag = 50839;
+  const bool has_ranges = std::ranges::all_of(channels, [](const ChannelInfo& one) { return one.window.has_value(); });
+  // The kinds' letters are little-endian numbers.
+  std::vector<std::string> blocks{
+      text("JIJI", has_ranges ? text("gnar", little_endian(1, 4)) : "", "stul", little_endian(channels.size(), 4))};
+  if (has_ranges) blocks.emplace_back();
+  for (const auto& [index, name, color, window] : channels) {
+    for (const double side : {-0.5, 0.5}) {
+      if (has_ranges)
+        blocks[1] += little_endian(std::bit_cast<std::uint64_t>(window.value().level + side * window.value().width), 8);
+    }
+    std::string& table = blocks.emplace_back();
+    for (const int primary : {color.r, color.g, color.b}) {
+      for (int level = 0; level < 256; ++level) table += static_cast<char>(primary * level / 255);
+    }
+  }
+  std::string counts;
+  std::string bytes;
+  for (const std::string& block : blocks) {
+    counts += little_endian(block.size(), 4);
+    bytes += block;
+  }
+  out.add(counts_tag, TIFF_LONG, blocks.size(), counts);
+  out.add(blocks_tag, TIFF_BYTE, bytes.size(), bytes);
+}
+
 std::string directories_of(const VolumeHeader& header, bool is_big, std::uint64_t first_pixel) {
   const std::uint64_t pages = header.total_bytes() / header.slice_bytes();
   const int channels = header.type == SampleType::rgb8 ? 3 : 1;
@@ -110,6 +141,7 @@ std::string directories_of(const VolumeHeader& header, bool is_big, std::uint64_
                   : is_signed                        ? SAMPLEFORMAT_INT
                                                      : SAMPLEFORMAT_UINT,
                   channels);
+    if (page == 0 && channel_count > 1) add_channel_looks(out, header.channels);
     out.end_page(page + 1 == pages);
   }
   constexpr std::size_t alignment = 16;

@@ -23,6 +23,8 @@ struct ZarrDescription {
   Metadata metadata;
 
   [[nodiscard]] int channel_count() const { return std::max(1, static_cast<int>(channels.size())); }
+  /// Labels must be integers, so those that were loaded as floats are written as `uint32`.
+  [[nodiscard]] bool has_wide_labels() const { return type == VoxelType::float32 && !metadata.labels.empty(); }
   /// The file of the chunk that holds a voxel. Frames count through the channels first.
   [[nodiscard]] std::string chunk_file(int level, int frame, Index voxel) const;
   /// The text of each metadata file, by its name.

@@ -96,6 +96,19 @@ ZarrInput with_colors_as_channels(ZarrInput input) {
   return input;
 }
 
+void floats_to_labels(std::span<std::byte> voxels) {
+  // From here on, a float stands for several whole numbers.
+  constexpr float first_inexact = 1 << 24;
+  for (std::size_t at = 0; at < voxels.size(); at += sizeof(float)) {
+    float value = 0;
+    std::memcpy(&value, &voxels[at], sizeof value);
+    if (!(value >= 0 && value < first_inexact && value == std::floor(value)))
+      throw Unsupported(text("a label is ", value, ", and only whole numbers below 2^24 can be kept apart"));
+    const auto label = static_cast<std::uint32_t>(value);
+    std::memcpy(&voxels[at], &label, sizeof label);
+  }
+}
+
 class PyramidWriter {
  public:
   PyramidWriter(const std::filesystem::path& path, const ZarrInput& input, ZarrVersion version, IoJob& job)
@@ -176,6 +189,7 @@ class PyramidWriter {
       low = std::min(low, range.first);
       high = std::max(high, range.second);
     }
+    if (image_.has_wide_labels()) floats_to_labels(plain);
     // A chunk of zeros is left out, as that is the fill value.
     if (plain.front() != std::byte{} || std::memcmp(plain.data(), plain.data() + 1, plain.size() - 1) != 0)
       folder_.write(image_.chunk_file(level, frame, box.first), encode_blosc(plain, size));

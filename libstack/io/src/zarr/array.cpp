@@ -18,7 +18,11 @@ void about_chunk(const std::string& name, const Action& action) {
   try {
     action();
   } catch (const FileError& error) {
-    throw FileError(text("needs ", printable(name), ", which ", error.what()));
+    // A chunk that was removed would be drawn as empty.
+    std::string_view cause = error.what();
+    if (constexpr std::string_view advice = " or remove it"; cause.ends_with(advice))
+      cause.remove_suffix(advice.size());
+    throw FileError(text("needs ", printable(name), ", which ", cause));
   }
 }
 

@@ -45,8 +45,8 @@ class ShadingQueue {
         const Ray ray{job.origin, job.step, job.begin};
         const Float3 gradient = material_gradient<Reader>(cast_.main, ray.at(job.t), active);
         const Bool at_edge = active && has_any_bit(to_int(job.cell), OccupancyMap::edge);
-        color = lit(cast_.shading, color,
-                    with_cut_surfaces<Reader>(cast_.main, ray, ray.begin, job.t, gradient, at_edge), ray.step);
+        color = shaded<Reader>(
+            cast_, color, with_cut_surfaces<Reader>(cast_.main, ray, ray.begin, job.t, gradient, at_edge), ray, job.t);
       }
       wave_.add(Wave::state_row, job.column, rgb_of(color), count_of(active));
     }
@@ -60,16 +60,17 @@ class ShadingQueue {
 
 /// A `Sink` that leaves the light to a `ShadingQueue`.
 template <class Reader>
-struct DeferredCompositor : Compositor {
+struct DeferredCompositor : Recorder {
   static constexpr bool shades = false;
 
   ShadingQueue& queue;
   const GroupJob& job;
 
   HWY_INLINE void add(const Sample& sample) {
-    queue.push<Reader>(
-        {job.ray.origin, job.ray.step, job.ray.begin, sample.t, sample.color * visibility(), job.cell, job.column});
-    Compositor::add(sample);
+    if (record != Record::collision)
+      queue.push<Reader>(
+          {job.ray.origin, job.ray.step, job.ray.begin, sample.t, sample.color * visibility(), job.cell, job.column});
+    Recorder::add(sample);
   }
 };
 
@@ -129,15 +130,25 @@ class MaterialQueue {
       Bool active;
       SampledJob sampled = jobs.pop(active);
       const GroupJob& job = sampled.group;
-      DeferredCompositor<Reader> sink{make_compositor(cast_.min_transmittance), shading_, job};
-      sink.transmittance = gather(&wave_.at(transmittance_row, 0), to_int(select(active, job.column, 0.0F)));
+      DeferredCompositor<Reader> sink{
+          {make_compositor(Float(cast_.min_transmittance), cast_.record), cast_.record}, shading_, job};
+      const Int columns = to_int(select(active, job.column, 0.0F));
+      sink.transmittance = gather(&wave_.at(transmittance_row, 0), columns);
+      if (cast_.record == Record::collision) sink.cutoff = gather(&wave_.at(transmittance_row + 1, 0), columns);
       GroupBlender<DeferredCompositor<Reader>> blender{sink, false, nullptr, 0, 0.0F};
-      const GroupContext context{cast_, job.ray, job.k, has_any_bit(to_int(job.cell), OccupancyMap::edge), 1.0F};
+      const GroupContext context{cast_, job.ray, job.k, has_any_bit(to_int(job.cell), OccupancyMap::edge),
+                                 cast_.step_scale};
       integrate_material<Reader>(context, cast_.main, 0,
                                  {job.ray, job.k, Reader::is_plain ? splat(0U) : to_int(sampled.hidden)},
                                  sampled.values, sampled.highest, active, blender);
       wave_.scatter(transmittance_row, job.column, sink.transmittance, active);
-      if (cast_.needs_depth) keep_heaviest(sink, job.column, active);
+      if (cast_.record == Record::collision) {
+        wave_.scatter<Compositor>(Wave::state_row, job.column, sink, active && sink.transmittance <= sink.cutoff);
+      } else if (cast_.record == Record::mean_depth) {
+        wave_.add(heaviest_row + 1, job.column, sink.heaviest_t, count_of(active));
+      } else if (cast_.needs_depth) {
+        keep_heaviest(sink, job.column, active);
+      }
     }
   }
 
@@ -191,8 +202,10 @@ class MixedQueue {
   };
 
   HWY_NOINLINE void draw(Job& job, Bool active) const {
-    composite_group<PacketReader<Generality::any>>(cast_, job.group.ray, job.group.k, to_int(job.group.cell), 1.0F,
-                                                   active, job.sink);
+    Recorder sink{job.sink, cast_.record};
+    composite_group<PacketReader<Generality::any>>(cast_, job.group.ray, job.group.k, to_int(job.group.cell),
+                                                   cast_.step_scale, active, sink);
+    job.sink = static_cast<const Compositor&>(sink);
   }
 
   const Cast& cast_;
@@ -252,7 +265,7 @@ struct CompositeWave {
   static HWY_INLINE Float first_step(const Ray& ray) { return group_of(ray.first); }
 
   static HWY_INLINE void begin(const Cast& cast, const TileTable& table, int first) {
-    table.store(Wave::state_row, first, make_compositor(cast.min_transmittance));
+    table.store(Wave::state_row, first, make_compositor(Float(cast.min_transmittance), cast.record));
   }
 
   static HWY_NOINLINE void march(const Cast& cast, Wave& wave) {

@@ -33,7 +33,7 @@ namespace lamina::ray::HWY_NAMESPACE {
 
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
-detail::PacketKernel packet_kernel() { return nullptr; }
+detail::TileKernels packet_kernels() { return {}; }
 
 #else
 
@@ -53,14 +53,18 @@ namespace {
 #include "cpu/packet/projection_wave-inl.hpp"
 //
 #include "cpu/packet/tile-inl.hpp"
+//
+#include "cpu/packet/path_tile-inl.hpp"
 
 void cast_tile(const Cast& cast, const Rect& tile, const Output& out, const SlabPass& pass) {
   (cast.method == Method::projection ? draw_tile<ProjectionWave> : draw_tile<CompositeWave>)(cast, tile, out, pass);
 }
 
+void trace_tile(const Cast& cast, const Rect& tile, const PathBatch& batch) { PathTile(cast, tile, batch).trace(); }
+
 }  // namespace
 
-detail::PacketKernel packet_kernel() { return cast_tile; }
+detail::TileKernels packet_kernels() { return {cast_tile, trace_tile}; }
 
 #endif
 
@@ -70,12 +74,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace lamina::ray {
 
-HWY_EXPORT(packet_kernel);
+HWY_EXPORT(packet_kernels);
 
 }  // namespace lamina::ray
 
-lamina::detail::PacketKernel lamina::detail::best_packet_kernel() {
+lamina::detail::TileKernels lamina::detail::best_packet_kernels() {
   using namespace ray;  // NOLINT(google-build-using-namespace): Highway's macro names the table without its namespace.
-  return HWY_DYNAMIC_DISPATCH(packet_kernel)();
+  return HWY_DYNAMIC_DISPATCH(packet_kernels)();
 }
 #endif

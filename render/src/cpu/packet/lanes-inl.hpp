@@ -67,6 +67,7 @@ HWY_INLINE Int operator+(Int a, Int b) { return {hn::Add(a.raw, b.raw)}; }
 HWY_INLINE Int operator*(Int a, std::uint32_t b) { return {hn::Mul(a.raw, splat(b).raw)}; }
 HWY_INLINE Int operator&(Int a, Int b) { return {hn::And(a.raw, b.raw)}; }
 HWY_INLINE Int operator|(Int a, Int b) { return {hn::Or(a.raw, b.raw)}; }
+HWY_INLINE Int operator^(Int a, Int b) { return {hn::Xor(a.raw, b.raw)}; }
 HWY_INLINE Int operator<<(Int a, unsigned bits) { return {hn::ShiftLeftSame(a.raw, static_cast<int>(bits))}; }
 HWY_INLINE Int operator>>(Int a, unsigned bits) {
   return {hn::BitCast(
@@ -180,6 +181,7 @@ HWY_INLINE Int gather_words(const T* table, Int index) {
 }
 
 HWY_INLINE Float gather(const float* table, Int index) { return hn::BitCast(floats, gather_words(table, index).raw); }
+HWY_INLINE Int gather(const std::uint32_t* table, Int index) { return gather_words(table, index); }
 HWY_INLINE Int gather(const std::uint8_t* table, Int index) { return gather_words(table, index) & splat(0xFFU); }
 
 HWY_NOINLINE Float exact_slice_coordinate(const StackLayout& layout, Float z) {

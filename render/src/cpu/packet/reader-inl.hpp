@@ -150,6 +150,8 @@ HWY_NOINLINE void read_voxels(const Voxels& voxels, const Float3& voxel, std::ui
 
 template <Generality Kind>
 struct PacketReader : ray::ReaderTraits<Kind> {
+  static constexpr bool has_lamps = true;
+
   static HWY_INLINE Float texel(const Voxels& voxels, const Float3& voxel, Bool active) {
     // In the order of `VoxelType`, as are the other tables.
     static constexpr decltype(&read_voxels<std::uint8_t, 1>) by_type[] = {

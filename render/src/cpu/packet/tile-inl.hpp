@@ -73,6 +73,14 @@ struct RayResults {
       store_value(cast, out, volume, pixels.index(std::countr_zero(left)), subsample, each.of[std::countr_zero(left)]);
   }
 
+  HWY_NOINLINE void store_guide_rays(const RayColor& shown) const {
+    const auto [r, g, b, a, t] = __builtin_bit_cast(std::array<PerLane<float>, rows_of<RayColor>>, shown);
+    for (std::uint32_t left = bits_of(pixels.are_inside()); left != 0; left &= left - 1) {
+      const int lane = std::countr_zero(left);
+      store_guide_ray(out, pixels.index(lane), subsample, {r.of[lane], g.of[lane], b.of[lane], a.of[lane]}, t.of[lane]);
+    }
+  }
+
   HWY_NOINLINE void store_partials(const SlabPass& pass) const {
     const std::size_t subsamples = static_cast<std::size_t>(cast.supersampling) * cast.supersampling;
     for (int volume = 0; volume < partials_per_ray(cast); ++volume) {
@@ -95,6 +103,14 @@ struct PixelSum {
   Float eye_t;
 };
 
+/// Has the next wave march the chosen rays of a vector.
+template <class Rays>
+HWY_INLINE void queue_rays(const Cast& cast, const TileTable& table, int first, const Ray& ray, Bool chosen) {
+  table.store(Wave::per_cell_row, first, steps_per_cell(cast.map.grid, ray));
+  table.store(Wave::next_row, first, select(chosen, Rays::first_step(ray), Wave::ended));
+  table.store(Wave::owner_row, first, lane_numbers(first));
+}
+
 template <class Rays>
 HWY_NOINLINE void start_rays(const Cast& cast, const Rect& tile, const SlabPass& pass, int subsample,
                              const TileTable& results, const TileTable& sums) {
@@ -104,16 +120,15 @@ HWY_NOINLINE void start_rays(const Cast& cast, const Rect& tile, const SlabPass&
     // Lanes beyond the tile's edge take a pixel that exists, and march nothing.
     const Float x = lesser(pixels.x(), static_cast<float>(tile.x + tile.width - 1));
     const Float y = lesser(pixels.y(view.y), static_cast<float>(view.y + tile.height - 1));
-    const PrimaryRay primary = ray_through_pixel(cast, view.source, x, y, subsample);
+    const PrimaryRay primary = cast.record == Record::mean_depth
+                                   ? guide_ray(cast, x, y, subsample)
+                                   : ray_through_pixel(cast, view.source, x, y, subsample);
     Ray ray = pass.partials != nullptr ? within_slab(primary.ray, pass.z) : primary.ray;
     ray.last = select(pixels.are_inside(), ray.last, ray.first);
     results.store(Wave::ray_row, first, ray);
     sums.store(rows_of<PixelSum> - 1, first, primary.eye_t);
     Rays::begin(cast, results, first);
-    if (cast.is_plane) continue;
-    results.store(Wave::per_cell_row, first, steps_per_cell(cast.map.grid, ray));
-    results.store(Wave::next_row, first, select(ray.hits(), Rays::first_step(ray), Wave::ended));
-    results.store(Wave::owner_row, first, lane_numbers(first));
+    if (!cast.is_plane) queue_rays<Rays>(cast, results, first, ray, ray.hits());
   }
 }
 
@@ -138,11 +153,17 @@ HWY_NOINLINE void finish_rays(const Cast& cast, const Rect& tile, const Output& 
       shown = {partial.color, partial.t};
     }
     auto sum = sums.load<PixelSum>(0, first);
+    if (cast.record == Record::mean_depth) {
+      each.store_guide_rays({shown.color, shown.t - sum.eye_t * shown.color.a});
+      continue;
+    }
     sum.color = subsample == 0 ? shown.color : sum.color + shown.color;
     sum.nearest = lesser(subsample == 0 ? Float(infinity) : sum.nearest, shown.t - sum.eye_t);
     sums.store(0, first, sum);
     if (subsample + 1 < subsamples) continue;
-    pixels.scatter<std::int32_t>(pack_pixel(cast, sum.color * (1 / static_cast<float>(subsamples))), out.pixels);
+    if (out.pixels != nullptr)
+      pixels.scatter<std::int32_t>(pack_pixel(cast.background, sum.color * (1 / static_cast<float>(subsamples))),
+                                   out.pixels);
     if (out.depths_mm != nullptr) pixels.scatter<float>(sum.nearest * cast.step_mm, out.depths_mm);
   }
 }
@@ -156,7 +177,8 @@ void draw_tile(const Cast& cast, const Rect& tile, const Output& out, const Slab
   float* const cells = memory.front().of;
   const TileTable results(cells);
   const TileTable sums(cells + 2 * table_floats);
-  for (int subsample = 0; subsample < cast.supersampling * cast.supersampling; ++subsample) {
+  const int end = cast.record == Record::mean_depth ? cast.end_guide_ray : cast.supersampling * cast.supersampling;
+  for (int subsample = cast.first_guide_ray; subsample < end; ++subsample) {
     start_rays<Rays>(cast, tile, pass, subsample, results, sums);
     if (!cast.is_plane) {
       Wave wave(cells + table_floats, results, rows);

@@ -36,9 +36,45 @@ struct Compositor {
     heaviest = greater(heaviest, weight);
     transmittance = transmittance - weight;
   }
+
+  /// For `Record::mean_depth`. `heaviest_t` sums each sample's t times its share of the pixel.
+  LAMINA_LANES void add_to_mean(const Sample& sample) {
+    const Float weight = visibility() * sample.color.a;
+    color = color + rgb_of(sample.color) * visibility();
+    heaviest_t = select(weight > 0.0F, heaviest_t + weight * sample.t, heaviest_t);
+    transmittance = transmittance - weight;
+  }
+
+  /// For `Record::collision`. The sample that takes the transmittance to the cutoff leaves its straight colour in
+  /// `color`, its place in `heaviest_t`, and its volume in `heaviest`.
+  LAMINA_LANES void collide(const Sample& sample) {
+    const Bool was_open = transmittance > cutoff;
+    transmittance = transmittance - visibility() * sample.color.a;
+    const Bool collides = was_open && transmittance <= cutoff;
+    if (!any(collides)) return;
+    color = select(collides, rgb_of(sample.color) * quotient(1.0F, sample.color.a), color);
+    heaviest_t = select(collides, sample.t, heaviest_t);
+    heaviest = select(collides, sample.volume, heaviest);
+  }
+
+  [[nodiscard]] LAMINA_LANES Float collision_volume() const { return heaviest; }
 };
 
-LAMINA_LANES Compositor make_compositor(Float cutoff) { return {{}, 1.0F, cutoff, 0.0F, infinity}; }
+/// A `Compositor` for any `Record`.
+struct Recorder : Compositor {
+  Record record;
+
+  LAMINA_LANES void add(const Sample& sample) {
+    if (record == Record::heaviest) return Compositor::add(sample);
+    // A GPU's paths have a sink of their own.
+    if (is_device_code || record == Record::mean_depth) return add_to_mean(sample);
+    collide(sample);
+  }
+};
+
+LAMINA_LANES Compositor make_compositor(Float cutoff, Record record = Record::heaviest) {
+  return {{}, 1.0F, cutoff, 0.0F, record == Record::mean_depth ? 0.0F : infinity};
+}
 
 /// The samples of several volumes in one step. Materials mix by their opacities, so their order does not matter.
 /// Channels add their light, and stop as much as the densest of them. Fusions and labels lie in front, in their order.

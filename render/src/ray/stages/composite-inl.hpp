@@ -26,14 +26,13 @@ LAMINA_LANES Sample shade_material(const GroupContext& context, const Volume& vo
   if (is_lit || has_gradient_opacity) {
     const Float3 gradient = material_gradient<Reader>(volume, point, active);
     if (has_gradient_opacity) {
-      const Float per_mm = square_root(squared_length(shading, gradient)) * volume.gradient_per_mm;
-      const Float density = opacity_at(volume.gradient_opacity, greater(0.0F, per_mm), active);
+      const Float density = gradient_density(shading, volume, gradient, active);
       color = color * select(density > 0.0F, quotient(alpha_of(color.a, density), color.a), 0.0F);
     }
     if (is_lit) {
       const Float3 normal =
           with_cut_surfaces<Reader>(volume, context.ray, group.ray.begin, t, gradient, active && context.at_edge);
-      color = lit(shading, color, normal, context.ray.step);
+      color = shaded<Reader>(context.cast, color, normal, context.ray, t);
     }
   }
   return {select(active, color, Rgba{}), t, 0.0F};
@@ -225,7 +224,7 @@ LAMINA_LANES void add_labels(const GroupContext& context, const Volume& volume, 
     if (!any(label > 0.0F)) continue;
     const Float length = group.length_of(i) * (volume.step_length * context.step_scale);
     Sample sample = sample_of(style_of(volume.labels, label), length, group.middle_of(i), index, label > 0.0F);
-    if (is_lit) sample.color = lit(shading, sample.color, gradient, context.ray.step);
+    if (is_lit) sample.color = shaded<Reader>(context.cast, sample.color, gradient, context.ray, sample.t);
     blender.add(i, sample, Appearance::labels);
   }
 }

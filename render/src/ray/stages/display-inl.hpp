@@ -93,8 +93,8 @@ LAMINA_LANES RayColor display_projection(const Cast& cast, const Ray& ray, const
 LAMINA_LANES Int to_byte(Float share) { return floor_to_int(saturated(share) * 255.0F + 0.5F); }
 
 /// Bytes of red, green, blue and straight alpha, from the lowest up, for a premultiplied colour over the background.
-LAMINA_LANES Int pack_pixel(const Cast& cast, const Rgba& foreground) {
-  const Rgba color = over(foreground, splat(cast.background));
+LAMINA_LANES Int pack_pixel(const ray::Rgba& background, const Rgba& foreground) {
+  const Rgba color = over(foreground, splat(background));
   const Float3 rgb = rgb_of(color) * quotient(1.0F, color.a);
   const Int packed = to_byte(rgb.x) | to_byte(rgb.y) << 8U | to_byte(rgb.z) << 16U | to_byte(color.a) << 24U;
   return select(color.a * 255.0F >= 0.5F, packed, splat(0U));

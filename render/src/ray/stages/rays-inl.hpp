@@ -111,6 +111,26 @@ LAMINA_LANES PrimaryRay ray_through_point(const Cast& cast, const RaySource& sou
   return {clipped_ray(cast, origin, step_towards(source, direction), begin, lesser(end, eye_t + far_steps)), eye_t};
 }
 
+/// Roberts' R2 sequence, so that the jitter of neighbouring rays differs most.
+LAMINA_LANES Float jitter_at(Float column, Float row, std::uint32_t shift = 0) {
+  return to_float((to_int(column) * 0xC13FA9A9U + to_int(row) * 0x91E10DA5U + splat(shift)) >> 8U) * 0x1p-24F;
+}
+
+/// Rays come in pairs, on opposite sides of a pixel's middle. Each digit of `sixteenths` places one pair along an axis.
+LAMINA_LANES float guide_offset(std::uint32_t sixteenths, int number) {
+  const float place = (static_cast<float>(sixteenths >> (number / 2 * 4) & 15U) + 0.5F) / 16;
+  return number % 2 == 0 ? place : 1 - place;
+}
+
+/// Ray `number` of a pixel of the denoiser's guide. Its `eye_t` is that of the plane t = 0 before the jitter.
+LAMINA_LANES PrimaryRay guide_ray(const Cast& cast, Float x, Float y, int number) {
+  const Float jitter = jitter_at(x, y, static_cast<std::uint32_t>(number) * 0x9E3779B9U);
+  const Ray ray = ray_through_point(cast, cast.source, x + guide_offset(0x60F2D5B3U, number),
+                                    y + guide_offset(0x7E1A8F34U, number), infinity)
+                      .ray;
+  return {jittered(ray, jitter), -jitter};
+}
+
 /// Ray number `subsample` of the pixel at (x, y) of a view.
 LAMINA_LANES PrimaryRay ray_through_pixel(const Cast& cast, const RaySource& source, Float x, Float y, int subsample) {
   const int side = cast.supersampling;
@@ -124,8 +144,7 @@ LAMINA_LANES PrimaryRay ray_through_pixel(const Cast& cast, const RaySource& sou
   const Float size = quotient(1.0F, static_cast<float>(side));
   const PrimaryRay primary = ray_through_point(cast, source, (column + 0.5F) * size, (row + 0.5F) * size, far_steps);
   if (cast.method == Method::projection) return primary;
-  // Roberts' R2 sequence, so that the jitter of neighbouring rays differs most.
-  const Float jitter = to_float((to_int(column) * 0xC13FA9A9U + to_int(row) * 0x91E10DA5U) >> 8U) * 0x1p-24F;
+  const Float jitter = jitter_at(column, row);
   return {jittered(primary.ray, jitter), primary.eye_t - jitter};
 }
 

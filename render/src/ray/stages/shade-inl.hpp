@@ -30,6 +30,12 @@ LAMINA_LANES Float3 material_gradient(const Volume& volume, const Float3& p, Boo
   return Reader::is_plain ? gradient : gradient_on_main_grid(volume.field, gradient);
 }
 
+/// The factor that a volume's gradient opacity has for a gradient.
+LAMINA_LANES Float gradient_density(const Shading& shading, const Volume& volume, const Float3& gradient, Bool active) {
+  const Float per_mm = square_root(squared_length(shading, gradient)) * volume.gradient_per_mm;
+  return opacity_at(volume.gradient_opacity, greater(0.0F, per_mm), active);
+}
+
 /// Where a mask hides material just before `t`, the surface is the mask's. Elsewhere this returns `gradient`.
 template <class Reader>
 LAMINA_LANES_ONCE Float3 mask_surface(const Volume& volume, Float3 before, Float3 p, Float3 gradient, Bool active) {

@@ -18,6 +18,8 @@
 //
 #include "ray/stages/shade-inl.hpp"
 //
+#include "ray/stages/lamps-inl.hpp"
+//
 #include "ray/stages/blend-inl.hpp"
 //
 #include "ray/stages/composite-inl.hpp"
@@ -25,3 +27,5 @@
 #include "ray/stages/project-inl.hpp"
 //
 #include "ray/stages/display-inl.hpp"
+//
+#include "ray/stages/path-inl.hpp"

@@ -15,6 +15,13 @@ LAMINA_LANES Float round_up(Float x) { return -round_down(-x); }
 LAMINA_LANES Float mix(Float a, Float b, Float share) { return a + (b - a) * share; }
 LAMINA_LANES Float3 mix(const Float3& a, const Float3& b, Float share) { return a + (b - a) * share; }
 
+/// Of a whole circle for each turn. It is right to three digits, and the same on every back end.
+LAMINA_LANES Float sine_of_turns(Float turns) {
+  const Float near_zero = turns - round_down(turns + 0.5F);
+  const Float parabola = near_zero * (8.0F - 16.0F * magnitude(near_zero));
+  return parabola * (0.775F + 0.225F * magnitude(parabola));
+}
+
 LAMINA_LANES Float3 select(Bool condition, const Float3& a, const Float3& b) {
   return {select(condition, a.x, b.x), select(condition, a.y, b.y), select(condition, a.z, b.z)};
 }

@@ -72,7 +72,7 @@ function pickPreset(digit: number): void {
     if (name) edit(presetSettings(name, details.value));
   } else if (digit === 0) {
     edit({ window: undefined });
-  } else if (mayBeCt(details.value)) {
+  } else if (mayBeCt(details.value) && digit <= WINDOW_PRESETS.length) {
     edit({ window: WINDOW_PRESETS[digit - 1][1] });
   }
 }
@@ -111,7 +111,7 @@ function escape(): void {
 }
 
 export const BINDINGS: Binding[] = [
-  bind([..."012345"], "1 to 5, 0", "Window preset over a slice, 3D preset over 3D; the default", pickPreset),
+  bind([..."0123456789"], "1 to 9, 0", "Window preset over a slice, 3D preset over 3D; the default", pickPreset),
   bind(
     TOOLS.map(({ key }) => key),
     "W C L A E K",

@@ -19,8 +19,10 @@ export const mayBeCt = ({ modality, histogram }: SeriesDetails): boolean =>
 
 /** The 3D presets that suit the scan, in the order of the digit keys that select them. */
 export function presetsFor(details: SeriesDetails): string[] {
-  const forCt = initialState.value?.presets.map(({ name }) => name).filter((name) => name !== "auto") ?? [];
-  return mayBeCt(details) ? [...forCt, "auto"] : ["auto"];
+  if (!mayBeCt(details)) return ["auto", ...Object.keys(details.fitted_presets)];
+  const forCt = initialState.value?.presets.filter(({ modality }) => modality === "CT").map(({ name }) => name) ?? [];
+  // "auto" ends the first row.
+  return [...forCt.slice(0, 4), "auto", ...forCt.slice(4)];
 }
 
 type PresetSettings = Pick<Settings, "preset" | "shift" | "transfer_function" | "lighting" | "isovalue">;
@@ -32,7 +34,7 @@ export function settingsOfPreset(scene: VolumePreset, preset: string | null): Pr
 
 export function presetSettings(name: string, details: SeriesDetails): PresetSettings {
   const preset = name === "auto" ? undefined : initialState.value?.presets.find((one) => one.name === name);
-  return settingsOfPreset(preset?.scene ?? details.automatic, name);
+  return settingsOfPreset(details.fitted_presets[name] ?? preset?.scene ?? details.automatic, name);
 }
 
 export const defaultChannels = ({ channels }: Series): ChannelSettings[] =>
@@ -53,6 +55,8 @@ export function defaultSettings(details: SeriesDetails, series: Series | undefin
     ...presetSettings(details.preset, details),
     projection_windows,
     cinematic: { samples: 128, exposure: 1, gloss: 0.5 },
+    shadows: false,
+    light: null,
     orthographic: channels !== null,
     background: [0, 0, 0],
     crop: null,
@@ -105,5 +109,6 @@ export const PLACEHOLDER_DETAILS: SeriesDetails = {
     isosurface: { value: 0 },
     step_mm: 1,
   },
+  fitted_presets: {},
   windows: { slice: window, mip: window, minip: window, mean: window },
 };

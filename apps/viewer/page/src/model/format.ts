@@ -36,6 +36,9 @@ const TITLES: Record<string, string> = {
   "3d": "3D",
   auto: "Automatic",
   gray: "Grey",
+  "mr-brain": "MR brain",
+  "mr-angiography": "MR angiography",
+  pet: "PET",
 };
 /** The display title for the name of a mode, pane or preset. */
 export const titleOf = (name: string): string => TITLES[name] ?? capitalized(name.replace("-", " "));

@@ -48,6 +48,13 @@ const VOLUME_LEVELS: QualityLevel[] = [
   { fraction: 0.5, steps: 3.5, ms: [20, 66] },
   { fraction: 0.5, steps: 6, ms: [45, Infinity] },
 ];
+// While it moves, cinematic takes the first of these resolutions whose frames are quick enough.
+const CINEMATIC_LEVELS = [
+  { fraction: 1, ms: 30 },
+  { fraction: 0.7, ms: 30 },
+  { fraction: 0.5, ms: 66 },
+];
+const MOVING_SAMPLES = 2;
 const IDLE_DELAY_MS = 110;
 const INACTIVE_PANE_INTERVAL_MS = 160;
 const MAX_REFINE_MS = 700;
@@ -106,6 +113,8 @@ class FrameStream {
   private level: number;
   private trend = 0;
   private lastSamples = 0;
+  /** Of the last cinematic frame that began from nothing. */
+  private cinematicMsPerPixel = Infinity;
   private changedAt = 0;
   private requestedAt = 0;
 
@@ -172,10 +181,18 @@ class FrameStream {
   }
 
   private quickScene(scene: Scene): Scene {
+    const sizeAt = (share: number): Scene["size"] => [Math.ceil(scene.size[0] * share), Math.ceil(scene.size[1] * share)];
+    const fullMs = this.cinematicMsPerPixel * scene.size[0] * scene.size[1];
+    const traced = CINEMATIC_LEVELS.find((level) => fullMs * level.fraction ** 2 <= level.ms);
+    if (scene.cinematic && traced)
+      return { ...scene, size: sizeAt(traced.fraction), cinematic: { ...scene.cinematic, samples: MOVING_SAMPLES } };
     const { fraction, steps } = this.levels[this.level];
-    const size = scene.size.map((side) => Math.ceil(side * fraction)) as [number, number];
-    const mode = scene.mode === "cinematic" ? "composite" : scene.mode;
-    return { ...scene, mode, size, ...(steps > 1 && { step_mm: steps * details.value.automatic.step_mm }) };
+    return {
+      ...scene,
+      ...(scene.cinematic && { mode: "composite", shadows: true }),
+      size: sizeAt(fraction),
+      ...(steps > 1 && { step_mm: steps * details.value.automatic.step_mm }),
+    };
   }
 
   // Progressive refinement: cinematic samples double with each frame, until a frame would take too long.
@@ -183,7 +200,7 @@ class FrameStream {
     const shown = this.shown.value;
     if (!scene.cinematic || !shown) return [scene, "full"];
     const done = shown.quality === "refining" ? (shown.scene.cinematic?.samples ?? 0) : 0;
-    const more = done === 0 ? 2 : clamp(Math.floor((this.lastSamples * MAX_REFINE_MS) / shown.ms), 1, done);
+    const more = done === 0 ? MOVING_SAMPLES : clamp(Math.floor((this.lastSamples * MAX_REFINE_MS) / shown.ms), 1, done);
     const samples = Math.min(scene.cinematic.samples, done + more);
     this.lastSamples = samples - done;
     return [
@@ -222,7 +239,11 @@ class FrameStream {
         report,
         ms: performance.now() - began,
       };
-      if (isQuick) this.adapt(shown.ms);
+      if (scene.mode !== "cinematic") {
+        if (isQuick) this.adapt(shown.ms);
+      } else if (scene.cinematic?.samples === MOVING_SAMPLES) {
+        this.cinematicMsPerPixel = report.render_ms / (scene.size[0] * scene.size[1]);
+      }
       if (wanted.content.volume.id === this.wanted.value?.content.volume.id) this.show(picture, shown, wanted);
       picture.close();
     } catch (error) {

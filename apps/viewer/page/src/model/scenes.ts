@@ -5,6 +5,7 @@ import { throttledVersions, liveVersions, seriesById } from "../server/library";
 import type { Content, Scene, SeriesChoice } from "../server/protocol";
 import { PaneCamera } from "./camera";
 import { channelSettings, drawnChannels, frameOf, timeCount, timeOf, windowOfChannel } from "./channels";
+import { lightsAround } from "./lights";
 import type { PaneName, Settings, TransferFunction } from "./schema";
 import { frame, navigation, fusedQuery, series, seriesId, settings } from "./state";
 import type { Point } from "./vec";
@@ -90,9 +91,11 @@ export function shifted(transfer: TransferFunction, shift: number): TransferFunc
 function modeFields(now: Settings): object {
   const { mode, lighting, cinematic, color_map, inverted } = now;
   const transfer_function = shifted(now.transfer_function, now.shift);
-  if (mode === "composite") return { transfer_function, lighting };
-  if (mode === "cinematic") return { transfer_function, cinematic };
-  if (mode === "iso") return { isosurface: { value: now.isovalue }, lighting };
+  const lights = now.light && { lights: lightsAround(now.light) };
+  const shadows = now.shadows && lighting.enabled && { shadows: true, ...lights };
+  if (mode === "composite") return { transfer_function, lighting, ...shadows };
+  if (mode === "cinematic") return { transfer_function, cinematic, ...lights };
+  if (mode === "iso") return { isosurface: { value: now.isovalue }, lighting, ...shadows };
   return { window: now.projection_windows[mode], color_map, inverted };
 }
 

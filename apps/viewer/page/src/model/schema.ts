@@ -62,6 +62,13 @@ const channel = v.object({
   gamma: v.pipe(real, v.minValue(0.1), v.maxValue(10)),
 });
 
+const light = v.object({
+  azimuth_deg: v.pipe(real, v.minValue(-180), v.maxValue(180)),
+  elevation_deg: v.pipe(real, v.minValue(-90), v.maxValue(90)),
+  fixed_to: v.picklist(["camera", "patient"]),
+});
+export type Light = v.InferOutput<typeof light>;
+
 const settings = v.object({
   /** One for each channel of the series; or null to show one frame at a time, as format 1 does. */
   channels: v.nullable(v.array(channel)),
@@ -86,6 +93,9 @@ const settings = v.object({
   isovalue: real,
   projection_windows: v.object({ mip: window, minip: window, mean: window }),
   cinematic: v.object({ samples: count, exposure: positive, gloss: fraction }),
+  shadows: v.boolean(),
+  /** The key light; null for the studio's own. */
+  light: v.nullable(light),
   orthographic: v.boolean(),
   background: color,
 

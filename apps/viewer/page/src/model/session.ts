@@ -21,13 +21,17 @@ export function saveSession(): void {
   if (!isReady.value) return;
   // Defaults are written out, so that a later release's defaults cannot change the view.
   const current = { ...view.value, navigation: navigation.value, settings: settings.value };
+  const views = { ...workspace.value.views, [seriesId.value]: current };
+  // Format 2 adds channels and lights. A session without them stays readable by earlier releases.
+  const needsFormat2 =
+    allSeries.value.some(({ channels }) => channels.length > 0) ||
+    Object.values(views).some((one) => one.settings.shadows === true || Boolean(one.settings.light));
   const text = JSON.stringify({
     format: FORMAT,
-    // Format 2 adds channels. A session without them stays readable by earlier releases.
-    format_version: allSeries.value.some(({ channels }) => channels.length > 0) ? FORMAT_VERSION : 1,
+    format_version: needsFormat2 ? FORMAT_VERSION : 1,
     pane: maximized.value ?? "3d",
     panes: Object.fromEntries(PANES.map((pane) => [pane, { content: contentOf(pane), scene: paneScene(pane) }])),
-    workspace: { ...workspace.value, views: { ...workspace.value.views, [seriesId.value]: current } },
+    workspace: { ...workspace.value, views },
   });
   if (new Blob([text]).size < MAX_SESSION_BYTES) download("session.lamina.json", `${text}\n`, "application/json");
   else

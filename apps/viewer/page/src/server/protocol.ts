@@ -1,5 +1,5 @@
 // The WebSocket protocol: each request's fields and result.
-import type { Color, Lasso, Settings, Window } from "../model/schema";
+import type { Color, Lasso, Light, Settings, Window } from "../model/schema";
 import type { Vec } from "../model/vec";
 
 export interface SeriesChoice {
@@ -36,7 +36,8 @@ export interface VolumePreset extends Pick<Settings, "transfer_function" | "ligh
 export interface InitialState {
   version: string;
   start: { volume: SeriesChoice; labels?: SeriesChoice; fused?: SeriesChoice; session?: string };
-  presets: { name: string; scene: VolumePreset }[];
+  presets: { name: string; modality: string; scene: VolumePreset }[];
+  studio_lights: Light[];
 }
 
 export interface Series {
@@ -104,6 +105,8 @@ export interface SeriesDetails {
   is_pyramid: boolean;
   preset: string;
   automatic: VolumePreset;
+  /** Those for MR and PET that may suit it, fitted to its values. */
+  fitted_presets: Partial<Record<string, VolumePreset>>;
   windows: Record<"slice" | "mip" | "minip" | "mean", Window>;
   own_window?: Window;
 }

@@ -13,7 +13,17 @@ import { MODES } from "../../model/schema";
 import { edit, details, settings } from "../../model/state";
 import { ToggleGroup, ColorField, Section, PercentSlider, Slider, Switch, WindowFields } from "../controls";
 import { SIDES } from "../panes/OrientationCube";
+import { LightControls } from "./LightControls";
 import { TransferEditor } from "./TransferEditor";
+
+const SHORT_NAMES: Partial<Record<string, string>> = {
+  "soft-tissue": "Tissue",
+  auto: "Auto",
+  "clean-bone": "Skeleton",
+  angiography: "Angio",
+  "mr-brain": "Brain",
+  "mr-angiography": "Angio",
+};
 
 const chosenPreset = computed(() => settings.value.preset);
 
@@ -24,14 +34,14 @@ function Presets(): JSX.Element {
         <button
           type="button"
           key={name}
-          title={`${titleOf(name)} (${i + 1} over 3D)`}
+          title={i < 9 ? `${titleOf(name)} (${i + 1} over 3D)` : titleOf(name)}
           aria-pressed={name === chosenPreset.value}
           onClick={() => edit(presetSettings(name, details.value))}
         >
           <span class="thumbnail">
             {presetPreview(name) && <img src={presetPreview(name)} alt="" draggable={false} />}
           </span>
-          {name === "soft-tissue" ? "Tissue" : name === "auto" ? "Auto" : titleOf(name)}
+          {SHORT_NAMES[name] ?? titleOf(name)}
         </button>
       ))}
     </div>
@@ -131,9 +141,10 @@ function ModeControls(): JSX.Element | null {
 }
 
 export function VolumeControls(): JSX.Element {
-  const { mode, lighting, orthographic, background } = settings.value;
+  const { mode, lighting, shadows, orthographic, background } = settings.value;
   const isMicroscopy = details.value.is_microscopy;
   const isLight = channelSettings.value !== null;
+  const isShaded = !isLight && (mode === "composite" || mode === "iso");
   return (
     <Section title="3D">
       <div class="three">
@@ -146,13 +157,15 @@ export function VolumeControls(): JSX.Element {
       </div>
       <ModeControls />
       {mode === "cinematic" && <CinematicControls />}
-      {!isLight && (mode === "composite" || mode === "iso") && (
+      {isShaded && (
         <Switch
           label="Shading"
           value={lighting.enabled}
           onChange={(enabled) => edit({ lighting: { ...lighting, enabled } })}
         />
       )}
+      {isShaded && lighting.enabled && <Switch label="Shadows" value={shadows} onChange={(value) => edit({ shadows: value })} />}
+      {((isShaded && lighting.enabled && shadows) || (!isLight && mode === "cinematic")) && <LightControls />}
       <Switch label="Parallel rays" value={orthographic} onChange={(value) => edit({ orthographic: value })} />
       <div class="row switch">
         <span>Background</span>

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "frame_storage.hpp"
+#include "ray/path_image.hpp"
+
+// The order of the work on a cinematic frame, for any back end.
+namespace lamina::detail {
+
+/// What a back end does for `run_path_passes`. Each call covers all rows that are drawn, after the call before it.
+struct PathWork {
+  std::function<void(const ray::PathBatch&)> trace;
+  /// Casts the guide's rays from `first` up to `end`.
+  std::function<void(int first, int end)> guide;
+  std::function<void(const ray::PathImagePass&)> run;
+  /// The most samples in one batch.
+  int batch_samples = 1;
+};
+
+/// A back end's memory for one frame.
+struct PathMemory {
+  ray::PathPlanes planes;
+  ray::LightEstimate* scratch = nullptr;
+  std::uint32_t* pixels = nullptr;
+  /// The frame whose `bytes_to_refine` the planes begin with, or null.
+  const PathRecord* refined = nullptr;
+  /// The frame to take a history from, or null; and its planes.
+  const PathRecord* previous = nullptr;
+  ray::PathPlanes previous_planes;
+};
+
+/// How much of the start of an earlier frame's planes a frame goes on from.
+[[nodiscard]] std::size_t bytes_to_refine(const CastPlan& plan, const PathRecord& earlier);
+
+/// The settings of a cast for the guide's rays, and for those that find only the depths.
+[[nodiscard]] ray::Cast guide_cast(ray::Cast cast, int first, int end);
+[[nodiscard]] ray::Cast depth_cast(ray::Cast cast);
+
+void run_path_passes(const CastPlan& plan, const PathMemory& memory, const PathWork& work);
+
+}  // namespace lamina::detail
