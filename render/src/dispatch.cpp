@@ -174,7 +174,8 @@ bool Dispatcher::fits_texture(const Snapshot& snapshot) const {
 }
 
 bool Dispatcher::fits(const CastPlan& plan) const {
-  std::uint64_t bytes = 0;
+  // A light volume has a word for each cell, and the pyramid of its optical depths.
+  std::uint64_t bytes = plan.shadow_casters ? std::uint64_t{9} * plan.illumination.value().grid.total() : 0;
   bool all_fit = true;
   plan.for_each_field([&](std::size_t /*volume*/, bool /*is_mask*/, const FieldPlan& field) {
     bytes += resident_bytes_of(field.input->snapshot);
@@ -246,6 +247,7 @@ Dispatcher::Source Dispatcher::cast_in_slabs(CastPlan& plan, const RenderRequest
   for (const FieldPlan* field : slabs.streamed) plane_bytes += slice_bytes(field->input->snapshot);
   const std::uint64_t least_bytes = least_slab_bytes(plan, slabs.streamed, slabs.own);
   const HostLight::Cells light = plan.shadow_casters ? cpu_.light_volume(plan) : nullptr;
+  if (light) slabs.budget_bytes -= std::min<std::uint64_t>(slabs.budget_bytes / 2, std::span(*light).size_bytes());
   for (;; slabs.budget_bytes /= 2) {
     RenderRequest in_slabs = request;
     in_slabs.slabs = slabs;

@@ -115,3 +115,19 @@ def test_the_real_files(name, axes):
         assert np.array_equal(read(path, 1)[0].squeeze(), np.moveaxis(tiff.asarray(), axes.index("c"), 0))
         ranges = [end for channel in series_of(path)["channel_info"] for end in channel["range"]]
         assert ranges == pytest.approx(tiff.imagej_metadata["Ranges"])
+
+
+def test_a_written_tiff_has_imagej_s_colours_and_ranges(tmp_path):
+    lamina.save(tmp_path / "a.tif", lamina.Channels(VOXELS[0, :2], colors=["#0000FF", "#FF8000"],
+                                                    ranges=[(1, 50), (2.5, 60)]))
+    with tifffile.TiffFile(tmp_path / "a.tif") as file:
+        assert file.imagej_metadata["Ranges"] == (1, 50, 2.5, 60)
+        assert [list(table[:, 255]) for table in file.imagej_metadata["LUTs"]] == [[0, 0, 255], [255, 128, 0]]
+
+
+def test_a_saved_scene_keeps_each_look_with_its_channel(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", VOXELS.swapaxes(1, 2), imagej=True, metadata={"axes": "TZCYX"})
+    scan, scene = tmp_path / "a.tif", tmp_path / "scene.json"
+    first = picture(tmp_path, scan, "--size", "40x40", "--channel", "2", "--channel", "0:#FFFF00", "--save-scene", scene)
+    assert np.array_equal(picture(tmp_path, scan, "--scene", scene), first)
+    assert "first of 3 channels" in run("render", scan, "--mode", "iso", "--size", "8x8", "-o", tmp_path / "a.png").stderr

@@ -75,3 +75,16 @@ def test_a_store_keeps_the_looks_and_its_stacks_can_be_restyled(tmp_path):
 def test_wrong_arguments_are_named(options, message):
     with pytest.raises(lamina.InvalidArgument, match=message):
         lamina.Channels(two_squares(), **options)
+
+
+def test_channels_are_an_array_with_a_first_axis_more():
+    assert np.array_equal(np.asarray(image_of(two_squares())), two_squares())
+
+
+def test_an_empty_channel_is_dark_and_a_few_spots_set_the_range_of_a_noisy_one():
+    voxels = np.zeros((2, 40, 256, 256), "u2")
+    voxels[1] = np.random.default_rng(1).normal(100, 8, voxels.shape[1:])
+    voxels[1, 7, 100, 100] = 4000
+    image = lamina.Channels(voxels, colors=["#FF0000", "#00FF00"])
+    pixels = np.asarray(lamina.render(image, size=(256, 256), camera={"height_mm": 256}))
+    assert pixels[..., 0].max() == 0 and pixels[100, 100, 1] == 255 and np.median(pixels[..., 1]) < 8

@@ -269,6 +269,20 @@ def test_convert_takes_a_time_a_level_and_a_box_and_invents_no_label(tmp_path):
     assert set(np.unique(zarr.open_array(tmp_path / "m.zarr/2")[:])) <= {0, 10, 200}
 
 
+def test_wide_labels_stay_integers_and_none_is_lost_in_silence(tmp_path):
+    def labels_up_to(label):
+        voxels = np.full((2, 8, 8), label, "u4")
+        return write_store(tmp_path / "l.zarr", [voxels], "zyx", attributes={"image-label": {}})
+
+    run("convert", labels_up_to(70_000), tmp_path / "m.zarr")
+    written = zarr.open_array(tmp_path / "m.zarr/0")
+    assert written.dtype == "u4" and np.all(written[:] == 70_000)
+    image = write_store(tmp_path / "a.zarr", [noise((2, 8, 8))], "zyx")
+    drawn = run("render", image, "--labels", tmp_path / "l.zarr", "--size", "9x9", "-o", tmp_path / "a.png")
+    assert "up to 65535" in drawn.stderr
+    assert "2^24" in run("convert", labels_up_to(20_000_001), tmp_path / "n.zarr", status=1).stderr
+
+
 def test_convert_replaces_only_another_store_and_never_its_input(tmp_path):
     store = write_store(tmp_path / "a.zarr", [noise((8, 8))], "yx")
     (tmp_path / "notes.zarr").mkdir()

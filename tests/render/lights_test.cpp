@@ -27,7 +27,7 @@ Scene matt_scene(const Light& light, double ambient) {
 }
 
 double wall_level(double ambient, double angle_deg) {
-  return 255 * 0.6 * std::sqrt(ambient + 1.5 * std::cos(angle_deg * M_PI / 180));
+  return 255 * 0.6 * std::sqrt(ambient + 1.2 * std::cos(angle_deg * M_PI / 180));
 }
 
 TEST_P(Lights, FollowLambertsLawAndStayWithTheCameraOrThePatient) {

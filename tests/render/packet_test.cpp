@@ -17,11 +17,11 @@ constexpr std::array grey_types{VoxelType::uint8, VoxelType::int8, VoxelType::ui
 
 // Calls `check` once for each instruction set that this CPU has, and for the scalar path.
 void for_each_target(const std::function<void()>& check) {
-  std::set<detail::PacketKernel> seen;
+  std::set<decltype(detail::TileKernels::cast)> seen;
   for (std::int64_t left = hwy::SupportedTargets(); left != 0; left &= left - 1) {
     hwy::SetSupportedTargetsForTest(left);
     SCOPED_TRACE(hwy::TargetName(left & -left));
-    if (seen.insert(detail::best_packet_kernel()).second) check();
+    if (seen.insert(detail::best_packet_kernels().cast).second) check();
   }
   hwy::SetSupportedTargetsForTest(0);
 }

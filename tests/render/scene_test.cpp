@@ -193,8 +193,14 @@ TEST(Presets, EachCtPresetShowsItsTissueAndNotAir) {
     return middle_alpha(
         renderer.render(constant_stack(VoxelType::int16, {1, 1, 1}, {.spacing_mm = {40, 40, 40}}, hounsfield), scene));
   };
-  for (const auto& [name, tissue, other] :
-       {std::tuple{"bone", 700, 50}, {"soft-tissue", 50, -100}, {"vessels", 300, 50}, {"lung", -800, 50}}) {
+  for (const auto& [name, tissue, other] : {std::tuple{"bone", 700, 50},
+                                            {"soft-tissue", 50, -100},
+                                            {"vessels", 300, 50},
+                                            {"lung", -800, 50},
+                                            {"skin", 0, -800},
+                                            {"muscle", 60, -100},
+                                            {"clean-bone", 700, 200},
+                                            {"angiography", 300, 100}}) {
     EXPECT_GT(alpha(name, tissue), 0.2) << name;
     EXPECT_EQ(alpha(name, other), 0) << name;
     EXPECT_EQ(alpha(name, -1000), 0) << name;
@@ -202,7 +208,7 @@ TEST(Presets, EachCtPresetShowsItsTissueAndNotAir) {
   EXPECT_EQ(preset("auto"), Scene{});
   EXPECT_EQ(default_preset({.modality = "CT", .unit = "HU"}), "bone");
   EXPECT_EQ(default_preset({.modality = "MR"}), "auto");
-  EXPECT_THAT([] { return preset("bones"); }, throws<InvalidArgument>("auto, bone, soft-tissue, vessels or lung"));
+  EXPECT_THAT([] { return preset("bones"); }, throws<InvalidArgument>("auto, bone, soft-tissue, vessels, lung, skin"));
 }
 
 TEST(AutomaticScene, PartsTheSubjectFromItsBackgroundAndIgnoresPaddingAndOutliers) {

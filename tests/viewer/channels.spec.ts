@@ -71,7 +71,10 @@ test("a session of format 1 shows the one frame that it was saved with", async (
   expectColor(inBoth(await reopened.picture("axial")), [128, 128, 128]);
 });
 
-test("a pyramid shows a coarse level at once, sharpens as chunks arrive, and reports a failure", async ({ start, page }) => {
+test("a pyramid shows a coarse level at once, sharpens as chunks arrive, and reports a failure", async ({
+  start,
+  page,
+}) => {
   let release;
   const released = new Promise((resolve) => (release = resolve));
   let fails = true;

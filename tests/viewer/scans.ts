@@ -109,8 +109,13 @@ endian: little
 
 /** Writes each level as one chunk for each frame, with no compression. `valueAt` takes the level, time, channel, row and column. */
 function writeStore(name, shapes, channels, valueAt) {
-  const json = (path, content) => write(scan(`${name}/${path}zarr.json`), JSON.stringify({ zarr_format: 3, ...content }));
-  const axes = [..."tczyx"].map((axis, i) => ({ name: axis, type: ["time", "channel"][i] ?? "space", unit: i < 2 ? null : "micrometer" }));
+  const json = (path, content) =>
+    write(scan(`${name}/${path}zarr.json`), JSON.stringify({ zarr_format: 3, ...content }));
+  const axes = [..."tczyx"].map((axis, i) => ({
+    name: axis,
+    type: ["time", "channel"][i] ?? "space",
+    unit: i < 2 ? null : "micrometer",
+  }));
   const datasets = shapes.map((shape, level) => {
     const [times, count, depth, height, width] = shape;
     json(`${level}/`, {
@@ -154,7 +159,23 @@ export default function writeScans() {
   writeNrrd("table.nrrd", [70, 70, 40], ([x, y]) => (Math.hypot(x, y) < 40 ? 60 : y > 56 && y < 60 ? 400 : -1000), 2);
   writeNrrd("time.nrrd", [9, 9, 9, 4], ([x], frame) => (x === -4 ? 0 : x === 4 ? 255 : 50 * (frame + 1)));
   writeNrrd("long.nrrd", [16, 16, 3000], ([, , z]) => z + 1499.5);
-  writeStore("cells.ome.zarr", [[2, 2, 5, 40, 40]], [["DAPI", "FF0000", 100], ["GFP", "00FF00", 200]], (level, t, c, y, x) => ((c === 0 ? x : y) < 20 ? 100 / (c + 1) / (t + 1) : 0));
-  writeStore("stripes.ome.zarr", [[1, 1, 4, 2048, 2048], [1, 1, 1, 512, 512]], [["", "FFFFFF", 200]], (level, t, c, y, x) => (level === 0 ? 100 * (x & 2) : 100));
+  writeStore(
+    "cells.ome.zarr",
+    [[2, 2, 5, 40, 40]],
+    [
+      ["DAPI", "FF0000", 100],
+      ["GFP", "00FF00", 200],
+    ],
+    (level, t, c, y, x) => ((c === 0 ? x : y) < 20 ? 100 / (c + 1) / (t + 1) : 0),
+  );
+  writeStore(
+    "stripes.ome.zarr",
+    [
+      [1, 1, 4, 2048, 2048],
+      [1, 1, 1, 512, 512],
+    ],
+    [["", "FFFFFF", 200]],
+    (level, t, c, y, x) => (level === 0 ? 100 * (x & 2) : 100),
+  );
   return () => rmSync(folder, { recursive: true });
 }

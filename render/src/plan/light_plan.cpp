@@ -85,7 +85,7 @@ std::optional<ray::Illumination> plan_illumination(const Scene& scene, const Pla
   const CameraAxes camera = axes_of(scene.camera);
   const std::vector<Light> lights = scene.lights.empty() ? studio_lights() : scene.lights;
   // With this, a surface that faces the eye is about as bright in the studio as under the light at the eye.
-  const double scale = traces ? path_light : 1.5 * scene.lighting.diffuse;
+  const double scale = traces ? path_light : 1.2 * scene.lighting.diffuse;
   std::ranges::transform(lights, light.lamps, [&](const Light& one) { return lamp_of(one, camera, scale); });
   const auto column = [&](const Vec3& axis) {
     const Vec3 steps = (main.to_patient(axis) - main.to_patient({})) / scene.step_mm.value();

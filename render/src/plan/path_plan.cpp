@@ -44,6 +44,7 @@ std::size_t bytes_to_refine(const CastPlan& plan, const PathRecord& earlier) {
 ray::Cast guide_cast(ray::Cast cast, int first, int end) {
   cast.record = ray::Record::mean_depth;
   cast.shading.enabled = true;
+  if (cast.main.field.voxels.type != VoxelType::rgb8) cast.main.shared_weight = ray::shared_gradient_weight;
   cast.first_guide_ray = static_cast<std::uint8_t>(first);
   cast.end_guide_ray = static_cast<std::uint8_t>(end);
   return cast;

@@ -17,8 +17,6 @@ using ray::Reduction;
 
 // A change of less than this share of the transfer function's span, across two voxels, is shaded as no surface.
 constexpr double faintest_surface = 0.01;
-// With this, the bones of a noisy CT stay 50 dB from the reference.
-constexpr float shared_gradient_weight = 0.03F;
 // A channel or a fusion whose voxels are this many steps long takes one sample for a group of steps.
 constexpr double coarse_spacing_steps = 6;
 
@@ -74,7 +72,7 @@ void plan_material(VolumePlan& plan, const Scene& scene, const VolumeStyle& styl
   volume.faint = plan.transfer.faint_part(volume.step_length);
   if (plan.input->role != Role::main) return;
   // An isosurface has one sample, which may as well wait for the end of its group.
-  volume.shared_weight = is_iso ? 1 : shared_gradient_weight;
+  volume.shared_weight = is_iso ? 1 : ray::shared_gradient_weight;
 }
 
 ray::LabelFilter label_filter(const Placement& placement, const Placement& main) {

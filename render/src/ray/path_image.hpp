@@ -32,7 +32,7 @@ struct PathImagePass {
   enum class Step : std::uint8_t { clear, choose_rate, first_filter, second_filter, finish };
 
   /// The rows above and below a pixel that its colour depends on.
-  static constexpr int reach = 11;
+  static constexpr int reach = 12;
 
   Step step = Step::clear;
   int width = 0;
@@ -135,6 +135,19 @@ struct PathImagePass {
     return greater(1e-6F, source.shift_x + source.tangent_x * t);
   }
 
+  // A pixel on a silhouette has a depth between those of its neighbours, and must be allowed to join them. This is the
+  // distance to the nearer of their least and greatest depth.
+  [[nodiscard]] LAMINA_HD float depth_spread(int x, int y, float t) const {
+    Range around{t, t};
+    for (int side = 0; side < 4; ++side) {
+      const int offset = side % 2 == 0 ? -1 : 1;
+      const Guide other = guide_at(side < 2 ? index(greater(0, lesser(width - 1, x + offset)), y)
+                                            : index(x, greater(0, lesser(height - 1, y + offset))));
+      if (other.coverage > 0) around = {lesser(around.low, other.t), greater(around.high, other.t)};
+    }
+    return lesser(t - around.low, around.high - t);
+  }
+
   // The squared difference of two ratios of traced to guided light, in units of its variance.
   static LAMINA_HD float ratio_distance(const LightEstimate& a, const LightEstimate& b) {
     const float per_a = quotient(1, brightness(rgb_of(a.guided)) + 1e-6F);
@@ -152,7 +165,8 @@ struct PathImagePass {
     const LightEstimate centre = estimate_at(from, index(x, y), own);
     if (own.coverage == 0) return centre;
     const Float3 own_roots = roots(own.light);
-    const float per_step = quotient(1, pixel_steps(source, own.t) * static_cast<float>(stride));
+    const float per_step =
+        quotient(1, pixel_steps(source, own.t) * static_cast<float>(stride) + 0.5F * depth_spread(x, y, own.t));
     LightEstimate sum = centre;
     for (int j = -Radius; j <= Radius; ++j) {
       for (int i = -Radius; i <= Radius; ++i) {
@@ -165,7 +179,7 @@ struct PathImagePass {
         const Float3 color = roots(other.light) - own_roots;
         const float slope = (other.t - own.t) * per_step;
         const float coverage = other.coverage - own.coverage;
-        const float distance = 15 * dot(color, color) + 0.03F * slope * slope + 2.5F * coverage * coverage +
+        const float distance = 13 * dot(color, color) + 0.01F * slope * slope + 2.5F * coverage * coverage +
                                (from != nullptr ? 0.08F * ratio_distance(centre, estimate) : 0);
         const float weight = strength * taps[i < 0 ? -i : i] * taps[j < 0 ? -j : j];
         add_estimate(sum, estimate, quotient(weight, (1 + distance) * (1 + distance)));
@@ -188,6 +202,7 @@ struct PathImagePass {
     const float old_x = old.axis_x + quotient(seen.x, pixel_size) - 0.5F;
     const float old_y = old.axis_y + quotient(seen.y, pixel_size) - 0.5F;
     const float t = quotient(seen.z, direction_through(old, old_x + 0.5F, old_y + 0.5F).z);
+    const float tolerance = 3 * pixel_size + 2 + 2 * depth_spread(x, y, own.t);
     for (int corner = 0; corner < 4; ++corner) {
       const float column = round_down(old_x) + static_cast<float>(corner & 1);
       const float row = round_down(old_y) + static_cast<float>(corner >> 1);
@@ -195,7 +210,7 @@ struct PathImagePass {
       const std::size_t pixel = static_cast<std::size_t>(row) * history.width + static_cast<std::size_t>(column);
       const float weight = history.planes.guides[pixel].a;
       // What was hidden then has another depth.
-      if (!(magnitude(history.planes.guide_depths[pixel] - t * weight) < (3 * pixel_size + 2) * weight)) continue;
+      if (!(magnitude(history.planes.guide_depths[pixel] - t * weight) < tolerance * weight)) continue;
       add_estimate(sum, history.planes.estimates[pixel],
                    history.decay * (1 - magnitude(column - old_x)) * (1 - magnitude(row - old_y)));
     }
@@ -209,7 +224,7 @@ struct PathImagePass {
     Float3 light = rgb_of(sum) * (sum.a > 0 ? quotient(1, sum.a) : 0);
     if (planes.guides != nullptr) {
       const Guide guide = guide_at(index(x, y));
-      const auto [traced, guided] = filtered<2>(x, y, 4, scratch, {1, 0.3F, 0.13F});
+      const auto [traced, guided] = filtered<2>(x, y, 4, scratch, {1, 0.38F, 0.19F});
       // Where no path has met anything, the light is a usual share of the guide's.
       constexpr float prior = 1e-3F;
       const auto channel = [&](float own, float traced_sum, float guided_sum) {

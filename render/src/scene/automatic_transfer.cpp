@@ -10,14 +10,14 @@ namespace {
 std::vector<ColorPoint> colors_of(TransferSubject subject) {
   switch (subject) {
     case TransferSubject::mr_brain:
-      return {{0, {0.55, 0.22, 0.2}}, {0.25, {0.88, 0.6, 0.54}}, {0.6, {0.97, 0.85, 0.76}}, {1, {1, 0.97, 0.9}}};
+      return {{0, {0.7, 0.4, 0.36}}, {0.15, {0.92, 0.73, 0.65}}, {0.5, {0.97, 0.88, 0.8}}, {1, {1, 0.97, 0.9}}};
     case TransferSubject::mr_angiography:
       return {{0, {0.6, 0.08, 0.07}}, {0.35, {0.9, 0.22, 0.14}}, {1, {1, 0.85, 0.65}}};
     case TransferSubject::pet:
       return {{0, {0.3, 0.45, 0.9}},
               {0.12, {0.55, 0.3, 0.75}},
-              {0.3, {0.95, 0.25, 0.1}},
-              {0.6, {1, 0.75, 0.1}},
+              {0.25, {0.95, 0.25, 0.1}},
+              {0.5, {1, 0.75, 0.1}},
               {1, {1, 1, 0.8}}};
     case TransferSubject::any: break;
   }
@@ -39,8 +39,8 @@ std::vector<OpacityPoint> automatic_opacity(TransferSubject subject, const Value
     // The body's own uptake is a faint haze around the lesions.
     case TransferSubject::pet:
       return {{to_peak(values.low, 0.01), 0},
-              {to_peak(values.low, 0.04), 0.004},
-              {to_peak(values.low, 0.2), 0.012},
+              {to_peak(values.low, 0.04), 0.002},
+              {to_peak(values.low, 0.2), 0.008},
               {to_peak(values.low, 0.4), 0.2},
               {values.peak, 0.6}};
     case TransferSubject::any: break;

@@ -139,7 +139,7 @@ LAMINA_LANES LampSample sample_lamp(const Illumination& light, const Float3& nor
 
 /// The gradient where a ray has collided. `glows` gets the lanes in which that was with a channel or a fusion.
 template <class Reader>
-LAMINA_LANES Float3 gradient_at_collision(const Cast& cast, const Ray& ray, const Compositor& hit, Bool active,
+LAMINA_LANES Float3 gradient_at_collision(const Cast& cast, const Ray& ray, int leg, const Compositor& hit, Bool active,
                                           Bool& glows) {
   Float3 gradient{};
   glows = splat(false);
@@ -154,11 +154,15 @@ LAMINA_LANES Float3 gradient_at_collision(const Cast& cast, const Ray& ray, cons
     }
     const Ray own = Reader::has_other_volumes ? ray_in_volume(volume, ray, is_here) : ray;
     const Float3 point = own.at(hit.heaviest_t);
-    const Float3 found =
-        Reader::has_other_volumes && volume.appearance == Appearance::labels
-            ? label_gradient<Reader>(volume, point, label_at<Reader>(volume.field, point, is_here), is_here)
-            : with_cut_surfaces<Reader>(volume, ray, own.begin, hit.heaviest_t,
+    Float3 found;
+    if (Reader::has_other_volumes && volume.appearance == Appearance::labels) {
+      const Float label = label_at<Reader>(volume.field, point, is_here);
+      found = leg == 0 ? label_gradient<Reader>(volume, point, label, is_here)
+                       : rough_label_gradient<Reader>(volume, point, label, is_here);
+    } else {
+      found = with_cut_surfaces<Reader>(volume, ray, own.begin, hit.heaviest_t,
                                         material_gradient<Reader>(volume, point, is_here), is_here);
+    }
     gradient = select(is_here, found, gradient);
   }
   return gradient;
@@ -178,7 +182,7 @@ LAMINA_LANES Bool scatter(const Cast& cast, Path& path, const PathRandom& random
   const Float3 albedo{power(saturated(hit.color.x), 2.2F), power(saturated(hit.color.y), 2.2F),
                       power(saturated(hit.color.z), 2.2F)};
   Bool glows;
-  const Float3 gradient = gradient_at_collision<Reader>(cast, path.ray, hit, active, glows);
+  const Float3 gradient = gradient_at_collision<Reader>(cast, path.ray, leg, hit, active, glows);
   add_light(path, path.throughput * albedo * 2.5F, glows);
   if (leg >= 2 * light.bounces) return splat(false);
 

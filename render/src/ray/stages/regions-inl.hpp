@@ -74,6 +74,22 @@ LAMINA_LANES Bool is_deep_in_label(const Volume& volume, const Float3& p, Float 
   return active;
 }
 
+/// `label_gradient` from only eight voxels, for light that has bounced before.
+template <class Reader>
+LAMINA_LANES_ONCE Float3 rough_label_gradient(const Volume& volume, Float3 p, Float label, Bool active) {
+  // One voxel of another label is then enough for a surface.
+  constexpr float contrast = 8;
+  const ray::Float3 reach = volume.labels.filter.reach * 0.5F;
+  Float3 sum{};
+  LAMINA_KEEP_ROLLED
+  for (int corner = 0; corner < 8; ++corner) {
+    const Float3 side{(corner & 1) != 0 ? 1.0F : -1.0F, (corner & 2) != 0 ? 1.0F : -1.0F,
+                      (corner & 4) != 0 ? 1.0F : -1.0F};
+    sum = sum + select(nearest_value<Reader>(volume.field, p + side * splat(reach), active) == label, side, Float3{});
+  }
+  return gradient_on_main_grid(volume.field, sum * Float3{contrast / reach.x, contrast / reach.y, contrast / reach.z});
+}
+
 /// The first of a row of taps, which lie at multiples of `stride` past `offset`, and within two strides of `place`.
 LAMINA_LANES Float first_tap(Float place, Float offset, float stride) {
   return round_up((place - offset) * (1 / stride) - 2.0F) * stride + offset;

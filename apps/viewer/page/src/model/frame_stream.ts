@@ -181,7 +181,10 @@ class FrameStream {
   }
 
   private quickScene(scene: Scene): Scene {
-    const sizeAt = (share: number): Scene["size"] => [Math.ceil(scene.size[0] * share), Math.ceil(scene.size[1] * share)];
+    const sizeAt = (share: number): Scene["size"] => [
+      Math.ceil(scene.size[0] * share),
+      Math.ceil(scene.size[1] * share),
+    ];
     const fullMs = this.cinematicMsPerPixel * scene.size[0] * scene.size[1];
     const traced = CINEMATIC_LEVELS.find((level) => fullMs * level.fraction ** 2 <= level.ms);
     if (scene.cinematic && traced)
@@ -200,7 +203,8 @@ class FrameStream {
     const shown = this.shown.value;
     if (!scene.cinematic || !shown) return [scene, "full"];
     const done = shown.quality === "refining" ? (shown.scene.cinematic?.samples ?? 0) : 0;
-    const more = done === 0 ? MOVING_SAMPLES : clamp(Math.floor((this.lastSamples * MAX_REFINE_MS) / shown.ms), 1, done);
+    const more =
+      done === 0 ? MOVING_SAMPLES : clamp(Math.floor((this.lastSamples * MAX_REFINE_MS) / shown.ms), 1, done);
     const samples = Math.min(scene.cinematic.samples, done + more);
     this.lastSamples = samples - done;
     return [

@@ -17,7 +17,9 @@ export function studioKeyLight(): Light {
 export function lightsAround(key: Light): Light[] {
   const turn = key.azimuth_deg - studioKeyLight().azimuth_deg;
   return (initialState.value?.studio_lights ?? []).map((light, i) =>
-    i === 0 ? { ...light, ...key } : { ...light, azimuth_deg: (light.azimuth_deg + turn) % 360, fixed_to: key.fixed_to },
+    i === 0
+      ? { ...light, ...key }
+      : { ...light, azimuth_deg: (light.azimuth_deg + turn) % 360, fixed_to: key.fixed_to },
   );
 }
 

@@ -23,7 +23,15 @@ export const presetPreview = (name: string): string | undefined => thumbnails.va
 function drawPreset(name: string): Promise<Reply<unknown>> {
   const size: [number, number] = [PRESET_SIDE, PRESET_SIDE];
   const camera = PaneCamera.of("3d", defaultNavigation(details.value), true, size);
-  const plain = { mode: "composite" as const, shadows: false, crop: null, clip: null, labels: null, fused: null, channels: null };
+  const plain = {
+    mode: "composite" as const,
+    shadows: false,
+    crop: null,
+    clip: null,
+    labels: null,
+    fused: null,
+    channels: null,
+  };
   const scene = sceneOf("3d", camera, size, { ...settings.value, ...presetSettings(name, details.value), ...plain });
   const content = { ...uncutContent.value, labels: null, fused: null, more_channels: [] };
   return request("frame", {

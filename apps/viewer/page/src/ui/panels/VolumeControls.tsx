@@ -164,7 +164,9 @@ export function VolumeControls(): JSX.Element {
           onChange={(enabled) => edit({ lighting: { ...lighting, enabled } })}
         />
       )}
-      {isShaded && lighting.enabled && <Switch label="Shadows" value={shadows} onChange={(value) => edit({ shadows: value })} />}
+      {isShaded && lighting.enabled && (
+        <Switch label="Shadows" value={shadows} onChange={(value) => edit({ shadows: value })} />
+      )}
       {((isShaded && lighting.enabled && shadows) || (!isLight && mode === "cinematic")) && <LightControls />}
       <Switch label="Parallel rays" value={orthographic} onChange={(value) => edit({ orthographic: value })} />
       <div class="row switch">

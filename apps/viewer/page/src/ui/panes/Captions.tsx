@@ -25,7 +25,12 @@ function sliceCaption({ camera, scene }: ShownFrame): string {
 function volumeCaption({ scene, quality }: ShownFrame): string {
   const { mode, cinematic } = settings.value;
   if (!scene.cinematic) return titleOf(scene.mode);
-  const paths = quality === "quick" ? (scene.mode === "cinematic" ? "moving" : "preview") : `${scene.cinematic.samples} / ${cinematic.samples} paths`;
+  const paths =
+    quality === "quick"
+      ? scene.mode === "cinematic"
+        ? "moving"
+        : "preview"
+      : `${scene.cinematic.samples} / ${cinematic.samples} paths`;
   return mode === "cinematic" ? `Cinematic\n${paths}` : "";
 }
 
