@@ -80,7 +80,7 @@ def seconds(work: Callable[[], Any]) -> float:
     return time.perf_counter() - began
 
 
-def render(store: Path, *flags: str) -> str:
+def render(store: Path, flags: list[str]) -> str:
     words = ["lamina", "render", str(store), "-o", str(store.with_name("picture.png")), "--timings", *flags]
     return subprocess.run(words, check=True, capture_output=True, text=True).stdout
 
@@ -106,9 +106,10 @@ def browse(store: Path) -> None:
 
 
 def time_pictures(store: Path, rounds: int) -> None:
-    for name, flags in (("first picture", []), ("zoomed slice", ZOOMED_SLICE)):
-        report = render(store, *flags)
-        median = statistics.median(seconds(lambda: render(store, *flags)) for _ in range(rounds))
+    cases: dict[str, list[str]] = {"first picture": [], "zoomed slice": ZOOMED_SLICE}
+    for name, flags in cases.items():
+        report = render(store, flags)
+        median = statistics.median(seconds(lambda: render(store, flags)) for _ in range(rounds))
         [(level, fetched_mib)] = re.findall(r"level +(\d+) .*\(([\d.]+) MiB", report)
         print(f"{name:<28}{median:6.2f} s   level {level}, {fetched_mib} MiB fetched")
     print(f"{'bytes read over touched':<28}{float(fetched_mib) * 2**20 / touched_bytes(store):6.2f}")

@@ -48,7 +48,7 @@ class CinematicBench {
       frame = renderer_.render(stack_, scene, {.layers = layers_, .refine = frame});
     } while (psnr_of(*frame) < still_psnr_db && scene.cinematic.samples < converged_samples);
     save(denoises ? "still" : "unfiltered", *frame);
-    std::vector<double> times(3);
+    std::vector<double> times(denoises ? 3 : 1);
     for (double& time : times) {
       const detail::Stopwatch clock;
       renderer_.render(stack_, scene, {.layers = layers_}).wait();

@@ -33,7 +33,7 @@ std::uint64_t resident_bytes_of(const Snapshot& snapshot) {
 std::int64_t most_band_pixels(const CastPlan& plan, std::uint64_t bytes) {
   if (plan.samples == 0) return max_device_pixels;
   const std::size_t each =
-      ray::PathPlanes::bytes_per_pixel(plan.denoises) + (plan.denoises ? sizeof(ray::LightEstimate) : 0);
+      ray::PathPlanes::bytes_per_pixel(plan.denoises()) + (plan.denoises() ? sizeof(ray::LightEstimate) : 0);
   return std::min<std::int64_t>(max_device_pixels, static_cast<std::int64_t>(bytes / each));
 }
 
@@ -74,7 +74,7 @@ std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, std::int64_t most_pi
   if (rows == height) return cast_band();
   auto whole = std::make_shared<HostFrame>();
   // The denoiser reads beyond a band.
-  const int margin = plan.denoises ? ray::PathImagePass::reach : 0;
+  const int margin = plan.denoises() ? ray::PathImagePass::reach : 0;
   for (int top = 0; top < height; top += rows) {
     plan.cast.top = std::max(0, top - margin);
     plan.cast.height = std::min(height, top + rows + margin) - plan.cast.top;

@@ -20,9 +20,11 @@ struct PathRecord {
   Camera camera;
   Size size;
   int samples = 0;
-  bool is_denoised = false;
+  int guide_rays = 0;
   /// It was drawn after a `FrameOptions::previous`, and so has other paths than a still.
   bool has_history = false;
+  /// The samples that its light is worth, with those of earlier frames.
+  double samples_with_history = 0;
   ray::RaySource source;
   ray::Illumination illumination;
 };

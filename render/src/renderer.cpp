@@ -4,6 +4,7 @@
 
 #include "dispatch.hpp"
 #include "lamina/detail/text.hpp"
+#include "plan/path_plan.hpp"
 #include "plan/pyramid_parts.hpp"
 #include "scene/resolve.hpp"
 
@@ -78,17 +79,27 @@ struct Renderer::State {
     };
     const detail::PathRecord* coarse = record_of(refine);
     const detail::PathRecord* last = record_of(previous);
+    double samples_with_history = plan.samples;
     ray::Illumination& light = plan.illumination.value();
     if (coarse != nullptr && !coarse->has_history && coarse->camera == scene.camera && coarse->size == scene.size &&
         coarse->samples < plan.samples) {
       request.refined = refine;
-    } else if (last != nullptr && last->is_denoised && plan.denoises) {
+    } else if (last != nullptr && last->guide_rays > 0 && plan.denoises()) {
       request.previous = previous;
+      samples_with_history += detail::history_decay(plan, *last) * last->samples_with_history;
       // Other paths, or the frames would all have the same noise.
       light.first_path = last->illumination.first_path + last->samples;
     }
-    return {std::move(content),          identity,         scene.camera, scene.size, plan.samples, plan.denoises,
-            request.previous != nullptr, plan.cast.source, light};
+    return {std::move(content),
+            identity,
+            scene.camera,
+            scene.size,
+            plan.samples,
+            plan.guide_rays,
+            request.previous != nullptr,
+            samples_with_history,
+            plan.cast.source,
+            light};
   }
 
   const std::shared_ptr<const void> identity = std::make_shared<char>();

@@ -101,7 +101,7 @@ TEST_F(Bench, RenderTimesEachCaseBesideItsBaselineAndChecksItsPicture) {
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   const json results = json::parse(outcome.out);
   EXPECT_TRUE(results["scenes"].empty() && results["peers"].empty());
-  ASSERT_EQ(results["cases"].size(), 17U);
+  ASSERT_EQ(results["cases"].size(), 20U);
   std::map<std::string, double> medians_ms;
   for (const json& row : results["cases"]) {
     const std::string name = row["case"];

@@ -81,7 +81,8 @@ def test_nifti_has_its_channels_on_the_fifth_axis_and_a_time_movie_keeps_them_to
     content[40:52] = np.array([5, 4, 4, 4, 2, 3], "<i2").tobytes()
     (tmp_path / "a.nii").write_bytes(content)
     assert np.array_equal(read(tmp_path / "a.nii", 2), values.swapaxes(0, 1))
-    run("render", tmp_path / "a.nii", "--channel", 2, "--channel", 0, "--movie", "time", "--mode", "mip", "--size", "3x3",
+    run("render", tmp_path / "a.nii", "--channel", 2, "--channel", 0, "--movie", "time", "--mode", "mip",
+        "--size", "3x3",
         "-o", tmp_path / "a.npy")
     assert np.load(tmp_path / "a.npy")[:, 1, 1].tolist() == [[5, 1], [6, 2]]
     run("convert", tmp_path / "a.nii", tmp_path / "a.tif")
@@ -101,7 +102,8 @@ def test_by_default_all_channels_show_from_above_with_a_scale_bar(tmp_path):
     # A bar of 5 um, in a picture that is 20 um and a margin wide.
     assert np.all(shown[150:] == 255, axis=2).sum(axis=1).max() == round(5 / (20 * 1.04) * 200)
     assert not picture(tmp_path, *words, "--no-scale-bar")[110:].any()
-    assert picture(tmp_path, *words, "--channel", "1:#ff0000:0,3200:gamma=0.5")[50, 50] == pytest.approx([128, 0, 0], abs=1)
+    restyled = picture(tmp_path, *words, "--channel", "1:#ff0000:0,3200:gamma=0.5")
+    assert restyled[50, 50] == pytest.approx([128, 0, 0], abs=1)
     assert picture(tmp_path, *words, "--frame", 0)[50, [50, 150]].tolist() == [[0, 0, 0], [255, 0, 255]]
     assert "no channel 2" in run("render", *words, "--channel", 2, "-o", tmp_path / "a.png", status=1).stderr
 
@@ -128,6 +130,7 @@ def test_a_written_tiff_has_imagej_s_colours_and_ranges(tmp_path):
 def test_a_saved_scene_keeps_each_look_with_its_channel(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", VOXELS.swapaxes(1, 2), imagej=True, metadata={"axes": "TZCYX"})
     scan, scene = tmp_path / "a.tif", tmp_path / "scene.json"
-    first = picture(tmp_path, scan, "--size", "40x40", "--channel", "2", "--channel", "0:#FFFF00", "--save-scene", scene)
+    first = picture(tmp_path, scan, "--size", "40x40", "--channel", 2, "--channel", "0:#FFFF00", "--save-scene", scene)
     assert np.array_equal(picture(tmp_path, scan, "--scene", scene), first)
-    assert "first of 3 channels" in run("render", scan, "--mode", "iso", "--size", "8x8", "-o", tmp_path / "a.png").stderr
+    surface = run("render", scan, "--mode", "iso", "--size", "8x8", "-o", tmp_path / "a.png")
+    assert "first of 3 channels" in surface.stderr

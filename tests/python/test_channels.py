@@ -70,7 +70,8 @@ def test_a_store_keeps_the_looks_and_its_stacks_can_be_restyled(tmp_path):
 
 
 @pytest.mark.parametrize("options, message", [
-    ({"axes": "zyx"}, "axes must name"), ({"names": ["a"]}, "one entry for each"), ({"colors": ["red", "blue"]}, "RRGGBB"),
+    ({"axes": "zyx"}, "axes must name"), ({"names": ["a"]}, "one entry for each"),
+    ({"colors": ["red", "blue"]}, "RRGGBB"),
     ({"ranges": [(5, 1), None]}, "does not rise"), ({"spacing_um": (1, 1, 1), "spacing_mm": (1, 1, 1)}, "not both")])
 def test_wrong_arguments_are_named(options, message):
     with pytest.raises(lamina.InvalidArgument, match=message):

@@ -226,7 +226,8 @@ def attributes_of(store):
 def test_zarr_python_reads_what_is_written_and_its_levels_are_means(tmp_path, version):
     voxels = noise((2, 2, 6, 260, 521)) * 8
     voxels[1, 1] = 0
-    times = [lamina.Channels(one, spacing_um=(0.5, 0.5, 1.5), names=["a", "b"], ranges=[(3, 9), None]) for one in voxels]
+    times = [lamina.Channels(one, spacing_um=(0.5, 0.5, 1.5), names=["a", "b"], ranges=[(3, 9), None])
+             for one in voxels]
     lamina.save(tmp_path / "a.ome.zarr", times, zarr_version=version)
     group, ome = zarr.open_group(tmp_path / "a.ome.zarr", mode="r"), attributes_of(tmp_path / "a.ome.zarr")
     assert group.metadata.zarr_format == (3 if version == "0.5" else 2)
@@ -261,7 +262,8 @@ def test_a_scan_keeps_its_place_and_modality_and_colours_become_channels(tmp_pat
 def test_convert_takes_a_time_a_level_and_a_box_and_invents_no_label(tmp_path):
     levels = [noise((2, 2, 4, 20, 600)), noise((2, 2, 4, 10, 300), seed=1)]
     store = write_store(tmp_path / "a.zarr", levels, "tczyx", chunks=(1, 2, 3, 7, 100))
-    run("convert", store, tmp_path / "b.zarr", "--time", 1, "--level", 1, "--box", "5,2,1,290x7x3", "--zarr-version", 0.4)
+    run("convert", store, tmp_path / "b.zarr", "--time", 1, "--level", 1, "--box", "5,2,1,290x7x3",
+        "--zarr-version", 0.4)
     assert np.array_equal(zarr.open_array(tmp_path / "b.zarr/0")[:], levels[1][1, :, 1:, 2:9, 5:295])
     labels = np.random.default_rng(0).choice(np.array([0, 10, 200], "u1"), (4, 8, 600))
     write_store(tmp_path / "l.zarr", [labels], "zyx", chunks=(4, 8, 100), attributes={"image-label": {}})

@@ -74,7 +74,8 @@ FAILURES = {"HTTP status 500": lambda handler: handler.send(500), "HTTP status 4
 @pytest.mark.parametrize("failure", FAILURES)
 def test_a_failed_fetch_is_retried_and_then_reported_and_never_kept_as_empty(server, failure):  # noqa: F811
     write_store(server.folder / "a.zarr", [VOXELS])
-    server.interfere = lambda handler, name: name == CHUNK and server.counts[name] <= 6 and not FAILURES[failure](handler)
+    server.interfere = lambda handler, name: (
+        name == CHUNK and server.counts[name] <= 6 and not FAILURES[failure](handler))
     image = lamina.load_channels(f"{server.url}/a.zarr")
     with pytest.raises(lamina.FileError, match=f"a.zarr needs 0/c/1/0/1/1, which .*{failure}.*tried 4 times"):
         lamina.render(image, size=(16, 16))

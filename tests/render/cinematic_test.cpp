@@ -180,6 +180,29 @@ TEST_P(FastPathTracing, TheDenoiserNeitherErasesNorInventsAVesselOfOneVoxel) {
   }
 }
 
+TEST_P(FastPathTracing, TheDenoiserKeepsEveryVesselWhenAPixelIsManyVoxelsWide) {
+  // Four wires, each at another place within its pixel of 6 voxels.
+  const Stack wires = floats_of([](Vec3 p) { return p.y == 0.5 && std::fmod(p.x + 11.5, 7) == 1 ? 1 : 0; });
+  Scene scene = cinematic({{0.5, 0}, {0.5, 1}}, {4, 4}, 2);
+  scene.camera.height_mm = 24;
+  const Frame frame = render(wires, scene);
+  for (int x = 0; x < 4; ++x) EXPECT_THAT(pixel(frame, x, 1)[3], near(255.0 / 6, 255.0 / 13)) << x;
+}
+
+TEST_P(FastPathTracing, AStillOfManySamplesLeavesNoGhostInTheFrameAfterIt) {
+  const Stack stack = ball_before_wall();
+  Scene scene = cinematic({{0, 0}, {0, 1}}, {24, 24}, 64);
+  scene.camera.height_mm = 18;
+  const Frame still = render(stack, scene);
+  scene.cinematic.samples = 2;
+  for (const double roll : {12, 168}) {
+    scene.camera.orbit(0, 0, roll);
+    const Frame converged = render(stack, unfiltered(scene, 64));
+    EXPECT_GT(psnr_db(render(stack, scene, {.previous = still}), converged),
+              psnr_db(render(stack, scene), converged) - 1.5);
+  }
+}
+
 TEST_P(FastPathTracing, EarlierFramesTakeNoiseOutOfAnOrbit) {
   const Stack stack = ball_before_wall();
   Scene scene = cinematic({{0, 0}, {0, 1}}, {32, 32}, 1);

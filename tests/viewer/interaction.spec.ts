@@ -159,7 +159,7 @@ test("the keyboard picks presets, measures and lists itself", async ({ open, pag
   expect(await windowOf(viewer)).toEqual([1500, -600]);
   await viewer.press("3d", "3");
   await expect(page.getByRole("button", { name: "Vessels" })).toHaveAttribute("aria-pressed", "true");
-  await expect(page.locator(".presets img")).toHaveCount(5);
+  await expect(page.locator(".presets img")).toHaveCount(10);
   await viewer.press(
     "axial",
     "l",

@@ -22,7 +22,7 @@ test("the light moves, stays with the patient if asked, and is kept in a session
   await viewer.labelled("Light side").fill("60");
   expect(await rightOverLeft(viewer)).toBeGreaterThan(20);
 
-  await viewer.button("From left").click();
+  await viewer.button("From the left").click();
   await page.getByLabel("Light stays with the patient").check();
   // The camera is 90 degrees to the patient's left, and the light 60 more.
   expectNear(Number(await viewer.labelled("Light side").inputValue()), 150, 1);

@@ -232,7 +232,7 @@ test("a bad file or session names its fault and loses nothing", async ({ open, p
     ["render", "phantom", "-o", "never.png", "--scene"],
   ]) {
     const { status, stderr } = spawnSync(LAMINA, [...words, later], { encoding: "utf8", timeout: 20_000 });
-    expect([status, stderr]).toEqual([1, expect.stringContaining("format_version 2")]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("format_version 3")]);
   }
 
   await open(

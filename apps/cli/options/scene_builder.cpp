@@ -27,6 +27,9 @@ std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContex
   const std::string_view instead = mode == Mode::iso ? "--isovalue and --iso-color" : "--window and --color-map";
   if (scene.channel && (needs == Needs::material_mode || needs == Needs::transfer_function))
     return "on a channel; use its colour and range, and --channel-opacity";
+  if (scene.channel && (needs == Needs::lighting || needs == Needs::lights) && !context.labels &&
+      context.volumes.volumes.empty())
+    return "on channels, which give their own light";
   switch (needs) {
     case Needs::opacity_distance: return unless(material, instead);
     case Needs::window_mode:

@@ -99,9 +99,9 @@ void CpuCaster::trace(const RenderRequest& request, const ray::Cast& cast, const
                       HostFrame& frame) const {
   const CastPlan& plan = request.plan;
   const std::size_t count = frame.packed.size();
-  frame.paths.resize(divide_up(count * ray::PathPlanes::bytes_per_pixel(plan.denoises), sizeof(ray::Rgba)));
-  frame.path_planes = ray::PathPlanes::in(frame.paths.data(), count, plan.denoises);
-  std::vector<ray::LightEstimate> scratch(plan.denoises ? count : 0);
+  frame.paths.resize(divide_up(count * ray::PathPlanes::bytes_per_pixel(plan.denoises()), sizeof(ray::Rgba)));
+  frame.path_planes = ray::PathPlanes::in(frame.paths.data(), count, plan.denoises());
+  std::vector<ray::LightEstimate> scratch(plan.denoises() ? count : 0);
   PathMemory memory{frame.path_planes, scratch.data(), output.pixels};
   if (const auto* earlier = request.if_whole<HostFrame>(request.refined)) {
     memory.refined = &earlier->path_record.value();
@@ -129,7 +129,7 @@ void CpuCaster::trace(const RenderRequest& request, const ray::Cast& cast, const
                   {[&](const ray::PathBatch& batch) {
                      for_each_tile(request, threads_, [&](const Rect& tile) { own.trace(cast, tile, batch); });
                    },
-                   [&](int first, int end) { cast_rays(guide_cast(cast, first, end), guides); }, run, samples_at_once});
+                   [&] { cast_rays(guide_cast(plan, cast), guides); }, run, samples_at_once});
 }
 
 std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {

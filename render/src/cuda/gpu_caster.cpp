@@ -53,7 +53,7 @@ void GpuCaster::trace_paths(const RenderRequest& request, const DeviceFrame& fra
   const std::int64_t pixels = std::int64_t{cast.width} * cast.height;
   PathMemory memory{.planes = frame.path_planes, .pixels = output.pixels};
   std::optional<Buffer> scratch;
-  if (plan.denoises) {
+  if (plan.denoises()) {
     scratch.emplace(queue_->pool, MemoryPurpose::frames, pixels * sizeof(ray::LightEstimate));
     if (const auto& earlier = scratch->get().busy_until) earlier->make_stream_wait(queue_->stream.get());
     scratch->set_busy_until(frame.drawn);
@@ -85,8 +85,8 @@ void GpuCaster::trace_paths(const RenderRequest& request, const DeviceFrame& fra
     scene_.launch_paths(batch);
     queued_samples += batch.end - batch.first;
   };
-  const auto guide = [&](int first, int end) {
-    scene_.launch_rays(guide_cast(cast, first, end),
+  const auto guide = [&] {
+    scene_.launch_rays(guide_cast(plan, cast),
                        {.guides = memory.planes.guides, .guide_depths = memory.planes.guide_depths});
   };
   run_path_passes(
@@ -119,7 +119,7 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
   });
   auto frame = std::make_shared<DeviceFrame>(
       queue_, Size{plan.cast.width, plan.cast.height},
-      DeviceFrame::Contents{request.depth, plan.value_planes, plan.samples > 0, plan.denoises});
+      DeviceFrame::Contents{request.depth, plan.value_planes, plan.samples > 0, plan.denoises()});
   const bool skips = skip_ && plan.skips;
   const auto all_slices = [](const FieldPlan& field) { return SliceRange{0, field.tables->layout.size.z}; };
   try {

@@ -8,6 +8,7 @@
 #include "plan/brick_grid.hpp"
 #include "plan/cast_geometry.hpp"
 #include "plan/light_plan.hpp"
+#include "plan/path_plan.hpp"
 #include "plan/to_float.hpp"
 #include "scene/validate.hpp"
 
@@ -74,7 +75,6 @@ void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, c
   plan.far_depths_mm = options.far_depths_mm;
   plan.size = {scene.size.width, scene.size.height * std::max(1, static_cast<int>(options.poses.size()))};
   plan.samples = scene.mode == Mode::cinematic ? cinematic.samples : 0;
-  plan.denoises = plan.samples > 0 && cinematic.denoise;
   plan.exposure = to_float(cinematic.exposure);
   plan.cast = {.method = uses_window(scene.mode) ? ray::Method::projection
                          : plan.samples > 0      ? ray::Method::path_tracing
@@ -99,6 +99,9 @@ void plan_rays(CastPlan& plan, const Scene& scene, const InputVolumes& inputs, c
                .outline_pixels = to_float(outline_width_px(scene)),
                .needs_exact_values = options.values,
                .needs_depth = options.depth};
+  if (plan.samples > 0 && cinematic.denoise)
+    plan.guide_rays =
+        guide_rays_for(plan.samples, plan.cast.source.shift_x * plan.cast.step_mm / finest_spacing_mm(main));
   plan.illumination = plan_illumination(scene, main, plan.cast);
   if (!plan.illumination || !scene.shadows || plan.samples > 0) return;
   Scene& casters = plan.shadow_casters.emplace(scene, inputs).scene;

@@ -58,9 +58,11 @@ struct CastPlan {
   std::optional<ContentKey> shadow_casters;
   // Of `cinematic`.
   int samples = 0;
-  bool denoises = false;
+  /// 0 without the denoiser.
+  int guide_rays = 0;
   float exposure = 1;
 
+  [[nodiscard]] bool denoises() const { return guide_rays > 0; }
   [[nodiscard]] const InputStack& main() const { return volumes.front().input->image; }
   [[nodiscard]] OccupancyKey occupancy_key(const ray::BrickGrid& grid) const;
   /// Calls `visit(volume index, is_mask, field)` for each field that has voxels.

@@ -113,8 +113,6 @@ struct Shading {
 /// place, or the one with which a path collides.
 enum class Record : std::uint8_t { heaviest, mean_depth, collision };
 
-inline constexpr int max_guide_rays = 16;
-
 /// Its pointers are into the memory of the back end that casts the rays.
 struct Cast {
   Method method = Method::composite;
@@ -162,9 +160,10 @@ struct Cast {
   /// Without this, `Output::depths_mm` is not asked for, and a back end may leave depth out.
   bool needs_depth = false;
   Record record = Record::heaviest;
-  /// With `Record::mean_depth`, a pixel casts these rays of the denoiser's guide.
-  std::uint8_t first_guide_ray = 0;
-  std::uint8_t end_guide_ray = 0;
+  /// With `Record::mean_depth`, a pixel casts so many rays of the denoiser's guide. They lie on a Fibonacci lattice:
+  /// each is one place further across than the last, and `guide_stride` places further down.
+  std::uint8_t guide_rays = 0;
+  std::uint8_t guide_stride = 0;
 
   [[nodiscard]] LAMINA_HD const Volume& volume(int index) const { return index == 0 ? main : others[index - 1]; }
 };

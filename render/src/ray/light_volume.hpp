@@ -150,7 +150,9 @@ struct LightPass {
       sum += power_of_two(-depth);
     }
     // An open surface sees somewhat under half of the cones, and is to have all of the ambient light.
-    return sum * (2.3F / cones);
+    // Some is left in a closed cavity, for a camera that is inside it.
+    constexpr float least = 0.15F;
+    return least + sum * ((1 - least) * 2.3F / cones);
   }
 
   [[nodiscard]] LAMINA_HD float key_at(Float3 p) const {

@@ -165,8 +165,9 @@ struct PathImagePass {
     const LightEstimate centre = estimate_at(from, index(x, y), own);
     if (own.coverage == 0) return centre;
     const Float3 own_roots = roots(own.light);
-    const float per_step =
-        quotient(1, pixel_steps(source, own.t) * static_cast<float>(stride) + 0.5F * depth_spread(x, y, own.t));
+    // Depths are no finer than a step, however small the pixels are.
+    const float per_step = quotient(
+        1, greater(1.0F, pixel_steps(source, own.t)) * static_cast<float>(stride) + 0.5F * depth_spread(x, y, own.t));
     LightEstimate sum = centre;
     for (int j = -Radius; j <= Radius; ++j) {
       for (int i = -Radius; i <= Radius; ++i) {

@@ -136,8 +136,7 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
   Rgba sum;
   float nearest = infinity;
   const bool is_guide = !IsProjection && Reader::has_lamps && cast.record == Record::mean_depth;
-  for (int subsample = is_guide ? cast.first_guide_ray : 0; subsample < (is_guide ? cast.end_guide_ray : subsamples);
-       ++subsample) {
+  for (int subsample = 0; subsample < (is_guide ? cast.guide_rays : subsamples); ++subsample) {
     const ViewRow view = IsProjection ? view_row(cast, cast.top + y) : ViewRow{cast.source, cast.top + y};
     const PrimaryRay primary =
         is_guide ? guide_ray(cast, static_cast<float>(x), static_cast<float>(view.y), subsample)

@@ -177,8 +177,8 @@ void draw_tile(const Cast& cast, const Rect& tile, const Output& out, const Slab
   float* const cells = memory.front().of;
   const TileTable results(cells);
   const TileTable sums(cells + 2 * table_floats);
-  const int end = cast.record == Record::mean_depth ? cast.end_guide_ray : cast.supersampling * cast.supersampling;
-  for (int subsample = cast.first_guide_ray; subsample < end; ++subsample) {
+  const int end = cast.record == Record::mean_depth ? cast.guide_rays : cast.supersampling * cast.supersampling;
+  for (int subsample = 0; subsample < end; ++subsample) {
     start_rays<Rays>(cast, tile, pass, subsample, results, sums);
     if (!cast.is_plane) {
       Wave wave(cells + table_floats, results, rows);

@@ -116,18 +116,13 @@ LAMINA_LANES Float jitter_at(Float column, Float row, std::uint32_t shift = 0) {
   return to_float((to_int(column) * 0xC13FA9A9U + to_int(row) * 0x91E10DA5U + splat(shift)) >> 8U) * 0x1p-24F;
 }
 
-/// Rays come in pairs, on opposite sides of a pixel's middle. Each digit of `sixteenths` places one pair along an axis.
-LAMINA_LANES float guide_offset(std::uint32_t sixteenths, int number) {
-  const float place = (static_cast<float>(sixteenths >> (number / 2 * 4) & 15U) + 0.5F) / 16;
-  return number % 2 == 0 ? place : 1 - place;
-}
-
 /// Ray `number` of a pixel of the denoiser's guide. Its `eye_t` is that of the plane t = 0 before the jitter.
 LAMINA_LANES PrimaryRay guide_ray(const Cast& cast, Float x, Float y, int number) {
+  const auto count = static_cast<float>(cast.guide_rays);
+  const float across = (static_cast<float>(number) + 0.5F) / count;
+  const float down = (static_cast<float>(number * cast.guide_stride % cast.guide_rays) + 0.5F) / count;
+  const Ray ray = ray_through_point(cast, cast.source, x + across, y + down, infinity).ray;
   const Float jitter = jitter_at(x, y, static_cast<std::uint32_t>(number) * 0x9E3779B9U);
-  const Ray ray = ray_through_point(cast, cast.source, x + guide_offset(0x60F2D5B3U, number),
-                                    y + guide_offset(0x7E1A8F34U, number), infinity)
-                      .ray;
   return {jittered(ray, jitter), -jitter};
 }
 

@@ -245,7 +245,7 @@ class FrameStream {
       };
       if (scene.mode !== "cinematic") {
         if (isQuick) this.adapt(shown.ms);
-      } else if (scene.cinematic?.samples === MOVING_SAMPLES) {
+      } else if (scene.cinematic && scene.cinematic.samples <= MOVING_SAMPLES) {
         this.cinematicMsPerPixel = report.render_ms / (scene.size[0] * scene.size[1]);
       }
       if (wanted.content.volume.id === this.wanted.value?.content.volume.id) this.show(picture, shown, wanted);
