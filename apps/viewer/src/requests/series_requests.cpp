@@ -168,9 +168,10 @@ Response describe_series(ServerContext& context, const Request& request) {
   if (const auto [x, y, z] = whole.placement().spacing_mm(); whole.pyramid())
     details["automatic"]["step_mm"] = std::min({x, y, z}) / 2;
   details["fitted_presets"] = Json::object();
+  const std::string own_modality = stack.metadata().modality;
   for (const std::string_view name : preset_names()) {
     const std::string_view modality = preset_modality(name);
-    if (modality != "CT" && !modality.empty() && (details["modality"] == modality || details["modality"] == ""))
+    if (modality != "CT" && !modality.empty() && (own_modality == modality || own_modality.empty()))
       details["fitted_presets"][std::string(name)] = resolved_in(Mode::composite, preset(name), stack);
   }
   details["windows"] = {{"slice", scenes[0]["window"]},

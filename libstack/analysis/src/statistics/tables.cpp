@@ -94,6 +94,19 @@ std::string table_cell(const Json& value) {
   return std::abs(number) >= 1000 ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number);
 }
 
+// Cells are measured in cubic micrometres.
+std::vector<Json> with_readable_volumes(std::vector<Json> rows) {
+  const auto is_microscopic = [](const Json& row) {
+    return row.value("volume_ml", Json()).is_number() && row["volume_ml"] < 1e-4;
+  };
+  if (!std::ranges::all_of(rows, is_microscopic)) return rows;
+  for (Json& row : rows) {
+    const double ml = std::exchange(row["volume_ml"], nullptr);
+    row["volume_um3"] = 1e12 * ml;
+  }
+  return rows;
+}
+
 std::size_t character_count(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
@@ -130,13 +143,7 @@ std::string to_csv(const Statistics& statistics) {
 }
 
 std::string to_table(const Statistics& statistics) {
-  std::vector<Json> rows = flat_rows(statistics);
-  const auto is_microscopic = [](const Json& row) {
-    return row.value("volume_ml", Json()).is_number() && row["volume_ml"] < 1e-4;
-  };
-  if (std::ranges::all_of(rows, is_microscopic)) {
-    for (Json& row : rows) row["volume_um3"] = 1e12 * std::exchange(row["volume_ml"], nullptr).get<double>();
-  }
+  const std::vector<Json> rows = with_readable_volumes(flat_rows(statistics));
   std::vector<std::string> lines(rows.size() + 1);
   for (const std::string key : {"label", "name", "voxels", "volume_ml", "volume_um3", "mean", "std", "min", "max",
                                 "median", "peak", "d95", "d2", "dice", "mean_distance", "hausdorff_95", "hausdorff"}) {
