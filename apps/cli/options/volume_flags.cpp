@@ -83,7 +83,7 @@ void style_channels(Scene& scene, const std::vector<ChannelArgument>& channels, 
                     const Stack* stack, const Layers* layers) {
   const int count = static_cast<int>(channels.size());
   const auto own = [&](int i) {
-    const ChannelInfo unknown{.color = default_channel_color(i, count)};
+    ChannelInfo unknown{.color = default_channel_color(i, count)};
     if (stack == nullptr || layers == nullptr) return unknown;
     return (i == 0 ? *stack : layers->volumes[i - 1].stack).metadata().channel.value_or(unknown);
   };
