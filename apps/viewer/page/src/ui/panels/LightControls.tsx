@@ -20,7 +20,7 @@ export function LightControls(): JSX.Element {
   return (
     <>
       {slider("Light side", "azimuth_deg", 180)}
-      {slider("Light height", "elevation_deg", 90)}
+      {slider("Light up", "elevation_deg", 90)}
       <Switch
         label={`Light stays with the ${details.value.is_microscopy ? "specimen" : "patient"}`}
         value={light.fixed_to === "patient"}
