@@ -221,7 +221,7 @@ Response list_labels(ServerContext& context, const Request& request) {
 Response wait_for_change(ServerContext& context, const Request& request) {
   const Stack stack = context.load_series(request);
   const double seen = request.fields.number("version");
-  const std::string& id = request.fields.object("series").string("id");
+  const std::string id = request.fields.object("series").string("id");
   while (static_cast<double>(context.library.live_version(id)) == seen) {
     if (request.stop.stop_requested()) throw Cancelled("the wait was cancelled");
     std::this_thread::sleep_for(std::chrono::milliseconds(15));
