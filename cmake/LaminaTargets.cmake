@@ -6,6 +6,8 @@ function(lamina_configure_target target)
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
   # CMake 3.25.1 does not know nvcc's flag for C++20.
   set(cuda_flags -std=c++20 --expt-relaxed-constexpr)
+  # Each program has its own copy of the kernels, so this keeps the packages small.
+  list(APPEND cuda_flags --compress-mode=size -Xfatbin=-compress-all)
   # For compute-sanitizer's reports. It doubles the kernels' size.
   if(LAMINA_BUILD_TESTS)
     list(APPEND cuda_flags -lineinfo)
