@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "input_limits.hpp"
 #include "read_errors.hpp"
