@@ -12,6 +12,9 @@ export const PANELS = ["look", "cut", "layers", "measure"] as const;
 export const MAX_LASSOS = 64;
 export const MAX_DRAWN_CHANNELS = 33;
 export const MAX_MEASUREMENTS = 1000;
+export const MAX_CURVE_POINTS = 4096;
+export const MAX_REGION_STEPS = 1000;
+export const MAX_MORE_FUSED = 3;
 
 const real = v.pipe(v.number(), v.finite());
 const positive = v.pipe(real, v.gtValue(0));
@@ -68,6 +71,32 @@ const light = v.object({
   fixed_to: v.picklist(["camera", "patient"]),
 });
 export type Light = v.InferOutput<typeof light>;
+
+/** It moves the point p to `rotation` p + `translation_mm`. The rotation is given by its rows. */
+const rigidTransform = v.object({ rotation: v.strictTuple([direction, direction, direction]), translation_mm: vec });
+export type RigidTransform = v.InferOutput<typeof rigidTransform>;
+
+const curve = v.object({ points_mm: v.pipe(v.array(vec), v.maxLength(MAX_CURVE_POINTS)), width_mm: positive });
+export type Curve = v.InferOutput<typeof curve>;
+
+const regionStep = v.variant("kind", [
+  v.object({
+    kind: v.literal("growth"),
+    seed_mm: vec,
+    radius_mm: positive,
+    low: v.nullable(real),
+    high: v.nullable(real),
+    share_of_maximum: v.nullable(fraction),
+  }),
+  v.object({
+    kind: v.literal("stroke"),
+    points_mm: v.array(vec),
+    radius_mm: positive,
+    normal: v.nullable(direction),
+    erases: v.boolean(),
+  }),
+]);
+export type RegionStep = v.InferOutput<typeof regionStep>;
 
 const settings = v.object({
   /** One for each channel of the series; or null to show one frame at a time, as format 1 does. */

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "lamina/rigid_transform.hpp"
+#include "lamina/stack.hpp"
+
+// Rigid registration, by ITK's Mattes mutual information. All functions are safe to call from any thread.
+namespace lamina {
+
+struct AlignOptions {
+  /// Where the search begins. Unset, it is chosen from the two stacks.
+  std::optional<RigidTransform> start;
+  /// The most threads to use; 0 stands for `usable_cores()`.
+  int threads = 0;
+  std::stop_token stop;
+  /// Receives the share that is done, from one thread at a time. It must not throw.
+  std::function<void(double share)> progress;
+};
+
+struct Alignment {
+  /// Takes a point of the moving stack to the same anatomy in the fixed stack.
+  RigidTransform transform;
+  /// What may make the result wrong, such as two scans that have little in common.
+  std::vector<std::string> warnings;
+};
+
+/// Finds the rotation and translation that lay `moving` over `fixed`. The two may differ in grid and modality. Reads
+/// them only during the call, and on the host.
+///
+/// Throws `InvalidArgument` for a stack that is too thin or has one value throughout, `Unsupported` for colour voxels
+/// and in a build without ITK, and `Cancelled`.
+[[nodiscard]] Alignment align(const Stack& fixed, const Stack& moving, const AlignOptions& options = {});
+
+/// The same voxels in another place. Nothing is copied or resampled: the result shares the slices that `stack` has
+/// now, and keeps their owners alive. Throws `InvalidArgument` for a transform that is not rigid, and `Unsupported` for
+/// a pyramid.
+[[nodiscard]] Stack moved(const Stack& stack, const RigidTransform& transform);
+
+}  // namespace lamina
