@@ -24,3 +24,5 @@ if(LAMINA_HAS_SURFACES)
 else()
   target_sources(lamina_surfaces PRIVATE src/surfaces/no_filters.cpp)
 endif()
+
+include(src/alignment/sources.cmake)
