@@ -36,7 +36,7 @@ struct Stroke {
 
 using RegionStep = std::variant<Growth, Stroke>;
 
-struct Region {
+struct RegionResult {
   /// A label map of 0 and 1, on a box of the scan's grid that encloses the region.
   Stack labels;
   /// The least value that the last growth took, if it had a bound or a share.
@@ -48,10 +48,10 @@ struct Region {
 /// Applies the steps in order to an empty region. Time and memory grow with the box around the steps, and not with the
 /// scan. Throws `InvalidArgument` for numbers out of range, `Unsupported` for colour voxels and for a pyramid, and
 /// `Cancelled`.
-[[nodiscard]] Region make_region(const Stack& scan, std::span<const RegionStep> steps,
-                                 const std::stop_token& stop = {});
+[[nodiscard]] RegionResult make_region(const Stack& scan, std::span<const RegionStep> steps,
+                                       const std::stop_token& stop = {});
 
-/// `Region::labels` on the whole grid of the scan that it was made on, as other programs expect a saved mask.
+/// `RegionResult::labels` on the whole grid of the scan that it was made on, as other programs expect a saved mask.
 [[nodiscard]] Stack on_whole_grid(const Stack& labels, const Stack& scan);
 
 /// A mask for `Layers::mask` on the grid of `scan`. It shows only the region, or all but the region, and hides what the
