@@ -1,9 +1,12 @@
 // The page's entry point: connects to the server, restores the workspace, and mounts the UI.
 import { render } from "preact";
 import { attachKeys } from "./input/keys";
-import { PANES } from "./model/schema";
+import { startCurves } from "./model/curve";
+import { streamOf } from "./model/frame_stream";
+import { startKeeping } from "./model/kept_work";
+import { startLinks } from "./model/links";
 import { startWorkspace } from "./model/session";
-import { streams } from "./model/frame_stream";
+import { SLOTS } from "./model/slots";
 import { connect } from "./server/connection";
 import { openLibrary } from "./server/library";
 import { App } from "./ui/App";
@@ -15,7 +18,10 @@ import "./ui/panels/panels.css";
 connect();
 void openLibrary().then(({ start }) => {
   startWorkspace(start);
+  startKeeping();
+  startLinks();
+  startCurves();
   render(<App />, document.body);
   attachKeys();
-  for (const pane of PANES) streams[pane].start();
+  for (const slot of SLOTS) streamOf(slot).start();
 });

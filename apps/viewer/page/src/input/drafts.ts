@@ -2,13 +2,15 @@
 import { effect, signal } from "@preact/signals";
 import type { PaneCamera } from "../model/camera";
 import { addMeasurement, sizeOf } from "../model/measurements";
-import { failure } from "../model/notices";
+import { failure, showNote } from "../model/notices";
 import { MAX_LASSOS, type Measurement, type PlaneName } from "../model/schema";
-import { edit, frame, seriesId, settings, tool } from "../model/state";
-import { along, dot, sub, type Point, type Vec } from "../model/vec";
+import { edit, frame, settings } from "../model/state";
+import { along, dot, rounded, sub, type Point, type Vec } from "../model/vec";
+import { seriesId, tool } from "../model/workspace";
 import { distance, type Drag } from "./gestures";
 
 const MAX_LASSO_POINTS = 400;
+const MIN_LOOP_PIXELS = 4;
 
 /** The measurement being drawn. Its last point follows the pointer. */
 export const draft = signal<Omit<Measurement, "name"> | null>(null);
@@ -52,9 +54,9 @@ export function placePoint(kind: Measurement["kind"], plane: PlaneName, camera: 
 }
 
 /** Each point is set by a click, or by the end of a drag. */
-export function measuringDrag(kind: Measurement["kind"], plane: PlaneName, camera: PaneCamera, at: Point): Drag {
+export function measuringDrag(kind: Measurement["kind"], plane: PlaneName, camera: PaneCamera, from: Vec): Drag {
   const begins = draft.value?.plane !== plane;
-  if (begins) placePoint(kind, plane, camera, camera.toPatient(at));
+  if (begins) placePoint(kind, plane, camera, from);
   return {
     move: (to) => moveDraft(plane, camera.toPatient(to)),
     end: (to, hasMoved) => (hasMoved || !begins) && placePoint(kind, plane, camera, camera.toPatient(to)),
@@ -69,12 +71,20 @@ function cutWith(points: Point[], camera: PaneCamera): void {
     return;
   }
   const every = Math.ceil(points.length / MAX_LASSO_POINTS);
-  const outline_mm = points
-    .filter((_, i) => i % every === 0)
-    .map((point) => camera.toPatient(point).map((x) => Number(x.toPrecision(9))) as Vec);
+  const outline_mm = points.filter((_, i) => i % every === 0).map((point) => rounded(camera.toPatient(point)));
   edit({
     lassos: [...lassos, { outline_mm, direction: camera.forward, eye_mm: camera.eye, keep_inside: keepsInside.value }],
   });
+}
+
+/** Whether the points stray from the line through the first and the one that is farthest from it. */
+function enclosesArea(points: Point[]): boolean {
+  const [first] = points;
+  const far = points.reduce((best, point) => (distance(point, first) > distance(best, first) ? point : best));
+  const [dx, dy] = [far[0] - first[0], far[1] - first[1]];
+  return points.some(
+    ([x, y]) => Math.abs((x - first[0]) * dy - (y - first[1]) * dx) > MIN_LOOP_PIXELS * Math.hypot(dx, dy),
+  );
 }
 
 export function lassoDrag(camera: PaneCamera, at: Point): Drag {
@@ -85,7 +95,9 @@ export function lassoDrag(camera: PaneCamera, at: Point): Drag {
       if (last && distance(to, last) > 2) lassoPoints.value = [...lassoPoints.value, to];
     },
     end: () => {
-      if (lassoPoints.value.length >= 3) cutWith(lassoPoints.value, camera);
+      const points = lassoPoints.value;
+      if (points.length > 1 && enclosesArea(points)) cutWith(points, camera);
+      else if (points.length > 1) showNote("A line cuts nothing. Draw a loop around what you want to cut.");
       discardDrafts();
     },
     cancel: discardDrafts,

@@ -6,6 +6,8 @@ export interface Drag {
   /** Not called if a second finger takes over. */
   end?: (at: Point, hasMoved: boolean) => void;
   cancel?: () => void;
+  /** Two quick clicks are two uses of the tool, and no double click. */
+  repeats?: boolean;
 }
 
 export interface Gestures {
@@ -19,10 +21,13 @@ export interface Gestures {
 
 const SLOP_PIXELS = { mouse: 3, other: 8 };
 const DOUBLE_CLICK_MS = 300;
+const DOUBLE_CLICK_PIXELS = { mouse: 5, other: 30 };
 
 export const distance = (a: Point, b: Point): number => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const difference = (a: Point, b: Point): Point => [a[0] - b[0], a[1] - b[1]];
 const between = (a: Point, b: Point): Point => [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+
+const deviceOf = ({ pointerType }: PointerEvent): "mouse" | "other" => (pointerType === "mouse" ? "mouse" : "other");
 
 export function pointerPosition(element: Element, { clientX, clientY }: MouseEvent): Point {
   const { left, top } = element.getBoundingClientRect();
@@ -36,8 +41,9 @@ export function listenToGestures(element: HTMLElement, gestures: Gestures): void
   let lastClick: { at: Point; timer: number } | undefined;
 
   // A click is delayed, so that the first half of a double click does nothing. A drag with an `end` gets it at once.
-  function click(at: Point, drag: Drag): void {
-    const isSecond = lastClick !== undefined && distance(at, lastClick.at) < (drag.end ? SLOP_PIXELS.mouse : 30);
+  function click(at: Point, drag: Drag, device: "mouse" | "other"): void {
+    const reach = drag.end ? SLOP_PIXELS.mouse : DOUBLE_CLICK_PIXELS[device];
+    const isSecond = lastClick !== undefined && !drag.repeats && distance(at, lastClick.at) < reach;
     clearTimeout(lastClick?.timer);
     lastClick = undefined;
     if (isSecond) {
@@ -75,7 +81,7 @@ export function listenToGestures(element: HTMLElement, gestures: Gestures): void
       return gestures.pinch(between(at, other), factor, difference(between(at, other), between(before, other)));
     }
     if (!press) return;
-    press.hasMoved ||= distance(at, press.last) > SLOP_PIXELS[event.pointerType === "mouse" ? "mouse" : "other"];
+    press.hasMoved ||= distance(at, press.last) > SLOP_PIXELS[deviceOf(event)];
     if (!press.hasMoved) return;
     press.drag.move(at, difference(at, press.last));
     press.last = at;
@@ -88,7 +94,7 @@ export function listenToGestures(element: HTMLElement, gestures: Gestures): void
       press = undefined;
       if (type === "pointercancel") drag.cancel?.();
       else if (hasMoved) drag.end?.(pointerPosition(element, event), true);
-      else if (isPrimary) click(pointerPosition(element, event), drag);
+      else if (isPrimary) click(pointerPosition(element, event), drag, deviceOf(event));
     });
   }
   element.addEventListener("pointerleave", () => gestures.hover(null));

@@ -1,5 +1,7 @@
-// Drag behaviour for crosshair, crop and measurement handles. An element's `data-handle` holds its `Handle` as JSON.
+// Drag behaviour for crosshair, crop, curve and measurement handles. An element's `data-handle` holds its `Handle` as
+// JSON.
 import type { PaneCamera } from "../model/camera";
+import { setCurvePoints } from "../model/curve";
 import { changeMeasurement, measurements, selected } from "../model/measurements";
 import { moveCrosshair, rotateCrosshair } from "../model/navigation";
 import type { PaneName, PlaneName, Settings } from "../model/schema";
@@ -11,6 +13,7 @@ export type Handle =
   | { kind: "turn" }
   | { kind: "slide"; plane: PlaneName }
   | { kind: "crop"; axis: number; side: "low_mm" | "high_mm" }
+  | { kind: "curve"; index: number }
   /** Without a point, the whole measurement. */
   | { kind: "measurement"; index: number; point?: number };
 
@@ -52,12 +55,24 @@ function slideDrag(other: PlaneName, camera: PaneCamera): Drag["move"] {
 
 function measurementDrag(camera: PaneCamera, from: Point, index: number, point?: number): Drag["move"] {
   const { points_mm } = measurements.value[index];
-  selected.value = index;
+  selected.value = measurements.value[index];
   return (to) => {
     const shift = sub(camera.toPatient(to), camera.toPatient(from));
     const moved = points_mm.map((one, i) => ((point ?? i) === i ? along(one, shift, 1) : one));
     changeMeasurement(index, { points_mm: moved }, "measurement");
   };
+}
+
+export const measurementPointOf = ({ index, point }: Extract<Handle, { kind: "measurement" }>): Vec | undefined =>
+  point === undefined ? undefined : measurements.value[index].points_mm[point];
+
+function curveDrag(camera: PaneCamera, from: Point, index: number): Drag["move"] {
+  const points = settings.value.curve?.points_mm ?? [];
+  return (to) =>
+    setCurvePoints(
+      points.with(index, along(points[index], sub(camera.toPatient(to), camera.toPatient(from)), 1)),
+      "curve",
+    );
 }
 
 export function handleDrag(handle: Handle, pane: PaneName, camera: PaneCamera, from: Point): Drag {
@@ -67,6 +82,7 @@ export function handleDrag(handle: Handle, pane: PaneName, camera: PaneCamera, f
   }
   if (handle.kind === "crop") return { move: cropDrag(camera, handle.axis, handle.side), end };
   if (handle.kind === "measurement") return { move: measurementDrag(camera, from, handle.index, handle.point), end };
+  if (handle.kind === "curve") return { move: curveDrag(camera, from, handle.index), end };
   if (handle.kind === "turn") return { move: rotateDrag(pane as PlaneName, camera), end };
   return { move: slideDrag(handle.plane, camera), end };
 }

@@ -1,47 +1,29 @@
 // Keyboard shortcuts, with their descriptions for the help dialog.
 import { signal } from "@preact/signals";
-import { WINDOW_PRESETS, mayBeCt, presetSettings, presetsFor } from "../model/defaults";
-import { measurements, removeMeasurement, selected } from "../model/measurements";
+import { WINDOW_PRESETS, mayBeCt, presetsFor } from "../model/defaults";
+import { removeMeasurement, selected } from "../model/measurements";
 import * as move from "../model/navigation";
-import { failure } from "../model/notices";
+import { failure, note } from "../model/notices";
 import { chooseFiles } from "../model/open_files";
-import { isPlaying } from "../model/playback";
 import { slicesAlong } from "../model/planes";
-import { cameraOf } from "../model/scenes";
+import { togglePlaying } from "../model/playback";
+import { applyPreset } from "../model/presets";
+import type { PaneName } from "../model/schema";
+import { endGesture } from "../model/series_state";
 import { saveSession } from "../model/session";
-import {
-  activePane,
-  updateWorkspace,
-  edit,
-  endGesture,
-  details,
-  hidesPatient,
-  maximized,
-  navigation,
-  redo,
-  settings,
-  showsCrosshair,
-  tool,
-  undo,
-  type Tool,
-} from "../model/state";
+import { activeSlot, cameraOf } from "../model/slots";
+import { details, edit, navigation, redo, settings, undo } from "../model/state";
 import { along, scale, type Point } from "../model/vec";
+import { hidesPatient, showsCrosshair, tool, updateWorkspace } from "../model/workspace";
 import { draft, discardDrafts, lassoPoints, moveDraft, placePoint } from "./drafts";
+import { TOOLS, chooseTool, isMeasuring, takesPoints, usePoint } from "./tools";
 
-export const dialog = signal<"help" | "figure" | "movie" | null>(null);
+export const dialog = signal<"help" | "figure" | "movie" | "attributes" | null>(null);
 
-export const TOOLS: { name: Tool; key: string; title: string }[] = [
-  { name: "window", key: "w", title: "Window and level" },
-  { name: "crosshair", key: "c", title: "Crosshair" },
-  { name: "length", key: "l", title: "Length" },
-  { name: "angle", key: "a", title: "Angle" },
-  { name: "ellipse", key: "e", title: "Ellipse" },
-  { name: "lasso", key: "k", title: "Lasso" },
-];
-
-export function chooseTool(name: Tool): void {
-  tool.value = name;
-  if (name === "lasso") updateWorkspace({ panel: "cut" });
+/** The pane that a key is meant for. Its series becomes the current one. */
+function enterPane(): PaneName {
+  activeSlot.value.activate();
+  return activeSlot.value.name.value;
 }
 
 interface Binding {
@@ -67,9 +49,9 @@ const DIRECTIONS: Point[] = [
 const TURN_RADIANS = Math.PI / 36;
 
 function pickPreset(digit: number): void {
-  if (activePane.value === "3d") {
+  if (enterPane() === "3d") {
     const name = digit === 0 ? details.value.preset : presetsFor(details.value).at(digit - 1);
-    if (name) edit(presetSettings(name, details.value));
+    if (name) applyPreset(name);
   } else if (digit === 0) {
     edit({ window: undefined });
   } else if (mayBeCt(details.value) && digit <= WINDOW_PRESETS.length) {
@@ -78,13 +60,13 @@ function pickPreset(digit: number): void {
 }
 
 function step([x, y]: Point, times = 1): void {
-  const pane = activePane.value;
+  const pane = enterPane();
   if (pane === "3d") move.orbit(x * times * TURN_RADIANS, y * times * TURN_RADIANS);
   else move.stepSlices(pane, (x + y) * times);
 }
 
 function nudgeCrosshair([x, y]: Point): void {
-  const pane = activePane.value;
+  const pane = enterPane();
   if (pane === "3d") return;
   const { right, up } = cameraOf(pane);
   const direction = along(scale(right, x), up, -y);
@@ -94,17 +76,23 @@ function nudgeCrosshair([x, y]: Point): void {
 }
 
 function placeAtCrosshair(): void {
-  const [pane, kind] = [activePane.value, tool.value];
-  if (pane !== "3d" && (kind === "length" || kind === "angle" || kind === "ellipse"))
-    placePoint(kind, pane, cameraOf(pane), navigation.value.crosshair_mm);
+  const [pane, kind] = [enterPane(), tool.value];
+  if (takesPoints(kind)) usePoint(navigation.value.crosshair_mm);
+  else if (pane !== "3d" && isMeasuring(kind)) placePoint(kind, pane, cameraOf(pane), navigation.value.crosshair_mm);
 }
 
-function removeSelected(): void {
-  if (selected.value !== null && selected.value < measurements.value.length) removeMeasurement(selected.value);
+function turnCrosshair(radians: number): void {
+  const pane = enterPane();
+  if (pane !== "3d") move.rotateCrosshair(pane, radians);
+}
+
+function invert(): void {
+  enterPane();
+  edit({ inverted: !settings.value.inverted });
 }
 
 function escape(): void {
-  if (failure.value) failure.value = null;
+  if (failure.value ?? note.value) failure.value = note.value = null;
   else if (draft.value || lassoPoints.value.length > 0) discardDrafts();
   else if (tool.value !== "window") tool.value = "window";
   else updateWorkspace({ maximized: null });
@@ -121,25 +109,20 @@ export const BINDINGS: Binding[] = [
   bind(arrows(), "Arrows", "Step slices, or rotate in 3D", (i) => step(DIRECTIONS[i])),
   bind(["PageUp", "PageDown"], "Page Up, Down", "Ten steps", (i) => step(DIRECTIONS[2 + i], 10)),
   bind(arrows("Shift+"), "Shift+arrows", "Pan", (i) =>
-    move.pan(activePane.value, DIRECTIONS[i].map((d) => 20 * d) as Point),
+    move.pan(enterPane(), DIRECTIONS[i].map((d) => 20 * d) as Point),
   ),
   bind(arrows("Ctrl+"), "Ctrl+arrows", "Move the crosshair", (i) => nudgeCrosshair(DIRECTIONS[i])),
-  bind(
-    ["[", "]"],
-    "[ ]",
-    "Turn the crosshair by 5°",
-    (i) => activePane.value !== "3d" && move.rotateCrosshair(activePane.value, (2 * i - 1) * TURN_RADIANS),
-  ),
-  bind(["-", "+", "="], "+ −", "Zoom", (i) => move.zoom(activePane.value, i === 0 ? 0.8 : 1.25)),
-  bind(["m"], "M", "Maximise the pane, or show all four", () => move.toggleMaximized(activePane.value)),
+  bind(["[", "]"], "[ ]", "Turn the crosshair by 5°", (i) => turnCrosshair((2 * i - 1) * TURN_RADIANS)),
+  bind(["-", "+", "="], "+ −", "Zoom", (i) => move.zoom(enterPane(), i === 0 ? 0.8 : 1.25)),
+  bind(["m"], "M", "Maximise the pane, or show all", () => move.toggleMaximized(enterPane())),
   bind(["r"], "R", "Reset the planes and the camera", move.resetViews),
-  bind(["i"], "I", "Invert", () => edit({ inverted: !settings.value.inverted })),
+  bind(["i"], "I", "Invert", invert),
   bind(["x"], "X", "Show or hide the crosshair", () => updateWorkspace({ show_crosshair: !showsCrosshair.value })),
   bind(["h"], "H", "Hide or show patient details", () => updateWorkspace({ hide_patient: !hidesPatient.value })),
-  bind([" "], "Space", "Play or pause a time series", () => (isPlaying.value = !isPlaying.value)),
+  bind([" "], "Space", "Play or pause a time series", togglePlaying),
   bind([",", "."], ", .", "The frame before or after", (i) => move.stepFrames(2 * i - 1)),
-  bind(["Enter"], "Enter", "Set a measuring point at the crosshair", placeAtCrosshair),
-  bind(["Delete", "Backspace"], "Delete", "Remove the selected measurement", removeSelected),
+  bind(["Enter"], "Enter", "Give the tool the crosshair's point", placeAtCrosshair),
+  bind(["Delete", "Backspace"], "Delete", "Remove the selected measurement", () => removeMeasurement(selected.value)),
   bind(["Ctrl+z", "Ctrl+Shift+z", "Ctrl+y"], "Ctrl+Z, Ctrl+Y", "Undo, redo", (i) => (i === 0 ? undo() : redo())),
   bind(["Ctrl+o", "Ctrl+s"], "Ctrl+O, Ctrl+S", "Open files, save the session", (i) =>
     i === 0 ? chooseFiles("files") : saveSession(),
@@ -155,7 +138,7 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): str
   return `${control ? "Ctrl+" : ""}${shiftKey && (control || !isCharacter) ? "Shift+" : ""}${isCharacter ? key.toLowerCase() : key}`;
 }
 
-const TEXT_FIELDS = "input:is([type=text], [type=number])";
+const TEXT_FIELDS = "input:is([type=text], [type=number], [type=search])";
 
 /** Whether the focused control uses this key itself, so that the shortcut must be skipped. */
 function controlNeedsKey(control: Element, key: string): boolean {
@@ -165,13 +148,17 @@ function controlNeedsKey(control: Element, key: string): boolean {
 
 function onKey(event: KeyboardEvent): void {
   const target = event.target as Element;
+  // Enter and Esc end the typing, and hand the keys back to the panes.
+  if (!dialog.value && target.matches(`${TEXT_FIELDS}, select`) && (event.key === "Enter" || event.key === "Escape")) {
+    if (!event.isComposing) (target as HTMLElement).blur();
+    return endGesture();
+  }
   const isTyping = target.matches(TEXT_FIELDS) || (target.matches("select") && !event.ctrlKey && !event.metaKey);
   if (event.defaultPrevented || dialog.value || isTyping || (event.altKey && /^(\w|Arrow.*)$/.test(event.key))) return;
   const name = nameOf(event);
   const binding = BINDINGS.find(({ keys }) => keys.includes(name));
   if (!binding || controlNeedsKey(target, name)) return;
   event.preventDefault();
-  if (maximized.value) activePane.value = maximized.value;
   binding.run(binding.keys.indexOf(name));
 }
 

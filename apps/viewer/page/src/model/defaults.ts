@@ -1,7 +1,7 @@
 // Default settings for a series, and the window and 3D presets.
-import { initialState } from "../server/library";
-import type { Series, SeriesDetails, VolumePreset } from "../server/protocol";
-import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Settings, type Window } from "./schema";
+import { initialState, seriesById } from "../server/library";
+import type { Series, SeriesDetails } from "../server/protocol";
+import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Fused, type Settings, type Window } from "./schema";
 import { AXES, type Vec } from "./vec";
 
 /** Window and level presets for CT, in the order of the digit keys that select them. */
@@ -27,14 +27,11 @@ export function presetsFor(details: SeriesDetails): string[] {
 
 type PresetSettings = Pick<Settings, "preset" | "shift" | "transfer_function" | "lighting" | "isovalue">;
 
-export function settingsOfPreset(scene: VolumePreset, preset: string | null): PresetSettings {
-  const { transfer_function, lighting, isosurface } = scene;
-  return { preset, shift: 0, transfer_function, lighting, isovalue: isosurface.value ?? 0 };
-}
-
 export function presetSettings(name: string, details: SeriesDetails): PresetSettings {
   const preset = name === "auto" ? undefined : initialState.value?.presets.find((one) => one.name === name);
-  return settingsOfPreset(details.fitted_presets[name] ?? preset?.scene ?? details.automatic, name);
+  const { transfer_function, lighting, isosurface } =
+    details.fitted_presets[name] ?? preset?.scene ?? details.automatic;
+  return { preset: name, shift: 0, transfer_function, lighting, isovalue: isosurface.value ?? 0 };
 }
 
 export const defaultChannels = ({ channels }: Series): ChannelSettings[] =>
@@ -60,11 +57,18 @@ export function defaultSettings(details: SeriesDetails, series: Series | undefin
     orthographic: channels !== null,
     background: [0, 0, 0],
     crop: null,
+    last_crop: null,
     clip: null,
     remove_table: false,
     lassos: [],
+    lassos_cut_labels: true,
+    lassos_cut_fused: true,
     labels: null,
     fused: null,
+    more_fused: [],
+    alignments: [],
+    region: null,
+    curve: null,
     measurements: [],
   };
 }
@@ -76,8 +80,13 @@ export const newLabels = (series: string): NonNullable<Settings["labels"]> => ({
   styles: [],
 });
 
-export function newFused(series: string, suv: boolean): NonNullable<Settings["fused"]> {
-  return { series, suv, frame: 0, window: null, color_map: "hot", opacity: 0.5 };
+/** `others` are the fused volumes that are there already, from which its colours should differ. */
+export function newFused(series: string, others: Fused[] = []): Fused {
+  const { modality, has_suv = false } = seriesById(series) ?? {};
+  const plain = { series, suv: has_suv, frame: 0, window: null };
+  if (modality === "RTDOSE") return { ...plain, color_map: "rainbow", opacity: 0.25, isolines: [] };
+  const free = (["hot", "green", "magenta"] as const).find((map) => others.every(({ color_map }) => color_map !== map));
+  return { ...plain, color_map: free ?? "viridis", opacity: 0.5, isolines: null };
 }
 
 const window: Window = { width: 1, level: 0.5 };
@@ -110,5 +119,6 @@ export const PLACEHOLDER_DETAILS: SeriesDetails = {
     step_mm: 1,
   },
   fitted_presets: {},
+  instance_numbers: [],
   windows: { slice: window, mip: window, minip: window, mean: window },
 };

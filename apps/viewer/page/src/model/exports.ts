@@ -1,27 +1,16 @@
-// Downloads figures, movies and transfer functions. They contain no text from the scan except its value unit.
+// Downloads movies and transfer functions. They contain no text from the scan except its value unit.
 import { request } from "../server/connection";
-import type { Annotations, Scene } from "../server/protocol";
+import type { Annotations } from "../server/protocol";
 import { download, runJob } from "./notices";
-import { contentOf, cameraOf, sceneOf, shifted } from "./scenes";
-import type { PaneName } from "./schema";
+import { contentOf, sceneOf, shifted } from "./scenes";
+import { current } from "./series_state";
 import { navigation, settings } from "./state";
 import { AXES, nearestOf, type Point } from "./vec";
 
-const sceneAt = (pane: PaneName, size: Point): Scene => sceneOf(pane, cameraOf(pane, size), size);
-
-export function exportFigure(pane: PaneName, size: Point, transparent: boolean, extras: Annotations): Promise<void> {
-  // Large figures need no antialiasing, because their pixels are too small to see.
-  const supersampling = pane === "3d" && size[0] * size[1] <= 2e6 ? 2 : 1;
-  const scene = { ...sceneAt(pane, size), supersampling, ...(transparent && { background: "transparent" }) };
-  return runJob("Drawing the figure", "The figure was not made.", async (signal) => {
-    const { bytes } = await request("figure", { content: contentOf(pane), scene, ...extras }, { signal });
-    download(`figure-${pane}.png`, bytes, "image/png");
-  });
-}
-
 export function exportMovie(size: Point, frames: number, format: "mp4" | "gif", extras: Annotations): Promise<void> {
   const axis = nearestOf(AXES, navigation.value["3d"].up);
-  const fields = { content: contentOf("3d"), scene: sceneAt("3d", size), frames, axis, is_gif: format === "gif" };
+  const pane = { state: current.value, name: "3d" as const };
+  const fields = { content: contentOf(pane), scene: sceneOf(pane, size), frames, axis, is_gif: format === "gif" };
   return runJob("Drawing the movie", "The movie was not made.", async (signal, onProgress) => {
     const { bytes } = await request("movie", { ...fields, ...extras }, { signal, onProgress });
     download(`turntable.${format}`, bytes, format === "gif" ? "image/gif" : "video/mp4");

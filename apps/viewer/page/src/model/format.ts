@@ -1,4 +1,5 @@
 // Formats numbers, units, colours and names for display.
+import type { SeriesDetails } from "../server/protocol";
 import type { Color } from "./schema";
 
 /** Rounds to `digits` significant digits, but never rounds the integer part. */
@@ -10,9 +11,27 @@ export function formatNumber(value: number, digits = 4): string {
 
 export const withUnit = (value: number, unit: string, digits = 4): string =>
   `${formatNumber(value, digits)} ${unit}`.trim();
-export const formatLength = (mm: number): string =>
-  Math.abs(mm) < 0.5 && mm !== 0 ? withUnit(mm * 1e3, "µm") : withUnit(mm, "mm");
-export const formatArea = (mm2: number): string => (mm2 < 0.01 ? withUnit(mm2 * 1e6, "µm²") : withUnit(mm2, "mm²"));
+
+/** The unit in which a series' lengths are typed, and its size in millimetres. */
+export function lengthUnitOf({ has_spacing, is_microscopy, geometry }: SeriesDetails): [string, number] {
+  return !has_spacing ? ["px", geometry.spacing_mm[0]] : is_microscopy ? ["µm", 1e-3] : ["mm", 1];
+}
+
+// Where a file states no spacing, sizes are in pixels and voxels.
+export function formatLength(mm: number, { has_spacing, geometry }: SeriesDetails): string {
+  if (!has_spacing) return withUnit(mm / geometry.spacing_mm[0], "px");
+  return Math.abs(mm) < 0.5 && mm !== 0 ? withUnit(mm * 1e3, "µm") : withUnit(mm, "mm");
+}
+
+export function formatArea(mm2: number, { has_spacing, geometry }: SeriesDetails): string {
+  if (!has_spacing) return withUnit(mm2 / geometry.spacing_mm[0] ** 2, "px²");
+  return mm2 < 0.01 && mm2 !== 0 ? withUnit(mm2 * 1e6, "µm²") : withUnit(mm2, "mm²");
+}
+
+/** The unit in which a series' volumes are given, and its size in the server's unit. */
+export function volumeUnitOf({ has_spacing, is_microscopy }: SeriesDetails): [string, number] {
+  return !has_spacing ? ["voxels", 1] : is_microscopy ? ["µm³", 1e-9] : ["ml", 1000];
+}
 
 /** The largest of 1, 2 and 5 times a power of ten that is at most `limit`. */
 export function niceFloor(limit: number): number {

@@ -1,17 +1,18 @@
 // Requests frames for each pane: quick JPEGs while anything moves, and a lossless frame at rest.
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { messageOf, request } from "../server/connection";
-import type { Content, FrameReport, Scene } from "../server/protocol";
+import type { Content, FrameReport, IsolineChoice, Scene } from "../server/protocol";
 import type { PaneCamera } from "./camera";
-import { areChannelsReady } from "./channels";
-import { contentOf, cameraOf, paneScene, voxelsVersion } from "./scenes";
-import { PANES, type PaneName } from "./schema";
-import { activePane, details, isReady, maximized } from "./state";
+import { channelsOf } from "./channels";
+import { contentOf, isolinesOf, paneScene, voxelsVersionOf } from "./scenes";
+import { SLOTS, activeSlot, cameraAt, type Pane, type Slot } from "./slots";
 import { clamp } from "./vec";
 
 /** What a pane should show now. */
 interface FrameRequest {
+  pane: Pane;
   content: Content;
+  isolines: IsolineChoice[];
   scene: Scene;
   camera: PaneCamera;
 }
@@ -72,9 +73,9 @@ function noteMovement(): void {
   clearTimeout(idleTimer);
   idleTimer = window.setTimeout(() => {
     idleTimer = undefined;
-    for (const pane of PANES) streams[pane].wake();
+    for (const stream of streams) stream.wake();
   }, IDLE_DELAY_MS);
-  for (const pane of PANES) streams[pane].pauseRefining();
+  for (const stream of streams) stream.pauseRefining();
 }
 
 // Prefers `ImageDecoder`: a Blob passes through another browser process, which costs more than the decoding.
@@ -88,9 +89,12 @@ async function decode(data: Uint8Array<ArrayBuffer>, type: string): Promise<Imag
   return picture;
 }
 
-/** Identifies the series and cuts that a request needs, whatever its time frame. */
+/** Identifies the series and cuts that a request needs, whatever its time frame and the strokes of its region. */
 const contentKey = (wanted: FrameRequest | null): string =>
-  JSON.stringify(wanted?.content ?? null, (key, value: unknown) => (key === "frame" ? 0 : value));
+  JSON.stringify(wanted?.content ?? null, (key, value: unknown) => (key === "frame" || key === "steps" ? 0 : value));
+
+const areOfOnePane = (a: FrameRequest | null, b: FrameRequest | null): boolean =>
+  a?.pane.state === b?.pane.state && a?.pane.name === b?.pane.name;
 
 /** Requests frames for one pane. At most one is in flight, and a newer request replaces a waiting one. */
 class FrameStream {
@@ -109,8 +113,8 @@ class FrameStream {
 
   private readonly context = this.canvas.getContext("bitmaprenderer", { alpha: false });
   private inFlight?: { control: AbortController; wanted: FrameRequest; isQuick: boolean };
-  private readonly levels: QualityLevel[];
-  private level: number;
+  private levels = SLICE_LEVELS;
+  private level = 1;
   private trend = 0;
   private lastSamples = 0;
   /** Of the last cinematic frame that began from nothing. */
@@ -118,20 +122,22 @@ class FrameStream {
   private changedAt = 0;
   private requestedAt = 0;
 
-  constructor(private readonly pane: PaneName) {
-    this.levels = pane === "3d" ? VOLUME_LEVELS : SLICE_LEVELS;
-    this.level = pane === "3d" ? 3 : 1;
-  }
+  constructor(private readonly slot: Slot) {}
 
   /** Follows the workspace from now on. */
   start(): void {
-    const next = computed(() => {
-      if (!isReady.value || !areChannelsReady.value || (maximized.value ?? this.pane) !== this.pane) return null;
-      return { content: contentOf(this.pane), scene: paneScene(this.pane), camera: cameraOf(this.pane) };
+    const next = computed((): FrameRequest | null => {
+      const [pane, size] = [this.slot.pane.value, this.slot.size.value];
+      if (!this.slot.isVisible.value || !pane.state.isReady.value || !channelsOf(pane.state).areReady.value)
+        return null;
+      const [content, isolines] = [contentOf(pane), isolinesOf(pane)];
+      return { pane, content, isolines, scene: paneScene(pane, size), camera: cameraAt(pane, size) };
     });
-    const key = computed(
-      () => next.value && JSON.stringify([next.value.content, next.value.scene, voxelsVersion.value]),
-    );
+    const key = computed(() => {
+      if (!next.value) return null;
+      const { pane, content, isolines, scene } = next.value;
+      return JSON.stringify([pane.state.id, pane.name, content, isolines, scene, voxelsVersionOf(pane.state).value]);
+    });
     effect(() => {
       void key.value;
       untracked(() => this.setWanted(next.value && { ...next.value }));
@@ -142,10 +148,12 @@ class FrameStream {
     this.wanted.value = wanted;
     this.changedAt = performance.now();
     // Clear the canvas, so that one patient's image never appears under another's name.
-    if (wanted?.content.volume.id !== this.shown.value?.content.volume.id) {
+    if (!areOfOnePane(wanted, this.shown.value)) {
       this.shown.value = this.error.value = null;
       this.context?.transferFromImageBitmap(null);
     }
+    const levels = this.slot.name.value === "3d" ? VOLUME_LEVELS : SLICE_LEVELS;
+    if (levels !== this.levels) [this.levels, this.level] = [levels, levels === VOLUME_LEVELS ? 3 : 1];
     // Let a quick frame finish, unless it is waiting for a series or a cut that is no longer wanted.
     if (this.inFlight && contentKey(this.inFlight.wanted) !== contentKey(wanted)) this.inFlight.control.abort();
     noteMovement();
@@ -166,13 +174,14 @@ class FrameStream {
     }
   }
 
-  // While one change redraws several panes, the active pane gets most of the time.
+  // While one change redraws several panes, the active pane gets most of the time. The same plane of a linked
+  // series keeps up with it.
   private yieldsToActivePane(wanted: FrameRequest): boolean {
-    const active = streams[activePane.value];
+    const active = streamOf(activeSlot.value);
     const now = performance.now();
     const isOwnChange = JSON.stringify(wanted.scene) !== JSON.stringify(this.completed.value?.scene);
     return (
-      active !== this &&
+      active.slot.name.value !== wanted.pane.name &&
       isOwnChange &&
       now - active.changedAt < IDLE_DELAY_MS / 2 &&
       now - this.requestedAt < INACTIVE_PANE_INTERVAL_MS &&
@@ -194,7 +203,7 @@ class FrameStream {
       ...scene,
       ...(scene.cinematic && { mode: "composite", shadows: true }),
       size: sizeAt(fraction),
-      ...(steps > 1 && { step_mm: steps * details.value.automatic.step_mm }),
+      ...(steps > 1 && { step_mm: steps * this.slot.state.value.details.value.automatic.step_mm }),
     };
   }
 
@@ -231,7 +240,14 @@ class FrameStream {
     try {
       const { result: report, bytes } = await request(
         "frame",
-        { content: wanted.content, scene, lossless: !isQuick, may_reduce: isQuick, finest_level },
+        {
+          content: wanted.content,
+          isolines: wanted.isolines,
+          scene,
+          lossless: !isQuick,
+          may_reduce: isQuick,
+          finest_level,
+        },
         { signal: control.signal },
       );
       const picture = await decode(bytes, isQuick ? "image/jpeg" : "image/png");
@@ -244,14 +260,14 @@ class FrameStream {
         ms: performance.now() - began,
       };
       if (scene.mode !== "cinematic") {
-        if (isQuick) this.adapt(shown.ms);
+        if (isQuick && areOfOnePane(wanted, this.wanted.value)) this.adapt(shown.ms);
       } else if (scene.cinematic && scene.cinematic.samples <= MOVING_SAMPLES) {
         this.cinematicMsPerPixel = report.render_ms / (scene.size[0] * scene.size[1]);
       }
-      if (wanted.content.volume.id === this.wanted.value?.content.volume.id) this.show(picture, shown, wanted);
+      if (areOfOnePane(wanted, this.wanted.value)) this.show(picture, shown, wanted);
       picture.close();
     } catch (error) {
-      if (!control.signal.aborted) {
+      if (!control.signal.aborted && areOfOnePane(wanted, this.wanted.value)) {
         this.error.value = messageOf(error);
         this.completed.value = wanted;
       }
@@ -271,18 +287,17 @@ class FrameStream {
       this.completed.value = wanted;
     });
     this.canvas.dispatchEvent(
-      new CustomEvent("picture", { bubbles: true, detail: { pane: this.pane, quality: shown.quality } }),
+      new CustomEvent("picture", { bubbles: true, detail: { pane: shown.pane.name, quality: shown.quality } }),
     );
   }
 }
 
-type Streams = Record<PaneName, FrameStream>;
-export const streams = Object.fromEntries(PANES.map((pane) => [pane, new FrameStream(pane)])) as Streams;
+const streams = SLOTS.map((slot) => new FrameStream(slot));
+export const streamOf = (slot: Slot): FrameStream => streams[slot.index];
+
 /** Every pane is finished or only refining, so there is time for thumbnails. */
 export const isIdle = computed(() =>
-  PANES.every(
-    (pane) =>
-      streams[pane].isSettled.value ||
-      (!streams[pane].isBehind.value && streams[pane].shown.value?.quality === "refining"),
+  streams.every(
+    ({ isSettled, isBehind, shown }) => isSettled.value || (!isBehind.value && shown.value?.quality === "refining"),
   ),
 );

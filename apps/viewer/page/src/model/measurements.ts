@@ -1,29 +1,24 @@
-// Length, angle and ellipse measurements, and their CSV export. Points are in patient space, so tilt and spacing cannot
-// distort them.
-import { computed, effect, signal } from "@preact/signals";
-import { request } from "../server/connection";
+// Length, angle and ellipse measurements. Points are in patient space, so tilt and spacing cannot distort them.
+import { computed, signal } from "@preact/signals";
 import { liveQuery } from "../server/query";
-import type { Ellipse, EllipseStatistics, Statistics } from "../server/protocol";
-import { drawnChannels, frameOf, nameOfChannel, timeOf } from "./channels";
+import type { Ellipse, Statistics } from "../server/protocol";
+import { channelsOf } from "./channels";
 import { formatArea, formatLength, formatNumber, titleOf, withUnit } from "./format";
-import { download, failure, runJob } from "./notices";
-import { seriesTitle } from "./privacy";
-import { uncutContent, uncutContentAt, voxelsVersion } from "./scenes";
+import { failure } from "./notices";
+import { loadedLayersOf } from "./overlays";
+import { voxelsOf, voxelsVersionOf } from "./scenes";
 import { MAX_MEASUREMENTS, type Measurement } from "./schema";
-import { edit, details, frame, isReady, fusedQuery, series, seriesId, settings } from "./state";
+import { current, perSeries, type SeriesState } from "./series_state";
+import { edit, settings } from "./state";
 import { cross, dot, length, midpoint, scale, sub } from "./vec";
 
 export const measurements = computed(() => settings.value.measurements);
-/** An index into `measurements`. */
-export const selected = signal<number | null>(null);
-
-effect(() => {
-  void seriesId.value;
-  selected.value = null;
-});
+/** The measurement itself and not its place in the list, which an undo can change. */
+export const selected = signal<Measurement | null>(null);
 
 /** In a colour series, an ellipse measures brightness. */
-const valueUnit = computed(() => (series.value?.is_color ? "brightness" : details.value.unit));
+export const valueUnitOf = (state: SeriesState): string =>
+  state.series.value?.is_color ? "brightness" : state.details.value.unit;
 
 export function ellipseOf({ points_mm: [a, b], forward, up }: Measurement): Ellipse {
   const right = cross(forward, up);
@@ -49,112 +44,75 @@ export function addMeasurement(drawn: Omit<Measurement, "name">): void {
   }
   let number = 1;
   while (all.some(({ name }) => name === `${titleOf(drawn.kind)} ${number}`)) number++;
-  edit({ measurements: [...all, { name: `${titleOf(drawn.kind)} ${number}`, ...drawn }] });
-  selected.value = all.length;
+  selected.value = { name: `${titleOf(drawn.kind)} ${number}`, ...drawn };
+  edit({ measurements: [...all, selected.value] });
 }
 
 export function changeMeasurement(index: number, change: Partial<Measurement>, gesture?: string): void {
-  edit({ measurements: measurements.value.map((one, i) => (i === index ? { ...one, ...change } : one)) }, gesture);
+  if (index >= measurements.value.length) return;
+  const changed = { ...measurements.value[index], ...change };
+  selected.value = changed;
+  edit({ measurements: measurements.value.with(index, changed) }, gesture);
 }
 
-export function removeMeasurement(index: number): void {
-  edit({ measurements: measurements.value.filter((_, i) => i !== index) });
-  selected.value = null;
+export function removeMeasurement(one: Measurement | null): void {
+  if (one && measurements.value.includes(one))
+    edit({ measurements: measurements.value.filter((other) => other !== one) });
 }
 
-const ellipsesAt = (time: number): Ellipse[] =>
-  measurements.value.filter((one) => one.kind === "ellipse" && one.frame === time).map(ellipseOf);
-const ellipses = computed(() => ellipsesAt(frame.value));
-const { reply } = liveQuery(
-  "ellipses",
-  () => (isReady.value && ellipses.value.length > 0 ? { content: uncutContent.value, ellipses: ellipses.value } : null),
-  voxelsVersion,
-);
+export const ellipsesAt = (state: SeriesState, time: number): Ellipse[] =>
+  state.settings.value.measurements.filter((one) => one.kind === "ellipse" && one.frame === time).map(ellipseOf);
 
 // Keyed by the ellipse's coordinates, so that a moved ellipse or another time frame never shows stale statistics.
-const statistics = computed(() => {
-  const { params, result } = reply.value ?? {};
-  const isCurrent = JSON.stringify(params?.content) === JSON.stringify(uncutContent.value);
-  return new Map(isCurrent ? params?.ellipses.map((ellipse, i) => [JSON.stringify(ellipse), result?.[i]]) : []);
+const statisticsOf = perSeries((state) => {
+  const { reply } = liveQuery(
+    "ellipses",
+    () => {
+      const ellipses = ellipsesAt(state, state.frame.value);
+      return state.isReady.value && ellipses.length > 0 ? { content: voxelsOf(state).value, ellipses } : null;
+    },
+    voxelsVersionOf(state),
+    state.isPaused,
+  );
+  return computed(() => {
+    const { params, result } = reply.value ?? {};
+    const isCurrent = JSON.stringify(params?.content) === JSON.stringify(voxelsOf(state).value);
+    return new Map(isCurrent ? params?.ellipses.map((ellipse, i) => [JSON.stringify(ellipse), result?.[i]]) : []);
+  });
 });
 
-export function measurementLabels(measurement: Measurement): string[] {
-  // An angle is drawn one arm at a time.
-  if (measurement.kind === "angle" && measurement.points_mm.length < 3) return [];
-  const size = sizeOf(measurement);
-  if (measurement.kind === "length") {
-    const [from, to] = measurement.points_mm;
-    return Math.abs(dot(sub(to, from), measurement.forward)) > 1e-4 * size
-      ? [formatLength(size), "across slices"]
-      : [formatLength(size)];
-  }
-  if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];
-  if (measurement.frame !== frame.value) return [formatArea(size)];
-  const { volume, more_channels = [], fused } = statistics.value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
-  const describe = (found: Statistics | null | undefined, unit: string): string[] =>
-    found
-      ? [
-          `${formatNumber(found.mean)} ± ${withUnit(found.deviation, unit, 3)}`,
-          `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
-        ]
-      : [];
-  const ofChannels = drawnChannels.value.flatMap((channel, i) =>
-    describe([volume, ...more_channels][i], "")
-      .slice(0, 1)
-      .map((line) => `${nameOfChannel(channel)}: ${line}`),
-  );
+function describe(found: Statistics | null | undefined, unit: string): string[] {
+  if (!found) return [];
   return [
-    formatArea(size),
-    ...(more_channels.length > 0 ? ofChannels : describe(volume, valueUnit.value)),
-    ...describe(fused, fusedQuery.details.value?.unit || "(fused)"),
+    `${formatNumber(found.mean)} ± ${withUnit(found.deviation, unit, 3)}`,
+    `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
   ];
 }
 
-/** Quotes text, and guards against CSV injection: a spreadsheet would run text that begins like a formula. */
-function csvCell(value: string | number | undefined): string {
-  if (typeof value !== "string") return value === undefined ? "" : String(Number(value.toPrecision(10)));
-  return `"${(/^\s*[=+\-@]|^[\t\r]/.test(value) ? `'${value}` : value).replaceAll('"', '""')}"`;
-}
-
-const STATISTICS_COLUMNS = ["mean", "standard_deviation", "minimum", "maximum", "value_unit"];
-const COLUMNS = [
-  ...["name", "type", "size", "size_unit", ...STATISTICS_COLUMNS, ...STATISTICS_COLUMNS.map((name) => `fused_${name}`)],
-  ...["series", "frame", ...[1, 2, 3].flatMap((point) => ["x", "y", "z"].map((axis) => `${axis}${point}_mm`))],
-];
-
-export function exportCsv(): Promise<void> {
-  const all = measurements.value;
-  const queries = [...new Set(all.map((one) => one.frame))].map((time) => ({
-    time,
-    params: { content: uncutContentAt(time), ellipses: ellipsesAt(time) },
-  }));
-  const [own, channels] = [series.value, drawnChannels.value];
-  const units = { volume: valueUnit.value, fused: fusedQuery.details.value?.unit };
-  const title = series.value && seriesTitle(series.value);
-  return runJob("Measuring", "The measurements were not exported.", async (signal) => {
-    const results = new Map<number, EllipseStatistics[]>();
-    for (const { time, params } of queries) results.set(time, (await request("ellipses", params, { signal })).result);
-    const rows = all.flatMap((one) => {
-      const found = one.kind === "ellipse" ? results.get(one.frame)?.shift() : undefined;
-      const cells = (of: Statistics | null | undefined, unit?: string): (string | number | undefined)[] => [
-        of?.mean,
-        of?.deviation,
-        of?.least,
-        of?.greatest,
-        of ? unit : undefined,
-      ];
-      const unit = { length: "mm", angle: "deg", ellipse: "mm2" }[one.kind];
-      // An ellipse has a row for each channel that shows, with that channel's frame.
-      return [found?.volume, ...(found?.more_channels ?? [])].map((values, i) => {
-        const isChannel = found && own && channels.length > 0;
-        const name = isChannel && own.channels.length > 1 ? `${one.name}, ${nameOfChannel(channels[i])}` : one.name;
-        const index = isChannel ? frameOf(own, timeOf(own, one.frame), channels[i]) : one.frame;
-        const numbers = [sizeOf(one), unit, ...cells(values, units.volume), ...cells(found?.fused, units.fused)];
-        const row = [name, one.kind, ...numbers, title, index + 1, ...one.points_mm.flat()];
-        return COLUMNS.map((_, column) => csvCell(row[column])).join(",");
-      });
-    });
-    // Without a byte order mark, Excel reads the file as Latin-1.
-    download("measurements.csv", `\uFEFF${[COLUMNS.join(","), ...rows].join("\r\n")}\r\n`, "text/csv");
-  });
+export function measurementLabels(measurement: Measurement, state = current.value): string[] {
+  // An angle is drawn one arm at a time.
+  if (measurement.kind === "angle" && measurement.points_mm.length < 3) return [];
+  const [size, details, channels] = [sizeOf(measurement), state.details.value, channelsOf(state)];
+  if (measurement.kind === "length") {
+    const [from, to] = measurement.points_mm;
+    const isAcross = Math.abs(dot(sub(to, from), measurement.forward)) > 1e-4 * size;
+    return [formatLength(size, details), ...(isAcross ? ["across slices"] : [])];
+  }
+  if (measurement.kind === "angle") return [`${size.toFixed(1)}°`];
+  if (measurement.frame !== state.frame.value) return [formatArea(size, details)];
+  const {
+    volume,
+    more_channels = [],
+    fused,
+  } = statisticsOf(state).value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
+  const ofChannels = channels.drawn.value.flatMap((channel, i) =>
+    describe([volume, ...more_channels][i], "")
+      .slice(0, 1)
+      .map((line) => `${channels.nameOf(channel)}: ${line}`),
+  );
+  return [
+    formatArea(size, details),
+    ...(more_channels.length > 0 ? ofChannels : describe(volume, valueUnitOf(state))),
+    ...describe(fused, loadedLayersOf(state).at(0)?.details?.unit || "(fused)"),
+  ];
 }

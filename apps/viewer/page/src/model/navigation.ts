@@ -1,11 +1,13 @@
 // Navigation commands (crosshair, slice, pan, zoom, orbit and time), shared by the pointer, the keys and the buttons.
 import { alignedPlanes, fittedFraming, snapped, slicesAlong } from "./planes";
-import { timeline } from "./channels";
-import { cameraOf } from "./scenes";
+import { channelsOf } from "./channels";
 import { PLANES, type Framing, type Navigation, type PaneName, type PlaneName } from "./schema";
-import { updateWorkspace, changeView, details, frame, maximized, navigate, navigation } from "./state";
-import { add, along, clamp, cross, dot, extentAlong, length, rotated, scale, sub, unit } from "./vec";
+import { current } from "./series_state";
+import { cameraOf, maximizedSlot } from "./slots";
+import { details, frame, navigate, navigation } from "./state";
+import { add, along, clamp, cross, dot, extentAlong, length, orthonormalized, rotated, scale, sub } from "./vec";
 import type { Point, Vec } from "./vec";
+import { updateWorkspace } from "./workspace";
 
 function clampedToVolume(point: Vec): Vec {
   return PLANES.reduce((moved, name) => {
@@ -68,11 +70,6 @@ export function zoom(pane: PaneName, factor: number, about?: Point): void {
   navigate({ [pane]: { ...framing, center_mm: add(framing.center_mm, pull), span_mm } });
 }
 
-/** Makes the axes orthonormal again, because rounding errors would grow with each rotation. */
-function orthonormalized(forward: Vec, up: Vec): Pick<Framing, "forward" | "up"> {
-  return { forward: unit(forward), up: unit(cross(cross(forward, up), forward)) };
-}
-
 function rotatedFraming(framing: Framing, axis: Vec, radians: number, pivot: Vec): Framing {
   const turn = (v: Vec): Vec => rotated(v, axis, radians);
   return {
@@ -127,14 +124,14 @@ export function lookFrom(side: Vec): void {
 }
 
 export function resetViews(): void {
-  changeView({ navigation: { frame: frame.value } });
+  current.value.changeView({ navigation: { frame: frame.value } });
 }
 
 export function stepFrames(steps: number): void {
-  const { count, index, frameAt } = timeline.value;
+  const { count, index, frameAt } = channelsOf().timeline.value;
   navigate({ frame: frameAt((index + steps + count) % count) });
 }
 
 export function toggleMaximized(pane: PaneName): void {
-  updateWorkspace({ maximized: maximized.value ? null : pane });
+  updateWorkspace({ maximized: maximizedSlot.value ? null : pane });
 }

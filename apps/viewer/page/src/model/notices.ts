@@ -1,6 +1,6 @@
-// Long-running jobs with their progress, the last error for the user to see, and file downloads.
-import { signal } from "@preact/signals";
-import { messageOf } from "../server/connection";
+// Long-running jobs with their progress, the last error and the last note for the user to see, and file downloads.
+import { effect, signal } from "@preact/signals";
+import { connectionState, messageOf } from "../server/connection";
 
 export interface Job {
   title: string;
@@ -9,12 +9,27 @@ export interface Job {
   cancel: () => void;
 }
 
+const NOTE_MS = 8000;
+
 export const jobs = signal<ReadonlyMap<symbol, Job>>(new Map());
 export const failure = signal<{ what: string; why: string } | null>(null);
+export const note = signal<string | null>(null);
+
+let noteTimer: number | undefined;
+
+/** Tells the user of something that they may not have expected. It goes by itself, unless it `stays`. */
+export function showNote(text: string, stays = false): void {
+  clearTimeout(noteTimer);
+  note.value = text;
+  if (!stays) noteTimer = window.setTimeout(() => (note.value = null), NOTE_MS);
+}
 
 export type ReportProgress = (fraction: number | null, title?: string) => void;
 
-/** Runs `work` with a progress bar and a Cancel button. Any error is shown under the heading `failed`. */
+/**
+ * Runs `work` with a progress bar and a Cancel button. Any error is shown under the heading `failed`. Without a server,
+ * its requests fail instead of waiting.
+ */
 export async function runJob(
   title: string,
   failed: string,
@@ -22,17 +37,23 @@ export async function runJob(
 ): Promise<void> {
   const key = Symbol();
   const control = new AbortController();
+  const lost = new Error("the connection to Lamina is lost");
   const report: ReportProgress = (fraction, newTitle = title) => {
     title = newTitle;
     jobs.value = new Map(jobs.value).set(key, { title, fraction, cancel: () => control.abort() });
   };
   failure.value = null;
   report(null);
+  const stopWatching = effect(() => {
+    if (connectionState.value === "lost" || connectionState.value === "replaced") control.abort(lost);
+  });
   try {
     await work(control.signal, report);
   } catch (error) {
-    if (!control.signal.aborted) failure.value = { what: failed, why: messageOf(error) };
+    if (control.signal.reason === lost) failure.value = { what: failed, why: lost.message };
+    else if (!control.signal.aborted) failure.value = { what: failed, why: messageOf(error) };
   }
+  stopWatching();
   jobs.value = new Map([...jobs.value].filter(([other]) => other !== key));
 }
 

@@ -1,12 +1,18 @@
 // Opens files from drag-and-drop or a file dialog: a scan, a session or a transfer function.
 import { request } from "../server/connection";
-import { refreshInputs, seriesById } from "../server/library";
+import { allSeries, inputs, refreshInputs, seriesById } from "../server/library";
 import { upload, type NamedFile } from "../server/upload";
-import { settingsOfPreset, newLabels } from "./defaults";
 import { pluralized } from "./format";
+import { matchSeries } from "./identity";
+import { canRemove, relist, removeSeries, showAsLabels, showSeries } from "./layout";
 import { runJob, type ReportProgress } from "./notices";
-import { MAX_SESSION_BYTES, isSession, restoreSession } from "./session";
-import { updateWorkspace, edit, isReady, series, workspace } from "./state";
+import { applyFunction } from "./presets";
+import { restoreSession } from "./session";
+import { MAX_SESSION_BYTES, isSession, readWorkspace } from "./session_format";
+import { stateOf } from "./series_state";
+import { isReady, series } from "./state";
+import { scansIn } from "./views";
+import { randomName, workspace } from "./workspace";
 
 const MAX_FILES = 1_000_000;
 
@@ -14,14 +20,14 @@ async function openText(file: File): Promise<void> {
   if (file.size > MAX_SESSION_BYTES) throw new Error(`${file.name} is past the limit of 4 MiB`);
   const bytes = new Uint8Array(await file.arrayBuffer());
   const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8").decode(bytes);
-  if (isSession(text)) return restoreSession(text);
+  if (isSession(text)) return restoreSession(readWorkspace(text));
   if (!isReady.value) throw new Error("a transfer function needs a scan to be open");
   const { result } = await request("read_look", { text, is_vp: /\.vp$/i.test(file.name) });
-  edit(settingsOfPreset(result, null));
+  applyFunction(result);
 }
 
 async function openScan(files: NamedFile[], signal: AbortSignal, report: ReportProgress): Promise<void> {
-  const drop = Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(16)).join("");
+  const drop = randomName();
   const tops = new Set(files.map(({ path }) => path.split("/")[0]));
   try {
     await upload(drop, files, signal, (fraction) => report(fraction, `Sending ${pluralized(files.length, "file")}`));
@@ -32,18 +38,30 @@ async function openScan(files: NamedFile[], signal: AbortSignal, report: ReportP
   report(null, "Reading headers");
   const name = tops.size === 1 ? [...tops][0] : pluralized(files.length, "file");
   // Read before the request, because the new series may be listed before the reply arrives.
-  const isWaiting = !series.value;
+  const missing = (): number => scansIn(workspace.value).filter((one) => !seriesById(one)).length;
+  const [missingBefore, known] = [missing(), allSeries.value.map((one) => one.id)];
   const { result: id } = await request("open_drop", { drop, name }, { signal, onProgress: report });
   await refreshInputs();
-  const { labels, fused } = workspace.value.views[workspace.value.series]?.settings ?? {};
+  relist(inputs.value.find((input) => input.series.some((one) => one.id === id))?.series.map((one) => one.id) ?? []);
+  await matchSeries();
   // A session may have been waiting for just these files.
-  if ((isWaiting && series.value) || [labels?.series, fused?.series].includes(id)) return;
-  if (seriesById(id)?.is_labels && isReady.value && series.value?.live_version === null) {
-    edit({ labels: newLabels(id) });
-    updateWorkspace({ panel: "layers" });
-  } else {
-    updateWorkspace({ series: id });
+  if (missing() < missingBefore) return;
+  const { is_labels, is_contours } = seriesById(id) ?? {};
+  if (is_contours || (is_labels && isReady.value && series.value?.live_version === null && series.value.id !== id))
+    return showAsLabels(id);
+  // Damage may show only in the voxels, so the open scan stays on the screen until they have been read.
+  report(null, "Loading");
+  const state = stateOf(id);
+  const stopReporting = state.query.progress.subscribe((fraction) => report(fraction));
+  try {
+    await state.load(signal);
+  } catch (error) {
+    if (!signal.aborted && !known.includes(id) && canRemove(id)) removeSeries(id);
+    throw error;
+  } finally {
+    stopReporting();
   }
+  showSeries(id);
 }
 
 function openFiles(list: () => Promise<NamedFile[]> | NamedFile[]): Promise<void> {

@@ -51,7 +51,7 @@ export function snapped(geometry: Geometry, planes: Record<PlaneName, Framing>, 
   }, point);
 }
 
-const centerOf = ({ corners_mm }: Geometry): Vec => scale(corners_mm.reduce(add), 1 / corners_mm.length);
+export const centerOf = ({ corners_mm }: Geometry): Vec => scale(corners_mm.reduce(add), 1 / corners_mm.length);
 
 /** Shows the whole volume. With `depth`, it leaves room for the nearer parts to grow in perspective. */
 export function fittedFraming(geometry: Geometry, forward: Vec, up: Vec, depth = false): Framing {

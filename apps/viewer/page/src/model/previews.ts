@@ -5,8 +5,11 @@ import { allSeries, throttledVersions } from "../server/library";
 import { presetSettings, presetsFor } from "./defaults";
 import { PaneCamera } from "./camera";
 import { defaultNavigation } from "./planes";
-import { sceneOf, uncutContent } from "./scenes";
-import { details, isReady, volumeQuery, panel, seriesId, settings, showsSeries } from "./state";
+import { listedIds } from "./layout";
+import { plainScene, voxelsOf } from "./scenes";
+import { current } from "./series_state";
+import { details, isReady, settings } from "./state";
+import { panel, seriesId, showsSeries } from "./workspace";
 import { isIdle } from "./frame_stream";
 
 const PRESET_SIDE = 104;
@@ -23,17 +26,9 @@ export const presetPreview = (name: string): string | undefined => thumbnails.va
 function drawPreset(name: string): Promise<Reply<unknown>> {
   const size: [number, number] = [PRESET_SIDE, PRESET_SIDE];
   const camera = PaneCamera.of("3d", defaultNavigation(details.value), true, size);
-  const plain = {
-    mode: "composite" as const,
-    shadows: false,
-    crop: null,
-    clip: null,
-    labels: null,
-    fused: null,
-    channels: null,
-  };
-  const scene = sceneOf("3d", camera, size, { ...settings.value, ...presetSettings(name, details.value), ...plain });
-  const content = { ...uncutContent.value, labels: null, fused: null, more_channels: [] };
+  const plain = { mode: "composite" as const, shadows: false, crop: null, clip: null };
+  const scene = plainScene("3d", camera, size, { ...settings.value, ...presetSettings(name, details.value), ...plain });
+  const content = { ...voxelsOf().value, labels: null, fused: null, more_fused: [], more_channels: [] };
   return request("frame", {
     content,
     scene: { ...scene, background: "#000000", step_mm: 3 * details.value.automatic.step_mm },
@@ -48,7 +43,9 @@ const missing = computed(() => {
   const wanted: [string, () => Promise<Reply<unknown>>][] = [];
   if (showsSeries.value)
     wanted.push(
-      ...allSeries.value.map(({ id }): (typeof wanted)[0] => [id, () => request("thumbnail", { series: id })]),
+      ...allSeries.value
+        .filter(({ id, is_contours }) => !is_contours && listedIds.value.includes(id))
+        .map(({ id }): (typeof wanted)[0] => [id, () => request("thumbnail", { series: id })]),
     );
   if (isReady.value && panel.value === "look" && !settings.value.channels) {
     // Presets come after the first three series, because a CD may have a hundred series.
@@ -73,7 +70,7 @@ async function draw(key: string, ask: () => Promise<Reply<unknown>>): Promise<vo
 
 effect(() => {
   const next = missing.value;
-  if (!next || isDrawing.value || !isIdle.value || volumeQuery.progress.value !== null) return undefined;
+  if (!next || isDrawing.value || !isIdle.value || current.value.query.progress.value !== null) return undefined;
   const timer = setTimeout(() => void draw(...next));
   return () => clearTimeout(timer);
 });

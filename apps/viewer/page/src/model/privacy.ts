@@ -1,9 +1,9 @@
 // Hides text that may identify a patient: DICOM fields, and the names of files and folders.
-import { allSeries } from "../server/library";
+import { allSeries, seriesById } from "../server/library";
 import type { Series } from "../server/protocol";
-import { hidesPatient } from "./state";
+import { hidesPatient, scanIdOf } from "./workspace";
 
-export function seriesTitle(series: Series): string {
+function titleOfScan(series: Series): string {
   // Other formats are described by their file's name.
   const isFromHeader = series.format === "DICOM" || series.live_version !== null;
   const names = [series.patient.id, ...series.patient.name.split(/[\^= ]/)].filter((part) => part.length > 1);
@@ -13,13 +13,31 @@ export function seriesTitle(series: Series): string {
     !/\d[\d./-]{4,}\d/.test(series.description) &&
     !names.some((part) => series.description.toLowerCase().includes(part.toLowerCase()));
   if (series.description !== "" && (isSafe || !hidesPatient.value)) return series.description;
-  return `Series ${allSeries.value.findIndex(({ id }) => id === series.id) + 1}`;
+  // "Series N" always means DICOM's own number.
+  if (series.number !== null) return `Series ${series.number}`;
+  return `Scan ${allSeries.value.findIndex(({ id }) => id === series.id) + 1} in the list`;
 }
 
-export function patientLine({ patient }: Series): string {
+export function seriesTitle(id: string): string {
+  const series = seriesById(scanIdOf(id));
+  return !series ? "Not open" : titleOfScan(series) + (id === series.id ? "" : ", straightened");
+}
+
+/** A title that tells apart the series of one name, by their dates or else by their order in the list. */
+export function distinctTitle(id: string): string {
+  const [series, title] = [seriesById(scanIdOf(id)), seriesTitle(id)];
+  const twins = allSeries.value.filter((one) => series && titleOfScan(one) === titleOfScan(series));
+  if (!series || twins.length < 2) return title;
+  const hasOwnDate = !hidesPatient.value && new Set(twins.map(dateOf)).size === twins.length && dateOf(series);
+  return `${title} (${hasOwnDate || twins.indexOf(series) + 1})`;
+}
+
+const dateOf = ({ patient }: Series): string => patient.study_date.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
+
+export function patientLine(series: Series): string {
+  const { patient } = series;
   const name = patient.name.split("=")[0].split("^").filter(Boolean).join(" ");
-  const date = patient.study_date.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
-  return hidesPatient.value ? "" : [...new Set([name, patient.id, date])].filter(Boolean).join(" · ");
+  return hidesPatient.value ? "" : [...new Set([name, patient.id, dateOf(series)])].filter(Boolean).join(" · ");
 }
 
 /** Replaces a message that may contain a file path, while patient details are hidden. */

@@ -3,53 +3,69 @@ import { computed, signal } from "@preact/signals";
 import { request } from "../server/connection";
 import { liveQuery } from "../server/query";
 import type { Requests } from "../server/protocol";
-import { jumpTo } from "./navigation";
-import { contentOf, cameraOf, paneSizes, sceneOf, uncutContent, voxelsVersion } from "./scenes";
-import type { PaneName } from "./schema";
-import { details, isReady, navigation, settings } from "./state";
-import { streams } from "./frame_stream";
-import { clamp, type Point } from "./vec";
+import { streamOf } from "./frame_stream";
+import { contentOf, sceneOf, voxelsOf, voxelsVersionOf } from "./scenes";
+import { current } from "./series_state";
+import { cameraAt, type Slot } from "./slots";
+import { clamp, type Point, type Vec } from "./vec";
 
-export const hovered = signal<{ pane: PaneName; at: Point } | null>(null);
+const pointer = signal<{ slot: Slot; at: Point } | null>(null);
+export const hovered = computed(() => (pointer.value?.slot.isVisible.value ? pointer.value : null));
 
-function pickAt(pane: PaneName, at: Point): Requests["pick"][0] {
-  const size = paneSizes[pane].value.map(Math.round) as Point;
-  const [x, y] = at.map((place, i) => clamp(Math.floor(place), 0, size[i] - 1));
-  return { content: contentOf(pane), scene: sceneOf(pane, cameraOf(pane), size), x, y };
+export function hover(slot: Slot, at: Point | null): void {
+  if (at || pointer.value?.slot === slot) pointer.value = at && { slot, at };
 }
 
-// A thin slice probes the nearest stored voxel. In 3D and in a slab, finding what a pixel shows takes a ray cast.
-const needsRay = computed(
-  () => hovered.value !== null && (hovered.value.pane === "3d" || settings.value.slab.thickness_mm > 0),
-);
-// Until a pane of a pyramid is sharp, a ray would wait for chunks.
-const mayPick = (pane: PaneName): boolean => !details.value.is_pyramid || streams[pane].isSettled.value;
+/** The series under the pointer, or else the current one. */
+export const probedState = computed(() => hovered.value?.slot.state.value ?? current.value);
+
+function pickAt(slot: Slot, at: Point): Requests["pick"][0] {
+  const size = slot.size.value.map(Math.round) as Point;
+  const [x, y] = at.map((place, i) => clamp(Math.floor(place), 0, size[i] - 1));
+  const pane = slot.pane.value;
+  return { content: contentOf(pane), scene: sceneOf(pane, size, cameraAt(pane, slot.size.value)), x, y };
+}
+
+/** A thin slice shows the point in its plane. In 3D and in a slab, finding what a pixel shows takes a ray cast. */
+export const needsRay = ({ name, state }: Slot): boolean =>
+  name.value === "3d" || state.value.settings.value.slab.thickness_mm > 0;
+
+const isPicking = computed(() => hovered.value !== null && needsRay(hovered.value.slot));
+const version = computed(() => voxelsVersionOf(probedState.value).value);
+
 const picked = liveQuery(
   "pick",
-  () =>
-    isReady.value && hovered.value && needsRay.value && mayPick(hovered.value.pane)
-      ? pickAt(hovered.value.pane, hovered.value.at)
-      : null,
-  voxelsVersion,
+  () => {
+    if (!probedState.value.isReady.value || !hovered.value || !isPicking.value) return null;
+    const { slot, at } = hovered.value;
+    // Until a pane of a pyramid is sharp, a ray would wait for chunks.
+    return probedState.value.details.value.is_pyramid && !streamOf(slot).isSettled.value ? null : pickAt(slot, at);
+  },
+  version,
 );
 const probed = liveQuery(
   "probe",
   () => {
-    if (!isReady.value || needsRay.value) return null;
+    if (!probedState.value.isReady.value || isPicking.value) return null;
     const point_mm = hovered.value
-      ? cameraOf(hovered.value.pane).toPatient(hovered.value.at)
-      : navigation.value.crosshair_mm;
-    return { content: uncutContent.value, point_mm };
+      ? cameraAt(hovered.value.slot.pane.value, hovered.value.slot.size.value).toPatient(hovered.value.at)
+      : probedState.value.navigation.value.crosshair_mm;
+    return { content: voxelsOf(probedState.value).value, point_mm };
   },
-  voxelsVersion,
+  version,
 );
 
-/** The position and values under the pointer, or else at the crosshair. */
-export const probeResult = computed(() => (needsRay.value ? picked : probed).reply.value?.result ?? null);
+/** The position and values under the pointer, or else at the crosshair. Never those of another series. */
+export const probeResult = computed(() => {
+  const reply = (isPicking.value ? picked : probed).reply.value;
+  const [asked, wanted] = [reply?.params.content.volume, voxelsOf(probedState.value).value.volume];
+  return asked?.id === wanted.id && asked.curve === wanted.curve ? (reply?.result ?? null) : null;
+});
 
-export async function jumpToPixel(at: Point): Promise<void> {
-  const fields = pickAt("3d", at);
+/** The point that a pixel of a pane shows. Undefined for the background, or if another series has become the current one. */
+export async function pointSeenAt(slot: Slot, at: Point): Promise<Vec | undefined> {
+  const state = slot.state.value;
   // The pane shows any error already.
-  const reply = await request("pick", fields).catch(() => undefined);
-  if (reply?.result && fields.content.volume.id === uncutContent.value.volume.id) jumpTo(reply.result.position_mm);
+  const reply = await request("pick", pickAt(slot, at)).catch(() => undefined);
+  return current.value === state ? reply?.result?.position_mm : undefined;
 }

@@ -1,84 +1,83 @@
 // Builds the `Content` and `Scene` of render requests from the workspace.
-import { computed, signal, type Signal } from "@preact/signals";
-import { liveQuery } from "../server/query";
-import { throttledVersions, liveVersions, seriesById } from "../server/library";
-import type { Content, Scene, SeriesChoice } from "../server/protocol";
-import { PaneCamera } from "./camera";
-import { channelSettings, drawnChannels, frameOf, timeCount, timeOf, windowOfChannel } from "./channels";
+import { computed, signal } from "@preact/signals";
+import { liveVersions } from "../server/library";
+import type { Content, IsolineChoice, RegionChoice, Scene, SeriesChoice } from "../server/protocol";
+import type { PaneCamera } from "./camera";
+import { channelsOf, frameOf, timeOf } from "./channels";
 import { lightsAround } from "./lights";
+import { choiceWithin, labelListOf, loadedLayersOf, overlayChoice, type FusedLayer } from "./overlays";
 import type { PaneName, Settings, TransferFunction } from "./schema";
-import { frame, navigation, fusedQuery, series, seriesId, settings } from "./state";
+import { perSeries, type SeriesState } from "./series_state";
+import { cameraAt, type Pane } from "./slots";
 import type { Point } from "./vec";
 
-/** In CSS pixels. A hidden pane keeps its last size. */
-export const paneSizes: Record<PaneName, Signal<Point>> = {
-  axial: signal([512, 512]),
-  coronal: signal([512, 512]),
-  sagittal: signal([512, 512]),
-  "3d": signal([512, 512]),
-};
+const REGION_STYLE = { labels: { opacity: 0.45, styles: [{ label: 1, color: "#3ee08f" }] } };
 
-export const cameraOf = (pane: PaneName, size = paneSizes[pane].value): PaneCamera =>
-  PaneCamera.of(pane, navigation.value, settings.value.orthographic, size);
-
-/** An overlay with as many frames or time points as the volume shows the same one. Undefined for others. */
-function matchingFrame(id: string, index: number): number | undefined {
-  const [overlay, main] = [seriesById(id), series.value];
-  if (!overlay || !main) return undefined;
-  if (overlay.frames === main.frames) return index;
-  return timeCount(overlay) === timeCount(main) && timeCount(main) > 1
-    ? frameOf(overlay, timeOf(main, index), 0)
-    : undefined;
+/** Null without a region, and until the series that it was grown on is open. */
+export function regionChoice(state: SeriesState): RegionChoice | null {
+  const { region } = state.settings.value;
+  const source = region && choiceWithin(state, region.series, region.frame, region.suv);
+  return source && { source, steps: region.steps };
 }
 
-export const followsTimeFrame = (id: string): boolean => matchingFrame(id, 0) !== undefined;
+const cutsByRegion = ({ state, name }: Pane): boolean => name === "3d" && state.settings.value.region?.cut !== "none";
 
-/** Null until the overlay's files have been opened. */
-function overlayChoice(id: string | undefined, time: number, ownFrame = 0, suv = false): SeriesChoice | null {
-  return id !== undefined && seriesById(id) ? { id, frame: matchingFrame(id, time) ?? ownFrame, suv } : null;
-}
+const fusedChoice = (state: SeriesState, { settings }: FusedLayer, time: number): SeriesChoice =>
+  overlayChoice(state, settings.series, time, settings.frame, settings.suv)!;
 
-/** The content at a time frame, without cuts, as slices and measurements use it. */
-export function uncutContentAt(time: number): Content {
-  const { suv, labels, fused } = settings.value;
-  const own = series.value;
-  const [first = time, ...more] = own ? drawnChannels.value.map((i) => frameOf(own, timeOf(own, time), i)) : [];
+/** The voxels at a time frame, without cuts and the region, as measurements use them. */
+export function voxelsAt(state: SeriesState, time: number, layers = loadedLayersOf(state)): Content {
+  const [own, { labels }] = [state.series.value, state.settings.value];
+  const [first = time, ...more] = own
+    ? channelsOf(state).drawn.value.map((i) => frameOf(own, timeOf(own, time), i))
+    : [];
+  const [fused = null, ...more_fused] = layers.map((layer) => fusedChoice(state, layer, time));
+  // A label map that cannot be read gets a warning, and the scan stays on the screen.
+  const hasLabels = labels !== null && labelListOf(state).value?.error === undefined;
   return {
-    volume: { id: seriesId.value, frame: first, suv },
+    volume: state.choice(first),
     more_channels: more.map((index) => ({ frame: index })),
-    labels: overlayChoice(labels?.series, time),
-    fused: fusedQuery.details.value && overlayChoice(fused?.series, time, fused?.frame, fused?.suv),
+    labels: hasLabels ? overlayChoice(state, labels.series, time) : null,
+    fused,
+    more_fused,
+    region: null,
+    region_cut: null,
     remove_table: false,
     lassos: [],
+    lassos_cut_labels: false,
+    lassos_cut_fused: false,
   };
 }
 
-export const uncutContent = computed(() => uncutContentAt(frame.value));
+export const voxelsOf = perSeries((state) => computed(() => voxelsAt(state, state.frame.value)));
 
 /** Grows when a live stack among those shown changes. */
-export const voxelsVersion = computed(() => {
-  const { volume, labels, fused } = uncutContent.value;
-  return [volume, labels, fused].reduce((sum, one) => sum + (liveVersions.value[one?.id ?? ""] ?? 0), 0);
-});
+export const voxelsVersionOf = perSeries((state) =>
+  computed(() => {
+    const { volume, labels, fused, more_fused } = voxelsOf(state).value;
+    return [volume, labels, fused, ...more_fused].reduce(
+      (sum, one) => sum + (liveVersions.value[one?.id ?? ""] ?? 0),
+      0,
+    );
+  }),
+);
 
-export function contentOf(pane: PaneName): Content {
-  const { remove_table, lassos } = settings.value;
-  return pane === "3d" ? { ...uncutContent.value, remove_table, lassos } : uncutContent.value;
+export function contentOf(pane: Pane, layers = loadedLayersOf(pane.state)): Content {
+  const { state, name } = pane;
+  const { remove_table, lassos, lassos_cut_labels, lassos_cut_fused, region } = state.settings.value;
+  const chosen = regionChoice(state);
+  return {
+    ...voxelsAt(state, state.frame.value, layers),
+    ...(name === "3d" && { remove_table, lassos, lassos_cut_labels, lassos_cut_fused }),
+    ...(chosen &&
+      (cutsByRegion(pane) ? { region_cut: { ...chosen, keeps_region: region?.cut === "keep" } } : { region: chosen })),
+  };
 }
 
-export const labelList = liveQuery(
-  "labels",
-  () => {
-    const chosen = overlayChoice(settings.value.labels?.series, 0);
-    return chosen && { series: chosen };
-  },
-  computed(() => throttledVersions.value[settings.value.labels?.series ?? ""] ?? 0),
-).reply;
-
-export const fusedWindow = computed(() => {
-  const details = fusedQuery.details.value;
-  return settings.value.fused?.window ?? details?.own_window ?? details?.windows.mip ?? null;
-});
+export function isolinesOf({ state, name }: Pane): IsolineChoice[] {
+  const layers = name === "3d" ? [] : loadedLayersOf(state).filter(({ isolines }) => isolines.length > 0);
+  return layers.map((layer) => ({ series: fusedChoice(state, layer, state.frame.value), levels: layer.isolines }));
+}
 
 export function shifted(transfer: TransferFunction, shift: number): TransferFunction {
   return {
@@ -99,46 +98,57 @@ function modeFields(now: Settings): object {
   return { window: now.projection_windows[mode], color_map, inverted };
 }
 
-/** The keys that draw the first channel as the main stack, and the others as further volumes. */
-function channelFields(now: Settings): object | undefined {
-  const all = now.channels && channelSettings.value;
-  if (!all) return undefined;
-  const [first, ...volumes] = drawnChannels.value.map((i) => {
-    const { visible, color, gamma } = all[i];
-    const look = visible ? { color, opacity: now.channel_opacity } : { color: [0, 0, 0], opacity: 0 };
-    return { channel: { ...look, gamma }, window: windowOfChannel(i) };
+/** The style of each channel that is drawn. The first is the main stack's, and the others are further volumes. */
+function channelStyles(state: SeriesState): object[] {
+  const channels = channelsOf(state);
+  return channels.drawn.value.map((i) => {
+    const { visible, color, gamma } = channels.settings.value![i];
+    const look = visible ? { color, opacity: state.settings.value.channel_opacity } : { color: [0, 0, 0], opacity: 0 };
+    return { channel: { ...look, gamma }, window: channels.windowOf(i) };
   });
-  return { ...first, volumes };
 }
 
-/** A pane's scene. It has only the keys that its mode reads, so that changing other settings causes no redraw. */
-export function sceneOf(pane: PaneName, camera: PaneCamera, size: Point, now = settings.value): Scene {
-  const { window, color_map, inverted, slab, labels, fused, crop, clip, mode, background } = now;
-  const shared = {
-    size,
-    camera: camera.sceneCamera,
-    ...(labels && { labels: { opacity: labels.opacity, outline: labels.outline, styles: labels.styles } }),
-    ...(fused && { fusion: { window: fusedWindow.value, color_map: fused.color_map, opacity: fused.opacity } }),
-  };
-  if (pane !== "3d") return { mode: "slice", ...shared, window, color_map, inverted, slab, ...channelFields(now) };
+/** A scene of the volume alone. It has only the keys that its mode reads, so that other settings cause no redraw. */
+export function plainScene(name: PaneName, camera: PaneCamera, size: Point, now: Settings): Scene {
+  const { window, color_map, inverted, slab, crop, clip, mode, background } = now;
+  const shared = { size, camera: camera.sceneCamera };
+  if (name !== "3d") return { mode: "slice", ...shared, window, color_map, inverted, slab };
+  return { mode, ...shared, ...modeFields(now), crop, clip_planes: clip ? [clip] : [], background };
+}
+
+/** A pane's scene, with the styles of all that `contentOf` names. `camera` may be for another size of the same shape. */
+export function sceneOf(
+  pane: Pane,
+  size: Point,
+  camera = cameraAt(pane, size),
+  layers = loadedLayersOf(pane.state),
+): Scene {
+  const now = pane.state.settings.value;
+  const { labels } = now;
+  const [firstChannel, ...moreChannels] = channelStyles(pane.state);
+  const [firstFused, ...moreFused] = layers.map(({ window, settings: { color_map, opacity } }) => ({
+    fusion: { window, color_map, opacity },
+  }));
+  const volumes = [
+    ...moreChannels,
+    ...moreFused,
+    ...(regionChoice(pane.state) && !cutsByRegion(pane) ? [REGION_STYLE] : []),
+  ];
   return {
-    mode,
-    ...shared,
-    ...modeFields(now),
-    ...channelFields(now),
-    crop,
-    clip_planes: clip ? [clip] : [],
-    background,
+    ...plainScene(pane.name, camera, size, now),
+    ...(labels && { labels: { opacity: labels.opacity, outline: labels.outline, styles: labels.styles } }),
+    ...firstFused,
+    ...firstChannel,
+    ...(volumes.length > 0 && { volumes }),
   };
 }
 
 const MAX_PANE_SIDE = 8192;
 export const pixelRatio = signal(devicePixelRatio);
 
-/** A pane's scene at full resolution: one pixel for each device pixel. */
-export function paneScene(pane: PaneName): Scene {
-  const [width, height] = paneSizes[pane].value;
+/** The scene of a pane with this size in CSS pixels, at full resolution: one pixel for each device pixel. */
+export function paneScene(pane: Pane, [width, height]: Point, layers = loadedLayersOf(pane.state)): Scene {
   const ratio = Math.min(pixelRatio.value, MAX_PANE_SIDE / Math.max(width, height));
   const pixels = (side: number): number => Math.max(1, Math.round(side * ratio));
-  return sceneOf(pane, cameraOf(pane), [pixels(width), pixels(height)]);
+  return sceneOf(pane, [pixels(width), pixels(height)], cameraAt(pane, [width, height]), layers);
 }

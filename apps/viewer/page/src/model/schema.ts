@@ -9,12 +9,14 @@ export const MODES = ["composite", "cinematic", "iso", "mip", "minip", "mean"] a
 export const SLAB_MODES = ["mip", "minip", "mean"] as const;
 export const COLOR_MAPS = ["gray", "hot", "viridis", "rainbow", "diverging", "green", "magenta"] as const;
 export const PANELS = ["look", "cut", "layers", "measure"] as const;
+export const MAX_PANES = 6;
 export const MAX_LASSOS = 64;
 export const MAX_DRAWN_CHANNELS = 33;
 export const MAX_MEASUREMENTS = 1000;
 export const MAX_CURVE_POINTS = 4096;
 export const MAX_REGION_STEPS = 1000;
 export const MAX_MORE_FUSED = 3;
+export const MAX_ISOLINES = 16;
 
 const real = v.pipe(v.number(), v.finite());
 const positive = v.pipe(real, v.gtValue(0));
@@ -98,6 +100,34 @@ const regionStep = v.variant("kind", [
 ]);
 export type RegionStep = v.InferOutput<typeof regionStep>;
 
+const region = v.object({
+  /** The voxels that it is made on. */
+  series: v.string(),
+  frame: count,
+  suv: v.boolean(),
+  steps: v.pipe(v.array(regionStep), v.maxLength(MAX_REGION_STEPS)),
+  /** What it does to the 3D view. */
+  cut: v.picklist(["none", "keep", "remove"]),
+});
+export type Region = v.InferOutput<typeof region>;
+
+const labelStyle = v.object({ label: count, color: v.nullable(color), opacity: fraction, visible: v.boolean() });
+export type LabelStyle = v.InferOutput<typeof labelStyle>;
+
+const fused = v.object({
+  series: v.string(),
+  suv: v.boolean(),
+  frame: count,
+  window: v.nullable(window),
+  color_map: v.picklist(COLOR_MAPS),
+  opacity: fraction,
+  /** The values along which slices have lines. Null for none, and empty for round values within the window. */
+  isolines: v.nullish(v.pipe(v.array(real), v.maxLength(MAX_ISOLINES)), null),
+});
+export type Fused = v.InferOutput<typeof fused>;
+
+const box = v.object({ low_mm: vec, high_mm: vec });
+
 const settings = v.object({
   /** One for each channel of the series; or null to show one frame at a time, as format 1 does. */
   channels: v.nullable(v.array(channel)),
@@ -128,33 +158,33 @@ const settings = v.object({
   orthographic: v.boolean(),
   background: color,
 
-  crop: v.nullable(v.object({ low_mm: vec, high_mm: vec })),
+  crop: v.nullable(box),
+  /** The box while cropping is switched off. */
+  last_crop: v.nullable(box),
   clip: v.nullable(v.object({ point_mm: vec, normal: direction })),
   remove_table: v.boolean(),
   lassos: v.pipe(
     v.array(v.object({ outline_mm: v.array(vec), direction, eye_mm: v.nullable(vec), keep_inside: v.boolean() })),
     v.maxLength(MAX_LASSOS),
   ),
+  lassos_cut_labels: v.boolean(),
+  lassos_cut_fused: v.boolean(),
 
   labels: v.nullable(
     v.object({
       series: v.string(),
       opacity: fraction,
       outline: v.boolean(),
-      styles: v.array(v.object({ label: count, color: v.nullable(color), opacity: fraction, visible: v.boolean() })),
+      styles: v.array(labelStyle),
     }),
   ),
-  fused: v.nullable(
-    v.object({
-      series: v.string(),
-      suv: v.boolean(),
-      frame: count,
-      window: v.nullable(window),
-      color_map: v.picklist(COLOR_MAPS),
-      opacity: fraction,
-    }),
-  ),
+  fused: v.nullable(fused),
+  more_fused: v.pipe(v.array(fused), v.maxLength(MAX_MORE_FUSED)),
+  /** Each moves another series onto this one. */
+  alignments: v.array(v.object({ series: v.string(), transform: rigidTransform })),
 
+  region: v.nullable(region),
+  curve: v.nullable(curve),
   measurements: v.pipe(v.array(measurement), v.maxLength(MAX_MEASUREMENTS)),
 });
 
@@ -164,11 +194,28 @@ const view = v.object({
   settings: v.partial(settings),
   /** The checksum of the voxels that this view was made for. */
   checksum: v.optional(v.string()),
+  /** The spacing that the user gave for those voxels. */
+  spacing_mm: v.nullish(vec),
+  /** Makes this a view of another series, straightened. */
+  straightened_along: v.optional(curve),
 });
+
+const cell = v.object({ series: v.string(), pane: v.picklist(PANES) });
+export type Cell = v.InferOutput<typeof cell>;
 
 export const workspaceSchema = v.object({
   series: v.string(),
   views: v.record(v.string(), view),
+  /** Null for the three planes and the 3D view of the current series. */
+  layout: v.nullish(v.pipe(v.array(cell), v.minLength(1), v.maxLength(MAX_PANES)), null),
+  links: v.optional(v.object({ position: v.boolean(), zoom: v.boolean(), window: v.boolean() }), {
+    position: true,
+    zoom: true,
+    window: true,
+  }),
+  /** The series that were taken off the list. */
+  removed: v.optional(v.array(v.string()), []),
+  /** A pane of the current series. */
   maximized: v.nullable(v.picklist(PANES)),
   hide_patient: v.boolean(),
   show_crosshair: v.boolean(),

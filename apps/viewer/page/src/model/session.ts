@@ -1,83 +1,87 @@
 // Saves and restores the workspace: in a session file, and in `sessionStorage` to survive a reload.
-import { batch, effect } from "@preact/signals";
+import { batch, effect, untracked } from "@preact/signals";
 import * as v from "valibot";
-import { token } from "../server/connection";
-import { allSeries, seriesById } from "../server/library";
+import { messageOf, token } from "../server/connection";
+import { inputs, seriesById } from "../server/library";
 import type { InitialState } from "../server/protocol";
 import { newFused, newLabels } from "./defaults";
-import { download, failure } from "./notices";
+import { matchSeries } from "./identity";
+import { noteWorkIsInFile } from "./kept_work";
+import { download, failure, showNote } from "./notices";
+import { fusedLayersOf } from "./overlays";
 import { contentOf, paneScene } from "./scenes";
 import { PANES, historiesSchema, workspaceSchema, type Workspace } from "./schema";
-import { histories, isReady, maximized, navigation, seriesId, settings, view, workspace } from "./state";
-import { changeView, updateWorkspace } from "./state";
+import { current, stateOf, type SeriesState } from "./series_state";
+import { FORMAT, FORMAT_VERSION, MAX_SESSION_BYTES, readWorkspace } from "./session_format";
+import { sizeOfPane } from "./slots";
+import { addViews, workIn } from "./views";
+import { cells, histories, maximized, updateWorkspace, workspace } from "./workspace";
 
-export const MAX_SESSION_BYTES = 4 << 20;
-const FORMAT = "lamina-session";
-const FORMAT_VERSION = 2;
-// Another run of the server may have other files under the same names.
+// Another run of the server may have other series open.
 const STORAGE_KEY = `lamina-${token}`;
 
-export function saveSession(): void {
-  if (!isReady.value) return;
-  // Defaults are written out, so that a later release's defaults cannot change the view.
-  const current = { ...view.value, navigation: navigation.value, settings: settings.value };
-  const views = { ...workspace.value.views, [seriesId.value]: current };
-  // Format 2 adds channels and lights. A session without them stays readable by earlier releases.
-  const needsFormat2 =
-    allSeries.value.some(({ channels }) => channels.length > 0) ||
-    Object.values(views).some((one) => one.settings.shadows === true || Boolean(one.settings.light));
-  const text = JSON.stringify({
+/** The current series, or while that cannot be shown, the last one that could. */
+let lastReady: SeriesState | undefined;
+
+function sessionText(state: SeriesState): string {
+  // Defaults are written out, so that a later release's defaults cannot change a view.
+  const views = Object.entries({ ...workspace.value.views, [state.id]: state.view.value }).map(([id, view]) => {
+    const { isReady, navigation, settings } = stateOf(id);
+    return [id, isReady.value ? { ...view, navigation: navigation.value, settings: settings.value } : view] as const;
+  });
+  // A fused volume that is still loading belongs to the session too.
+  const layers = fusedLayersOf(state).value.filter(({ settings }) => seriesById(settings.series));
+  const panes = PANES.map((name) => {
+    const pane = { state, name };
+    return [name, { content: contentOf(pane, layers), scene: paneScene(pane, sizeOfPane(name), layers) }] as const;
+  });
+  const isInLayout = cells.value.some(({ series }) => series === state.id);
+  return JSON.stringify({
     format: FORMAT,
-    format_version: needsFormat2 ? FORMAT_VERSION : 1,
+    format_version: FORMAT_VERSION,
+    spacing_mm: state.series.value?.given_spacing_mm ?? null,
     pane: maximized.value ?? "3d",
-    panes: Object.fromEntries(PANES.map((pane) => [pane, { content: contentOf(pane), scene: paneScene(pane) }])),
-    workspace: { ...workspace.value, views },
+    panes: Object.fromEntries(panes),
+    workspace: {
+      ...workspace.value,
+      series: state.id,
+      layout: isInLayout ? workspace.value.layout : null,
+      views: Object.fromEntries(views),
+    },
   });
-  if (new Blob([text]).size < MAX_SESSION_BYTES) download("session.lamina.json", `${text}\n`, "application/json");
-  else
-    failure.value = { what: "The session was not saved.", why: "it is past the limit of 4 MiB; undo some lasso cuts" };
 }
 
-export const isSession = (text: string): boolean => text.includes(`"${FORMAT}"`);
+export function saveSession(): void {
+  const refuse = (why: string): unknown => (failure.value = { what: "The session was not saved.", why });
+  const text = lastReady && sessionText(lastReady);
+  if (text === undefined) refuse("no scan has been shown yet");
+  else if (new Blob([text]).size >= MAX_SESSION_BYTES)
+    refuse("it is past the limit of 4 MiB; undo some cuts or strokes");
+  else download("session.lamina.json", `${text}\n`, "application/json");
+}
 
-function readWorkspace(text: string): Workspace {
-  const session = JSON.parse(text.replace(/^\uFEFF/, "")) as { format_version?: unknown; workspace?: unknown } | null;
-  const version = session?.format_version;
-  if (typeof version === "number" && version > FORMAT_VERSION) {
-    throw new Error(
-      `it has format_version ${version}, and this Lamina reads up to ${FORMAT_VERSION}; use a later release`,
+const hasWork = (): boolean =>
+  Object.values(workspace.value.views).some((view) => Object.keys(workIn(view)).length > 0);
+
+/**
+ * Applies a session as an undoable step, and keeps the tab's own measurements. `named` has the series that the command
+ * line names for some of the session's ids.
+ */
+export async function restoreSession(saved: Workspace, named?: ReadonlyMap<string, string>): Promise<void> {
+  const hadWork = hasWork();
+  const replacesWork = batch(() => {
+    const replaces = addViews(saved.views);
+    const { views, hide_patient } = workspace.value;
+    updateWorkspace({ ...saved, views, hide_patient: hide_patient || saved.hide_patient });
+    return replaces;
+  });
+  if ((await matchSeries(named)) || replacesWork)
+    showNote(
+      "The session replaced some of this tab's work, but none of its measurements. Undo brings that back.",
+      true,
     );
-  }
-  const parsed = v.safeParse(
-    v.object({ format_version: v.picklist([1, FORMAT_VERSION]), workspace: workspaceSchema }),
-    session,
-  );
-  if (!parsed.success)
-    throw new Error(`${v.getDotPath(parsed.issues[0]) ?? "its content"}: ${parsed.issues[0].message}`);
-  const saved = parsed.output.workspace;
-  if (parsed.output.format_version > 1) return saved;
-  // Format 1 shows one frame at a time, and its defaults were those of any other scan.
-  const earlier = { channels: null, mode: "composite", orthographic: false } as const;
-  for (const one of Object.values(saved.views)) one.settings = { ...earlier, ...one.settings };
-  return saved;
-}
-
-/** Applies a session as an undoable step. If the text is not a valid session, throws and changes nothing. */
-export function restoreSession(text: string): void {
-  const saved = readWorkspace(text);
-  const { views, hide_patient } = workspace.value;
-  const steps = { ...histories.value };
-  for (const id of Object.keys(saved.views).filter((one) => Object.hasOwn(views, one))) {
-    steps[id] = { past: [...(steps[id]?.past ?? []), views[id].settings], future: [] };
-  }
-  batch(() => {
-    histories.value = steps;
-    workspace.value = {
-      ...saved,
-      views: { ...views, ...saved.views },
-      hide_patient: hide_patient || saved.hide_patient,
-    };
-  });
+  else if (hadWork) showNote("The session was added to this tab's work.");
+  if (!hadWork) noteWorkIsInFile();
 }
 
 function saveToStorage(): void {
@@ -105,38 +109,66 @@ function restoreFromStorage(): boolean {
   }
 }
 
-function applyInitialState({ volume, labels, fused, session }: InitialState["start"]): void {
-  const overlays = {
-    ...(labels && { labels: newLabels(labels.id) }),
-    ...(fused && {
-      fused: { ...newFused(fused.id, fused.suv || (seriesById(fused.id)?.has_suv ?? false)), frame: fused.frame },
-    }),
-  };
-  batch(() => {
-    updateWorkspace({
-      series: volume.id,
-      views: { [volume.id]: { navigation: { frame: volume.frame }, settings: { suv: volume.suv } } },
-    });
-    try {
-      if (session !== undefined) restoreSession(session);
-    } catch (error) {
-      failure.value = { what: "The session was not restored.", why: (error as Error).message };
-    }
-    // Overlays from the command line override the session's. If both name the same series, its saved settings stay.
-    const saved = view.value.settings;
-    const isNew = ([role, { series }]: [string, { series: string }]): boolean =>
-      saved[role as keyof typeof overlays]?.series !== series;
-    changeView({ settings: { ...saved, ...Object.fromEntries(Object.entries(overlays).filter(isNew)) } });
+/** Overlays from the command line override a session's. If both name the same series, its saved settings stay. */
+function applyOverlays({ labels, fused }: InitialState["start"]): void {
+  const saved = current.value.view.value.settings;
+  const next = { ...saved };
+  if (labels && saved.labels?.series !== labels.id) next.labels = newLabels(labels.id);
+  if (fused && saved.fused?.series !== fused.id) {
+    const plain = newFused(fused.id);
+    next.fused = { ...plain, suv: plain.suv || fused.suv, frame: fused.frame };
+  }
+  current.value.changeView({ settings: next });
+  const replaced = [
+    saved.labels && next.labels !== saved.labels && "label map",
+    saved.fused && next.fused !== saved.fused && "fused volume",
+  ].filter(Boolean);
+  if (replaced.length > 0)
+    showNote(`The session was saved with another ${replaced.join(" and ")} than the one that is shown.`, true);
+}
+
+async function applyInitialState(start: InitialState["start"]): Promise<void> {
+  const { volume, session } = start;
+  updateWorkspace({
+    series: volume.id,
+    views: { [volume.id]: { navigation: { frame: volume.frame }, settings: { suv: volume.suv } } },
   });
+  try {
+    if (session !== undefined) {
+      const saved = readWorkspace(session);
+      const { labels, fused } = saved.views[saved.series]?.settings ?? {};
+      const pairs = [
+        [labels?.series, start.labels?.id],
+        [fused?.series, start.fused?.id],
+        [saved.series, volume.id],
+      ];
+      await restoreSession(saved, new Map(pairs.filter((pair): pair is [string, string] => pair.every(Boolean))));
+    }
+  } catch (error) {
+    failure.value = { what: "The session was not restored.", why: messageOf(error) };
+  }
+  applyOverlays(start);
 }
 
 /** Restores the workspace after a reload, or else starts as the server says. From then on, stores every change. */
 export function startWorkspace(start: InitialState["start"]): void {
-  if (!restoreFromStorage()) applyInitialState(start);
+  const started = restoreFromStorage() ? Promise.resolve() : applyInitialState(start);
+  effect(() => {
+    if (current.value.isReady.value) lastReady = current.value;
+  });
   effect(() => {
     void workspace.value;
     const timer = setTimeout(saveToStorage, 500);
     return () => clearTimeout(timer);
   });
   addEventListener("pagehide", saveToStorage);
+  // A session may be waiting for files that are dropped later, also in another tab.
+  void started.then(() =>
+    effect(() => {
+      void inputs.value;
+      untracked(() => matchSeries()).catch((error: unknown) => {
+        failure.value = { what: "The session was not restored.", why: messageOf(error) };
+      });
+    }),
+  );
 }

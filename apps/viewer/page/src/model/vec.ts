@@ -25,6 +25,15 @@ export const length = (a: Vec): number => Math.hypot(...a);
 export const unit = (a: Vec): Vec => scale(a, 1 / length(a));
 export const clamp = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high);
 
+/** To nine digits, which keeps stored points short. */
+export const rounded = (a: Vec): Vec => a.map((x) => Number(x.toPrecision(9))) as Vec;
+
+/** Makes a camera's axes orthonormal again, because rounding errors would grow with each rotation. */
+export const orthonormalized = (forward: Vec, up: Vec): { forward: Vec; up: Vec } => ({
+  forward: unit(forward),
+  up: unit(cross(cross(forward, up), forward)),
+});
+
 /** For unit vectors. */
 export const areParallel = (a: Vec, b: Vec): boolean => length(cross(a, b)) < 1e-5;
 

@@ -2,50 +2,104 @@
 import { computed, effect } from "@preact/signals";
 import { seriesById } from "../server/library";
 import { capitalized } from "./format";
-import { redacted } from "./privacy";
-import { labelList } from "./scenes";
-import { PANES } from "./schema";
-import { changeView, details, isReady, fusedQuery, series, settings, view } from "./state";
-import { streams } from "./frame_stream";
+import { streamOf } from "./frame_stream";
+import { namesakesOf, searches } from "./identity";
+import { keepingError } from "./kept_work";
+import { fusedLayersOf, labelListOf } from "./overlays";
+import { redacted, distinctTitle } from "./privacy";
+import { shownStates, type SeriesState } from "./series_state";
+import { usedSlots } from "./slots";
+import { scanIdOf } from "./workspace";
 
-// Two files with the same name and size have the same id, so a view records a checksum of its voxels.
-const checksum = computed(() =>
-  isReady.value && !settings.value.suv && series.value?.live_version === null ? details.value.checksum : undefined,
-);
+/** Undefined where the voxels are not those of the file. */
+const checksumOf = ({ isReady, settings, series, details, curve }: SeriesState): string | undefined =>
+  isReady.value && !settings.value.suv && !curve.value && series.value?.live_version === null
+    ? details.value.checksum
+    : undefined;
+
+// A view records a checksum of its voxels and geometry, by which a session knows its scan under any id.
 effect(() => {
-  if (checksum.value !== undefined && view.value.checksum === undefined) changeView({ checksum: checksum.value });
+  for (const state of shownStates.value) {
+    const checksum = checksumOf(state);
+    if (checksum !== undefined && state.view.value.checksum === undefined)
+      state.changeView({ checksum, spacing_mm: state.series.value?.given_spacing_mm });
+  }
 });
 
-function overlayWarnings(role: string, id: string | undefined): string[] {
-  if (id === undefined) return [];
+/** Whether the session's scan is missing, though one of its name is open. */
+export const hasOnlyNamesakes = (state: SeriesState): boolean =>
+  !state.series.value && searches.value === 0 && namesakesOf(scanIdOf(state.id)).length > 0;
+
+function identityWarnings(state: SeriesState): string[] {
+  const [now, { checksum, spacing_mm }] = [checksumOf(state), state.view.value];
+  if (!hasOnlyNamesakes(state) && (now === undefined || (checksum ?? now) === now)) return [];
+  const spacing = spacing_mm ? ` (with --spacing ${spacing_mm.join(",")})` : "";
+  return [
+    `the session was saved for other voxels or another geometry under this name${spacing}, so its measurements and cuts may not fit`,
+  ];
+}
+
+function overlayWarnings(state: SeriesState, role: string, id: string, error: string | undefined): string[] {
   const other = seriesById(id);
-  if (!other) return [`${role}: its files are not open; drop them here`];
-  const patients = new Set([other.patient.id, series.value?.patient.id].filter(Boolean));
-  return [...(patients.size > 1 ? ["it has another patient's ID"] : []), ...other.warnings].map(
-    (warning) => `${role}: ${warning}`,
-  );
+  if (!other && searches.value > 0) return [];
+  if (!other) {
+    const namesake = namesakesOf(id).some((one) => one.id !== state.id);
+    return [
+      `${role}: ${namesake ? "the open file of its name is not the one that the session was saved with" : "its files are not open; drop them here"}`,
+    ];
+  }
+  const patients = new Set([other.patient.id, state.series.value?.patient.id].filter(Boolean));
+  return [
+    ...(patients.size > 1 ? ["it has another patient's ID"] : []),
+    ...other.warnings,
+    ...(error === undefined ? [] : [redacted(error, "it could not be read.")]),
+  ].map((warning) => `${role}: ${warning}`);
+}
+
+function warningsOf(state: SeriesState): string[] {
+  const { labels, region } = state.settings.value;
+  const list = labelListOf(state).value;
+  const frames = usedSlots.value.flatMap((slot) => streamOf(slot).shown.value ?? []);
+  const reports = frames.filter(({ pane }) => pane.state === state).map(({ report }) => report);
+  return [
+    ...identityWarnings(state),
+    ...(state.series.value?.warnings ?? []),
+    ...(labels ? overlayWarnings(state, "Label map", labels.series, list?.error) : []),
+    ...fusedLayersOf(state).value.flatMap(({ settings, error }) =>
+      overlayWarnings(state, "Fused volume", settings.series, error),
+    ),
+    ...(region && state.series.value && !seriesById(region.series)
+      ? overlayWarnings(state, "The region's source", region.series, undefined)
+      : []),
+    ...(list?.result?.looks_like_scan
+      ? ["the label map has the values of a scan, and not of labels; choose it as a fused volume instead"]
+      : list?.result?.has_fractions
+        ? ["only whole numbers are labels, and this label map has others"]
+        : []),
+    ...reports.flatMap(({ warnings }) => warnings),
+  ]
+    .map(capitalized)
+    .concat(
+      reports.flatMap(({ file_warnings }) =>
+        file_warnings.map((one) => redacted(one, "A file was not read as it is.")),
+      ),
+    );
 }
 
 const joined = computed(() => {
-  const { labels, fused } = settings.value;
-  const reports = PANES.flatMap((pane) => streams[pane].shown.value?.report ?? []);
-  const isOther = checksum.value !== undefined && (view.value.checksum ?? checksum.value) !== checksum.value;
-  const mismatch = "the session was saved for other voxels or another geometry under this name";
+  // A straightened view shares the warnings of its scan.
+  const scans = new Set(shownStates.value.map(({ id }) => scanIdOf(id)));
+  const patients = new Set([...scans].map((id) => seriesById(id)?.patient.id).filter(Boolean));
   const all = [
-    ...(isOther ? [`${mismatch}, so its measurements and cuts may not fit`] : []),
-    ...(series.value?.warnings ?? []),
-    ...overlayWarnings("Label map", labels?.series),
-    ...overlayWarnings("Fused volume", fused?.series),
-    ...(labelList.value?.result?.has_fractions ? ["only whole numbers are labels, and this label map has others"] : []),
-    ...(fusedQuery.error.value
-      ? [redacted(`Fused volume: ${fusedQuery.error.value}`, "The fused volume could not be read.")]
-      : []),
-    ...reports.flatMap(({ warnings }) => warnings),
-  ].map(capitalized);
-  const fromFiles = reports.flatMap(({ file_warnings }) =>
-    file_warnings.map((warning) => redacted(warning, "A file was not read as it is.")),
-  );
-  return [...new Set([...all, ...fromFiles])].join("\n");
+    ...(keepingError.value === null
+      ? []
+      : [`Your work is not being kept, so save a session. ${redacted(capitalized(keepingError.value), "")}`]),
+    ...(patients.size > 1 ? ["The panes show series with different patient IDs"] : []),
+    ...shownStates.value.flatMap((state) =>
+      warningsOf(state).map((one) => (scans.size > 1 ? `${distinctTitle(scanIdOf(state.id))}: ${one}` : one)),
+    ),
+  ];
+  return [...new Set(all)].join("\n");
 });
 
 export const warnings = computed(() => joined.value.split("\n").filter(Boolean));

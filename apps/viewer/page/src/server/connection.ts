@@ -3,6 +3,9 @@ import { signal } from "@preact/signals";
 import type { Requests } from "./protocol";
 
 export const token = new URLSearchParams(location.search).get("token") ?? "";
+/** Relative to the page, which a proxy may serve under any path. */
+export const addressOf = (route: string): string =>
+  new URL(`${route}?token=${encodeURIComponent(token)}`, location.href).href;
 /** "replaced" means that the server has restarted with another token. */
 export const connectionState = signal<"opening" | "open" | "lost" | "replaced">("opening");
 
@@ -54,7 +57,7 @@ function forgetAborted(): void {
 }
 
 export function connect(failures = 0): void {
-  const next = new WebSocket(`${location.origin.replace("http", "ws")}/socket?token=${encodeURIComponent(token)}`);
+  const next = new WebSocket(addressOf("socket").replace("http", "ws"));
   next.binaryType = "arraybuffer";
   next.onmessage = (event: MessageEvent<ArrayBuffer>) => receive(event.data);
   next.onopen = () => {
@@ -68,7 +71,7 @@ export function connect(failures = 0): void {
     if (connectionState.value !== "replaced") connectionState.value = "lost";
     forgetAborted();
     // A WebSocket does not say why it was refused.
-    fetch(`/viewer.css${location.search}`).then(
+    fetch(addressOf("viewer.css")).then(
       ({ status }) => status === 403 && (connectionState.value = "replaced"),
       () => undefined,
     );

@@ -16,20 +16,24 @@ export interface LiveQuery<Type extends keyof Requests> {
   progress: ReadonlySignal<number | null>;
 }
 
-/** Sends a request whenever `getFields` or `version` changes. One is in flight at a time, and the newest wins. */
+/**
+ * Sends a request whenever `getFields` or `version` changes. One is in flight at a time, and the newest wins. While it
+ * `isPaused`, it sends none and keeps its last reply.
+ */
 export function liveQuery<Type extends keyof Requests>(
   type: Type,
   getFields: () => Requests[Type][0] | null,
   version?: ReadonlySignal<number>,
+  isPaused?: ReadonlySignal<boolean>,
 ): LiveQuery<Type> {
   const reply = signal<QueryReply<Type> | null>(null);
   const progress = signal<number | null>(null);
   const params = computed(getFields);
-  const key = computed(() => JSON.stringify([params.value, version?.value]));
+  const key = computed(() => (isPaused?.value ? "paused" : JSON.stringify([params.value, version?.value])));
   let running: AbortController | undefined;
 
   async function pump(): Promise<void> {
-    for (let asked = ""; asked !== key.value;) {
+    for (let asked = ""; asked !== key.value && !isPaused?.value;) {
       asked = key.value;
       const fields = params.value;
       if (fields === null) {
@@ -53,10 +57,13 @@ export function liveQuery<Type extends keyof Requests>(
     progress.value = null;
   }
 
-  effect(() => {
-    void key.value;
-    if (running) running.abort();
-    else void untracked(pump);
-  });
+  // Started later, because a query may be made while a signal that it reads is being computed.
+  queueMicrotask(() =>
+    effect(() => {
+      void key.value;
+      if (running) running.abort();
+      else void untracked(pump);
+    }),
+  );
   return { reply, progress };
 }

@@ -1,5 +1,5 @@
 // Uploads dropped files to the server with HTTP PUT.
-import { token } from "./connection";
+import { addressOf } from "./connection";
 
 export interface NamedFile {
   /** Relative to the drop, including any dropped folders. */
@@ -22,7 +22,7 @@ function put(
     const abort = (): void => xhr.abort();
     let sent = 0;
     signal.addEventListener("abort", abort);
-    xhr.open("PUT", `/upload?token=${encodeURIComponent(token)}&drop=${drop}&name=${encodeURIComponent(path)}`);
+    xhr.open("PUT", `${addressOf("upload")}&drop=${drop}&name=${encodeURIComponent(path)}`);
     xhr.upload.onprogress = ({ loaded }) => {
       onSent(loaded - sent);
       sent = loaded;

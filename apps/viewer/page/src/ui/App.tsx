@@ -1,10 +1,15 @@
 // The root component: the page's layout, and its drag-and-drop target.
-import { computed, useSignal } from "@preact/signals";
+import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import { dialog } from "../input/keys";
 import { openDrop } from "../model/open_files";
-import { PANES } from "../model/schema";
-import { maximized, panel, showsSeries } from "../model/state";
-import { Dialogs } from "./Dialogs";
+import { current } from "../model/series_state";
+import { gridOf, usedSlots, visibleSlots } from "../model/slots";
+import { layout, panel, showsSeries } from "../model/workspace";
+import { CompareBar } from "./CompareBar";
+import { Attributes } from "./dialogs/Attributes";
+import { Figure, Movie } from "./dialogs/Exports";
+import { Help } from "./dialogs/Help";
 import { Loading, Notices, Warnings } from "./Notices";
 import { SidePanel } from "./panels/SidePanel";
 import { Pane } from "./panes/Pane";
@@ -12,7 +17,19 @@ import { SeriesList } from "./SeriesList";
 import { StatusBar, Timeline } from "./StatusBar";
 import { Toolbar } from "./Toolbar";
 
-const gridClass = computed(() => (maximized.value ? "panes single" : "panes"));
+const DIALOGS = { help: <Help />, figure: <Figure />, movie: <Movie />, attributes: <Attributes /> };
+
+function Panes(): JSX.Element {
+  const [columns, rows] = gridOf(visibleSlots.value.length);
+  return (
+    <div class="panes" data-columns={columns} data-rows={rows}>
+      {usedSlots.value.map((slot) => (
+        <Pane key={slot.index} slot={slot} />
+      ))}
+      {!layout.value && <Loading state={current.value} />}
+    </div>
+  );
+}
 
 export function App(): JSX.Element {
   const isDragging = useSignal(false);
@@ -41,19 +58,15 @@ export function App(): JSX.Element {
         {showsSeries.value && <SeriesList />}
         <main>
           <Warnings />
-          <div class={gridClass}>
-            {PANES.map((pane) => (
-              <Pane key={pane} pane={pane} />
-            ))}
-            <Loading />
-          </div>
+          <CompareBar />
+          <Panes />
           <Timeline />
           <Notices />
         </main>
         {panel.value && <SidePanel />}
       </div>
       <StatusBar />
-      <Dialogs />
+      {dialog.value && DIALOGS[dialog.value]}
       {isDragging.value && (
         <div class="drop-zone">
           <p>Drop a folder, files, a zip or a session</p>

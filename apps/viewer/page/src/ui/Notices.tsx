@@ -1,11 +1,14 @@
 // Shows warnings about the data, progress bars and errors.
 import type { JSX } from "preact";
 import { capitalized } from "../model/format";
-import { failure, jobs } from "../model/notices";
+import { searches, takeNamesake } from "../model/identity";
+import { discard, offer, postpone, restore } from "../model/kept_work";
+import { failure, jobs, note } from "../model/notices";
+import { fusedLayersOf } from "../model/overlays";
 import { redacted } from "../model/privacy";
+import { shownStates, type SeriesState } from "../model/series_state";
 import { saveSession } from "../model/session";
-import { isReady, volumeQuery, fusedQuery, series } from "../model/state";
-import { warnings } from "../model/warnings";
+import { hasOnlyNamesakes, warnings } from "../model/warnings";
 import { connectionState } from "../server/connection";
 import { IconButton } from "./controls";
 import { Icon } from "./Icon";
@@ -27,57 +30,93 @@ export function Warnings(): JSX.Element | null {
 const ProgressBar = ({ fraction }: { fraction: number | null }): JSX.Element =>
   fraction ? <progress key="known" value={fraction} /> : <progress />;
 
-function LoadingMessage(): JSX.Element {
-  const error = volumeQuery.error.value;
-  if (!series.value)
+function LoadingMessage({ state }: { state: SeriesState }): JSX.Element {
+  const { series, query } = state;
+  const error = query.error.value;
+  if (hasOnlyNamesakes(state)) {
+    return (
+      <>
+        <p>
+          This session is of another scan than the open one of its name. Drop its files here, or pick another series.
+        </p>
+        <button type="button" onClick={() => takeNamesake(state.id)}>
+          Use it on the open scan anyway
+        </button>
+      </>
+    );
+  }
+  if (!series.value && searches.value === 0)
     return <p>This session is of a series that is not open. Drop its files here, or pick another series.</p>;
   if (error)
     return <p role="alert">{redacted(`This series cannot be shown: ${error}`, "This series cannot be shown.")}</p>;
-  if (volumeQuery.isEmpty.value) return <p>Waiting for the first slice</p>;
+  if (query.isEmpty.value) return <p>Waiting for the first slice</p>;
   return (
     <>
       <p>Loading</p>
-      <ProgressBar fraction={volumeQuery.progress.value} />
+      <ProgressBar fraction={query.progress.value} />
     </>
   );
 }
 
-export function Loading(): JSX.Element | null {
-  if (isReady.value) return null;
+export function Loading({ state }: { state: SeriesState }): JSX.Element | null {
+  if (state.isReady.value) return null;
   return (
     <div class="loading">
-      <LoadingMessage />
+      <LoadingMessage state={state} />
+    </div>
+  );
+}
+
+function KeptWorkOffer(): JSX.Element | null {
+  const one = offer.value;
+  if (!one) return null;
+  const when = new Date(one.kept.saved_ms).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  return (
+    <div class="notice" role="region" aria-label="Earlier work">
+      <p>
+        <strong>Earlier work on this scan</strong> was kept on {when}: {one.description}.
+      </p>
+      <button type="button" class="primary" onClick={() => void restore(one)}>
+        Restore
+      </button>
+      <button type="button" onClick={() => void discard(one)}>
+        Discard
+      </button>
+      <IconButton icon="close" label="Not now" onClick={() => postpone(one)} />
     </div>
   );
 }
 
 export function Notices(): JSX.Element {
   const failed = failure.value;
+  const loading = shownStates.value
+    .flatMap((state) => fusedLayersOf(state).value)
+    .find(({ progress }) => progress !== null);
   return (
     <div class="notices">
       {connectionState.value === "lost" && (
         <div class="notice bad" role="alert">
           <p>
-            <strong>The connection is lost.</strong> The pictures are out of date until it is back. If Lamina has ended,
-            save the session before you leave this page.
+            <strong>The connection is lost.</strong> The pictures are out of date until it is back. Your work up to then
+            is kept. To keep what you do now, save the session.
           </p>
         </div>
       )}
       {connectionState.value === "replaced" && (
         <div class="notice bad" role="alert">
           <p>
-            <strong>Lamina was started anew, with a new address.</strong> Save the session before you leave this page,
-            and open it there.
+            <strong>Lamina was started anew, with a new address.</strong> It offers the work that was kept. To keep what
+            you have done since it ended, save the session and open it there.
           </p>
           <button type="button" onClick={saveSession}>
             Save session
           </button>
         </div>
       )}
-      {!fusedQuery.details.value && fusedQuery.progress.value !== null && (
+      {loading && (
         <div class="notice" role="status">
           <p>Loading the fused volume</p>
-          <ProgressBar fraction={fusedQuery.progress.value} />
+          <ProgressBar fraction={loading.progress} />
         </div>
       )}
       {[...jobs.value].map(([key, { title, fraction, cancel }]) => (
@@ -89,6 +128,13 @@ export function Notices(): JSX.Element {
           </button>
         </div>
       ))}
+      <KeptWorkOffer />
+      {note.value && (
+        <div class="notice" role="note" aria-live="polite">
+          <p>{note.value}</p>
+          <IconButton icon="close" label="Dismiss the note" onClick={() => (note.value = null)} />
+        </div>
+      )}
       {failed && (
         <div class="notice bad" role="alert">
           <p>

@@ -1,41 +1,53 @@
 // The status bar (position, voxel values and timings), and the timeline of a time series.
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
-import { drawnChannels, nameOfChannel, timeline } from "../model/channels";
-import { formatNumber, withUnit } from "../model/format";
-import { framesPerSecond, isPlaying } from "../model/playback";
-import { probeResult } from "../model/probe";
-import { labelList } from "../model/scenes";
-import { details, navigate, fusedQuery } from "../model/state";
+import { channelsOf } from "../model/channels";
+import { formatLength, formatNumber, lengthUnitOf, withUnit } from "../model/format";
 import { lastShown, lastUploadMs } from "../model/frame_stream";
+import { labelListOf, loadedLayersOf } from "../model/overlays";
+import { framesPerSecond, isPlaying, togglePlaying } from "../model/playback";
+import { probeResult, probedState } from "../model/probe";
+import { navigate } from "../model/state";
 import { throttled } from "./throttle";
 import { IconButton, NumberField } from "./controls";
 
 const position = computed(() => {
-  const { geometry, is_microscopy, has_spacing } = details.value;
-  const [perMm, unit] = !is_microscopy ? [1, " mm"] : has_spacing ? [1000, " µm"] : [1, ""];
+  const [details, point] = [probedState.value.details.value, probeResult.value?.position_mm];
+  if (!point) return "";
+  if (probedState.value.curve.value)
+    return `${formatLength(-point[2], details)} along the curve, ${formatLength(Math.hypot(point[0], point[1]), details)} off it`;
+  const [unit, mm] = lengthUnitOf(details);
   // A tenth of a voxel.
-  const decimals = Math.min(9, Math.max(1, -Math.floor(Math.log10((perMm * Math.min(...geometry.spacing_mm)) / 3))));
-  const parts = probeResult.value?.position_mm.map((x, axis) =>
-    is_microscopy
-      ? `${"xyz"[axis]} ${(perMm * x).toFixed(decimals)}`
-      : `${(x < 0 ? "RAI" : "LPS")[axis]} ${Math.abs(x).toFixed(decimals)}`,
+  const decimals = Math.min(9, Math.max(1, -Math.floor(Math.log10(Math.min(...details.geometry.spacing_mm) / mm / 3))));
+  const parts = point.map((x, axis) =>
+    details.has_orientation
+      ? `${(x < 0 ? "RAI" : "LPS")[axis]} ${Math.abs(x / mm).toFixed(decimals)}`
+      : `${"xyz"[axis]} ${(x / mm).toFixed(decimals)}`,
   );
-  return parts ? `${parts.join("  ")}${unit}` : "";
+  return `${parts.join("  ")} ${unit}`;
 });
 
 const values = computed(() => {
-  const { value = null, more_values = [], label, fused_value = null } = probeResult.value ?? {};
+  if (!probeResult.value) return "";
+  const { value, is_padding, more_values, label, fused_value, more_fused_values } = probeResult.value;
+  const [state, channels] = [probedState.value, channelsOf(probedState.value)];
   const name =
     label &&
-    (labelList.value?.result?.labels.find((one) => one.label === label)?.name || `Label ${formatNumber(label)}`);
+    (labelListOf(state).value?.result?.labels.find((one) => one.label === label)?.name ||
+      `Label ${formatNumber(label)}`);
   const main =
-    value !== null && (Array.isArray(value) ? `RGB ${value.join(", ")}` : withUnit(value, details.value.unit, 5));
-  const fused = fused_value !== null && withUnit(fused_value, fusedQuery.details.value?.unit || "fused");
-  const ofChannels = [value, ...more_values].map(
-    (one, i) => typeof one === "number" && `${nameOfChannel(drawnChannels.value[i])} ${formatNumber(one, 5)}`,
+    value === null
+      ? is_padding && "Outside the field of view"
+      : Array.isArray(value)
+        ? `RGB ${value.join(", ")}`
+        : withUnit(value, state.details.value.unit, 5);
+  const fused = [fused_value, ...more_fused_values].map(
+    (one, i) => one !== null && withUnit(one, loadedLayersOf(state).at(i)?.details?.unit || "fused"),
   );
-  return [...(more_values.length > 0 ? ofChannels : [main]), fused, name].filter(Boolean).join(" · ");
+  const ofChannels = [value, ...more_values].map(
+    (one, i) => typeof one === "number" && `${channels.nameOf(channels.drawn.value[i])} ${formatNumber(one, 5)}`,
+  );
+  return [...(more_values.length > 0 ? ofChannels : [main]), ...fused, name].filter(Boolean).join(" · ");
 });
 
 const timings = computed(() => {
@@ -66,7 +78,7 @@ export function StatusBar(): JSX.Element {
 }
 
 export function Timeline(): JSX.Element | null {
-  const { noun, count, index, frameAt } = timeline.value;
+  const { noun, count, index, frameAt } = channelsOf().timeline.value;
   if (count < 2) return null;
   return (
     <div class="timeline">
@@ -74,7 +86,7 @@ export function Timeline(): JSX.Element | null {
         icon={isPlaying.value ? "pause" : "play"}
         label={isPlaying.value ? "Pause" : "Play"}
         hint="Space"
-        onClick={() => (isPlaying.value = !isPlaying.value)}
+        onClick={togglePlaying}
       />
       <input
         type="range"

@@ -1,20 +1,22 @@
-// The toolbar: the Open and Save menus, tools, undo and patient details.
+// The toolbar: the Open, Save and View menus, tools, undo and patient details.
 import { computed, useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { TOOLS, chooseTool, dialog } from "../input/keys";
-import { exportCsv, measurements } from "../model/measurements";
+import { dialog } from "../input/keys";
+import { TOOLS, chooseTool } from "../input/tools";
+import { chooseLayout, setCells } from "../model/layout";
+import { exportCsv, hasMeasurements } from "../model/measurement_csv";
 import { resetViews } from "../model/navigation";
 import { chooseFiles } from "../model/open_files";
 import { patientLine } from "../model/privacy";
 import { saveSession } from "../model/session";
-import { details, hidesPatient, history, isReady, panel, series, showsSeries, tool } from "../model/state";
-import { redo, undo, updateWorkspace } from "../model/state";
+import { current } from "../model/series_state";
+import { details, isReady, redo, series, undo } from "../model/state";
+import { hidesPatient, panel, showsSeries, tool, updateWorkspace } from "../model/workspace";
 import { IconButton } from "./controls";
 import { Icon, type IconName } from "./Icon";
 
-const canUndo = computed(() => history.value.past.length > 0);
-const canRedo = computed(() => history.value.future.length > 0);
-const hasMeasurements = computed(() => measurements.value.length > 0);
+const canUndo = computed(() => current.value.history.value.past.length > 0);
+const canRedo = computed(() => current.value.history.value.future.length > 0);
 
 interface MenuProps {
   icon: IconName;
@@ -62,6 +64,7 @@ function Menu({ icon, label, items }: MenuProps): JSX.Element {
 
 export function Toolbar(): JSX.Element {
   const hides = hidesPatient.value;
+  const hasAttributes = isReady.value && series.value?.format === "DICOM" && !current.value.curve.value;
   return (
     <header>
       <h1>
@@ -89,8 +92,21 @@ export function Toolbar(): JSX.Element {
         items={[
           ["Figure…", () => (dialog.value = "figure"), isReady.value],
           ["Turntable movie…", () => (dialog.value = "movie"), isReady.value],
-          ["Measurements as CSV", exportCsv, isReady.value && hasMeasurements.value],
-          ["Session", saveSession, isReady.value],
+          ["Measurements as CSV", exportCsv, hasMeasurements.value],
+          ["Session", saveSession, true],
+        ]}
+      />
+      <Menu
+        icon="restore"
+        label="View"
+        items={[
+          ["Three planes and 3D", () => setCells(null), true],
+          ["One pane", () => chooseLayout(1), true],
+          ["Compare in 2 panes", () => chooseLayout(2), true],
+          ["Compare in 4 panes", () => chooseLayout(4), true],
+          ["Compare in 6 panes", () => chooseLayout(6), true],
+          ["Reset the planes and the camera", resetViews, isReady.value],
+          ["DICOM attributes…", () => (dialog.value = "attributes"), hasAttributes],
         ]}
       />
       <div class="group" role="group" aria-label="Tools">
@@ -108,7 +124,6 @@ export function Toolbar(): JSX.Element {
       <div class="group">
         <IconButton icon="undo" label="Undo" hint="Ctrl+Z" disabled={!canUndo.value} onClick={undo} />
         <IconButton icon="redo" label="Redo" hint="Ctrl+Y" disabled={!canRedo.value} onClick={redo} />
-        <IconButton icon="reset" label="Reset views" hint="R" onClick={resetViews} />
       </div>
       <p class="patient">{hides ? "Patient details hidden" : series.value && patientLine(series.value)}</p>
       {(hides || !details.value.is_microscopy) && (

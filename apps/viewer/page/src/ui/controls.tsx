@@ -1,8 +1,9 @@
 // Reusable form controls.
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { formatNumber, fromHex, titleOf, toHex } from "../model/format";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatNumber, fromHex, lengthUnitOf, titleOf, toHex } from "../model/format";
 import type { Color, Window } from "../model/schema";
+import { details } from "../model/state";
 import { Icon, type IconName } from "./Icon";
 
 interface Labelled<Value> {
@@ -82,25 +83,98 @@ export function PercentSlider(props: Labelled<number>): JSX.Element {
   return <Slider {...props} range={[0, 1]} step={0.01} text={`${Math.round(100 * props.value)}%`} />;
 }
 
-/** A number input that commits when typing ends. Invalid input reverts to the last valid value. */
-export function NumberField(props: Labelled<number> & { accepts?: (value: number) => boolean }): JSX.Element {
-  const { label, value, accepts, onChange } = props;
-  // Only a new value may replace what is being typed.
+interface TextFieldProps extends Labelled<string> {
+  type?: "text" | "number";
+  placeholder?: string;
+  unit?: string;
+}
+
+/** Commits when typing ends, and then shows the value that is in force. Esc drops what was typed. */
+export function TextField({ label, value, type = "text", placeholder, unit, onChange }: TextFieldProps): JSX.Element {
   const field = useRef<HTMLInputElement>(null);
+  // An entry that is refused or clamped may leave the value as it was, so entries are counted too.
+  const [entries, setEntries] = useState(0);
   useLayoutEffect(() => {
-    if (field.current) field.current.value = formatNumber(value);
-  }, [value]);
+    if (field.current) field.current.value = value;
+  }, [value, entries]);
   function take({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
-    const typed = input.valueAsNumber;
-    if (Math.abs(typed) < 1e29 && (accepts?.(typed) ?? true)) onChange(typed);
-    else input.value = formatNumber(value);
+    if (input.value !== value) onChange(input.value);
+    setEntries(entries + 1);
   }
   return (
     <label class="field">
       <span>{label}</span>
-      <input ref={field} type="number" step="any" onChange={take} />
+      <input
+        ref={field}
+        type={type}
+        step="any"
+        aria-label={label}
+        placeholder={placeholder}
+        onChange={take}
+        onKeyDown={({ key, currentTarget }) => key === "Escape" && (currentTarget.value = value)}
+      />
+      {unit && <span>{unit}</span>}
     </label>
   );
+}
+
+interface NumberFieldProps extends Omit<TextFieldProps, "value" | "onChange" | "type"> {
+  /** Null shows the placeholder. */
+  value: number | null;
+  accepts?: (value: number) => boolean;
+  onChange: (value: number) => void;
+}
+
+/** A number that a person may have typed is shown whole, and one that a drag has left is rounded. */
+function fieldText(value: number): string {
+  const short = Number(value.toPrecision(7));
+  return Math.abs(short - value) <= 1e-12 * Math.abs(value) ? String(short) : formatNumber(value);
+}
+
+export function NumberField({ value, accepts, onChange, ...rest }: NumberFieldProps): JSX.Element {
+  function take(text: string): void {
+    const typed = parseFloat(text);
+    if (Math.abs(typed) < 1e29 && (accepts?.(typed) ?? true)) onChange(typed);
+  }
+  return <TextField {...rest} type="number" value={value === null ? "" : fieldText(value)} onChange={take} />;
+}
+
+/** A positive length in millimetres, which is typed in the current series' unit. */
+export function LengthField({ label, value, onChange }: Labelled<number>): JSX.Element {
+  const [unit, mm] = lengthUnitOf(details.value);
+  return (
+    <NumberField
+      label={label}
+      unit={unit}
+      value={value / mm}
+      accepts={(to) => to > 0}
+      onChange={(to) => onChange(to * mm)}
+    />
+  );
+}
+
+export function SearchField({
+  label,
+  value,
+  autofocus,
+  onChange,
+}: Labelled<string> & { autofocus?: boolean }): JSX.Element {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={value}
+      autofocus={autofocus}
+      onInput={(event) => onChange(event.currentTarget.value)}
+    />
+  );
+}
+
+/** Tells whether a text has all the words of a search, in any order and letter case. */
+export function matcherFor(search: string): (text: string) => boolean {
+  const words = search.toLowerCase().split(/[\s_]+/);
+  return (text) => words.every((word) => text.toLowerCase().includes(word));
 }
 
 export function WindowFields({ value, onChange }: Omit<Labelled<Window>, "label">): JSX.Element {

@@ -2,8 +2,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { pointerPosition } from "../../input/gestures";
-import { activeChannel, channelSettings, chooseChannel, detailsOfChannel, drawnChannels } from "../../model/channels";
-import { editChannel, nameOfChannel, windowOfChannel } from "../../model/channels";
+import { channelsOf } from "../../model/channels";
 import { defaultChannels } from "../../model/defaults";
 import { toHex } from "../../model/format";
 import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Window } from "../../model/schema";
@@ -42,7 +41,7 @@ function RangePlot({ index, channel, window, histogram }: RangeProps): JSX.Eleme
     const next = drag.current.movesLow
       ? between(Math.min(value, high - least), high)
       : between(low, Math.max(value, low + least));
-    editChannel(index, { window: next }, "range");
+    channelsOf().edit(index, { window: next }, "range");
   }
   function begin(event: JSX.TargetedPointerEvent<SVGSVGElement>): void {
     event.currentTarget.setPointerCapture(event.pointerId);
@@ -63,7 +62,7 @@ function RangePlot({ index, channel, window, histogram }: RangeProps): JSX.Eleme
     <svg
       viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
       role="img"
-      aria-label={`Histogram of ${nameOfChannel(index)}`}
+      aria-label={`Histogram of ${channelsOf().nameOf(index)}`}
       onPointerDown={begin}
       onPointerMove={move}
       onLostPointerCapture={() => (drag.current = null)}
@@ -85,18 +84,18 @@ function RangeFields({ index, channel, window }: Omit<RangeProps, "histogram">):
           label="Min"
           value={low}
           accepts={(value) => value < high}
-          onChange={(value) => editChannel(index, { window: between(value, high) })}
+          onChange={(value) => channelsOf().edit(index, { window: between(value, high) })}
         />
         <NumberField
           label="Max"
           value={high}
           accepts={(value) => value > low}
-          onChange={(value) => editChannel(index, { window: between(low, value) })}
+          onChange={(value) => channelsOf().edit(index, { window: between(low, value) })}
         />
         <button
           type="button"
           title="Fit the range to the values"
-          onClick={() => editChannel(index, { window: detailsOfChannel(index)?.fitted_window ?? null })}
+          onClick={() => channelsOf().edit(index, { window: channelsOf().detailsOf(index)?.fitted_window ?? null })}
         >
           Auto
         </button>
@@ -106,27 +105,33 @@ function RangeFields({ index, channel, window }: Omit<RangeProps, "histogram">):
         value={channel.gamma}
         range={[0.2, 3]}
         step={0.05}
-        onChange={(gamma) => editChannel(index, { gamma }, "gamma")}
+        onChange={(gamma) => channelsOf().edit(index, { gamma }, "gamma")}
       />
     </>
   );
 }
 
 function ChannelRow({ index, channel }: Pick<RangeProps, "index" | "channel">): JSX.Element {
-  const name = nameOfChannel(index);
-  const window = windowOfChannel(index);
-  const histogram = detailsOfChannel(index)?.histogram;
-  const isActive = channel.visible && activeChannel.value === index;
-  const hasNoRoom = !channel.visible && drawnChannels.value.length >= MAX_DRAWN_CHANNELS;
+  const name = channelsOf().nameOf(index);
+  const window = channelsOf().windowOf(index);
+  const histogram = channelsOf().detailsOf(index)?.histogram;
+  const isActive = channel.visible && channelsOf().active.value === index;
+  const hasNoRoom = !channel.visible && channelsOf().drawn.value.length >= MAX_DRAWN_CHANNELS;
   return (
     <div class="channel" role="group" aria-label={name}>
       <div class="label">
         <ColorField
           label={`Colour of ${name}`}
           value={channel.color}
-          onChange={(color) => editChannel(index, { color }, "color")}
+          onChange={(color) => channelsOf().edit(index, { color }, "color")}
         />
-        <button type="button" class="plain" aria-expanded={isActive} title={name} onClick={() => chooseChannel(index)}>
+        <button
+          type="button"
+          class="plain"
+          aria-expanded={isActive}
+          title={name}
+          onClick={() => (channelsOf().chosen.value = index)}
+        >
           {name}
         </button>
         <input
@@ -135,7 +140,7 @@ function ChannelRow({ index, channel }: Pick<RangeProps, "index" | "channel">): 
           title={hasNoRoom ? `${MAX_DRAWN_CHANNELS} channels can show at once` : undefined}
           checked={channel.visible}
           disabled={hasNoRoom}
-          onChange={(event) => editChannel(index, { visible: event.currentTarget.checked })}
+          onChange={(event) => channelsOf().edit(index, { visible: event.currentTarget.checked })}
         />
       </div>
       {channel.visible && window && histogram && <RangePlot {...{ index, channel, window, histogram }} />}
@@ -147,7 +152,7 @@ function ChannelRow({ index, channel }: Pick<RangeProps, "index" | "channel">): 
 export function ChannelControls(): JSX.Element | null {
   const own = series.value;
   if (!own || own.channels.length === 0) return null;
-  const channels = channelSettings.value;
+  const channels = channelsOf().settings.value;
   return (
     <Section title="Channels">
       {channels?.map((channel, index) => (

@@ -6,8 +6,9 @@ import { moveCropFace } from "../../input/handles";
 import { mayBeCt } from "../../model/defaults";
 import { pluralized, formatLength } from "../../model/format";
 import { PANES, type PaneName, type Settings } from "../../model/schema";
-import { updateWorkspace, edit, details, navigation, settings, showsCrop, tool } from "../../model/state";
+import { edit, details, navigation, settings } from "../../model/state";
 import { AXES, along, dot, extentAlong, scale, type Vec } from "../../model/vec";
+import { showsCrop, tool, updateWorkspace } from "../../model/workspace";
 import { ToggleGroup, Section, Slider, Switch } from "../controls";
 
 const FACES = [
@@ -17,12 +18,16 @@ const FACES = [
 ];
 
 function Crop(): JSX.Element {
-  const { crop } = settings.value;
+  const { crop, last_crop } = settings.value;
   const ranges = AXES.map((axis) => extentAlong(details.value.geometry.corners_mm, axis));
   const whole = { low_mm: ranges.map(([low]) => low) as Vec, high_mm: ranges.map(([, high]) => high) as Vec };
   return (
     <Section title="Crop">
-      <Switch label="Crop to a box" value={crop !== null} onChange={(on) => edit({ crop: on ? whole : null })} />
+      <Switch
+        label="Crop to a box"
+        value={crop !== null}
+        onChange={(on) => edit({ crop: on ? (last_crop ?? whole) : null, last_crop: crop })}
+      />
       {crop && (
         <Switch
           label="Show its handles"
@@ -38,11 +43,16 @@ function Crop(): JSX.Element {
               label={names[i]}
               value={crop[side][axis]}
               range={ranges[axis]}
-              text={formatLength(Math.max(0, (i === 0 ? 1 : -1) * (crop[side][axis] - ranges[axis][i])))}
+              text={formatLength(Math.max(0, (i === 0 ? 1 : -1) * (crop[side][axis] - ranges[axis][i])), details.value)}
               onChange={(to) => moveCropFace(axis, side, to)}
             />
           )),
         )}
+      {crop && JSON.stringify(crop) !== JSON.stringify(whole) && (
+        <button type="button" onClick={() => edit({ crop: whole })}>
+          Reset the box
+        </button>
+      )}
     </Section>
   );
 }
@@ -76,7 +86,7 @@ function ClipControls({ clip }: { clip: NonNullable<Settings["clip"]> }): JSX.El
         label="Depth"
         value={offset}
         range={[low, high]}
-        text={formatLength(offset - low)}
+        text={formatLength(offset - low, details.value)}
         onChange={(to) => edit({ clip: { normal, point_mm: along(point_mm, normal, to - offset) } }, "clip")}
       />
       <button type="button" onClick={() => edit({ clip: { point_mm, normal: scale(normal, -1) } })}>
@@ -87,7 +97,7 @@ function ClipControls({ clip }: { clip: NonNullable<Settings["clip"]> }): JSX.El
 }
 
 export function CutPanel(): JSX.Element {
-  const { clip, remove_table, lassos } = settings.value;
+  const { clip, remove_table, lassos, labels, region, fused, lassos_cut_labels, lassos_cut_fused } = settings.value;
   const isDrawing = tool.value === "lasso";
   return (
     <>
@@ -114,6 +124,20 @@ export function CutPanel(): JSX.Element {
           options={["cut inside", "keep inside"]}
           onChange={(mode) => (keepsInside.value = mode === "keep inside")}
         />
+        {(labels ?? region) && (
+          <Switch
+            label="Cut the labels too"
+            value={lassos_cut_labels}
+            onChange={(on) => edit({ lassos_cut_labels: on })}
+          />
+        )}
+        {fused && (
+          <Switch
+            label="Cut the fused volumes too"
+            value={lassos_cut_fused}
+            onChange={(on) => edit({ lassos_cut_fused: on })}
+          />
+        )}
         {lassos.length > 0 && (
           <button type="button" onClick={() => edit({ lassos: [] })}>
             Clear {pluralized(lassos.length, "cut")}

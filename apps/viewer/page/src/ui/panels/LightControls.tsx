@@ -1,7 +1,7 @@
 // Moves the key light of shadows and cinematic.
 import type { JSX } from "preact";
 import { refixed, studioKeyLight } from "../../model/lights";
-import { cameraOf } from "../../model/scenes";
+import { cameraOf } from "../../model/slots";
 import { details, edit, settings } from "../../model/state";
 import { Slider, Switch } from "../controls";
 

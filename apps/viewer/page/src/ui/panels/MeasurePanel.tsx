@@ -1,10 +1,11 @@
-// The Measure panel: the measuring tools, and the list of measurements.
+// The Measure panel: the measuring tools with the list of measurements, the region and the curve.
 import { batch } from "@preact/signals";
 import type { JSX } from "preact";
-import { frameCaption } from "../../model/channels";
+import { isMeasuring, toggleTool } from "../../input/tools";
+import { channelsOf } from "../../model/channels";
+import { exportCsv } from "../../model/measurement_csv";
 import {
   changeMeasurement,
-  exportCsv,
   measurementLabels,
   measurements,
   removeMeasurement,
@@ -12,12 +13,16 @@ import {
 } from "../../model/measurements";
 import { jumpTo, orientPlane } from "../../model/navigation";
 import type { Measurement } from "../../model/schema";
-import { updateWorkspace, maximized, navigate, tool, type Tool } from "../../model/state";
+import { navigate } from "../../model/state";
+import { maximized, tool, updateWorkspace, type Tool } from "../../model/workspace";
 import { ToggleGroup, IconButton, Section } from "../controls";
+import { CurveControls } from "./CurveControls";
+import { RegionControls } from "./RegionControls";
 
-function show({ frame, plane, forward, up, points_mm }: Measurement, index: number): void {
+function show(one: Measurement): void {
+  const { frame, plane, forward, up, points_mm } = one;
   batch(() => {
-    selected.value = index;
+    selected.value = one;
     navigate({ frame });
     orientPlane(plane, forward, up);
     jumpTo(points_mm[0]);
@@ -25,7 +30,7 @@ function show({ frame, plane, forward, up, points_mm }: Measurement, index: numb
   });
 }
 
-export function MeasurePanel(): JSX.Element {
+function Measurements(): JSX.Element {
   const all = measurements.value;
   return (
     <Section title="Measurements">
@@ -33,11 +38,14 @@ export function MeasurePanel(): JSX.Element {
         label="Measuring tool"
         value={tool.value}
         options={["length", "angle", "ellipse"]}
-        onChange={(name) => (tool.value = name === tool.value ? "window" : name)}
+        onChange={toggleTool}
       />
       {all.length === 0 && <p class="hint">Pick a tool, then drag on a slice or click each point.</p>}
+      {all.length > 0 && isMeasuring(tool.value) && (
+        <p class="hint">To move a measurement, hold Ctrl, or leave the tool with Esc.</p>
+      )}
       {all.map((one, index) => (
-        <div class={index === selected.value ? "measured selected" : "measured"} key={index}>
+        <div class={one === selected.value ? "measured selected" : "measured"} key={index}>
           <input
             type="text"
             aria-label="Name"
@@ -45,9 +53,9 @@ export function MeasurePanel(): JSX.Element {
             value={one.name}
             onInput={(event) => changeMeasurement(index, { name: event.currentTarget.value }, "name")}
           />
-          <IconButton icon="crosshair" label={`Go to ${one.name}`} onClick={() => show(one, index)} />
-          <IconButton icon="close" label={`Remove ${one.name}`} onClick={() => removeMeasurement(index)} />
-          <p>{[...measurementLabels(one), frameCaption(one.frame)].filter(Boolean).join("\n")}</p>
+          <IconButton icon="crosshair" label={`Go to ${one.name}`} onClick={() => show(one)} />
+          <IconButton icon="close" label={`Remove ${one.name}`} onClick={() => removeMeasurement(one)} />
+          <p>{[...measurementLabels(one), channelsOf().frameCaption(one.frame)].filter(Boolean).join("\n")}</p>
         </div>
       ))}
       {all.length > 0 && (
@@ -56,5 +64,15 @@ export function MeasurePanel(): JSX.Element {
         </button>
       )}
     </Section>
+  );
+}
+
+export function MeasurePanel(): JSX.Element {
+  return (
+    <>
+      <Measurements />
+      <RegionControls />
+      <CurveControls />
+    </>
   );
 }

@@ -1,7 +1,8 @@
 // The side panel, with its tabs: Look, Cut, Layers and Measure.
 import type { JSX } from "preact";
 import { PANELS } from "../../model/schema";
-import { updateWorkspace, isReady, panel, seriesId } from "../../model/state";
+import { isReady } from "../../model/state";
+import { panel, seriesId, updateWorkspace } from "../../model/workspace";
 import { ToggleGroup } from "../controls";
 import { ChannelControls } from "./ChannelControls";
 import { CutPanel } from "./CutPanel";

@@ -1,6 +1,6 @@
 // The slice controls of the Look panel: window and level, colour map, slab and plane alignment.
 import type { JSX } from "preact";
-import { channelSettings } from "../../model/channels";
+import { channelsOf } from "../../model/channels";
 import { WINDOW_PRESETS, mayBeCt } from "../../model/defaults";
 import { formatLength, niceFloor } from "../../model/format";
 import { alignPlanes } from "../../model/navigation";
@@ -58,13 +58,13 @@ export function SliceControls(): JSX.Element {
   const isPlain = slab.thickness_mm === 0;
   return (
     <Section title="Slices">
-      {!channelSettings.value && <WindowControls />}
+      {!channelsOf().settings.value && <WindowControls />}
       <Slider
         label="Slab"
         value={slab.thickness_mm}
         range={[0, thickest_mm]}
         step={thickest_mm / 100}
-        text={isPlain ? "Off" : formatLength(slab.thickness_mm)}
+        text={isPlain ? "Off" : formatLength(slab.thickness_mm, details.value)}
         onChange={(thickness_mm) => edit({ slab: { ...slab, thickness_mm } }, "slab")}
       />
       {!isPlain && (

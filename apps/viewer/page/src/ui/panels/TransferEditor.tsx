@@ -61,7 +61,7 @@ function removePoint({ list, index }: SelectedPoint): void {
 /** The axis range: the histogram's, extended to control points up to one histogram width outside it. */
 const naturalRange = computed((): Point => {
   const { low, high } = details.value.histogram;
-  const values = [...stored.value.opacity, ...stored.value.color].map(([value]) =>
+  const values = [...transfer.value.opacity, ...transfer.value.color].map(([value]) =>
     clamp(value, 2 * low - high, 2 * high - low),
   );
   return [Math.min(low, ...values), Math.max(high, ...values)];
@@ -109,6 +109,8 @@ export function TransferEditor(): JSX.Element {
   // The axis range is frozen while a point is dragged, or it would move under the pointer.
   const heldRange = useSignal<Point | null>(null);
   const svg = useRef<SVGSVGElement>(null);
+  // Whether each of the last two presses added a point. A double click that begins so must not remove it again.
+  const lastPresses = useRef<boolean[]>([]);
   const [low, high] = heldRange.value ?? naturalRange.value;
   const { opacity, color } = transfer.value;
   const current = {
@@ -124,8 +126,9 @@ export function TransferEditor(): JSX.Element {
     if (event.button !== 0) return;
     const [x, y] = placeOf(event);
     heldRange.value = [low, high];
-    if (!(event.target as Element).matches("circle"))
-      chosen.value = addPoint(y > BAR_TOP - 4 ? "color" : "opacity", valueAt(x), opacityAt(y));
+    const adds = !(event.target as Element).matches("circle");
+    lastPresses.current = [...lastPresses.current.slice(-1), adds];
+    if (adds) chosen.value = addPoint(y > BAR_TOP - 4 ? "color" : "opacity", valueAt(x), opacityAt(y));
     (event.target as Element).setPointerCapture(event.pointerId);
   }
   function onPointerMove(event: PointerEvent): void {
@@ -157,7 +160,7 @@ export function TransferEditor(): JSX.Element {
     return (
       <circle
         key={`${list}${index}`}
-        class={list === current.list && index === current.index ? "chosen" : ""}
+        class={list === current.list && index === current.index ? `${list} chosen` : list}
         cx={xOf(value)}
         cy={y}
         r={5}
@@ -168,7 +171,7 @@ export function TransferEditor(): JSX.Element {
         aria-valuenow={value}
         onPointerDown={choose}
         onFocus={choose}
-        onDblClick={() => removePoint({ list, index })}
+        onDblClick={() => lastPresses.current.includes(true) || removePoint({ list, index })}
       />
     );
   };

@@ -2,12 +2,13 @@
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
 import { sideLetters } from "../../model/axes";
-import { channelSettings } from "../../model/channels";
-import { presetSettings, presetsFor } from "../../model/defaults";
+import { channelsOf } from "../../model/channels";
+import { presetsFor } from "../../model/defaults";
 import { exportTransferFunction } from "../../model/exports";
 import { niceFloor, titleOf, withUnit } from "../../model/format";
 import { lookFrom } from "../../model/navigation";
 import { chooseFiles } from "../../model/open_files";
+import { applyPreset } from "../../model/presets";
 import { presetPreview } from "../../model/previews";
 import { MODES } from "../../model/schema";
 import { edit, details, settings } from "../../model/state";
@@ -36,7 +37,7 @@ function Presets(): JSX.Element {
           key={name}
           title={i < 9 ? `${titleOf(name)} (${i + 1} over 3D)` : titleOf(name)}
           aria-pressed={name === chosenPreset.value}
-          onClick={() => edit(presetSettings(name, details.value))}
+          onClick={() => applyPreset(name)}
         >
           <span class="thumbnail">
             {presetPreview(name) && <img src={presetPreview(name)} alt="" draggable={false} />}
@@ -119,7 +120,8 @@ function ChannelOpacity(): JSX.Element {
 function ModeControls(): JSX.Element | null {
   const { mode, isovalue, projection_windows } = settings.value;
   const { histogram, unit } = details.value;
-  if (channelSettings.value) return mode === "mip" || mode === "minip" || mode === "mean" ? null : <ChannelOpacity />;
+  if (channelsOf().settings.value)
+    return mode === "mip" || mode === "minip" || mode === "mean" ? null : <ChannelOpacity />;
   if (mode === "composite" || mode === "cinematic") return <TransferControls />;
   if (mode === "iso") {
     return (
@@ -143,7 +145,7 @@ function ModeControls(): JSX.Element | null {
 export function VolumeControls(): JSX.Element {
   const { mode, lighting, shadows, orthographic, background } = settings.value;
   const isMicroscopy = details.value.is_microscopy;
-  const isLight = channelSettings.value !== null;
+  const isLight = channelsOf().settings.value !== null;
   const isShaded = !isLight && (mode === "composite" || mode === "iso");
   return (
     <Section title="3D">

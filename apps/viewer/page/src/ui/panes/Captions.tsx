@@ -1,29 +1,60 @@
-// A pane's captions, orientation letters, scale bar and slice slider. Captions describe the frame on screen.
+// A pane's captions, colour bars, orientation letters, scale bar and slice slider. Captions describe the frame on screen.
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { paneTitle } from "../../model/axes";
-import { frameCaption } from "../../model/channels";
-import { pluralized, formatLength, formatNumber, niceFloor, titleOf } from "../../model/format";
 import type { PaneCamera } from "../../model/camera";
+import { channelsOf } from "../../model/channels";
+import { mayBeCt } from "../../model/defaults";
+import { pluralized, formatLength, formatNumber, niceFloor, titleOf, withUnit } from "../../model/format";
+import { streamOf, type ShownFrame } from "../../model/frame_stream";
+import { overlayBars, volumeBar, type ColorBar } from "../../model/marks";
 import { goToSlice } from "../../model/navigation";
 import { slicesAlong } from "../../model/planes";
-import type { PaneName, PlaneName, Settings, Window } from "../../model/schema";
-import { details, navigation, settings } from "../../model/state";
-import { streams, type ShownFrame } from "../../model/frame_stream";
-import { AXES, areParallel, dot, scale, orientationLetters } from "../../model/vec";
+import type { PlaneName, Settings, Window } from "../../model/schema";
+import type { Slot } from "../../model/slots";
+import { AXES, areParallel, dot, extentAlong, scale, orientationLetters } from "../../model/vec";
+import { layout } from "../../model/workspace";
+import type { SeriesDetails } from "../../server/protocol";
 
-function sliceCaption({ camera, scene }: ShownFrame): string {
-  const slices = slicesAlong(details.value.geometry, camera.forward);
+function sliceCaption({ camera, scene, pane }: ShownFrame): string {
+  const details = pane.state.details.value;
+  const slices = slicesAlong(details.geometry, camera.forward);
   const { thickness_mm, mode } = scene.slab as Settings["slab"];
   const isOblique = !slices.areOnVoxels && !AXES.some((axis) => areParallel(axis, camera.forward));
-  const number = `${slices.nearest(dot(camera.target, camera.forward)) + 1} / ${slices.count}`;
-  return [number, isOblique && "Oblique", thickness_mm > 0 && `${formatLength(thickness_mm)} ${titleOf(mode)}`]
+  const [offset, [low, high]] = [
+    dot(camera.target, camera.forward),
+    extentAlong(details.geometry.corners_mm, camera.forward),
+  ];
+  // A linked series may be shorter than the one that is scrolled.
+  if (offset < low - slices.step_mm / 100 || offset > high + slices.step_mm / 100) return "Outside the scan";
+  const isAcrossCurve = pane.state.curve.value && areParallel(camera.forward, details.geometry.normal);
+  return [
+    isAcrossCurve ? `at ${formatLength(Math.abs(offset), details)}` : `${slices.nearest(offset) + 1} / ${slices.count}`,
+    isOblique && "Oblique",
+    thickness_mm > 0 && `${formatLength(thickness_mm, details)} ${titleOf(mode)}`,
+  ]
     .filter(Boolean)
     .join("\n");
 }
 
-function volumeCaption({ scene, quality }: ShownFrame): string {
-  const { mode, cinematic } = settings.value;
+/** DICOM's Instance Number, in the plane of the scan's own slices. */
+function instanceCaption({ camera, pane }: ShownFrame): string {
+  const { geometry, instance_numbers } = pane.state.details.value;
+  const isOwnPlane = pane.name !== "3d" && pane.state.frame.value === 0 && areParallel(camera.forward, geometry.normal);
+  if (!isOwnPlane || instance_numbers.length === 0) return "";
+  return `\nInstance ${instance_numbers[slicesAlong(geometry, camera.forward).nearest(dot(camera.target, camera.forward))]}`;
+}
+
+function volumeCaption({ scene, quality, pane }: ShownFrame): string {
+  const { mode, cinematic, crop, lassos, region } = pane.state.settings.value;
+  if (
+    scene.mode === "minip" &&
+    mayBeCt(pane.state.details.value) &&
+    !crop &&
+    lassos.length === 0 &&
+    region?.cut !== "keep"
+  )
+    return "MinIP\nThe air around the body makes it black.\nCrop it away, or use a slab on the slices.";
   if (!scene.cinematic) return titleOf(scene.mode);
   const paths =
     quality === "quick"
@@ -59,56 +90,99 @@ function OrientationLetters({ camera }: { camera: PaneCamera }): JSX.Element {
   );
 }
 
-function ScaleBar({ camera }: { camera: PaneCamera }): JSX.Element {
-  const { has_spacing, geometry } = details.value;
+function ScaleBar({ camera, details }: { camera: PaneCamera; details: SeriesDetails }): JSX.Element {
+  const { has_spacing, geometry } = details;
   const unitsPerPixel = camera.mmPerPixel / (has_spacing ? 1 : geometry.spacing_mm[0]);
   const units = niceFloor((camera.width * unitsPerPixel) / 4);
   return (
     <p class="caption scale-bar" style={{ width: `${units / unitsPerPixel}px` }}>
-      {has_spacing ? formatLength(units) : pluralized(units, "voxel")}
+      {has_spacing ? formatLength(units, details) : pluralized(units, "voxel")}
     </p>
   );
 }
 
-export function Captions({ pane }: { pane: PaneName }): JSX.Element {
-  const shown = streams[pane].shown.value;
-  const title = <strong>{paneTitle(pane)}</strong>;
-  if (!shown) return <p class="caption top-left">{title}</p>;
-  const { camera, scene, content } = shown;
-  const window = scene.channel ? undefined : (scene.window as Window | undefined);
-  const time = frameCaption(content.volume.frame);
+function Bar({ colors, low, high, isolines }: ColorBar): JSX.Element {
+  return (
+    <span class="color-bar">
+      <i style={{ backgroundImage: `linear-gradient(to right, ${colors.join()})` }} />
+      <span>{low}</span>
+      <span>{high}</span>
+      {isolines.length > 0 && (
+        <span class="levels">
+          {isolines.map(({ text, color }, i) => (
+            <b key={i} style={{ color }}>
+              {text}
+            </b>
+          ))}
+        </span>
+      )}
+    </span>
+  );
+}
+
+function ColorBars({ slot }: { slot: Slot }): JSX.Element {
+  const own = volumeBar(slot.pane.value);
   return (
     <>
-      <p class="caption top-left">
-        {title} <span class="number">{pane === "3d" ? volumeCaption(shown) : sliceCaption(shown)}</span>
-        {shown.report.reduction > 1 && <span class="reduced">{`\nReduced copy, 1:${shown.report.reduction}`}</span>}
-        {time && `\n${time}`}
-        <LevelCaption report={shown.report} />
-      </p>
-      {details.value.has_orientation && <OrientationLetters camera={camera} />}
-      {window && (
-        <p class="caption bottom-left window">{`W ${formatNumber(window.width, 3)}  L ${formatNumber(window.level, 3)}`}</p>
-      )}
-      {camera.distance === null && <ScaleBar camera={camera} />}
+      {[...(own ? [own] : []), ...overlayBars(slot.pane.value)].map((bar, i) => (
+        <Bar key={i} {...bar} />
+      ))}
     </>
   );
 }
 
-export function SliceSlider({ plane }: { plane: PlaneName }): JSX.Element {
-  const slices = useComputed(() => slicesAlong(details.value.geometry, navigation.value[plane].forward));
-  const last = useComputed(() => slices.value.count - 1);
-  const index = useComputed(() =>
-    slices.value.nearest(dot(navigation.value.crosshair_mm, navigation.value[plane].forward)),
+export function Captions({ slot }: { slot: Slot }): JSX.Element {
+  const shown = streamOf(slot).shown.value;
+  const name = useComputed(() => paneTitle(slot.name.value, slot.state.value));
+  // In a layout of the user's own, the bar over the pane names it.
+  const title = !layout.value && <strong>{name}</strong>;
+  if (!shown) return <p class="caption top-left">{title}</p>;
+  const { camera, scene, content, pane } = shown;
+  const details = pane.state.details.value;
+  const window = scene.channel ? undefined : (scene.window as Window | undefined);
+  const time = channelsOf(pane.state).frameCaption(content.volume.frame);
+  return (
+    <>
+      <p class="caption top-left">
+        {title}
+        <span class="number">{pane.name === "3d" ? volumeCaption(shown) : sliceCaption(shown)}</span>
+        <span class="instance">{instanceCaption(shown)}</span>
+        {shown.report.reduction > 1 && <span class="reduced">{`\nReduced copy, 1:${shown.report.reduction}`}</span>}
+        {time && `\n${time}`}
+        <LevelCaption report={shown.report} />
+        <ColorBars slot={slot} />
+      </p>
+      {details.has_orientation && <OrientationLetters camera={camera} />}
+      {window && (
+        <p class="caption bottom-left window">{`W ${formatNumber(window.width, 3)}  L ${withUnit(window.level, details.unit, 3)}`}</p>
+      )}
+      {camera.distance === null && <ScaleBar camera={camera} details={details} />}
+    </>
   );
+}
+
+export function SliceSlider({ slot }: { slot: Slot }): JSX.Element {
+  const forward = useComputed(() => slot.state.value.navigation.value[slot.name.value].forward);
+  const slices = useComputed(() => slicesAlong(slot.state.value.details.value.geometry, forward.value));
+  const index = useComputed(() =>
+    slices.value.nearest(dot(slot.state.value.navigation.value.crosshair_mm, forward.value)),
+  );
+  const { count, offset } = slices.value;
+  // The head is at the top, in whichever order the slices are numbered.
+  const countsUpwards =
+    (offset(count - 1) - offset(0)) * forward.value[2] > 0 && Math.abs(forward.value[2]) > Math.SQRT1_2;
   return (
     <input
-      class="slices"
+      class={countsUpwards && !slot.state.value.details.value.is_microscopy ? "slices upwards" : "slices"}
       type="range"
-      aria-label={`${paneTitle(plane)} slice`}
+      aria-label={`${paneTitle(slot.name.value, slot.state.value)} slice`}
       tabIndex={-1}
-      max={last.value}
+      max={count - 1}
       value={index.value}
-      onInput={(event) => goToSlice(plane, event.currentTarget.valueAsNumber)}
+      onInput={(event) => {
+        slot.activate();
+        goToSlice(slot.name.value as PlaneName, event.currentTarget.valueAsNumber);
+      }}
     />
   );
 }

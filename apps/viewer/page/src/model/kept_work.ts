@@ -1,0 +1,144 @@
+// Keeps work on the server's disk as it is made, and offers what other tabs and earlier runs have left there.
+import { computed, effect, signal } from "@preact/signals";
+import { connectionState, messageOf, request, token } from "../server/connection";
+import { seriesById } from "../server/library";
+import type { KeptWork } from "../server/protocol";
+import { liveQuery } from "../server/query";
+import { failure, showNote } from "./notices";
+import { FORMAT, FORMAT_VERSION, readWorkspace } from "./session_format";
+import { addViews, describeWork, workIn, type Views } from "./views";
+import { randomName, scanIdOf, seriesId, workspace } from "./workspace";
+
+const DELAY_MS = 250;
+const TAB_KEY = `lamina-tab-${token}`;
+
+// The name is in the storage only while the page reloads, so that a duplicated tab gets its own.
+const tab = sessionStorage.getItem(TAB_KEY) ?? randomName();
+sessionStorage.removeItem(TAB_KEY);
+
+/** The views of a scan and of its straightened views. */
+const viewsOf = (scan: string): Views =>
+  Object.fromEntries(Object.entries(workspace.value.views).filter(([id]) => scanIdOf(id) === scan));
+
+/** Equal for equal work, and empty for none. */
+function fingerprintOf(views: Views): string {
+  const all = Object.values(views)
+    .map(workIn)
+    .filter((work) => Object.keys(work).length > 0);
+  return all.length > 0 ? JSON.stringify(all) : "";
+}
+
+/** For each scan, the fingerprint of the work that the server's disk or a session's file is known to have. */
+const safe = new Map<string, string>();
+export const keepingError = signal<string | null>(null);
+
+const openScans = (): string[] => [...new Set(Object.keys(workspace.value.views).map(scanIdOf))].filter(seriesById);
+const unsafeScans = (): string[] =>
+  openScans().filter((scan) => fingerprintOf(viewsOf(scan)) !== (safe.get(scan) ?? ""));
+
+/** Work that has just come from a session needs no second copy until it changes. */
+export function noteWorkIsInFile(): void {
+  for (const scan of openScans()) safe.set(scan, fingerprintOf(viewsOf(scan)));
+}
+
+async function keep(scan: string): Promise<void> {
+  const views = viewsOf(scan);
+  const fingerprint = fingerprintOf(views);
+  const kept = { ...workspace.value, series: scan, layout: null, removed: [], views };
+  const text = fingerprint && JSON.stringify({ format: FORMAT, format_version: FORMAT_VERSION, workspace: kept });
+  await request("keep_work", { series: scan, tab, text: text || null });
+  safe.set(scan, fingerprint);
+}
+
+let lastWrite = Promise.resolve();
+
+/** One write follows another, so that an older text never lands on a newer one. */
+function keepAll(): Promise<void> {
+  lastWrite = lastWrite.then(async () => {
+    try {
+      for (const scan of unsafeScans()) await keep(scan);
+      keepingError.value = null;
+    } catch (error) {
+      keepingError.value = messageOf(error);
+    }
+  });
+  return lastWrite;
+}
+
+export function startKeeping(): void {
+  // A window or a camera that changes without a pause must not put off the write.
+  let timer: number | undefined;
+  effect(() => {
+    void workspace.value;
+    timer ??= window.setTimeout(() => {
+      timer = undefined;
+      if (connectionState.value === "open") void keepAll();
+    }, DELAY_MS);
+  });
+  effect(() => void (connectionState.value === "open" && queueMicrotask(() => void keepAll())));
+  addEventListener("pagehide", () => sessionStorage.setItem(TAB_KEY, tab));
+  addEventListener("beforeunload", (event) => {
+    if (unsafeScans().length === 0) return;
+    void keepAll();
+    event.preventDefault();
+  });
+}
+
+export interface Offer {
+  scan: string;
+  kept: KeptWork;
+  views: Views;
+  description: string;
+}
+
+const scan = computed(() => scanIdOf(seriesId.value));
+const { reply } = liveQuery("kept_work", () => (seriesById(scan.value) ? { series: scan.value } : null));
+/** The scan and the tab of each offer that has had its answer. */
+const answered = signal<string[]>([]);
+const keyOf = (offer: Offer): string => `${offer.scan} ${offer.kept.tab}`;
+
+const offers = computed((): Offer[] => {
+  const { params, result = [] } = reply.value ?? {};
+  if (params?.series !== scan.value) return [];
+  return result.flatMap((kept) => {
+    try {
+      const { views } = readWorkspace(kept.text);
+      return kept.tab === tab ? [] : [{ scan: params.series, kept, views, description: describeWork(views) }];
+    } catch {
+      // A later release may have written it, so it stays on the disk for that release.
+      return [];
+    }
+  });
+});
+
+/** The newest work on the current scan that this tab does not have. */
+export const offer = computed(() =>
+  offers.value.find(
+    (one) => !answered.value.includes(keyOf(one)) && fingerprintOf(one.views) !== fingerprintOf(viewsOf(one.scan)),
+  ),
+);
+
+/** Leaves the work on the disk, to be offered to the next tab. */
+export function postpone(one: Offer): void {
+  answered.value = [...answered.value, keyOf(one)];
+}
+
+async function answer(one: Offer, failed: string, first?: () => Promise<void>): Promise<void> {
+  try {
+    postpone(one);
+    await first?.();
+    await request("keep_work", { series: one.scan, tab: one.kept.tab, text: null });
+  } catch (error) {
+    failure.value = { what: failed, why: messageOf(error) };
+  }
+}
+
+export const discard = (one: Offer): Promise<void> => answer(one, "The work was not discarded.");
+
+/** The old copy goes only when this tab's own is on the disk. */
+export const restore = (one: Offer): Promise<void> =>
+  answer(one, "The work was not restored and kept.", async () => {
+    if (addViews(one.views)) showNote("That replaced some of this tab's work. Undo brings it back.", true);
+    await keepAll();
+    if (keepingError.value !== null) throw new Error(keepingError.value);
+  });

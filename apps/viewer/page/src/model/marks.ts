@@ -1,0 +1,133 @@
+// The shapes and words that lie over a pane's picture. The screen draws them as SVG, and a figure on a canvas.
+import { initialState } from "../server/library";
+import type { FrameReport } from "../server/protocol";
+import type { PaneCamera } from "./camera";
+import { channelsOf } from "./channels";
+import { formatNumber, toHex, withUnit } from "./format";
+import { ellipseOf, measurementLabels } from "./measurements";
+import { loadedLayersOf, type FusedLayer } from "./overlays";
+import { slicesAlong } from "./planes";
+import type { Measurement, Window } from "./schema";
+import type { SeriesState } from "./series_state";
+import type { Pane } from "./slots";
+import { along, areParallel, clamp, dot, type Point, type Vec } from "./vec";
+
+export const LINE_HEIGHT = 15;
+
+export const pathOf = (points: Point[]): string =>
+  `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
+
+function outlineOf(measurement: Measurement): Vec[] {
+  if (measurement.kind !== "ellipse") return measurement.points_mm;
+  const { center_mm, first_mm, second_mm } = ellipseOf(measurement);
+  return Array.from({ length: 97 }, (_, i) =>
+    along(along(center_mm, first_mm, Math.cos((i * Math.PI) / 48)), second_mm, Math.sin((i * Math.PI) / 48)),
+  );
+}
+
+export interface MeasurementMark {
+  outline: string;
+  points: Point[];
+  lines: string[];
+  /** Where the first line's baseline begins or ends. */
+  at: Point;
+  anchor: "start" | "end";
+}
+
+export function markOf(measurement: Measurement, camera: PaneCamera, state: SeriesState): MeasurementMark {
+  const points = measurement.points_mm.map((point) => camera.toPane(point));
+  const lines = measurementLabels(measurement, state);
+  const right = Math.max(...points.map(([x]) => x));
+  const fitsRight = right + 8 * Math.max(...lines.map((line) => line.length)) < camera.width - 20;
+  const x = fitsRight ? right + 10 : Math.min(...points.map(([x]) => x)) - 10;
+  const y = clamp(
+    points.reduce((sum, point) => sum + point[1], 0) / points.length - 7 * lines.length + 11,
+    40,
+    camera.height - LINE_HEIGHT * lines.length,
+  );
+  const outline = pathOf(outlineOf(measurement).map((point) => camera.toPane(point)));
+  return { outline, points, lines, at: [x, y], anchor: fitsRight ? "start" : "end" };
+}
+
+/** Tells whether a point is in the slice that a camera shows. */
+export function inSliceOf(camera: PaneCamera, state: SeriesState): (point: Vec) => boolean {
+  const slices = slicesAlong(state.details.value.geometry, camera.forward);
+  const here = slices.nearest(dot(camera.target, camera.forward));
+  return (point) =>
+    slices.areOnVoxels
+      ? slices.nearest(dot(point, camera.forward)) === here
+      : Math.abs(camera.depthOf(point)) < slices.step_mm / 2;
+}
+
+/** The measurements that a slice shows, with their places in the series' list. */
+export function measurementsIn(camera: PaneCamera, state: SeriesState): [number, Measurement][] {
+  const all = state.settings.value.measurements;
+  if (all.length === 0) return [];
+  const isHere = inSliceOf(camera, state);
+  return [...all.entries()].filter(
+    ([, { frame, forward, points_mm }]) =>
+      frame === state.frame.value && areParallel(forward, camera.forward) && points_mm.some(isHere),
+  );
+}
+
+const colorsOf = (map: string): string[] => (initialState.value?.color_maps[map] ?? []).map(toHex);
+
+/** The colour of the wash at that value, kept from the dark end of its map so that a line can be seen. */
+function isolineColor({ settings, window }: FusedLayer, value: number): string {
+  const colors = colorsOf(settings.color_map);
+  const share = window ? (value - window.level) / window.width + 0.5 : 1;
+  return colors[Math.round(clamp(0.15 + 0.85 * share, 0.15, 1) * (colors.length - 1))];
+}
+
+/** `found` answers the pane's `isolinesOf`. */
+export function isolineMarks(
+  found: FrameReport["isolines"],
+  { width, height }: PaneCamera,
+  state: SeriesState,
+): { path: string; color: string }[] {
+  const layers = loadedLayersOf(state).filter(({ isolines }) => isolines.length > 0);
+  // For a moment, the frame on the screen may be of other levels.
+  if (layers.length !== found.length || layers.some(({ isolines }, i) => isolines.length !== found[i].length))
+    return [];
+  return layers.flatMap((layer, i) =>
+    found[i].map((ends, level) => ({
+      path: ends.map((end, k) => ["M", " ", "L", " "][k % 4] + (end * (k % 2 ? height : width)).toFixed(1)).join(""),
+      color: isolineColor(layer, layer.isolines[level]),
+    })),
+  );
+}
+
+export interface ColorBar {
+  colors: string[];
+  low: string;
+  /** With the unit. */
+  high: string;
+  isolines: { text: string; color: string }[];
+}
+
+function barOf(colors: string[], { width, level }: Window, unit: string): ColorBar {
+  // A window that begins at 0 should say so, whatever the rounding of its width and level.
+  const low = Math.abs(level - width / 2) < 1e-6 * width ? 0 : level - width / 2;
+  return { colors, low: formatNumber(low, 3), high: withUnit(level + width / 2, unit, 3), isolines: [] };
+}
+
+/** A bar for each fused volume. */
+export function overlayBars({ state, name }: Pane): ColorBar[] {
+  return loadedLayersOf(state).map((layer) => ({
+    ...barOf(colorsOf(layer.settings.color_map), layer.window!, layer.details!.unit),
+    isolines: (name === "3d" ? [] : layer.isolines).map((value) => ({
+      text: formatNumber(value),
+      color: isolineColor(layer, value),
+    })),
+  }));
+}
+
+/** A bar for the volume itself, if people read its values off its colours. */
+export function volumeBar({ state, name }: Pane): ColorBar | undefined {
+  const { color_map, inverted, mode, window, projection_windows } = state.settings.value;
+  const { modality, unit } = state.details.value;
+  const shown = name !== "3d" ? window : (projection_windows as Partial<Record<string, Window>>)[mode];
+  const isQuantity = color_map !== "gray" || ["PT", "NM", "RTDOSE"].includes(modality);
+  if (!shown || !isQuantity || channelsOf(state).settings.value || state.series.value?.is_color) return undefined;
+  return barOf(inverted ? colorsOf(color_map).reverse() : colorsOf(color_map), shown, unit);
+}

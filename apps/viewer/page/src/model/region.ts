@@ -1,0 +1,190 @@
+// A region that is grown from clicks and corrected with a brush.
+import { batch, computed, effect, signal } from "@preact/signals";
+import { request } from "../server/connection";
+import { liveQuery } from "../server/query";
+import { download, failure, runJob, showNote } from "./notices";
+import { choiceWithin, loadedLayersOf, matchingFrame } from "./overlays";
+import { regionChoice, voxelsOf, voxelsVersionOf } from "./scenes";
+import { MAX_REGION_STEPS, type Region, type RegionStep } from "./schema";
+import { current, type SeriesState } from "./series_state";
+import { details, edit, settings } from "./state";
+import { length, rounded, sub, type Vec } from "./vec";
+
+type Growth = Extract<RegionStep, { kind: "growth" }>;
+type Source = Pick<Region, "series" | "frame" | "suv">;
+
+/** How the next click grows. A null threshold is chosen from the value under that click. */
+export interface GrowthOptions {
+  rule: "above" | "below" | "share";
+  threshold: number | null;
+  share: number;
+  radius_mm: number;
+}
+
+const region = computed(() => settings.value.region);
+const chosenSource = signal<string | null>(null);
+const chosenOptions = signal<Partial<GrowthOptions>>({});
+const chosenBrush = signal<number | null>(null);
+
+effect(() => {
+  void current.value;
+  chosenSource.value = chosenBrush.value = null;
+  chosenOptions.value = {};
+});
+
+/** The series that a region can be grown on: the scan, and each fused volume. */
+export const sources = computed(() => {
+  const state = current.value;
+  const frame = state.frame.value;
+  return [
+    {
+      series: state.id,
+      frame: voxelsOf(state).value.volume.frame,
+      suv: settings.value.suv,
+      details: details.value,
+      window: settings.value.window,
+    },
+    ...loadedLayersOf(state).map(({ settings: { series, suv, frame: own }, details: of, window }) => ({
+      series,
+      frame: matchingFrame(state, series, frame) ?? own,
+      suv,
+      details: of!,
+      window: window!,
+    })),
+  ];
+});
+
+/** That of the region. Before there is one, the user's choice, or else a PET, or else the scan. */
+export const source = computed(
+  () =>
+    sources.value.find(({ series }) => series === (region.value?.series ?? chosenSource.value)) ??
+    sources.value.find(({ details: { modality } }) => modality === "PT") ??
+    sources.value[0],
+);
+
+export function chooseSource(series: string): void {
+  chosenSource.value = series;
+  chosenOptions.value = {};
+}
+
+const voxelSize = computed(() => Math.min(...details.value.geometry.spacing_mm));
+// Millimetres suit a patient, and voxels suit anything else.
+const scaleMm = computed(() => (details.value.is_microscopy ? voxelSize.value : Math.min(1, 4 * voxelSize.value)));
+export const brushRadius = computed(() => chosenBrush.value ?? 4 * scaleMm.value);
+
+export function setBrushRadius(radius_mm: number): void {
+  chosenBrush.value = radius_mm;
+}
+
+const lastGrowth = computed(() => region.value?.steps.findLast((step) => step.kind === "growth"));
+
+/** Those of the last growth, so that the fields show what is in force, also after an undo. */
+export const growthOptions = computed((): GrowthOptions => {
+  const last = lastGrowth.value;
+  const rule = source.value.details.modality === "PT" ? "share" : "above";
+  const chosen: GrowthOptions = {
+    rule,
+    threshold: null,
+    share: 0.4,
+    radius_mm: 30 * scaleMm.value,
+    ...chosenOptions.value,
+  };
+  if (!last) return chosen;
+  const { low, high, share_of_maximum: share, radius_mm } = last;
+  if (share !== null) return { ...chosen, rule: "share", share, radius_mm };
+  return { ...chosen, rule: high === null ? "above" : "below", threshold: low ?? high, radius_mm };
+});
+
+function growthAt(seed_mm: Vec, { rule, threshold, share, radius_mm }: GrowthOptions): Growth {
+  const [low, high] = [rule === "above" ? threshold : null, rule === "below" ? threshold : null];
+  return { kind: "growth", seed_mm, radius_mm, low, high, share_of_maximum: rule === "share" ? share : null };
+}
+
+const { reply } = liveQuery(
+  "region",
+  () => {
+    const chosen = regionChoice(current.value);
+    return chosen && { region: chosen };
+  },
+  computed(() => voxelsVersionOf().value),
+);
+
+/** Null while they are for another region. */
+export const regionMeasures = computed(() =>
+  JSON.stringify(reply.value?.params.region) === JSON.stringify(regionChoice(current.value)) ? reply.value : null,
+);
+
+/** Changes how clicks grow, and grows the last click again in that way. */
+export function changeGrowth(change: Partial<GrowthOptions>): void {
+  const [now, last] = [region.value, lastGrowth.value];
+  const next = { ...growthOptions.value, ...change };
+  if (now && last) next.threshold ??= regionMeasures.value?.result?.threshold ?? source.value.window.level;
+  batch(() => {
+    chosenOptions.value = { ...chosenOptions.value, ...change };
+    if (now && last)
+      edit({
+        region: { ...now, steps: now.steps.map((step) => (step === last ? growthAt(last.seed_mm, next) : step)) },
+      });
+  });
+}
+
+function addStep(state: SeriesState, { series, frame, suv }: Source, step: RegionStep, gesture?: string): boolean {
+  const before = state.settings.value.region ?? { series, frame, suv, steps: [], cut: "none" };
+  if (before.steps.length >= MAX_REGION_STEPS) {
+    failure.value = {
+      what: "The region was not changed.",
+      why: `it has at most ${MAX_REGION_STEPS} clicks and strokes`,
+    };
+    return false;
+  }
+  state.edit({ region: { ...before, steps: [...before.steps, step] } }, gesture);
+  return true;
+}
+
+/** Why the current series can have no region, if it cannot. */
+export const regionObstacle = computed(() => {
+  if (current.value.curve.value) return "A region is grown on the scan itself, and not on a straightened view.";
+  if (details.value.is_pyramid) return "A region needs a whole volume. Save a level or a box with lamina convert.";
+  return current.value.series.value?.is_color ? "A region needs values, and this series is in colour." : null;
+});
+
+export function growFrom(point: Vec): Promise<void> {
+  const [state, from, options] = [current.value, source.value, growthOptions.value];
+  const isRuleChosen = chosenOptions.value.rule !== undefined;
+  return runJob("Growing", "The region was not grown.", async (signal) => {
+    const volume = choiceWithin(state, from.series, from.frame, from.suv)!;
+    const content = { ...voxelsOf(state).value, volume, labels: null, fused: null, more_fused: [], more_channels: [] };
+    const { value } = (await request("probe", { content, point_mm: point }, { signal })).result;
+    if (typeof value !== "number") return showNote("There is no value at that point to grow from.");
+    // Halfway from the click's value to mid-grey takes in what looks like it on the screen.
+    const automatic = {
+      threshold: Number(((value + from.window.level) / 2).toPrecision(3)),
+      rule: isRuleChosen || value >= from.window.level ? options.rule : "below",
+    } as const;
+    const needsThreshold = options.rule !== "share" && options.threshold === null;
+    addStep(state, from, growthAt(rounded(point), needsThreshold ? { ...options, ...automatic } : options));
+  });
+}
+
+/** Begins a stroke in the plane with this normal. Returns the function that continues it. */
+export function beginStroke(point: Vec, normal: Vec, erases: boolean): (to: Vec) => void {
+  const [state, radius_mm] = [current.value, brushRadius.value];
+  let stroke: RegionStep = { kind: "stroke", points_mm: [rounded(point)], radius_mm, normal, erases };
+  if ((erases && !region.value) || !addStep(state, source.value, stroke, "stroke")) return () => undefined;
+  return (to) => {
+    const now = state.settings.value.region;
+    if (now?.steps.at(-1) !== stroke || stroke.kind !== "stroke") return;
+    if (length(sub(to, stroke.points_mm.at(-1)!)) < radius_mm / 4) return;
+    stroke = { ...stroke, points_mm: [...stroke.points_mm, rounded(to)] };
+    state.edit({ region: { ...now, steps: now.steps.with(-1, stroke) } }, "stroke");
+  };
+}
+
+export function exportRegion(format: "nii.gz" | "seg.nrrd"): Promise<void> {
+  const chosen = regionChoice(current.value);
+  return runJob("Saving the region", "The region was not saved.", async (signal) => {
+    if (!chosen) throw new Error("the series that it was grown on is not open");
+    const { bytes } = await request("region_file", { region: chosen, format }, { signal });
+    download(`region.${format}`, bytes, "application/octet-stream");
+  });
+}
