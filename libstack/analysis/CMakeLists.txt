@@ -1,4 +1,11 @@
 lamina_add_library(analysis
+  src/curves/curve.cpp
+  src/curves/straighten.cpp
+  src/grid_boxes.cpp
+  src/regions/growth.cpp
+  src/regions/region.cpp
+  src/regions/region_mask.cpp
+  src/regions/stroke.cpp
   src/statistics/agreement.cpp
   src/statistics/nearest_points.cpp
   src/statistics/peak.cpp
@@ -6,6 +13,8 @@ lamina_add_library(analysis
   src/statistics/shape.cpp
   src/statistics/statistics.cpp
   src/statistics/tables.cpp)
+# `straighten` runs the loops of `resample`.
+target_include_directories(lamina_analysis PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
 target_link_libraries(lamina_analysis PUBLIC lamina::upload
   PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "grid_boxes.hpp"
 #include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
@@ -115,6 +116,15 @@ class Measurement {
   // The voxels of `like` whose centres lie in each label.
   [[nodiscard]] std::map<int, Runs> runs_on(const Stack& like, const EncodedMap& map) const {
     if (detail::is_same_grid(like.placement(), map.stack.placement())) return map.runs;
+    // A small region is measured after each stroke of a brush, so it must not cost a pass over the whole scan.
+    if (const std::optional<Index> first = detail::place_of_box(map.stack.placement(), like.placement())) {
+      std::map<int, Runs> moved = map.runs;
+      for (auto& entry : moved) {
+        for (detail::Run& run : entry.second)
+          run = {run.z + first->z, run.y + first->y, run.x + first->x, run.end_x + first->x};
+      }
+      return moved;
+    }
     return detail::label_runs(resampled(map.stack, like, Interpolation::nearest).snapshot(), options_.threads,
                               options_.stop)
         .by_label;
