@@ -14,6 +14,7 @@ namespace lamina {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::check_index;
 using detail::counted;
 using detail::path_message;
 using detail::RefusedFile;
@@ -101,13 +102,13 @@ void recognise_ct(Stack& stack, const detail::Series& series, LoadOptions option
   stack.edit().set_metadata(metadata);
 }
 
-void check_index(const char* name, int index, std::size_t count) {
+}  // namespace
+
+void detail::check_index(const char* name, int index, std::size_t count) {
   if (index >= 0 && static_cast<std::size_t>(index) < count) return;
   throw InvalidArgument(text("there is no ", name, " ", index,
                              count == 1 ? "; the only one is 0" : text("; choose from 0 to ", count - 1)));
 }
-
-}  // namespace
 
 int SeriesInfo::frame_of(int time, int channel) const {
   check_index("time point", time, times());

@@ -7,6 +7,9 @@
 
 namespace lamina::detail {
 
+/// Throws `InvalidArgument` unless the index of the named thing is from 0 to `count - 1`.
+void check_index(const char* name, int index, std::size_t count);
+
 /// The immutable data that all copies of a `Catalog` share.
 struct CatalogState {
   /// Sorts the series and applies the options. Throws as `Catalog::open` does if there is no series at `path`.

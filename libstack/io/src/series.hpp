@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "lamina/io.hpp"
 
 namespace lamina::detail {
+
+class SliceSources;
 
 /// One volume or time series of any format: its description, its files, and the function that loads it.
 struct Series {
@@ -22,6 +25,8 @@ struct Series {
   std::string why_no_suv = "it is not DICOM PET";
   /// Set if `load` can give `overlap_warning`. Returns each label whole, on the grid of the stack that `load` gives.
   std::function<std::map<int, Runs>(const LoadOptions&, IoJob&)> load_runs;
+  /// Null for other formats than DICOM.
+  std::shared_ptr<SliceSources> dicom;
 };
 
 inline constexpr const char* no_spacing_warning = "the file does not state its voxel size; 1 mm stands in for it";

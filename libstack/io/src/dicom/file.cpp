@@ -1,6 +1,7 @@
 #include "dicom/file.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "dicom/images.hpp"
 #include "dicom/parsing/character_sets.hpp"
@@ -57,6 +58,12 @@ std::string series_in_study(const Attributes& attributes) {
   return study.empty() || number.empty() ? "" : std::string(study).append(" ").append(number);
 }
 
+std::optional<int> lenient_integer(const Attributes& attributes, Attribute attribute) {
+  const std::optional<double> number = attributes.lenient_number(attribute);
+  if (!number || *number < INT_MIN || *number > INT_MAX) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
 void read_segments(const Attributes& attributes, DicomFile& file) {
   if (file.voxel_type != VoxelType::uint8 && file.voxel_type != VoxelType::uint16)
     throw_damaged("is a segmentation whose pixels are not unsigned");
@@ -89,6 +96,8 @@ std::shared_ptr<const DicomFile> describe_file(const FileSource& source, const I
                 .series_uid = file_layout->series_uid,
                 .series_in_study = series_in_study(attributes),
                 .instance_uid = printable(attributes.string(tag::instance_uid)),
+                .series_number = lenient_integer(attributes, tag::series_number),
+                .instance_number = lenient_integer(attributes, tag::instance_number),
                 .description = words(tag::series_description),
                 .patient = {words(tag::patient_name), words(tag::patient_id), words(tag::study_date)},
                 .is_localizer = attributes.string(tag::image_type).find("LOCALIZER") != std::string_view::npos,

@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,8 @@ struct DicomFile {
   /// The study's UID and the series' number, or empty if either is missing.
   std::string series_in_study;
   std::string instance_uid;
+  std::optional<int> series_number;
+  std::optional<int> instance_number;
   std::string description;
   Patient patient;
   bool is_localizer = false;

@@ -4,6 +4,9 @@ set_source_files_properties(${libjpeg_sources} PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 target_sources(lamina_io PRIVATE
   ${libjpeg_sources}
+  src/dicom/attributes/attribute_list.cpp
+  src/dicom/attributes/series_attributes.cpp
+  src/dicom/attributes/value_text.cpp
   src/dicom/codecs/codestream.cpp
   src/dicom/codecs/decoder.cpp
   src/dicom/codecs/jpeg_2000.cpp
@@ -31,6 +34,7 @@ target_sources(lamina_io PRIVATE
   src/dicom/series/slice_locations.cpp
   src/dicom/series/volume.cpp
   src/dicom/series/volume_splitting.cpp)
+include(src/dicom/parsing/dictionary.cmake)
 target_include_directories(lamina_io SYSTEM BEFORE PRIVATE "${LAMINA_GDCM_INCLUDE_DIR}" "${LAMINA_OPENJPEG_INCLUDE_DIR}")
 target_link_libraries(lamina_io PRIVATE
   "${LAMINA_JPEG12_LIBRARY}" "${LAMINA_JPEG16_LIBRARY}" JPEG::JPEG "${LAMINA_CHARLS_LIBRARY}" "${LAMINA_OPENJPEG_LIBRARY}"

@@ -12,6 +12,7 @@
 
 #include "catalog.hpp"
 #include "dicom/parsing/file_layout.hpp"
+#include "dicom/series/slice_sources.hpp"
 #include "input_limits.hpp"
 #include "strings.hpp"
 #include "web/http.hpp"
@@ -192,6 +193,8 @@ class TranscodingFallback {
         detail::failure_of([&] { result = all[index].load(options, job); });
     }
     if (!result) throw FileError(failure);
+    if (series.dicom && !options.slices && result->stack.extent().depth == series.info.extent.depth)
+      series.dicom->set_failures(options.frame, {});
     return *result;
   }
 

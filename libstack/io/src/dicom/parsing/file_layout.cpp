@@ -88,6 +88,7 @@ void DicomFileLayout::read(const InputFile& file, std::string head) {
   parse_with_growing_head(file, head, [&] {
     ElementReader reader(head, file.size(), begin);
     read_file_meta(reader);
+    file_meta = head.substr(begin, reader.offset() - begin);
     begin = reader.offset();
   });
   if (transfer_syntax == deflated_syntax) {
@@ -142,6 +143,8 @@ void DicomFileLayout::read_data_set(ElementReader& reader, std::string_view head
       if (reader.left() < element.length) throw_short_pixels(reader.left(), element.length);
       pixels = element.tag == pixels_tag ? Pixels::native : Pixels::floats;
       native = {reader.offset(), element.length};
+      native_tag = element.tag;
+      native_vr = element.vr;
       in_words = element.vr == "OW";
     }
     return;

@@ -33,6 +33,8 @@ struct DicomFileLayout {
   /// The two UIDs are set as soon as they are parsed, so they are known even if `read` throws later.
   std::string storage_class;
   std::string series_uid;
+  /// The elements of group 2, which are little endian.
+  std::string file_meta;
   DicomEncoding encoding;
   /// The elements of the data set ahead of the pixels. Of a file with no pixels, only a structure set keeps them.
   std::string attributes;
@@ -40,6 +42,9 @@ struct DicomFileLayout {
   enum class Pixels : std::uint8_t { none, native, encapsulated, floats };
   Pixels pixels = Pixels::none;
   ByteRange native;
+  /// The tag and value representation of pixels that are not encapsulated.
+  std::uint32_t native_tag = pixels_tag;
+  std::string native_vr;
   /// The value representation is OW, so a big-endian file has swapped the bytes in pairs.
   bool in_words = false;
   /// The items of encapsulated pixels: the offset table, and then the fragments.

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "dicom/series/loading.hpp"
+#include "dicom/series/slice_sources.hpp"
 #include "read_errors.hpp"
 
 namespace lamina::detail {
@@ -125,6 +126,10 @@ Series segmentation_series(DicomSlices images) {
     series.info.warnings.emplace_back(
         "the segments are fractional; a voxel counts from half of the largest fraction on");
 
+  // A plane has an image for each segment in it, or none. The first stands for them all.
+  DicomSlices sources(planes.positions_mm.size(), {images.front().file});
+  for (std::size_t i = images.size(); i-- > 0;) sources[planes.indices[i]] = images[i];
+  series.dicom = std::make_shared<SliceSources>(std::vector<DicomSlices>{std::move(sources)});
   series.load_runs = std::bind_front(load_segment_runs, images, planes.indices);
   series.load = [images = std::move(images), indices = std::move(planes.indices), placement, is_wide](
                     const LoadOptions& options, IoJob& job) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "dicom/series/loading.hpp"
+#include "dicom/series/slice_sources.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
@@ -20,8 +21,10 @@ Placement placement_of(const DicomSlices& slices) {
 }
 
 // `factor` multiplies a slice's values.
-LoadResult load_slices(const DicomSlices& slices, const LoadOptions& options, IoJob& job, int color_bits,
+LoadResult load_slices(SliceSources& sources, const LoadOptions& options, IoJob& job, int color_bits,
                        const std::function<double(const DicomSlice&)>& factor) {
+  const DicomSlices& all = sources.frames[options.frame];
+  const DicomSlices slices = options.preview ? DicomSlices{middle_slice(all)} : all;
   const auto& [file, image] = middle_slice(slices);
   Metadata metadata = file->metadata;
   if (image->window)
@@ -53,6 +56,7 @@ LoadResult load_slices(const DicomSlices& slices, const LoadOptions& options, Io
     decoded.failures.resize(slices.size());
   }
   drop_failed_slices(result, paths, decoded.failures);
+  if (!options.preview && !options.slices) sources.set_failures(options.frame, decoded.failures);
   if (!decoded.exact) result.warnings.push_back(precision_warning(file->layout.type));
   if (color_bits > 0 && color_bits < file->layout.bits_stored) {
     result.warnings.push_back(text("the colours use only ", color_bits, " of their ", file->layout.bits_stored,
@@ -129,15 +133,13 @@ Series dicom_series(std::vector<DicomSlices> frames) {
     }
   }
   series.info.file_count = static_cast<int>(files.size());
-  series.load = [frames = std::move(frames), suv = series_suv(files, series),
+  series.dicom = std::make_shared<SliceSources>(std::move(frames));
+  series.load = [sources = series.dicom, suv = series_suv(files, series),
                  cached_bits = std::make_shared<std::atomic<int>>(-1)](const LoadOptions& options, IoJob& job) {
-    const DicomSlices& slices = frames[options.frame];
-    const int color_bits = series_color_bits(frames, options, job, *cached_bits);
-    LoadResult result =
-        load_slices(options.preview ? DicomSlices{middle_slice(slices)} : slices, options, job, color_bits,
-                    [&](const DicomSlice& slice) {
-                      return options.suv ? slice.file->pet->suv_factor(slice.image->frame, suv.start_s) : 1;
-                    });
+    const int color_bits = series_color_bits(sources->frames, options, job, *cached_bits);
+    LoadResult result = load_slices(*sources, options, job, color_bits, [&](const DicomSlice& slice) {
+      return options.suv ? slice.file->pet->suv_factor(slice.image->frame, suv.start_s) : 1;
+    });
     if (options.suv) result.warnings.insert(result.warnings.end(), suv.warnings.begin(), suv.warnings.end());
     return result;
   };
