@@ -9,8 +9,10 @@ dependencies:
   - libitk-devel>=5.2
   - nibabel
   - openmpi
+  - pillow
   - pkg-config
   - rapidcheck
   - scipy
   # VTK's CMake package does not load without it.
   - vtk-io-ffmpeg
+  - websocket-client

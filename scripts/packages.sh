@@ -6,20 +6,20 @@ build_packages=(
   g++ cmake ninja-build libgdcm-dev libhwy-dev libcli11-dev libfmt-dev nlohmann-json3-dev
   libpng-dev zlib1g-dev libjpeg-dev libfreetype-dev fonts-dejavu-core libtiff-dev libzip-dev libcurl4-openssl-dev
   libdlpack-dev libboost-dev libcharls-dev libopenjp2-7-dev libisal-dev libdeflate-dev libpugixml-dev libvtk9-dev
-  libblosc-dev libzstd-dev
+  libblosc-dev libzstd-dev libinsighttoolkit5-dev
 )
 # Many have a Node.js that is not Debian's.
 command -v npm >/dev/null || build_packages+=(nodejs npm)
 test_packages=(
   "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev ffmpeg orthanc orthanc-dicomweb locales
-  libinsighttoolkit5-dev libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
-  python3-numpy python3-pip python3-pytest python3-nibabel python3-scipy
+  libvtk9-qt-dev libegl-dev libegl-mesa0 libgl1-mesa-dri libglx-mesa0 xvfb xauth
+  python3-numpy python3-pip python3-pytest python3-nibabel python3-scipy python3-pil python3-websocket
   dpkg-dev file git pkgconf libopenmpi-dev openmpi-bin
 )
 if grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
   test_packages+=(chromium-browser)
 else
-  test_packages+=(chromium)
+  test_packages+=(chromium firefox-esr)
 fi
 [[ $(uname -m) != x86_64 ]] || test_packages+=(g++-multilib)
 # shellcheck disable=SC2034
