@@ -86,6 +86,10 @@ def write_wheel(folder: Path, library: Path, programs: Sequence[Path], licences:
     files["lamina/py.typed"] = b""
     files["lamina/liblamina.so"] = library.read_bytes()
     files.update({f"lamina/bin/{path.name}": path.read_bytes() for path in programs})
+    files["lamina_jupyter.py"] = PACKAGE.with_name("lamina_jupyter.py").read_bytes()
+    # Jupyter enables the server extensions that this folder of its environment names.
+    setting = "jupyter/jupyter_server_config.d/lamina.json"
+    files[f"lamina-{version()}.data/data/etc/{setting}"] = (PACKAGE.parent / setting).read_bytes()
     if programs:
         files["lamina_commands.py"] = PACKAGE.with_name("lamina_commands.py").read_bytes()
         commands = (f"{path.name} = lamina_commands:{path.name.replace('-', '_')}\n" for path in programs)
