@@ -16,6 +16,8 @@ set(LAMINA_BUILD_VIEWER ${viewer_default} CACHE STRING "Build the viewer: ON, OF
 set_property(CACHE LAMINA_BUILD_VIEWER PROPERTY STRINGS AUTO ON OFF)
 set(LAMINA_SURFACES AUTO CACHE STRING "Make surfaces with VTK's filters: ON, OFF, or AUTO to do so if VTK is found")
 set_property(CACHE LAMINA_SURFACES PROPERTY STRINGS AUTO ON OFF)
+set(LAMINA_ALIGNMENT AUTO CACHE STRING "Align stacks with ITK's metric: ON, OFF, or AUTO to do so if ITK is found")
+set_property(CACHE LAMINA_ALIGNMENT PROPERTY STRINGS AUTO ON OFF)
 option(LAMINA_BUILD_VTK "Build the adapter for VTK" OFF)
 option(LAMINA_BUILD_MPI "Build lamina-mpi" OFF)
 option(LAMINA_INSTALL "Add rules for installing" ${PROJECT_IS_TOP_LEVEL})

@@ -105,7 +105,39 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT LAMINA_CORE_ONLY)
     endif()
   endif()
 
-  # Only its adapter and the benchmark's comparisons use ITK, and the tests of those.
+  # Likewise, ITK's package would load GDCM's, HDF5's and more.
+  set(LAMINA_HAS_ALIGNMENT OFF)
+  if(LAMINA_ALIGNMENT)
+    set(itk_hints HINTS ${ITK_ROOT} ENV ITK_ROOT)
+    if(ITK_DIR)
+      list(APPEND itk_hints "${ITK_DIR}/../../.." "${ITK_DIR}/../../../..")
+    endif()
+    find_path(LAMINA_ITK_INCLUDE_DIR itkMattesMutualInformationImageToImageMetricv4.h ${itk_hints}
+      PATH_SUFFIXES include/ITK-5.4 include/ITK-5.3 include/ITK-5.2)
+    string(REGEX MATCH "-5[.][0-9]+$" itk_suffix "${LAMINA_ITK_INCLUDE_DIR}")
+    set(LAMINA_ITK_INCLUDE_DIRS "${LAMINA_ITK_INCLUDE_DIR}")
+    set(LAMINA_ITK_LIBRARIES "")
+    if(LAMINA_ITK_INCLUDE_DIR)
+      foreach(name ITKOptimizersv4 ITKTransform ITKCommon itkvnl_algo itkvnl itkv3p_netlib itksys)
+        find_library(LAMINA_ITK_${name} ${name}${itk_suffix} HINTS "${LAMINA_ITK_INCLUDE_DIR}/../../lib")
+        list(APPEND LAMINA_ITK_LIBRARIES "${LAMINA_ITK_${name}}")
+      endforeach()
+      # Some builds of ITK have no copy of Eigen of their own.
+      if(NOT EXISTS "${LAMINA_ITK_INCLUDE_DIR}/itkeigen")
+        find_path(LAMINA_EIGEN_INCLUDE_DIR Eigen/Core HINTS "${LAMINA_ITK_INCLUDE_DIR}/.." PATH_SUFFIXES eigen3)
+        list(APPEND LAMINA_ITK_INCLUDE_DIRS "${LAMINA_EIGEN_INCLUDE_DIR}")
+      endif()
+    endif()
+    if(NOT "${LAMINA_ITK_INCLUDE_DIRS};${LAMINA_ITK_LIBRARIES}" MATCHES NOTFOUND)
+      set(LAMINA_HAS_ALIGNMENT ON)
+    elseif(LAMINA_ALIGNMENT STREQUAL AUTO)
+      message(NOTICE "Lamina: alignment is left out, as ITK 5 (libinsighttoolkit5-dev or libitk-devel) was not found")
+    else()
+      lamina_need_found(libinsighttoolkit5-dev libitk-devel LAMINA_HAS_ALIGNMENT)
+    endif()
+  endif()
+
+  # Only its adapter and the benchmark's comparisons use ITK's package, and the tests of those.
   block(SCOPE_FOR VARIABLES PROPAGATE ITK_FOUND ITK_INCLUDE_DIRS)
     # Debian's ITK loads GDCM's package, which lists every program of its own that is not installed.
     set(CMAKE_MESSAGE_LOG_LEVEL NOTICE)

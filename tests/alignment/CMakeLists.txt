@@ -1,1 +1,5 @@
-# Alignment
+lamina_add_tests(alignment moved_test.cpp)
+target_link_libraries(alignment_tests PRIVATE lamina::alignment)
+if(LAMINA_HAS_ALIGNMENT)
+  target_sources(alignment_tests PRIVATE align_test.cpp)
+endif()

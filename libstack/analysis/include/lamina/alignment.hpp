@@ -13,9 +13,10 @@
 namespace lamina {
 
 struct AlignOptions {
-  /// Where the search begins. Unset, it is chosen from the two stacks.
+  /// Where the search begins. Unset, several starts are tried: the stacks as they lie, their centres of mass together,
+  /// and shifts from there along each axis. None of those is turned, so give a start for more than about 30 degrees.
   std::optional<RigidTransform> start;
-  /// The most threads to use; 0 stands for `usable_cores()`.
+  /// The most threads to use; 0 stands for `usable_cores()`. The result does not depend on it.
   int threads = 0;
   std::stop_token stop;
   /// Receives the share that is done, from one thread at a time. It must not throw.
@@ -30,15 +31,17 @@ struct Alignment {
 };
 
 /// Finds the rotation and translation that lay `moving` over `fixed`. The two may differ in grid and modality. Reads
-/// them only during the call, and on the host.
+/// them only during the call, and on the host; of a pyramid, only a coarse level. Padding and NaN are left out.
 ///
-/// Throws `InvalidArgument` for a stack that is too thin or has one value throughout, `Unsupported` for colour voxels
-/// and in a build without ITK, and `Cancelled`.
+/// Throws `InvalidArgument` for a stack that has under 4 voxels along an axis or one value throughout, and for a start
+/// at which the two do not overlap; `Unsupported` for colour voxels and in a build without ITK; and `Cancelled`.
 [[nodiscard]] Alignment align(const Stack& fixed, const Stack& moving, const AlignOptions& options = {});
 
 /// The same voxels in another place. Nothing is copied or resampled: the result shares the slices that `stack` has
-/// now, and keeps their owners alive. Throws `InvalidArgument` for a transform that is not rigid, and `Unsupported` for
-/// a pyramid.
+/// now, and keeps their owners alive. It has no frame of reference, as it has left its own. It is a stack of its own,
+/// which neither waits for edits of `stack` nor learns of them.
+///
+/// Throws `InvalidArgument` for a transform that is not rigid, and `Unsupported` for a pyramid.
 [[nodiscard]] Stack moved(const Stack& stack, const RigidTransform& transform);
 
 }  // namespace lamina
