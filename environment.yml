@@ -27,6 +27,7 @@ dependencies:
   - libcurl>=7.85
   - libdeflate
   - libhwy
+  - libitk-devel>=5.2,<6
   - libjpeg-turbo
   - libpng
   - libtiff>=4.5

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Sequence
 
 #: The conda packages whose headers, static libraries or fonts are compiled into Lamina's own files.
-COMPILED_IN = ("cli11", "cuda-cudart-static_linux-64", "cuda-cccl_linux-64", "dlpack", "fmt",
+COMPILED_IN = ("cli11", "cuda-cudart-static_linux-64", "cuda-cccl_linux-64", "dlpack", "eigen", "fmt",
                "font-ttf-dejavu-sans-mono", "libboost-headers", "nlohmann_json")
 #: The packages that lack their licence's text, and one that has it. GCC's have only their exception to the GPL.
 TEXT_ELSEWHERE = {"libfreetype6": "freetype", "libgcc": "ld_impl_linux-64", "libstdcxx": "ld_impl_linux-64"}
@@ -17,8 +17,9 @@ IN_THE_PAGE = ("@preact/signals", "@preact/signals-core", "preact", "valibot")
 INTRODUCTION = """\
 Lamina holds these works of others. The folder of each has its licence.
 
-The shared libraries are conda-forge's builds. Lamina's scripts/package has renamed their files and symbols; run it to
-build Lamina with other versions. https://github.com/conda-forge has the recipe of each, which names its source.
+The shared libraries are conda-forge's builds. Lamina's scripts/package has renamed their files and symbols, and left
+out ICU's data; run it to build Lamina with other versions. https://github.com/conda-forge has the recipe of each, which
+names its source.
 
 """
 

@@ -73,6 +73,21 @@ def _forget_environment(binary: Path, environment: Path) -> None:
     binary.write_bytes(binary.read_bytes().replace(path, b"/dev/null".ljust(len(path), b"/")))
 
 
+def _empty_icu_data(library: Path) -> None:
+    """Replaces ICU's tables, which would add 12 MiB to each package, with a table of contents that has no entries.
+
+    Only libpsl uses ICU. libcurl calls libpsl only for cookies, and Lamina does not turn those on.
+    """
+    with library.open("rb") as file:
+        elf = ELFFile(file)
+        [symbol] = (each for each in elf.get_section_by_name(".dynsym").iter_symbols() if each.name.endswith("_dat"))
+        file.seek(next(elf.address_offsets(symbol["st_value"])))
+        size = file.read(2)
+        header = size + file.read(int.from_bytes(size, "little") - 2)
+    source = f"_Alignas(16) const unsigned char {symbol.name}[{len(header) + 16}] = {{{str(list(header))[1:-1]}}};"
+    subprocess.run([os.environ["CC"], "-shared", "-o", library, "-x", "c", "-"], input=source, text=True, check=True)
+
+
 def bundle(binaries: Sequence[Path], environment: Path, folder: Path) -> list[Path]:
     """Fills `folder`, changes the binaries to use it, and returns the originals of the libraries."""
     folder.mkdir(parents=True)
@@ -83,6 +98,8 @@ def bundle(binaries: Sequence[Path], environment: Path, folder: Path) -> list[Pa
             if name not in originals:
                 originals[name] = environment / "lib" / name
                 all_binaries.append(shutil.copyfile(originals[name], folder / _bundled_name(name)))
+                if name.startswith("libicudata."):
+                    _empty_icu_data(all_binaries[-1])
     libraries = all_binaries[len(binaries):]
 
     symbols = {symbol for library in libraries for symbol in _defined_symbols(library)}

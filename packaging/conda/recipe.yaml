@@ -14,9 +14,10 @@ build:
     content:
       # The compiler's own list has fifteen GPUs, some of them too old for Lamina.
       - unset CUDAARCHS
-      # Surfaces link VTK's filters by name. Its CMake package would need all of VTK.
+      # Surfaces and alignment link VTK's and ITK's libraries by name. Their CMake packages would need much more.
       - cmake -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DLAMINA_BUILD_BENCH=ON
         -DLAMINA_BUILD_VIEWER=ON -DLAMINA_CUDA=ON -DLAMINA_SURFACES=ON -DCMAKE_DISABLE_FIND_PACKAGE_VTK=ON
+        -DLAMINA_ALIGNMENT=ON -DCMAKE_DISABLE_FIND_PACKAGE_ITK=ON
         -DLAMINA_INSTALL_CXX=OFF "-DLAMINA_FONT=$PREFIX/fonts/DejaVuSans.ttf"
       - cmake --build build --parallel "$CPU_COUNT"
       - cmake --install build
@@ -47,6 +48,7 @@ requirements:
     - libdeflate
     - libhwy
     - libiconv
+    - libitk-devel >=5.2,<6
     - libjpeg-turbo
     - libpng
     - libtiff >=4.5
@@ -60,6 +62,7 @@ requirements:
     - zstd
   run:
     - ${{ pin_compatible('gdcm', upper_bound='x.x') }}
+    - ${{ pin_compatible('libitk', upper_bound='x.x') }}
     - numpy >=1.20
     - python
   ignore_run_exports:

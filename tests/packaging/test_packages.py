@@ -110,6 +110,19 @@ def test_the_commands_make_surfaces(commands, dicom, tmp_path):
     assert np.linalg.det(corners).sum() / 6 == pytest.approx((DISC > 0).sum() * scans.STRIDE**3, rel=0.1)
 
 
+def test_python_aligns_a_shifted_copy_quietly(venv):
+    program = """if True:
+        import lamina, numpy as np
+        points = np.moveaxis(np.mgrid[:32, :32, :32], 0, -1)
+        balls = sum(np.exp(-((points - at) ** 2).sum(-1) / 30) for at in ([10, 9, 12], [20, 22, 10], [17, 12, 23]))
+        fixed, moving = (lamina.Stack(balls.astype("f4"), origin_mm=at) for at in ((0, 0, 0), (40, -5, 3)))
+        found = lamina.align(fixed, moving).transform
+        print(*np.dot(found["rotation"], [56, 11, 19]) + found["translation_mm"])"""
+    done = run(venv / "python", "-c", program)
+    assert done.stderr == ""
+    np.testing.assert_allclose(np.array(done.stdout.split(), float), [16, 16, 16], atol=0.3)
+
+
 def test_the_commands_serve_the_viewer_and_end_on_a_signal(commands, dicom):
     command = [commands / "lamina", "view", dicom, "--no-open"]
     with subprocess.Popen(command, env=CLEAN, stdout=subprocess.PIPE, text=True) as viewer:
@@ -188,7 +201,7 @@ def test_the_archive_exports_the_c_api_under_the_version_that_older_programs_ask
 
 def test_both_carry_the_licences_of_what_they_bundle(wheel, prefix):
     folder = prefix / "share" / "doc" / "lamina" / "licenses"
-    for name in "libstdcxx", "openssl", "gdcm", "libtiff", "cuda-cudart-static_linux-64", "preact", "fmt":
+    for name in "libstdcxx", "openssl", "gdcm", "libtiff", "cuda-cudart-static_linux-64", "preact", "fmt", "libitk":
         assert f"\n{name} " in (folder / "README.txt").read_text()
         assert sum(path.stat().st_size for path in (folder / name).iterdir()) > 500
     with zipfile.ZipFile(wheel) as archive:
