@@ -2,12 +2,15 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
-#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "coordinates.hpp"
+#include "curves/uneven_slices.hpp"
 #include "grid_boxes.hpp"
 #include "lamina/cores.hpp"
 #include "lamina/curve.hpp"
@@ -150,6 +153,15 @@ float choose_outside(const Snapshot& source, const CrossSections& sections, cons
   return below;
 }
 
+void sample_cross_section(const resampling::Plan& plan, float outside, std::byte* voxels, const std::stop_token& stop) {
+  detail::check_not_stopped(stop);
+  if (resampling::suits_uneven_loop(plan)) {
+    resampling::sample_uneven_slice(plan, outside, reinterpret_cast<float*>(voxels));
+  } else {
+    static_cast<void>(resampling::run_on_host(plan, outside, voxels, 1, stop));
+  }
+}
+
 Stack sample_cross_sections(const Snapshot& source, const CrossSections& sections, const StraightenOptions& options) {
   const bool is_nearest = options.nearest.value_or(!source.metadata().labels.empty());
   const ResampleOptions resampling_options{.interpolation = is_nearest ? Interpolation::nearest : Interpolation::linear,
@@ -174,7 +186,7 @@ Stack sample_cross_sections(const Snapshot& source, const CrossSections& section
     for (int first = next.fetch_add(batch); first < extent.depth; first = next.fetch_add(batch)) {
       for (int z = first; z < std::min(first + batch, extent.depth); ++z) {
         std::byte* voxels = first_slice.data() + z * first_slice.size();
-        static_cast<void>(resampling::run_on_host(plan.moved_to(z), outside, voxels, 1, options.stop));
+        sample_cross_section(plan.moved_to(z), outside, voxels, options.stop);
       }
     }
   });
