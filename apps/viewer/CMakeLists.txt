@@ -13,18 +13,30 @@ lamina_add_library(viewer
   src/http/access_control.cpp
   src/http/page.cpp
   src/http/server.cpp
+  src/requests/disc_polygon.cpp
   src/requests/dispatch.cpp
   src/requests/ellipse_statistics.cpp
+  src/requests/figure_requests.cpp
+  src/requests/geometry_requests.cpp
+  src/requests/interpolator.cpp
+  src/requests/isolines.cpp
+  src/requests/label_requests.cpp
   src/requests/measure_requests.cpp
   src/requests/open_requests.cpp
+  src/requests/region_requests.cpp
   src/requests/render_requests.cpp
   src/requests/series_requests.cpp
+  src/requests/shown_point.cpp
+  src/requests/work_requests.cpp
   src/storage/drop_folder.cpp
   src/storage/series_library.cpp
+  src/storage/series_list.cpp
   src/storage/stack_cache.cpp
+  src/storage/work_store.cpp
   src/viewer.cpp)
 target_include_directories(lamina_viewer SYSTEM PRIVATE "${LAMINA_BOOST_INCLUDE_DIR}")
-target_link_libraries(lamina_viewer PUBLIC lamina::io lamina::render PRIVATE lamina::export lamina::session)
+target_link_libraries(lamina_viewer PUBLIC lamina::io lamina::render
+  PRIVATE lamina::alignment lamina::export lamina::session lamina::surfaces)
 set_target_properties(lamina_viewer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # It spends its time in the libraries, and compiles twice as fast this way.
 target_compile_options(lamina_viewer PRIVATE "$<$<NOT:$<CONFIG:Debug>>:-O1>")

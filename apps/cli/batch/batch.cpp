@@ -44,7 +44,7 @@ class Batch {
       if (!has_case(layer)) add_shared_overlay(layer);
     }
     shared_inputs_.add(arguments_.input.name);
-    studies_ = list_studies(arguments_.input, folder_);
+    studies_ = list_studies(job_.input_choice(), folder_);
     remove_overlays(studies_, arguments_.layers);
     if (studies_.empty()) throw FileError(arguments_.input.name + " has only the overlays, and no scan");
   }

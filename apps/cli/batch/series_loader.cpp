@@ -78,7 +78,7 @@ std::optional<LoadedSeries> SeriesLoader::next() {
 }
 
 void SeriesLoader::open(const Study& study) {
-  InputChoice choice = arguments_.input;
+  InputChoice choice = job_.input_choice();
   choice.name = study.input;
   layers_ = for_case(arguments_.layers, study);
   if (std::error_code ignored; std::filesystem::is_directory(study.input, ignored)) {

@@ -102,13 +102,14 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   std::future<Renderer> renderer_future;
   if (wants_picture) renderer_future = job.open_renderer();
   const detail::PaneContent* saved = job.session_content();
-  const LoadedScan scan = job.load(
-      open_with_session_defaults(arguments.input, saved != nullptr ? &saved->volume : nullptr, arguments.speed.threads),
-      arguments.layers);
+  const LoadedScan scan =
+      job.load(open_with_session_defaults(job.input_choice(), saved != nullptr ? &saved->volume : nullptr,
+                                          arguments.speed.threads),
+               arguments.layers);
   StageEndTimes times{.loaded_ms = clock.ms()};
   const RenderPlan planned = job.plan(scan);
   RenderOutput::check_no_input_is_replaced(arguments, files_read(arguments, scan), planned.picture_count());
-  print_picks(arguments, scan.stack, planned.scene, scan.loaded_layers.layers);
+  print_picks(arguments, scan.stack, planned.scene, scan.drawn_layers());
   if (arguments.stats) {
     const std::vector<std::string> rows = statistics_rows(scan, planned.scene, arguments.speed.threads);
     write_text(*arguments.stats,

@@ -110,9 +110,12 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
                 .c_arm = !arguments.xray.c_arm_angles.empty(),
                 .poses = arguments.xray.poses_file.has_value(),
                 .volumes = arguments.layers.volumes},
-               arguments.pane) {
+               arguments.pane),
+      input_choice_(with_session_spacing(arguments.input, builder_.session())) {
   refuse_conflicts();
   arguments.layers.check_label_table();
+  if (const detail::SavedPane* pane = builder_.session(); pane != nullptr && pane->has_isolines)
+    warn("the session's isodose lines are not drawn; save a figure in the viewer to have them");
   options_.team = std::move(team);
   if (!options_.team) return;
   const detail::PaneContent* saved = session_content();
@@ -120,6 +123,8 @@ RenderJob::RenderJob(const RenderArguments& arguments, std::shared_ptr<Team> tea
       !arguments.explained_pixels.empty())
     throw UsageError(
         "removing the table, --pick and --explain-pixel need the whole scan in one process; use lamina render");
+  if (saved != nullptr && (saved->volume.curve || saved->region || saved->region_cut))
+    throw UsageError("a session's curve or region needs the whole scan in one process; use lamina render");
   if (arguments.stats) throw UsageError("--stats needs the whole scan in one process; use lamina stats");
   if (builder_.mode() == Mode::cinematic)
     throw UsageError("cinematic cannot be split among processes; use lamina render");
@@ -219,9 +224,15 @@ LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers) con
   std::vector<int> frame_offsets = frame_offsets_of(volumes.channels, input);
   const Stack stack = load_main(input, frame_offsets);
   input.print_warnings();
+  if (const detail::SavedPane* saved = builder_.session()) {
+    const bool is_whole_frame = !options_.team && (frame_offsets.empty() || frame_offsets.front() == 0);
+    warn_of_other_scan(*saved, input, is_whole_frame ? std::optional(stack) : std::nullopt);
+    volumes = with_session_volumes(volumes, saved->content, input);
+  }
   LoadedLayers loaded = load_layers(layers, session_content(), input, stack, options_.threads);
   load_volumes(loaded, volumes, frame_offsets, builder_.with(volumes).volume_styles(), input, options_.threads);
-  return {input, stack, std::move(loaded), std::move(volumes), std::move(frame_offsets)};
+  const Stack arranged = loaded.arrange(input, stack, options_.threads);
+  return {input, arranged, std::move(loaded), std::move(volumes), std::move(frame_offsets)};
 }
 
 std::vector<Camera> RenderJob::cameras_of(const LoadedScan& scan, const Scene& scene, const Placement& bounds,
@@ -242,7 +253,9 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
     return options_.team ? resolved(scene, scan.stack, layers, *options_.team) : resolved(scene, scan.stack, layers);
   };
   const SceneBuilder builder = builder_.with(scan.volumes);
-  Scene scene = builder.scene_for(scan.stack, scan.loaded_layers.layers);
+  const LoadedLayers& loaded = scan.loaded_layers;
+  Scene scene = loaded.cuts.applied_to(builder.scene_for(scan.stack, loaded.layers), loaded.layers);
+  const Layers drawn = scan.drawn_layers();
   Annotations annotations = arguments_.annotations;
   if (scan.stack.metadata().is_microscopy() && scene.channel && session_content() == nullptr &&
       !RenderOutput::writes_values(arguments_))
@@ -250,7 +263,7 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
   if (arguments_.no_scale_bar) annotations.scale_bar = false;
   const std::vector<int> frames = movie_kind_ == Motion::time ? frames_in_time(scan) : std::vector<int>();
   const std::vector<Camera> cameras =
-      cameras_of(scan, scene, enclosing_placement(scan.stack, scene, scan.loaded_layers.layers), frames.size());
+      cameras_of(scan, scene, enclosing_placement(scan.stack, scene, drawn), frames.size());
   // The isocentre ignores the transforms, so that a volume that is moved also moves in the radiograph.
   std::vector<XrayPose> poses =
       poses_.about(fitted(scene.camera, scan.stack.placement(), scene.size).target_mm.value());
@@ -269,7 +282,7 @@ RenderPlan RenderJob::plan(const LoadedScan& scan) const {
       scene.window =
           resolve({.mode = Mode::slice, .transfer_function = scene.transfer_function, .window = scene.window}, {})
               .window;
-    scene = resolve(scene, scan.loaded_layers.layers);
+    scene = resolve(scene, drawn);
   }
   return {scene, cameras, poses, open_scene, annotations, frames};
 }
@@ -280,17 +293,19 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
   const auto& [scene, cameras, poses, open_scene, annotations, frames] = planned;
   // A figure does this for its own panels, and a pick must agree with the picture.
   const bool keeps_voxels = arguments_.is_figure() || !arguments_.picks.empty() || !arguments_.explained_pixels.empty();
-  const auto smoothed = [&](const Layers& layers) {
-    return keeps_voxels ? layers : with_smooth_labels(scan.stack, planned.scene, layers);
+  const auto for_drawing = [&](detail::PaneLayers pane) {
+    pane.layers =
+        pane.cuts.applied_to(keeps_voxels ? pane.layers : with_smooth_labels(scan.stack, planned.scene, pane.layers));
+    return pane;
   };
-  const Layers first_layers = smoothed(loaded_layers.layers);
-  const std::vector<Registration> registrations = register_slices(renderer, options_.strategy, stack, first_layers);
+  const detail::PaneLayers first = for_drawing({stack, loaded_layers.layers, loaded_layers.cuts});
+  const std::vector<Registration> registrations = register_slices(renderer, options_.strategy, stack, first.layers);
 
   std::optional<FigureRenderer> figure;
   if (arguments_.is_figure()) {
     const bool has_size = arguments_.scene.contains("--size");
     figure.emplace(renderer, arguments_.figure.figure(open_scene, has_size, annotations), stack, open_scene,
-                   loaded_layers.layers);
+                   first.layers);
   }
   const Size size = figure ? figure->size() : scene.size;
   PictureRenderer pictures(arguments_, annotations, renderer, figure, output);
@@ -302,9 +317,11 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
     progress.show(i, count, "frames drawn");
     const int frame = frames.empty() ? input.frame() : frames[i];
     const bool is_other_frame = frame != input.frame();
-    const Stack shown = is_other_frame ? load_main(input.at_frame(frame), frame_offsets) : stack;
-    const Layers layers =
-        is_other_frame ? smoothed(loaded_layers.at_frame(input.at_frame(frame), shown)) : first_layers;
+    const Input at_frame = input.at_frame(frame);
+    const auto [shown, layers, cuts] =
+        is_other_frame
+            ? for_drawing(loaded_layers.at_frame(at_frame, load_main(at_frame, frame_offsets), options_.threads))
+            : first;
     const auto frame_registrations =
         is_other_frame ? register_slices(renderer, options_.strategy, shown, layers) : std::vector<Registration>();
     Scene frame_scene = scene;

@@ -19,6 +19,9 @@ struct LoadedScan {
   VolumeArguments volumes;
   /// For each of those channels, what is added to the input's frame.
   std::vector<int> frame_offsets;
+
+  /// The layers with the session's cuts through its overlays, as a `RenderPlan`'s scene needs them.
+  [[nodiscard]] Layers drawn_layers() const { return loaded_layers.cuts.applied_to(loaded_layers.layers); }
 };
 
 /// What to render: one scene, and a camera for each picture or movie frame.
@@ -58,7 +61,11 @@ class RenderJob {
   /// Creates the renderer on another thread, so that the GPU starts up while files load.
   [[nodiscard]] std::future<Renderer> open_renderer() const;
   /// Null unless the scene file is a session.
-  [[nodiscard]] const detail::PaneContent* session_content() const { return builder_.session_content(); }
+  [[nodiscard]] const detail::PaneContent* session_content() const {
+    return builder_.session() != nullptr ? &builder_.session()->content : nullptr;
+  }
+  /// That of the arguments, with the session's spacing.
+  [[nodiscard]] const InputChoice& input_choice() const { return input_choice_; }
   /// `layers` are the arguments' own, or those of one case of a cohort.
   [[nodiscard]] LoadedScan load(const Input& input, const LayerArguments& layers) const;
   [[nodiscard]] RenderPlan plan(const LoadedScan& scan) const;
@@ -78,6 +85,7 @@ class RenderJob {
   RendererOptions options_;
   XrayPoses poses_;
   SceneBuilder builder_;
+  InputChoice input_choice_;
 };
 
 }  // namespace lamina::cli

@@ -8,6 +8,7 @@
 
 #include "commands/commands.hpp"
 #include "lamina/detail/child_process.hpp"
+#include "lamina/detail/voxel_hashes.hpp"
 #include "lamina/load_labels.hpp"
 #include "lamina/viewer.hpp"
 #include "options/layers.hpp"
@@ -45,23 +46,32 @@ bool open_browser(const std::string& url) {
   }
 }
 
-ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
-  const InputChoice& choice = input.choice();
-  if (!input.catalog()) return {phantom_description, input.load(), role};
-  std::filesystem::path path = std::filesystem::absolute(choice.name).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
+std::string heading_of(const InputChoice& choice) {
   // A URL may hold a password.
-  return {choice.is_store_url() ? "OME-Zarr"
-          : choice.is_url()     ? "DICOMweb"
-                                : path.filename().string(),
-          *input.catalog(),
-          role,
-          input.series_index(),
-          input.frame(),
-          choice.suv};
+  if (choice.is_url()) return choice.is_store_url() ? "OME-Zarr" : "DICOMweb";
+  const std::filesystem::path path = std::filesystem::absolute(choice.name).lexically_normal();
+  return (path.has_filename() ? path : path.parent_path()).filename();
 }
 
-// The viewer lists one file's series itself. All other labels are loaded here, as one map.
+ViewerInput for_viewer(const Input& input, ViewerInput::Role role) {
+  const InputChoice& choice = input.choice();
+  const std::optional<Vec3> spacing_mm = choice.open_options().spacing_mm;
+  if (!input.catalog()) {
+    return {.name = phantom_description,
+            .data = input.load(),
+            .role = role,
+            .given_spacing_mm = spacing_mm,
+            .contents_hash = ""};
+  }
+  return {heading_of(choice), *input.catalog(), role, input.series_index(), input.frame(), choice.suv, {}, spacing_mm};
+}
+
+ViewerInput further_input(const InputChoice& choice, int threads) {
+  if (!choice.is_url() && is_structure_set(choice.name)) return {heading_of(choice), StructureSets{choice.name}};
+  return for_viewer(Input(choice, threads), ViewerInput::Role::volume);
+}
+
+// The viewer lists one file's series itself. All other labels are loaded here, as one segmentation.
 ViewerInput labels_for_viewer(const LayerArguments& layers, const Input& scan, int threads) {
   const std::vector<InputChoice> choices = layers.labels_choices(scan.choice());
   if (choices.size() == 1 && !layers.label_table && !is_structure_set(choices.front().name)) {
@@ -72,9 +82,11 @@ ViewerInput labels_for_viewer(const LayerArguments& layers, const Input& scan, i
   LabelInputs inputs(layers.label_table, threads);
   for (const InputChoice& choice : choices) inputs.add(choice, &scan);
   const LabelMaps maps = inputs.load(&scan, scan.load());
-  if (maps.size() > 1)
-    warn("the viewer shows one label in each voxel; where labels overlap, that is mostly the smaller");
-  return {"labels", flattened(maps), ViewerInput::Role::labels};
+  return {.name = joined_labels_name,
+          .data = maps.front(),
+          .role = ViewerInput::Role::labels,
+          .more_labels = {maps.begin() + 1, maps.end()},
+          .contents_hash = detail::voxel_hash(maps)};
 }
 
 }  // namespace
@@ -92,10 +104,10 @@ void run_view(const ViewArguments& arguments) {
   const int threads = arguments.speed.threads;
   if (arguments.input.level || arguments.input.box)
     throw UsageError("--level and --box: the viewer chooses those by what is in view");
-  const Input scan(arguments.input, threads);
+  const std::optional<detail::SavedPane> saved = detail::read_session(options.session);
+  const Input scan(with_session_spacing(arguments.input, saved ? &*saved : nullptr), threads);
   std::vector inputs{for_viewer(scan, Role::volume)};
-  for (const std::string& name : arguments.more_inputs)
-    inputs.push_back(for_viewer(Input({name}, threads), Role::volume));
+  for (const std::string& name : arguments.more_inputs) inputs.push_back(further_input({name}, threads));
   if (!arguments.layers.labels.empty()) inputs.push_back(labels_for_viewer(arguments.layers, scan, threads));
   if (const std::optional<InputChoice> fused = arguments.layers.fuse_choice(arguments.input))
     inputs.push_back(for_viewer(with_scan_spacing(scan, Input(*fused, threads), threads), Role::fused));

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "lamina/detail/ascii.hpp"
+#include "lamina/detail/series_ids.hpp"
 #include "lamina/phantom.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
@@ -106,11 +107,28 @@ Input Input::with(int series) const {
 }
 
 std::optional<Input> Input::with(const detail::SeriesChoice& saved) const {
-  Input other = *this;
-  other.choice_.series = detail::find_series(series_, saved.id);
-  other.choice_.frame = saved.frame;
+  const std::vector<int> named = detail::series_named(series_, saved.id);
+  // A file that was renamed is still known by its contents.
+  if (named.empty()) return is_saved_as(saved.id) ? std::optional(with_values_of(saved)) : std::nullopt;
+  const auto has_contents = [&](int series) { return with(series).has_contents_of(saved.id).value_or(true); };
+  const auto found = named.size() > 1 ? std::ranges::find_if(named, has_contents) : named.begin();
+  return with(found != named.end() ? *found : named.front()).with_values_of(saved);
+}
+
+Input Input::with_values_of(const detail::SeriesChoice& saved) const {
+  Input other = at_frame(saved.frame);
   other.choice_.suv = saved.suv;
-  return other.choice_.series ? std::optional(other) : std::nullopt;
+  return other;
+}
+
+std::optional<bool> Input::has_contents_of(const std::string& id) const {
+  if (!catalog_) return std::nullopt;
+  return detail::has_same_contents(
+      id, [&] { return detail::FileHasher().hash(catalog_->files(catalog_indices_[series_index()])); });
+}
+
+bool Input::is_saved_as(const std::string& id) const {
+  return has_contents_of(id).value_or(std::ranges::count(detail::series_named(series_, id), series_index()) > 0);
 }
 
 std::vector<WebSeries> search(InputChoice& choice) {

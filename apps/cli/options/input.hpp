@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "file_set.hpp"
 #include "lamina/detail/session.hpp"
+#include "lamina/io.hpp"
 #include "options/input_flags.hpp"
 
 namespace lamina::cli {
@@ -32,6 +34,13 @@ class Input {
   [[nodiscard]] Input with(int series) const;
   /// A copy with a session's series chosen, or nothing if the input lacks that series.
   [[nodiscard]] std::optional<Input> with(const detail::SeriesChoice& saved) const;
+
+  /// A copy with a session's frame and SUV setting.
+  [[nodiscard]] Input with_values_of(const detail::SeriesChoice& saved) const;
+  /// Whether the chosen series has the contents that a session's id stands for. Unset if the id does not tell.
+  [[nodiscard]] std::optional<bool> has_contents_of(const std::string& id) const;
+  /// Whether the chosen series is the id's: by its contents if the id tells those, and else by its name and size.
+  [[nodiscard]] bool is_saved_as(const std::string& id) const;
 
   /// The same series, loaded as a label map.
   [[nodiscard]] Input as_labels() const;

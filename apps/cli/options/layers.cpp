@@ -2,9 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "commands/sanity_checks.hpp"
+#include "lamina/detail/series_ids.hpp"
+#include "lamina/detail/structure_sets.hpp"
+#include "lamina/detail/voxel_hashes.hpp"
 #include "lamina/load_labels.hpp"
 #include "lamina/table_mask.hpp"
+#include "program.hpp"
 #include "terminal/messages.hpp"
 
 namespace lamina::cli {
@@ -18,6 +26,23 @@ Stack load_layer(const Input& input) {
   return layer;
 }
 
+// A session's overlay, if the scan's input has it. A namesake of another patient will do, with a warning.
+std::optional<Input> overlay_in(const Input& main, const detail::SeriesChoice& saved, const std::string& main_id) {
+  if (saved.id == main_id) return main.with_values_of(saved);
+  // Formats 1 and 2 number the ids of a later input whose names and sizes equal an earlier input's.
+  const std::string_view suffix = detail::suffix_part(saved.id);
+  if (!suffix.empty() && suffix.size() < detail::contents_hash_digits / 2 && suffix != detail::suffix_part(main_id))
+    return std::nullopt;
+  std::optional<Input> found = main.with(saved);
+  if (found && found->series_index() == main.series_index() && !found->has_contents_of(saved.id).value_or(false))
+    return std::nullopt;
+  return found;
+}
+
+void warn_of_other_overlay(std::string_view flag, const std::string& name, std::string_view noun) {
+  warn(fmt::format("{}: {} is not the {} that the session was saved with", flag, name, noun));
+}
+
 // A session never opens a file by itself: its overlay is in the main input, or the user names it.
 std::optional<Input> open_overlay(const std::optional<InputChoice>& named,
                                   const std::optional<detail::SeriesChoice>& saved, const Input& main,
@@ -25,27 +50,58 @@ std::optional<Input> open_overlay(const std::optional<InputChoice>& named,
   if (named)
     return with_scan_spacing(main, open_with_session_defaults(*named, saved ? &*saved : nullptr, threads), threads);
   if (!saved) return std::nullopt;
-  // The viewer adds a suffix to the ids of a second input whose names and sizes equal the first input's.
-  const auto suffix = [](const std::string& id) { return id.substr(std::min(id.find('-'), id.size())); };
-  std::optional<Input> input = suffix(saved->id) == suffix(main_id) ? main.with(*saved) : std::nullopt;
+  std::optional<Input> input = overlay_in(main, *saved, main_id);
   if (!input)
     throw InvalidArgument("the session shows an overlay that is not in the scan; give its file with this flag");
   return input;
 }
 
-void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, const detail::PaneContent& saved,
-                       const Input& input, const Stack& stack, int threads) {
-  const std::vector<InputChoice> choices = arguments.labels_choices(input.choice());
+bool has_contours_of(const std::filesystem::path& file, const std::string& id) {
+  return detail::has_same_contents(id, [&] { return detail::FileHasher().hash(std::array{file}); }).value_or(false);
+}
+
+// The session's structure set among the scan's files, or else one of its name.
+std::optional<InputChoice> saved_contours_in(const Input& main, const std::string& id) {
+  if (!main.catalog()) return std::nullopt;
+  std::optional<InputChoice> found;
+  for (const std::filesystem::path& file : detail::structure_sets_in(*main.catalog())) {
+    if (has_contours_of(file, id)) return InputChoice{file};
+    if (!detail::series_named(std::array{detail::structure_set_info(file)}, id).empty()) found = {file};
+  }
+  return found;
+}
+
+// `only` is the one series that the maps came from, if they did.
+bool are_saved_labels(const std::string& id, const LabelMaps& maps, const std::vector<InputChoice>& choices,
+                      const std::optional<Input>& only) {
+  if (!detail::series_named(std::array{detail::series_info_of(maps.front(), joined_labels_name)}, id).empty())
+    return detail::has_same_contents(id, [&] { return detail::voxel_hash(maps); }).value_or(true);
+  if (only) return only->is_saved_as(id);
+  const auto is_saved = [&](const std::filesystem::path& file) { return has_contours_of(file, id); };
+  return choices.size() == 1 && std::ranges::any_of(detail::structure_sets_at(choices.front().name), is_saved);
+}
+
+void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, const Input& input, const Stack& stack,
+                       int threads) {
+  const detail::PaneContent& saved = loaded.content;
+  std::vector<InputChoice> choices = arguments.labels_choices(input.choice());
+  if (const auto contours = saved.labels && choices.empty() ? saved_contours_in(input, saved.labels->id) : std::nullopt)
+    choices.push_back(*contours);
   LabelInputs inputs(arguments.label_table, threads);
+  std::optional<Input> only;
   if (saved.labels && choices.size() <= 1 && (choices.empty() || !is_structure_set(choices.front().name))) {
     const auto named = choices.empty() ? std::nullopt : std::optional(choices.front());
-    inputs.add(open_overlay(named, saved.labels, input, saved.volume.id, threads).value());
+    only = open_overlay(named, saved.labels, input, saved.volume.id, threads);
+    inputs.add(only.value());
   } else {
     for (const InputChoice& choice : choices) inputs.add(choice, &input);
   }
   if (inputs.empty()) return;
-  loaded.layers.set_label_maps(loaded.label_inputs.emplace_back(inputs).load(&input, stack));
-  const Stack labels = loaded.layers.labels.value();
+  const LabelMaps maps = loaded.label_inputs.emplace_back(inputs).load(&input, stack);
+  loaded.layers.set_label_maps(maps);
+  if (saved.labels && !are_saved_labels(saved.labels->id, maps, choices, only))
+    warn_of_other_overlay("--labels", (only ? only->choice() : choices.front()).display_name(), "segmentation");
+  const Stack& labels = maps.front();
   // Other types hold only whole numbers of 16 bits, unless they are rescaled.
   if (labels.pyramid() && labels.voxel_type() != VoxelType::float32) return;
   if (has_other_values_than_labels(overview_of(labels, labels.pyramid() ? 1 << 22 : INT64_MAX))) {
@@ -67,6 +123,31 @@ Stack load_volume_part(LoadedLayers& loaded, const Input& part, const Input& mai
   return stack;
 }
 
+// Loads one of a session's further fused volumes, from the --volume that names it or else from the scan's input.
+VolumeLayer load_saved_volume(LoadedLayers& loaded, const VolumeArgument& volume, const detail::SeriesChoice& saved,
+                              const Input& main, int threads) {
+  const auto named = volume.input.empty() ? std::nullopt : std::optional(volume.choice(main.choice()));
+  const Input source = open_overlay(named, saved, main, loaded.content.volume.id, threads).value();
+  if (!source.is_saved_as(saved.id)) warn_of_other_overlay("--volume", source.choice().display_name(), "fused volume");
+  const Stack stack = load_volume_part(loaded, source, main, false);
+  loaded.saved_sources.push_back({saved.id, source, stack});
+  return {stack};
+}
+
+std::optional<Stack> load_region_source(const LoadedLayers& loaded, const std::optional<detail::RegionChoice>& region,
+                                        const Input& main) {
+  if (!region) return std::nullopt;
+  const detail::SeriesChoice& saved = region->source;
+  for (const auto& [id, input, stack] : loaded.saved_sources) {
+    if (id != saved.id) continue;
+    return input.frame() == saved.frame && input.choice().suv == saved.suv ? stack : input.with_values_of(saved).load();
+  }
+  if (const std::optional<Input> input = overlay_in(main, saved, loaded.content.volume.id)) return input->load();
+  throw InvalidArgument("the session's region was grown on a series that is neither in the scan nor fused with it");
+}
+
+std::string spacing_text(const Vec3& mm) { return fmt::format("{},{},{}", mm.x, mm.y, mm.z); }
+
 }  // namespace
 
 std::optional<int> matching_frame(const Input& overlay, const Input& main) {
@@ -78,11 +159,50 @@ std::optional<int> matching_frame(const Input& overlay, const Input& main) {
 Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved, int threads) {
   Input input(choice, threads);
   if (saved == nullptr || choice.series) return input;
-  if (auto found =
-          input.with({saved->id, choice.frame || choice.time ? input.frame() : saved->frame, choice.suv || saved->suv}))
-    return *found;
-  warn(fmt::format("the session was saved for a series that {} does not have", choice.display_name()));
-  return input;
+  const int frame = choice.frame || choice.time ? input.frame() : saved->frame;
+  return input.with({saved->id, frame, choice.suv || saved->suv}).value_or(input);
+}
+
+InputChoice with_session_spacing(InputChoice choice, const detail::SavedPane* saved) {
+  if (saved == nullptr || !saved->records_spacing) return choice;
+  const std::optional<Vec3> given = choice.open_options().spacing_mm;
+  if (!given && saved->spacing_mm) choice.spacing = spacing_text(*saved->spacing_mm);
+  if (given && given != saved->spacing_mm) {
+    warn(fmt::format("--spacing: the session was saved with {}, so its view, cuts and measurements may not fit",
+                     saved->spacing_mm ? "the spacing " + spacing_text(*saved->spacing_mm) : "the scan's own spacing"));
+  }
+  return choice;
+}
+
+void warn_of_other_scan(const detail::SavedPane& saved, const Input& input, const std::optional<Stack>& stack) {
+  const InputChoice& choice = input.choice();
+  const std::string& id = saved.content.volume.id;
+  // The checksum covers the geometry too, which is all that tells of a spacing in formats 1 and 2.
+  const bool has_saved_grid =
+      !choice.level && !choice.box && (!saved.records_spacing || choice.open_options().spacing_mm == saved.spacing_mm);
+  std::optional<bool> is_same = input.has_contents_of(id);
+  if (!is_same.has_value() && stack && has_saved_grid && !saved.checksum.empty()) {
+    const Stack first = input.frame() == 0 && !choice.suv ? *stack : input.with_values_of({}).load();
+    const Snapshot snapshot = overview_of(first, detail::max_described_voxels).snapshot();
+    is_same = detail::voxel_checksum(detail::sample_values(snapshot), snapshot.placement()) == saved.checksum;
+  }
+  if (is_same.has_value() ? *is_same : input.is_saved_as(id)) return;
+  warn(fmt::format("{} is not the scan that the session was saved with, so its view and cuts may not fit",
+                   choice.display_name()));
+}
+
+VolumeArguments with_session_volumes(VolumeArguments volumes, const detail::PaneContent& saved, const Input& scan) {
+  std::vector<VolumeArgument>& list = volumes.volumes;
+  const bool are_all_named = list.size() >= saved.more_fused.size();
+  std::ptrdiff_t index = 0;
+  for (const detail::SeriesChoice& fused : saved.more_fused) {
+    if (!are_all_named && overlay_in(scan, fused, saved.volume.id)) list.emplace(list.begin() + index);
+    if (index++ < std::ssize(list)) continue;
+    throw InvalidArgument(
+        fmt::format("the session's fused volume {} is not in the scan; give its file with --volume", index + 1));
+  }
+  if (saved.region) list.emplace(list.begin() + index);
+  return volumes;
 }
 
 Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
@@ -96,8 +216,21 @@ Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
   return layer;
 }
 
-Layers LoadedLayers::at_frame(const Input& scan, const Stack& scan_stack) const {
-  Layers result = layers;
+Stack LoadedLayers::arrange(const Input& scan, const Stack& scan_stack, int threads) {
+  const detail::PaneLayers pane = naming_flag("--scene", [&] {
+    unarranged = {scan_stack, layers, load_region_source(*this, content.region, scan),
+                  load_region_source(*this, content.region_cut, scan)};
+    return detail::PaneBuilder(threads).build(content, *unarranged);
+  });
+  layers = pane.layers;
+  cuts = pane.cuts;
+  return pane.stack;
+}
+
+detail::PaneLayers LoadedLayers::at_frame(const Input& scan, const Stack& scan_stack, int threads) const {
+  detail::PaneStacks stacks = unarranged.value();
+  stacks.volume = scan_stack;
+  Layers& result = stacks.layers;
   if (!label_inputs.empty() && label_inputs.front().follows_frames_of(scan)) {
     // The warnings are those of the first frame again.
     const MessageCapture silence;
@@ -113,14 +246,14 @@ Layers LoadedLayers::at_frame(const Input& scan, const Stack& scan_stack) const 
       result.volumes[part.index].stack = stack;
     }
   }
-  for (std::size_t i = 0; i < further_channels; ++i) result.volumes[i].mask = result.mask;
-  return result;
+  return detail::PaneBuilder(threads).build(content, stacks);
 }
 
 LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved, const Input& input,
                          const Stack& stack, int threads) {
-  const detail::PaneContent content = saved != nullptr ? *saved : detail::PaneContent{};
   LoadedLayers loaded;
+  const detail::PaneContent& content = loaded.content = saved != nullptr ? *saved : detail::PaneContent{};
+  loaded.saved_sources.push_back({content.volume.id, input, stack});
   Layers& layers = loaded.layers;
   const auto add_layer = [&](LoadedLayers::Layer layer, std::optional<Input> overlay) {
     if (!overlay) return;
@@ -128,14 +261,19 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
     loaded.inputs.push_back(*overlay);
     const std::optional<int> frame = matching_frame(*overlay, input);
     if (frame) loaded.time_varying.emplace_back(layer, *overlay);
-    layers.*layer = load_layer(frame ? overlay->at_frame(*frame) : *overlay);
+    const Input shown = frame ? overlay->at_frame(*frame) : *overlay;
+    const Stack own = (layers.*layer).emplace(load_layer(shown));
+    if (layer != &Layers::fused || !content.fused) return;
+    loaded.saved_sources.push_back({content.fused->id, shown, own});
+    if (!shown.is_saved_as(content.fused->id))
+      warn_of_other_overlay("--fuse", shown.choice().display_name(), "fused volume");
   };
   const char* flag = "--mask";
   try {
     if (const auto mask = arguments.mask_choice(input.choice()))
       add_layer(&Layers::mask, with_scan_spacing(input, Input(*mask, threads), threads));
     flag = "--labels";
-    load_label_layers(loaded, arguments, content, input, stack, threads);
+    load_label_layers(loaded, arguments, input, stack, threads);
     flag = "--reference";
     if (!arguments.reference.empty()) {
       LabelInputs& reference = loaded.label_inputs.emplace_back(arguments.label_table, threads);
@@ -147,35 +285,37 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
               open_overlay(arguments.fuse_choice(input.choice()), content.fused, input, content.volume.id, threads));
     flag = "--remove-table";
     if (arguments.remove_table || (content.remove_table && !arguments.mask)) layers.mask = table_mask(stack, threads);
-    flag = "--scene";
-    for (const Lasso& lasso : content.lassos)
-      layers.mask = lasso_mask(overview_of(stack, max_overview_voxels), lasso, layers.mask, threads);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", flag, error.what()));
   }
-  // Only this frame's mask has the lasso cuts, so it must not be reloaded for other frames.
-  if (!content.lassos.empty())
-    std::erase_if(loaded.time_varying, [](const auto& entry) { return entry.first == &Layers::mask; });
   return loaded;
 }
 
 void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, std::span<const int> frame_offsets,
                   const std::vector<VolumeStyle>& styles, const Input& input, int threads) {
   std::vector<VolumeLayer>& volumes = loaded.layers.volumes;
-  loaded.further_channels = arguments.further_channels();
+  loaded.content.more_channels.resize(arguments.further_channels());
   for (std::size_t i = 1; i < frame_offsets.size(); ++i) {
     loaded.time_varying_volumes.push_back({volumes.size(), input, false, frame_offsets[i]});
-    volumes.push_back({input.load(input.frame() + frame_offsets[i]), loaded.layers.mask});
+    volumes.push_back({input.load(input.frame() + frame_offsets[i])});
   }
   const auto open = [&](const InputChoice& choice) {
     return with_scan_spacing(input, Input(choice, threads), threads);
   };
-  for (const VolumeArgument& volume : arguments.volumes) {
+  const std::vector<detail::SeriesChoice>& more_fused = loaded.content.more_fused;
+  const auto load = [&](std::size_t i) -> VolumeLayer {
+    if (i < more_fused.size()) return load_saved_volume(loaded, arguments.volumes[i], more_fused[i], input, threads);
+    const Input source = open(arguments.volumes[i].choice(input.choice()));
+    const bool is_label_map = styles.at(arguments.further_channels() + i).labels.has_value();
+    return {load_volume_part(loaded, is_label_map ? source.as_labels() : source, input, false)};
+  };
+  for (std::size_t i = 0; i < arguments.volumes.size(); ++i) {
+    // `arrange` adds the region.
+    if (loaded.content.region && i == more_fused.size()) continue;
+    const VolumeArgument& volume = arguments.volumes[i];
     const char* flag = "--volume";
     try {
-      const Input source = open(volume.choice(input.choice()));
-      const bool is_label_map = styles.at(volumes.size()).labels.has_value();
-      VolumeLayer layer{load_volume_part(loaded, is_label_map ? source.as_labels() : source, input, false), {}};
+      VolumeLayer layer = load(i);
       flag = "--volume-mask";
       if (const auto mask = volume.mask_choice(input.choice()))
         layer.mask = load_volume_part(loaded, open(*mask).as_labels(), input, true);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands/commands.hpp"
+#include "lamina/detail/pane_layers.hpp"
 #include "options/label_inputs.hpp"
 
 namespace lamina::cli {
@@ -18,7 +19,17 @@ struct LoadedLayers {
     std::optional<int> frame_offset;
   };
 
+  /// What was loaded for one of a session's ids.
+  struct SavedSource {
+    std::string id;
+    Input input;
+    Stack stack;
+  };
+
+  /// As they were loaded, until `arrange` puts them where the session's pane has them.
   Layers layers;
+  /// To apply to `layers` for drawing.
+  detail::OverlayCuts cuts;
   /// The labels that `layers` are compared with.
   LabelMaps reference;
   std::vector<Input> inputs;
@@ -27,11 +38,17 @@ struct LoadedLayers {
   /// The layers with as many time frames as the scan. `at_frame` reloads them.
   std::vector<std::pair<Layer, Input>> time_varying;
   std::vector<TimeVaryingVolume> time_varying_volumes;
-  /// The first entries of `Layers::volumes` that are channels of the scan, and so share its mask.
-  std::size_t further_channels = 0;
+  /// That of the session, if any, with as many channels as were loaded.
+  detail::PaneContent content;
+  /// What `arrange` began with.
+  std::optional<detail::PaneStacks> unarranged;
+  /// The series that a session's region may have been grown on.
+  std::vector<SavedSource> saved_sources;
 
-  /// `scan` has chosen the frame, and `scan_stack` is that frame.
-  [[nodiscard]] Layers at_frame(const Input& scan, const Stack& scan_stack) const;
+  /// Moves, straightens and cuts the scan and `layers` as `content` says, and adds the region. Returns the scan.
+  [[nodiscard]] Stack arrange(const Input& scan, const Stack& scan_stack, int threads);
+  /// Another frame, arranged alike. `scan` has chosen the frame, and `scan_stack` is that frame.
+  [[nodiscard]] detail::PaneLayers at_frame(const Input& scan, const Stack& scan_stack, int threads) const;
 
   void add_label_files(FileSet& files) const {
     for (const LabelInputs& labels : label_inputs) labels.add_files(files);
@@ -45,6 +62,20 @@ struct LoadedLayers {
 [[nodiscard]] Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved,
                                                int threads);
 
+/// What the viewer and its sessions call labels that were joined from several sources.
+inline constexpr const char* joined_labels_name = "labels";
+
+/// The choice, with the session's spacing unless --spacing gives one. Warns if that differs. `saved` may be null.
+[[nodiscard]] InputChoice with_session_spacing(InputChoice choice, const detail::SavedPane* saved);
+
+/// Warns unless the session was saved with this scan. `stack` is the input's frame, or unset if only a part was loaded.
+void warn_of_other_scan(const detail::SavedPane& saved, const Input& input, const std::optional<Stack>& stack);
+
+/// The flags' volumes, lined up with the session's styles. Each further fused volume that is in the scan's input, and
+/// the region, gets an entry that names no input. Throws `InvalidArgument` if a fused volume is nowhere.
+[[nodiscard]] VolumeArguments with_session_volumes(VolumeArguments volumes, const detail::PaneContent& saved,
+                                                   const Input& scan);
+
 /// Returns `layer` with the scan's --spacing if both have the same size. Otherwise warns, and returns it unchanged.
 [[nodiscard]] Input with_scan_spacing(const Input& scan, const Input& layer, int threads);
 
@@ -52,8 +83,8 @@ struct LoadedLayers {
 [[nodiscard]] LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved,
                                        const Input& input, const Stack& stack, int threads);
 
-/// Adds `Layers::volumes`: the scan's channels after the first, and then each --volume. `styles` are the scene's,
-/// and `frame_offsets` has that of each channel.
+/// Adds `Layers::volumes`: the scan's channels after the first, and then each of `arguments.volumes`. `styles` are the
+/// scene's, and `frame_offsets` has that of each channel.
 void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, std::span<const int> frame_offsets,
                   const std::vector<VolumeStyle>& styles, const Input& input, int threads);
 

@@ -40,7 +40,7 @@ class SceneBuilder {
   /// Whether an X-ray source and detector take the camera's place.
   [[nodiscard]] bool has_xray_pose() const;
   /// Null unless the scene file is a session.
-  [[nodiscard]] const detail::PaneContent* session_content() const { return session_ ? &session_->content : nullptr; }
+  [[nodiscard]] const detail::SavedPane* session() const { return session_ ? &*session_ : nullptr; }
 
   /// A copy for a scan with these channels.
   [[nodiscard]] SceneBuilder with(const VolumeArguments& volumes) const;

@@ -4,6 +4,7 @@
 #include "http/server.hpp"
 #include "lamina/detail/forks.hpp"
 #include "lamina/detail/names.hpp"
+#include "lamina/detail/session.hpp"
 #include "requests/dispatch.hpp"
 #include "requests/handlers.hpp"
 

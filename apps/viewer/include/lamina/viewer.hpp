@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,14 +28,20 @@ struct ViewerOptions {
   std::string session;
 };
 
-/// One entry in the page's series list: a catalog of files, or a stack in memory.
+/// A file that is an RT structure set, or a folder with such files and no image.
+struct StructureSets {
+  std::filesystem::path path;
+};
+
+/// One entry in the page's series list: a catalog of files, a stack in memory, or contours. The structure sets among a
+/// catalog's skipped files are listed too. A series that an earlier input has is not listed again.
 struct ViewerInput {
   /// A new tab shows the first input of each role.
   enum class Role : std::uint8_t { volume, labels, fused };
 
   /// The input's heading in the series list.
   std::string name;
-  std::variant<Catalog, Stack> data;
+  std::variant<Catalog, Stack, StructureSets> data;
   Role role = Role::volume;
   /// Which of a catalog's series a new tab shows, as in `LoadOptions`.
   int series = 0;
@@ -41,13 +49,21 @@ struct ViewerInput {
   bool suv = false;
   /// If `data` is a stack, the channels that follow it. Each should have `Metadata::channel`, as should the first.
   std::vector<Stack> more_channels;
+  /// The `OpenOptions::spacing_mm` that the input was opened with, for sessions to record.
+  std::optional<Vec3> given_spacing_mm;
+  /// If `data` is a label map in memory, more maps for labels that overlap.
+  std::vector<Stack> more_labels;
+  /// Set this for a stack that never changes, to hexadecimal digits that tell it from others of its name and size. It
+  /// may be empty if there are no others. The user's work on such a stack is kept on the disk, as that on files is.
+  std::optional<std::string> contents_hash;
 };
 
 /// A web server for the interactive viewer. It runs on its own threads until it is destroyed. The page redraws when a
 /// stack changes. The server reads slices at any time, so keep them alive, and write to them only within
 /// `Stack::edit()`, which waits for renders in progress.
 ///
-/// Anyone who has `url()` can see the inputs and drop files, which go to a private temporary folder. Thread-safe.
+/// Anyone who has `url()` can see the inputs and drop files, which go to a private temporary folder. The user's work
+/// is kept in $XDG_STATE_HOME/lamina/work, or ~/.local/state/lamina/work; that on a stack only in memory. Thread-safe.
 /// In a forked child, a viewer serves nothing and may only be destroyed.
 class Viewer {
  public:

@@ -1,6 +1,8 @@
 #include "lamina/detail/json_fields.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "lamina/detail/text.hpp"
@@ -20,7 +22,7 @@ bool is_within_depth(const nlohmann::json& value, int depth) {
 nlohmann::json parse_json(std::string_view json, std::string_view noun) {
   constexpr int max_depth = 32;
   nlohmann::json value = nlohmann::json::parse(json, nullptr, false, true);
-  if (value.is_discarded()) throw InvalidArgument(text("the ", noun, " is not valid JSON"));
+  if (value.is_discarded()) throw InvalidArgument(text("the ", noun, " is not valid JSON; it may be cut short"));
   if (!is_within_depth(value, max_depth))
     throw InvalidArgument(text("the ", noun, " is nested more than ", max_depth, " deep"));
   return value;
@@ -48,6 +50,18 @@ double JsonFields::number(const char* key) const {
   return member(key).get<double>();
 }
 
+std::optional<double> JsonFields::number_or_null(const char* key) const {
+  return has(key) ? std::optional(number(key)) : std::nullopt;
+}
+
+std::vector<double> JsonFields::numbers(const char* key, std::size_t max) const {
+  const nlohmann::json& list = member(key);
+  if (!list.is_array() || list.size() > max ||
+      !std::all_of(list.begin(), list.end(), std::mem_fn(&nlohmann::json::is_number)))
+    throw_expected(key, text("a list of at most ", max, " numbers"));
+  return list.get<std::vector<double>>();
+}
+
 int JsonFields::integer(const char* key, int min, int max) const {
   const double value = member(key).is_number() ? number(key) : NAN;
   if (!(value >= min && value <= max && value == std::floor(value)))
@@ -70,6 +84,10 @@ Vec3 JsonFields::as_point(const nlohmann::json& value, const char* key) const {
 }
 
 Vec3 JsonFields::point(const char* key) const { return as_point(member(key), key); }
+
+std::optional<Vec3> JsonFields::point_or_null(const char* key) const {
+  return has(key) ? std::optional(point(key)) : std::nullopt;
+}
 
 std::vector<Vec3> JsonFields::points(const char* key) const {
   if (!member(key).is_array()) throw_expected(key, "a list of points");

@@ -1,78 +1,39 @@
 #include "lamina/detail/session.hpp"
 
 #include <algorithm>
-#include <map>
+#include <initializer_list>
 #include <nlohmann/json.hpp>
+#include <vector>
 
-#include "lamina/detail/checksum.hpp"
-#include "lamina/detail/names.hpp"
+#include "lamina/detail/text.hpp"
 
 namespace lamina::detail {
 namespace {
 
-constexpr int session_version = 2;
-constexpr int max_frame = 1'048'575;
-constexpr Names<int, 4> panes{"pane", {"axial", "coronal", "sagittal", "3d"}};
+constexpr int session_version = 3;
+
+// The object that the keys lead to, if there is one.
+std::optional<JsonFields> object_at(JsonFields fields, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (!fields.has(key)) return std::nullopt;
+    fields = fields.object(key);
+  }
+  return fields;
+}
+
+bool shows_isolines(const JsonFields& settings) {
+  std::vector<JsonFields> fused = settings.objects("more_fused", max_more_fused);
+  if (settings.has("fused")) fused.push_back(settings.object("fused"));
+  return std::ranges::any_of(fused, [](const JsonFields& one) { return one.has("isolines"); });
+}
+
+[[noreturn]] void throw_no_pane(const std::string& name, const nlohmann::json& panes) {
+  std::string names;
+  for (const auto& pane : panes.items()) names += (names.empty() ? "; it has " : ", ") + quoted_text(pane.key());
+  throw InvalidArgument(text("the session has no pane ", quoted_text(name), names));
+}
 
 }  // namespace
-
-// Sessions store these ids, so the hash and its inputs must never change.
-std::vector<std::string> series_ids(std::span<const SeriesInfo> series) {
-  std::vector<std::string> ids;
-  std::map<std::string, int> seen;
-  for (const SeriesInfo& one : series) {
-    Checksum sum;
-    sum.add(one.uid.empty() ? one.description : one.uid);
-    for (const int count : {one.extent.width, one.extent.height, one.extent.depth}) sum.add(count);
-    const int earlier = seen[sum.hex()]++;
-    if (earlier > 0) sum.add(earlier);
-    ids.push_back(sum.hex());
-  }
-  return ids;
-}
-
-std::optional<int> find_series(std::span<const SeriesInfo> series, std::string_view id) {
-  const std::vector<std::string> ids = series_ids(series);
-  const auto found = std::find(ids.begin(), ids.end(), id.substr(0, id.find('-')));
-  return found != ids.end() ? std::optional<int>(found - ids.begin()) : std::nullopt;
-}
-
-SeriesInfo series_info_of(const Stack& stack, std::string description, std::span<const Stack> more_channels) {
-  const Metadata metadata = stack.metadata();
-  const int count = 1 + static_cast<int>(more_channels.size());
-  std::vector<ChannelInfo> channels;
-  for (int i = 0; i < count && (metadata.channel || count > 1); ++i) {
-    const Stack& own = i == 0 ? stack : more_channels[i - 1];
-    channels.push_back(own.metadata().channel.value_or(ChannelInfo{i, "", default_channel_color(i, count)}));
-  }
-  return {.description = std::move(description),
-          .modality = metadata.modality,
-          .voxel_type = stack.voxel_type(),
-          .extent = stack.extent(),
-          .frames = count,
-          .spacing_mm = stack.placement().spacing_mm(),
-          .unit = metadata.unit,
-          .labels = metadata.labels,
-          .channels = channels};
-}
-
-SeriesChoice read_choice(const JsonFields& fields) {
-  return {fields.string("id"), fields.has("frame") ? fields.integer("frame", 0, max_frame) : 0, fields.flag("suv")};
-}
-
-PaneContent read_content(const JsonFields& fields) {
-  PaneContent content{.volume = read_choice(fields.object("volume")), .remove_table = fields.flag("remove_table")};
-  if (fields.has("labels")) content.labels = read_choice(fields.object("labels"));
-  if (fields.has("fused")) content.fused = read_choice(fields.object("fused"));
-  for (const JsonFields& lasso : fields.objects("lassos", max_lassos)) {
-    content.lassos.push_back({lasso.points("outline_mm"), lasso.point("direction"),
-                              lasso.has("eye_mm") ? std::optional(lasso.point("eye_mm")) : std::nullopt,
-                              lasso.flag("keep_inside")});
-  }
-  for (const JsonFields& channel : fields.objects("more_channels", max_volumes))
-    content.more_channels.push_back(channel.integer("frame", 0, max_frame));
-  return content;
-}
 
 std::optional<SavedPane> read_session(std::string_view json, const std::optional<std::string>& pane) {
   if (json.find("\"lamina-session\"") == std::string_view::npos) return std::nullopt;
@@ -81,13 +42,25 @@ std::optional<SavedPane> read_session(std::string_view json, const std::optional
   const nlohmann::json parsed = parse_json(json, "session");
   const JsonFields session(parsed);
   if (!session.has("format")) return std::nullopt;
-  if (const int version = session.integer("format_version", 1, 1'000'000); version > session_version) {
+  const int version = session.integer("format_version", 1, 1'000'000);
+  if (version > session_version) {
     throw Unsupported(text("the session has format_version ", version, ", and this Lamina reads up to ",
                            session_version, "; use a later release"));
   }
-  const std::string name(panes.of(panes.parse(pane ? *pane : session.string("pane"))));
-  const JsonFields saved = session.object("panes").object(name.c_str());
-  return SavedPane{read_content(saved.object("content")), scene_from_json(saved.object("scene").dump())};
+  const std::string name = pane ? *pane : session.string("pane");
+  if (!session.object("panes").has(name.c_str())) throw_no_pane(name, parsed.at("panes"));
+  const JsonFields fields = session.object("panes").object(name.c_str());
+  SavedPane saved{.content = read_content(fields.object("content")),
+                  .scene = scene_from_json(fields.object("scene").dump()),
+                  .spacing_mm = session.point_or_null("spacing_mm"),
+                  .records_spacing = version >= 3};
+  if (const auto& mm = saved.spacing_mm; mm && !(mm->x > 0 && mm->y > 0 && mm->z > 0))
+    session.throw_expected("spacing_mm", "three distances above 0");
+  const std::optional<JsonFields> view = object_at(session, {"workspace", "views", saved.content.volume.id.c_str()});
+  if (view && view->has("checksum")) saved.checksum = view->string("checksum");
+  saved.has_isolines =
+      saved.scene.mode == Mode::slice && view && view->has("settings") && shows_isolines(view->object("settings"));
+  return saved;
 }
 
 }  // namespace lamina::detail

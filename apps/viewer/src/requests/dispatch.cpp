@@ -25,7 +25,16 @@ constexpr std::pair<std::string_view, Handler> handlers[]{{"greet", initial_stat
                                                           {"movie", render_movie},
                                                           {"probe", probe},
                                                           {"pick", pick_pixel},
-                                                          {"ellipses", measure_ellipses}};
+                                                          {"ellipses", measure_ellipses},
+                                                          {"label_statistics", measure_labels},
+                                                          {"label_surfaces", export_label_surfaces},
+                                                          {"region", measure_region},
+                                                          {"region_file", export_region},
+                                                          {"curve", trace_curve},
+                                                          {"align", align_series},
+                                                          {"attributes", list_attributes},
+                                                          {"keep_work", keep_work},
+                                                          {"kept_work", list_kept_work}};
 
 // The wire format: the JSON's length in four little-endian bytes, the JSON, and then any binary payload.
 std::string encode_message(const Json& header, std::span<const std::byte> bytes = {}) {
@@ -53,7 +62,7 @@ struct TabState {
     throw InvalidArgument(detail::text("there is no request ", detail::quoted_text(type)));
   }
 
-  std::string reply_to(const Json& json, int id, const std::stop_token& stop) {
+  std::string reply_to(const Json& json, int id, std::uint64_t arrival, const std::stop_token& stop) {
     detail::Stopwatch since_report;
     const auto report = [&](double fraction) {
       if (since_report.ms() < progress_interval_ms) return;
@@ -61,7 +70,7 @@ struct TabState {
       send(encode_message({{"id", id}, {"progress", fraction}}), nullptr);
     };
     try {
-      const Response response = dispatch({detail::JsonFields(json), stop, report});
+      const Response response = dispatch({detail::JsonFields(json), stop, report, arrival});
       return encode_message({{"id", id}, {"result", response.result}}, response.bytes);
     } catch (const std::bad_alloc&) {
       return encode_message(
@@ -111,10 +120,11 @@ class TabDispatcher {
       throw Unsupported(detail::text("a tab may have ", max_open_requests, " requests open at once"));
     const auto source = std::make_shared<std::stop_source>();
     open_[id] = source;
-    tasks_->start([state = state_, json = std::move(json), id, source, all = tasks_->stop()] {
+    const std::uint64_t arrival = ++state_->context.arrivals;
+    tasks_->start([state = state_, json = std::move(json), id, arrival, source, all = tasks_->stop()] {
       const std::stop_callback link(all, [&] { source->request_stop(); });
       try {
-        std::string reply = state->reply_to(json, id, source->get_token());
+        std::string reply = state->reply_to(json, id, arrival, source->get_token());
         // At shutdown the page should see a lost connection, not an error for each request.
         if (!all.stop_requested()) state->send(std::move(reply), source);
       } catch (const std::bad_alloc&) {

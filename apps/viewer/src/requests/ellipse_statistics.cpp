@@ -1,38 +1,43 @@
 #include "requests/ellipse_statistics.hpp"
 
-#include "requests/voxel_values.hpp"
+#include <algorithm>
+#include <optional>
+
+#include "lamina/detail/voxel_values.hpp"
+#include "requests/disc_polygon.hpp"
 
 namespace lamina::viewer {
 namespace {
 
-// Running mean and variance by Welford's algorithm, which stays accurate when the mean is far from 0.
+// Running mean and variance by West's weighted form of Welford's algorithm, which stays accurate far from 0.
 class RunningStatistics {
  public:
   explicit RunningStatistics(const Snapshot& snapshot) : snapshot_(&snapshot) {}
 
-  void add(Index voxel) {
-    const std::optional<double> value = measured_value(*snapshot_, voxel);
+  void add(Index voxel, double weight = 1) {
+    const std::optional<double> value = detail::measured_value(*snapshot_, voxel);
     if (!value) return;
     const double delta = *value - sums_.mean;
-    sums_.mean += delta / ++sums_.count;
-    squares_ += delta * (*value - sums_.mean);
+    sums_.weight += weight;
+    sums_.mean += delta * (weight / sums_.weight);
+    squares_ += weight * delta * (*value - sums_.mean);
     sums_.min = std::min(sums_.min, *value);
     sums_.max = std::max(sums_.max, *value);
   }
 
-  [[nodiscard]] Statistics result() const {
-    Statistics all = sums_;
-    all.deviation = std::sqrt(squares_ / std::max<std::int64_t>(1, all.count));
+  [[nodiscard]] EllipseStatistics result() const {
+    EllipseStatistics all = sums_;
+    all.deviation = all.weight > 0 ? std::sqrt(std::max(0.0, squares_) / all.weight) : 0;
     return all;
   }
 
  private:
   const Snapshot* snapshot_;
-  Statistics sums_;
+  EllipseStatistics sums_;
   double squares_ = 0;
 };
 
-Statistics over_voxel_centers(const Snapshot& snapshot, const Ellipse& ellipse, int z) {
+EllipseStatistics over_voxel_centers(const Snapshot& snapshot, const Ellipse& ellipse, int z) {
   const Placement& placement = snapshot.placement();
   const Vec3 center = placement.to_grid(ellipse.center_mm) - placement.slice(z).origin;
   const Vec3 a = placement.to_grid_direction(ellipse.first_mm);
@@ -56,23 +61,37 @@ Statistics over_voxel_centers(const Snapshot& snapshot, const Ellipse& ellipse, 
   return statistics.result();
 }
 
-Statistics over_area(const Snapshot& snapshot, const Ellipse& ellipse) {
+// Cuts the square around the ellipse into the polygons that its plane shares with each voxel.
+EllipseStatistics over_area(const Snapshot& snapshot, const Ellipse& ellipse) {
   const Placement& placement = snapshot.placement();
-  const Vec3 spacing = placement.spacing_mm();
-  const auto steps_along = [&](const Vec3& radius) {
-    return static_cast<int>(std::clamp(3 * length(radius) / std::min({spacing.x, spacing.y, spacing.z}), 32.0, 600.0));
+  const Vec3 center = placement.to_grid(ellipse.center_mm);
+  const Vec3 a = placement.to_grid_direction(ellipse.first_mm);
+  const Vec3 b = placement.to_grid_direction(ellipse.second_mm);
+  // Rounding must not tilt a plane that runs along the faces of voxels, nor add voxels that it only touches.
+  constexpr double rounding = 1e-9;
+  const double min_area = rounding * std::min(1.0, 1 / length(cross(a, b)));
+  const auto along = [&](double Vec3::*axis, double origin) {
+    const auto cleaned = [&](double part) { return std::abs(part) < rounding ? 0 : part; };
+    return DiscCoordinate{center.*axis - origin, cleaned(a.*axis), cleaned(b.*axis)};
   };
-  const int across = steps_along(ellipse.first_mm);
-  const int down = steps_along(ellipse.second_mm);
+  const auto for_each_voxel = [](const DiscPolygon& polygon, const DiscCoordinate& position, int count,
+                                 const auto& visit) {
+    const auto [low, high] = polygon.range_of(position);
+    const int last = static_cast<int>(std::clamp(std::floor(high + 0.5), -1.0, count - 1.0));
+    for (int i = static_cast<int>(std::clamp<double>(std::floor(low + 0.5), 0, count)); i <= last; ++i)
+      visit(i, polygon.within(position, i - 0.5, i + 0.5));
+  };
   RunningStatistics statistics(snapshot);
-  for (int j = -down; j < down; ++j) {
-    for (int i = -across; i < across; ++i) {
-      const double u = (i + 0.5) / across;
-      const double v = (j + 0.5) / down;
-      if (u * u + v * v > 1) continue;
-      if (const auto voxel = placement.voxel_at(ellipse.center_mm + ellipse.first_mm * u + ellipse.second_mm * v))
-        statistics.add(*voxel);
-    }
+  const Extent extent = snapshot.extent();
+  const DiscPolygon square = DiscPolygon::around_disc();
+  for (int z = 0; z < extent.depth; ++z) {
+    const Placement::SlicePlace& place = placement.slice(z);
+    const DiscPolygon in_slice = square.within(along(&Vec3::z, 0), place.z_begin, place.z_end);
+    for_each_voxel(in_slice, along(&Vec3::y, place.origin.y), extent.height, [&](int y, const DiscPolygon& in_row) {
+      for_each_voxel(in_row, along(&Vec3::x, place.origin.x), extent.width, [&](int x, const DiscPolygon& in_voxel) {
+        if (const double area = in_voxel.area_in_disc(); area > min_area) statistics.add({x, y, z}, area);
+      });
+    });
   }
   return statistics.result();
 }
@@ -87,11 +106,15 @@ std::optional<int> slice_of(const Placement& placement, const Ellipse& ellipse) 
 
 }  // namespace
 
-Statistics statistics_in(const Snapshot& snapshot, const Ellipse& ellipse) {
+EllipseStatistics statistics_in(const Snapshot& snapshot, const Ellipse& ellipse) {
+  const Vec3& a = ellipse.first_mm;
+  const Vec3& b = ellipse.second_mm;
+  const bool has_area = length(cross(a, b)) > 1e-9 * (dot(a, a) + dot(b, b));
+  if (!has_area) return {};
   const std::optional<int> z = slice_of(snapshot.placement(), ellipse);
-  const Statistics exact = z ? over_voxel_centers(snapshot, ellipse, *z) : Statistics{};
+  const EllipseStatistics exact = z ? over_voxel_centers(snapshot, ellipse, *z) : EllipseStatistics{};
   // A small ellipse may contain no voxel centre.
-  return exact.count > 0 ? exact : over_area(snapshot, ellipse);
+  return exact.weight > 0 ? exact : over_area(snapshot, ellipse);
 }
 
 }  // namespace lamina::viewer

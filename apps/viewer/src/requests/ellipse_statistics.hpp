@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <cmath>
 
 #include "lamina/snapshot.hpp"
 
@@ -14,17 +14,18 @@ struct Ellipse {
   Vec3 second_mm;
 };
 
-struct Statistics {
-  std::int64_t count = 0;
+struct EllipseStatistics {
+  /// The voxels' count or area. It is 0 for an ellipse that has no area or meets no voxel.
+  double weight = 0;
   double mean = 0;
-  /// The population standard deviation: it divides by n.
+  /// The population standard deviation: it divides by the weight.
   double deviation = 0;
   double min = INFINITY;
   double max = -INFINITY;
 };
 
 /// Statistics of the stored voxels in the ellipse, without interpolation, padding or gaps. In the plane of a slice,
-/// each voxel whose centre is inside counts once. In any other plane, voxels are weighted by their area in it.
-[[nodiscard]] Statistics statistics_in(const Snapshot& snapshot, const Ellipse& ellipse);
+/// each voxel whose centre is inside counts once. In any other plane, voxels are weighted by their exact area in it.
+[[nodiscard]] EllipseStatistics statistics_in(const Snapshot& snapshot, const Ellipse& ellipse);
 
 }  // namespace lamina::viewer

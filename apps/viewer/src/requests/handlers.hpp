@@ -1,10 +1,15 @@
 // The handler for each type of WebSocket request, and the state that handlers share.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <future>
+#include <mutex>
+#include <optional>
 
 #include "storage/drop_folder.hpp"
 #include "storage/series_library.hpp"
+#include "storage/work_store.hpp"
 
 namespace lamina::viewer {
 
@@ -16,12 +21,11 @@ struct ServerContext {
   Json start;
   DropFolder drops;
   SeriesLibrary library;
+  WorkStore work;
+  std::atomic<std::uint64_t> arrivals;
 
   [[nodiscard]] LoadedContent load_content(const Request& request) {
     return library.load_content(detail::read_content(request.fields.object("content")), request);
-  }
-  [[nodiscard]] Stack load_series(const Request& request) {
-    return library.load(detail::read_choice(request.fields.object("series")), request).stack;
   }
 };
 
@@ -52,12 +56,16 @@ class LastCinematicFrame {
 // series_requests.cpp
 [[nodiscard]] Response describe_series(ServerContext& context, const Request& request);
 [[nodiscard]] Response describe_channels(ServerContext& context, const Request& request);
-[[nodiscard]] Response list_labels(ServerContext& context, const Request& request);
+[[nodiscard]] Response list_attributes(ServerContext& context, const Request& request);
 [[nodiscard]] Response wait_for_change(ServerContext& context, const Request& request);
 
 // render_requests.cpp
+/// The request's scene. Throws `Unsupported`, naming `noun`, if it is larger than the limit.
+[[nodiscard]] Scene size_checked_scene(const Request& request, const char* noun, int max_side);
 [[nodiscard]] Response render_frame(ServerContext& context, const Request& request, LastCinematicFrame& last_cinematic);
 [[nodiscard]] Response render_thumbnail(ServerContext& context, const Request& request);
+
+// figure_requests.cpp
 [[nodiscard]] Response render_figure(ServerContext& context, const Request& request);
 [[nodiscard]] Response render_movie(ServerContext& context, const Request& request);
 
@@ -65,5 +73,22 @@ class LastCinematicFrame {
 [[nodiscard]] Response probe(ServerContext& context, const Request& request);
 [[nodiscard]] Response pick_pixel(ServerContext& context, const Request& request);
 [[nodiscard]] Response measure_ellipses(ServerContext& context, const Request& request);
+
+// label_requests.cpp
+[[nodiscard]] Response list_labels(ServerContext& context, const Request& request);
+[[nodiscard]] Response measure_labels(ServerContext& context, const Request& request);
+[[nodiscard]] Response export_label_surfaces(ServerContext& context, const Request& request);
+
+// region_requests.cpp
+[[nodiscard]] Response measure_region(ServerContext& context, const Request& request);
+[[nodiscard]] Response export_region(ServerContext& context, const Request& request);
+
+// geometry_requests.cpp
+[[nodiscard]] Response trace_curve(ServerContext& context, const Request& request);
+[[nodiscard]] Response align_series(ServerContext& context, const Request& request);
+
+// work_requests.cpp
+[[nodiscard]] Response keep_work(ServerContext& context, const Request& request);
+[[nodiscard]] Response list_kept_work(ServerContext& context, const Request& request);
 
 }  // namespace lamina::viewer

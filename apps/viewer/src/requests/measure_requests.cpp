@@ -1,9 +1,15 @@
 // Handlers that measure voxel values: at a point, under a pixel, or in an ellipse.
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+
 #include "lamina/detail/cancellation.hpp"
-#include "lamina/pick.hpp"
+#include "lamina/detail/voxel_values.hpp"
 #include "lamina/pyramid.hpp"
 #include "requests/ellipse_statistics.hpp"
 #include "requests/handlers.hpp"
+#include "requests/shown_point.hpp"
 
 namespace lamina::viewer {
 namespace {
@@ -34,65 +40,80 @@ std::optional<Stack> voxels_around(const std::optional<Stack>& stack, const Elli
   return stack->pyramid()->read({0, box}, 0, stop);
 }
 
-// A number, a colour, or null outside the stack.
-Json value_at(const std::optional<Stack>& whole, const Vec3& point_mm, const std::stop_token& stop) {
+struct VoxelReading {
+  /// A number or a colour. Null outside the stack, and for padding.
+  Json value;
+  bool is_padding = false;
+};
+
+VoxelReading read_voxel(const std::optional<Stack>& whole, const Vec3& point_mm, const std::stop_token& stop) {
   const std::optional<Stack> stack = voxels_around(whole, {point_mm}, stop);
   if (!stack) return {};
   const Snapshot snapshot = stack->snapshot();
   const std::optional<Index> voxel = snapshot.placement().voxel_at(point_mm);
   if (!voxel) return {};
-  if (snapshot.voxel_type() != VoxelType::rgb8) return snapshot.value(*voxel);
+  if (detail::is_padding(snapshot, detail::stored_number(snapshot, *voxel), voxel->z)) return {.is_padding = true};
+  if (snapshot.voxel_type() != VoxelType::rgb8) return {snapshot.value(*voxel)};
   const Rgb8 color = snapshot.color(*voxel);
-  return {color.r, color.g, color.b};
+  return {Json::array({color.r, color.g, color.b})};
+}
+
+Json values_at(const LoadedContent& loaded, const Vec3& point_mm, const std::stop_token& stop) {
+  const auto values_of = [&](std::span<const VolumeLayer> volumes) {
+    Json values = Json::array();
+    for (const VolumeLayer& volume : volumes) values.push_back(read_voxel(volume.stack, point_mm, stop).value);
+    return values;
+  };
+  // Where labels overlap, the later map is drawn on top.
+  Json label;
+  for (const Stack& map : loaded.layers.label_maps()) {
+    const Json own = read_voxel(map, point_mm, stop).value;
+    if (label.is_null() || own > 0) label = own;
+  }
+  const VoxelReading main = read_voxel(loaded.stack, point_mm, stop);
+  return {{"position_mm", point_mm},
+          {"value", main.value},
+          {"is_padding", main.is_padding},
+          {"more_values", values_of(loaded.more_channels())},
+          {"label", label},
+          {"fused_value", read_voxel(loaded.layers.fused, point_mm, stop).value},
+          {"more_fused_values", values_of(loaded.more_fused())}};
 }
 
 Json statistics_json(const std::optional<Stack>& whole, const Ellipse& ellipse, const std::stop_token& stop) {
   const std::optional<Stack> stack = voxels_around(whole, ellipse, stop);
-  const Statistics found = stack ? statistics_in(stack->snapshot(), ellipse) : Statistics{};
-  if (found.count == 0) return {};
+  const EllipseStatistics found = stack ? statistics_in(stack->snapshot(), ellipse) : EllipseStatistics{};
+  if (found.weight == 0) return {};
   return {{"mean", found.mean}, {"deviation", found.deviation}, {"least", found.min}, {"greatest", found.max}};
 }
 
 }  // namespace
 
 Response probe(ServerContext& context, const Request& request) {
-  const auto [stack, layers, warnings] = context.load_content(request);
-  const Vec3 point_mm = request.fields.point("point_mm");
-  Json more_values = Json::array();
-  for (const VolumeLayer& channel : layers.volumes)
-    more_values.push_back(value_at(channel.stack, point_mm, request.stop));
-  return {{{"position_mm", point_mm},
-           {"more_values", more_values},
-           {"value", value_at(stack, point_mm, request.stop)},
-           {"label", value_at(layers.labels, point_mm, request.stop)},
-           {"fused_value", value_at(layers.fused, point_mm, request.stop)}}};
+  return {values_at(context.load_content(request), request.fields.point("point_mm"), request.stop)};
 }
 
 Response pick_pixel(ServerContext& context, const Request& request) {
-  const auto [stack, layers, warnings] = context.load_content(request);
-  const std::optional<Pick> found =
-      pick(stack, scene_from_json(request.fields.object("scene").dump()),
-           request.fields.integer("x", 0, max_picture_side), request.fields.integer("y", 0, max_picture_side), layers);
-  if (!found) return {};
-  return {{{"position_mm", found->position_mm},
-           {"value", found->value},
-           {"more_values", found->volume_values},
-           {"label", found->label},
-           {"fused_value", found->fused_value ? Json(*found->fused_value) : Json()}}};
+  const LoadedContent loaded = context.load_content(request);
+  const Scene scene = loaded.drawn_scene(scene_from_json(request.fields.object("scene").dump()));
+  const std::optional<Vec3> point_mm =
+      shown_point(loaded.stack, scene, loaded.drawn_layers(), request.fields.integer("x", 0, max_picture_side),
+                  request.fields.integer("y", 0, max_picture_side), request.stop);
+  return {point_mm ? values_at(loaded, *point_mm, request.stop) : Json()};
 }
 
 Response measure_ellipses(ServerContext& context, const Request& request) {
-  const auto [stack, layers, warnings] = context.load_content(request);
+  const LoadedContent loaded = context.load_content(request);
   Json results = Json::array();
   for (const detail::JsonFields& fields : request.fields.objects("ellipses", max_ellipses)) {
     detail::check_not_stopped(request.stop);
     const Ellipse ellipse{fields.point("center_mm"), fields.point("first_mm"), fields.point("second_mm")};
     Json more_channels = Json::array();
-    for (const VolumeLayer& channel : layers.volumes)
+    for (const VolumeLayer& channel : loaded.more_channels())
       more_channels.push_back(statistics_json(channel.stack, ellipse, request.stop));
-    results.push_back({{"volume", statistics_json(stack, ellipse, request.stop)},
+    results.push_back({{"volume", statistics_json(loaded.stack, ellipse, request.stop)},
                        {"more_channels", more_channels},
-                       {"fused", statistics_json(layers.fused, ellipse, request.stop)}});
+                       {"fused", statistics_json(loaded.layers.fused, ellipse, request.stop)}});
   }
   return {results};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
@@ -82,9 +83,22 @@ void DropFolder::abandon(const std::string& drop) {
   remove_all(seal(drop), ignored);
 }
 
-fs::path DropFolder::scratch_file() {
+fs::path DropFolder::scratch_file(const std::string& ending) {
   const std::lock_guard lock(mutex_);
-  return root() / ("scratch-" + std::to_string(++scratch_files_));
+  return root() / ("scratch-" + std::to_string(++scratch_files_) + ending);
+}
+
+std::vector<std::byte> DropFolder::written_bytes(const std::string& ending,
+                                                 const std::function<void(const fs::path&)>& write) {
+  const fs::path path = scratch_file(ending);
+  write(path);
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  std::error_code ignored;
+  remove(path, ignored);
+  std::vector<std::byte> bytes(std::max<std::streamoff>(0, file.tellg()));
+  if (!file.seekg(0).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+    throw FileError("cannot read the file back from " + path.parent_path().string());
+  return bytes;
 }
 
 }  // namespace lamina::viewer

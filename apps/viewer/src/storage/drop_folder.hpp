@@ -1,17 +1,20 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "lamina/detail/child_process.hpp"
 
 namespace lamina::viewer {
 
-/// A private temporary folder for files dragged onto the page, and for movies being encoded. A "drop" is the files of
+/// A private temporary folder for files dragged onto the page, and for files to download. A "drop" is the files of
 /// one drag-and-drop, in a subfolder. The folder is created on first use, and removed by the destructor or when the
 /// process dies. Thread-safe; calls throw `Error`.
 class DropFolder {
@@ -28,11 +31,13 @@ class DropFolder {
   [[nodiscard]] std::filesystem::path seal(const std::string& drop);
   /// Removes the files of a drop that is not sealed.
   void abandon(const std::string& drop);
-  /// An unused path in the folder.
-  [[nodiscard]] std::filesystem::path scratch_file();
+  /// Has `write` make a file with this ending at an unused path in the folder. Returns its bytes, and removes it.
+  [[nodiscard]] std::vector<std::byte> written_bytes(const std::string& ending,
+                                                     const std::function<void(const std::filesystem::path&)>& write);
 
  private:
   [[nodiscard]] std::filesystem::path unsealed_folder(const std::string& drop);
+  [[nodiscard]] std::filesystem::path scratch_file(const std::string& ending);
   [[nodiscard]] const std::filesystem::path& root();
 
   std::mutex mutex_;

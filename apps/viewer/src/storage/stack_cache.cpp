@@ -1,19 +1,28 @@
 #include "storage/stack_cache.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "lamina/detail/cancellation.hpp"
 
 namespace lamina::viewer {
 namespace {
 
-// One frame needs a volume, two overlays and a mask. Evicting any of them would reload it for every frame.
-constexpr std::size_t min_entries = 5;
+std::uint64_t bytes_held_by(const std::vector<Stack>& stacks) {
+  // A pyramid's voxels are in its own cache, and its stack holds only a record of each slice.
+  constexpr std::uint64_t slice_record_bytes = 256;
+  std::uint64_t bytes = 0;
+  for (const Stack& stack : stacks) {
+    const Extent extent = stack.extent();
+    bytes +=
+        stack.pyramid() ? extent.depth * slice_record_bytes : extent.voxel_count() * voxel_bytes(stack.voxel_type());
+  }
+  return bytes;
+}
 
 }  // namespace
 
-LoadResult StackCache::get(const std::string& key, const std::stop_token& stop,
-                           const std::function<LoadResult()>& make) {
+detail::MadeStacks StackCache::get(const std::string& key, const std::stop_token& stop,
+                                   const std::function<detail::MadeStacks()>& make) {
   std::vector<Stack> evicted;  // freed after the lock
   std::unique_lock lock(mutex_);
   if (!made_.wait(lock, stop, [&] { return !entries_.contains(key) || entries_.at(key).result; }))
@@ -22,13 +31,8 @@ LoadResult StackCache::get(const std::string& key, const std::stop_token& stop,
   if (!entry.result) {
     lock.unlock();
     try {
-      LoadResult result = make();
-      // A pyramid's voxels are in its own cache, and its stack holds only a record of each slice.
-      constexpr std::uint64_t slice_record_bytes = 256;
-      const Extent extent = result.stack.extent();
-      const std::uint64_t bytes = result.stack.pyramid()
-                                      ? extent.depth * slice_record_bytes
-                                      : extent.voxel_count() * voxel_bytes(result.stack.voxel_type());
+      detail::MadeStacks result = make();
+      const std::uint64_t bytes = bytes_held_by(result.stacks);
       lock.lock();
       entry = {std::move(result), bytes};
     } catch (...) {
@@ -50,7 +54,7 @@ std::optional<Stack> StackCache::find(const std::string& key) {
   const auto found = entries_.find(key);
   if (found == entries_.end() || !found->second.result) return std::nullopt;
   found->second.last_use = ++uses_;
-  return found->second.result->stack;
+  return found->second.result->stacks.front();
 }
 
 std::vector<Stack> StackCache::evict() {
@@ -64,8 +68,8 @@ std::vector<Stack> StackCache::evict() {
   for (const auto& [use, key] : newest_first) {
     const Entry& entry = entries_.at(key);
     bytes += entry.bytes;
-    if (++count <= min_entries || bytes <= budget_bytes_) continue;
-    evicted.push_back(entry.result->stack);
+    if (++count <= limits_.min_entries || (bytes <= limits_.bytes && count <= limits_.max_entries)) continue;
+    evicted.insert(evicted.end(), entry.result->stacks.begin(), entry.result->stacks.end());
     entries_.erase(key);
   }
   return evicted;

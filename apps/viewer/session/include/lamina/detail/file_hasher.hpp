@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <utility>
+#include <vector>
+
+struct zip;
+
+namespace lamina::detail {
+
+/// The number of digits of a hash that depends on nothing but contents.
+inline constexpr std::size_t contents_hash_digits = 16;
+
+/// Hashes the contents of a series' files. Their names and places do not count, so a copy in a zip archive has the same
+/// hash. Sessions store these hashes, so they must never change. For one thread at a time.
+class FileHasher {
+ public:
+  explicit FileHasher(std::stop_token stop = {}) : stop_(std::move(stop)) {}
+
+  /// Takes `Catalog::files`. All bytes count up to 256 MiB, and evenly spread blocks beyond that. Of a Zarr store, a
+  /// few chunks count. It returns fewer digits for a hash that a copy may lack: that of the paths if the files cannot
+  /// be read, as for a URL, and that of the whole archive for a store or an archive within one. Throws only
+  /// `Cancelled`.
+  [[nodiscard]] std::string hash(std::span<const std::filesystem::path> files);
+
+ private:
+  /// A file on the disk, or a member of a zip archive.
+  struct File {
+    std::filesystem::path path;
+    std::uint64_t size = 0;
+    zip* archive = nullptr;
+    std::uint64_t member = 0;
+    std::uint32_t member_crc = 0;
+    /// It is the archive that holds the file.
+    bool is_stand_in = false;
+  };
+
+  [[nodiscard]] File locate(const std::filesystem::path& path);
+  [[nodiscard]] std::uint32_t crc_of(const File& file, std::uint64_t max_blocks);
+  [[nodiscard]] std::string hash_contents(std::span<const std::filesystem::path> paths);
+
+  std::stop_token stop_;
+  std::map<std::filesystem::path, std::shared_ptr<zip>> archives_;
+  /// The images of one file or store have the same files.
+  std::map<std::vector<std::filesystem::path>, std::string> known_;
+};
+
+}  // namespace lamina::detail
