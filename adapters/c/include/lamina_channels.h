@@ -30,6 +30,10 @@ lamina_status lamina_catalog_get_channel(const lamina_catalog* catalog, int32_t 
 /* The `lamina_load_options.frame` of one channel at one time point. */
 lamina_status lamina_catalog_get_frame(const lamina_catalog* catalog, int32_t series, int32_t time, int32_t channel,
                                        int32_t* frame);
+/* Loads each channel of the time point that `lamina_load_options.frame` is in. `stack_count` is the series'
+ * `channel_count`, or 1 if that is 0. `warnings` is as for `lamina_catalog_load`. Release each of the stacks. */
+lamina_status lamina_catalog_load_channels(const lamina_catalog* catalog, const lamina_load_options* options,
+                                           lamina_stack** stacks, int32_t stack_count, char** warnings);
 
 /* Makes a stack a microscope's channel, in an edit of its own. A loaded channel is one already. */
 lamina_status lamina_stack_set_channel(lamina_stack* stack, const lamina_channel_info* info);

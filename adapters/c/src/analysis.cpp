@@ -27,13 +27,6 @@ std::optional<std::vector<int>> label_list(const int32_t* labels, int32_t count)
   return labels != nullptr ? std::optional(std::vector<int>(labels, labels + count)) : std::nullopt;
 }
 
-template <class Item>
-const Item& item_at(const std::vector<Item>& items, int32_t index) {
-  if (index < 0 || index >= std::ssize(items))
-    throw InvalidArgument(detail::text("index is ", index, ", and there are ", items.size()));
-  return items[index];
-}
-
 std::string table_text(const lamina_statistics* statistics, int32_t format) {
   const Statistics& own = LAMINA_REQUIRED(statistics)->statistics;
   switch (enum_of(format, LAMINA_TABLE_DVH_CSV, "format")) {

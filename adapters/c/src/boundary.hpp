@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <iterator>
 #include <memory>
 #include <span>
 #include <string>
@@ -81,6 +82,13 @@ Struct read_struct(const Struct* given) {
   return known;
 }
 
+/// `read_struct` for one of an array. Its stride is the caller's `struct_size`, which may be from another release.
+template <class Struct>
+Struct read_struct_at(const Struct* array, std::size_t index) {
+  return read_struct(
+      reinterpret_cast<const Struct*>(reinterpret_cast<const char*>(array) + index * array->struct_size));
+}
+
 /// Copies the fields that both releases know into the caller's struct, and zeroes the rest.
 template <class Struct>
 void write_struct(Struct* result, Struct known) {
@@ -95,6 +103,13 @@ Enum enum_of(std::int32_t number, Enum last, const char* noun) {
   if (number < 0 || number > static_cast<std::int32_t>(last))
     throw InvalidArgument(detail::text("there is no ", noun, " ", number));
   return static_cast<Enum>(number);
+}
+
+template <class Item>
+const Item& item_at(const std::vector<Item>& items, int32_t index) {
+  if (index < 0 || index >= std::ssize(items))
+    throw InvalidArgument(detail::text("index is ", index, ", and there are ", items.size()));
+  return items[index];
 }
 
 [[nodiscard]] inline Vec3 vec_of(const double* xyz) { return {xyz[0], xyz[1], xyz[2]}; }

@@ -25,13 +25,10 @@ std::vector<Stack> stacks_of(const lamina_stack* const* stacks, const char* name
 Layers layers_of(const lamina_frame_options& options) {
   check_array(options.volumes, "volumes", options.volume_count, "volume_count", max_volumes);
   Layers layers{stack_if_set(options.mask), stack_if_set(options.labels), stack_if_set(options.fused)};
-  // The array's stride is the caller's `struct_size`, which may be from another release.
-  const auto* next = reinterpret_cast<const char*>(options.volumes);
   for (int32_t i = 0; i < options.volume_count; ++i) {
-    const lamina_volume_layer given = read_struct(reinterpret_cast<const lamina_volume_layer*>(next));
+    const lamina_volume_layer given = read_struct_at(options.volumes, i);
     if (given.stack == nullptr) throw InvalidArgument(text("volumes[", i, "].stack is NULL"));
     layers.volumes.push_back({given.stack->stack, stack_if_set(given.mask)});
-    next += options.volumes->struct_size;
   }
   layers.more_labels = stacks_of(options.more_labels, "more_labels", options.more_label_count, "more_label_count");
   return layers;
