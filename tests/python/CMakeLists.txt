@@ -10,6 +10,8 @@ endfunction()
 lamina_add_pytest(Python.Package python test_abi.py test_channels.py test_files.py test_frames.py test_frameworks.py test_gpu.py
   test_process.py test_resample.py test_stack.py test_tensors.py test_threads.py test_volumes.py test_xray.py)
 lamina_add_pytest(Python.Labels python test_figures.py test_statistics.py test_surfaces.py)
+lamina_add_pytest(Python.Analysis python test_analysis.py)
+set_property(TEST Python.Analysis APPEND PROPERTY ENVIRONMENT "LAMINA_HAS_ALIGNMENT=$<BOOL:${LAMINA_HAS_ALIGNMENT}>")
 block()
   # scripts/test makes this environment if the system's Python cannot have zarr-python 3.
   if(EXISTS "${PROJECT_SOURCE_DIR}/build-conda/peers/specs.txt" AND NOT DEFINED ENV{CONDA_PREFIX})

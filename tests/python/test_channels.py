@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lamina
+from lamina import _native
 
 
 def two_squares():
@@ -67,6 +68,19 @@ def test_a_store_keeps_the_looks_and_its_stacks_can_be_restyled(tmp_path):
     image[0].range = (0, 200)
     frame = lamina.render(image, size=(16, 16))
     assert quarters(frame)[0] == pytest.approx([128, 64, 0], abs=1) and frame.report().level == 0
+
+
+def test_a_look_is_stored_once_and_again_when_it_changes_or_another_image_took_the_stack(monkeypatch):
+    first = image_of(two_squares())
+    second = lamina.Channels([channel.stack for channel in first], names=["a", "b"])
+    stored, store = [], _native.library.lamina_stack_set_channel
+    monkeypatch.setattr(_native.library, "lamina_stack_set_channel",
+                        lambda stack, info: stored.append(info._obj.name) or store(stack, info))
+    for image in (second, second, first, first):
+        lamina.render(image, size=(4, 4))
+    first[1].name = "RFP"
+    lamina.render(first, size=(4, 4))
+    assert stored == [b"DAPI", b"GFP", b"RFP"]
 
 
 @pytest.mark.parametrize("options, message", [

@@ -26,6 +26,18 @@ def test_a_scan_comes_with_its_voxels_and_its_place(tmp_path):
     assert (place.origin_mm, place.spacing_mm, place.x_axis) == ((-1, -2, 3), (2, 3, 4), (-1, 0, 0))
 
 
+def test_a_slice_has_the_attributes_of_its_own_file(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "docs")
+    from scans import dicom_files, write
+    write(tmp_path / "ct", dicom_files(np.zeros((3, 2, 2)), (1, 2, 3), "CT"))
+    with lamina.Catalog(tmp_path / "ct") as catalog:
+        position = lamina.Attribute(0x00200032, "Image Position (Patient)", "DS", r"1\2\15", 0)
+        assert position in catalog.attributes(slice=2)
+        with pytest.raises(lamina.InvalidArgument, match="slice 3"):
+            catalog.attributes(slice=3)
+    assert lamina.Catalog(write_nrrd(tmp_path / "a.nrrd", np.zeros((1, 1, 1)))).attributes() == []
+
+
 def test_scan_problems_are_warnings_and_failures_are_errors(tmp_path):
     write_nrrd(tmp_path / "large.nrrd", np.zeros((3, 3, 3)))
     write_nrrd(tmp_path / "small.nrrd", np.zeros((1, 2, 3)))

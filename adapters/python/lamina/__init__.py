@@ -7,7 +7,9 @@ Any thread may use any object, and the GIL is released while Lamina works. An ob
 `close()`, or at the end of a `with` block.
 """
 
+from ._alignment import Alignment, align, moved
 from ._channels import Channel, Channels
+from ._curve import Curve, Station, straighten
 from ._device import Device, MemoryStatistics, MemoryUse
 from ._download import Downloader, DownloadReport, to_host
 from ._errors import (
@@ -22,12 +24,13 @@ from ._errors import (
     Unsupported,
 )
 from ._figure import contact_sheet, figure, movie
-from ._files import Catalog, Level, Series, load, load_channels, phantom
+from ._files import Attribute, Catalog, Level, Series, load, load_channels, phantom
 from ._frame import Frame, FrameReport, Plane
 from ._layers import table_mask
 from ._layout import Geometry
 from ._native import library as _library
 from ._picture import Picture
+from ._region import Region, Stroke, grow
 from ._render import Renderer, render
 from ._resample import resample
 from ._save import convert, save
@@ -45,11 +48,12 @@ from ._xray import XrayPose, c_arm_pose
 __version__: str = _library.lamina_version().decode()
 
 __all__ = [
-    "Catalog", "Channel", "Channels", "Device", "DeviceError", "DeviceLost", "DeviceUnavailable", "DeviceVolume",
-    "DownloadReport", "Downloader", "Edit", "Error", "FileError", "Frame", "FrameReport", "Geometry", "InvalidArgument",
-    "Level", "MemoryStatistics", "MemoryUse", "Mesh", "OutOfDeviceMemory", "Picture", "Plane", "Registration",
-    "Renderer", "ScanWarning", "Scene", "Segmentation", "Series", "Stack", "Statistics", "Surfaces", "Tensor",
-    "Texture", "Ticket", "Unsupported", "UploadReport", "Uploader", "Viewer", "XrayPose", "c_arm_pose", "contact_sheet",
-    "convert", "figure", "isosurface", "load", "load_channels", "load_labels", "movie", "phantom", "render", "resample",
-    "save", "statistics", "surfaces", "table_mask", "to_device", "to_host", "upload", "view",
+    "Alignment", "Attribute", "Catalog", "Channel", "Channels", "Curve", "Device", "DeviceError", "DeviceLost",
+    "DeviceUnavailable", "DeviceVolume", "DownloadReport", "Downloader", "Edit", "Error", "FileError", "Frame",
+    "FrameReport", "Geometry", "InvalidArgument", "Level", "MemoryStatistics", "MemoryUse", "Mesh", "OutOfDeviceMemory",
+    "Picture", "Plane", "Region", "Registration", "Renderer", "ScanWarning", "Scene", "Segmentation", "Series", "Stack",
+    "Station", "Statistics", "Stroke", "Surfaces", "Tensor", "Texture", "Ticket", "Unsupported", "UploadReport",
+    "Uploader", "Viewer", "XrayPose", "align", "c_arm_pose", "contact_sheet", "convert", "figure", "grow", "isosurface",
+    "load", "load_channels", "load_labels", "moved", "movie", "phantom", "render", "resample", "save", "statistics",
+    "straighten", "surfaces", "table_mask", "to_device", "to_host", "upload", "view",
 ]

@@ -41,14 +41,19 @@ class Channel:
 
     def _store(self, index: int, stack: Stack) -> None:
         """Puts the name, the colour and the range into a stack, where legends, files and the viewer find them."""
-        if not re.fullmatch("#[0-9a-fA-F]{6}", self.color):
-            raise InvalidArgument(f"{self.color!r} is not a colour of the form #RRGGBB")
         low, high = self._file_range if self.range is None else numbers(self.range, (2,), "range").tolist()
         if self.range is not None and low >= high:
             raise InvalidArgument(f"the range {self.range} does not rise")
+        # The stack remembers, and not the channel, as two images may share a stack.
+        stored = (index, self.name, self.color, low, high)
+        if stack._stored_channel == stored:
+            return
+        if not re.fullmatch("#[0-9a-fA-F]{6}", self.color):
+            raise InvalidArgument(f"{self.color!r} is not a colour of the form #RRGGBB")
         info = _structs.ChannelInfo(name=encode(self.name), index=index, color=int(self.color[1:], 16), low=low,
                                     high=high)
         check(full_library().lamina_stack_set_channel(stack._handle, byref(info)))
+        stack._stored_channel = stored
 
 
 def _one_for_each(values: Sequence[Any] | None, count: int, name: str) -> list[Any]:

@@ -66,6 +66,21 @@ class Series:
     levels: tuple[Level, ...] = ()
 
 
+@dataclass(frozen=True)
+class Attribute:
+    """One DICOM attribute of an image."""
+
+    #: The group in the high 16 bits and the element in the low, as in 0x00180050.
+    tag: int
+    #: Such as "Slice Thickness"; empty for a private or unknown tag.
+    name: str
+    vr: str
+    #: One line. Of long values it has the beginning, and of binary ones only the length.
+    value: str
+    #: How many sequences enclose it. A sequence's items, and their attributes, follow it in the list.
+    depth: int
+
+
 class Catalog(Resource):
     """What a file, a folder, a zip archive or the URL of an OME-Zarr store holds. Opening reads headers only.
 
@@ -144,16 +159,19 @@ class Catalog(Resource):
         options.box_first, options.box_count = tuple(one.start for one in taken), tuple(map(len, taken))
         return options
 
-    def _load(self, options: _structs.LoadOptions) -> tuple[Stack, str]:
-        """The stack, and its warnings."""
-        stack, text = Handle(library.lamina_stack_release), c_void_p()
+    def attributes(self, series: int = 0, *, slice: int = 0, frame: int = 0) -> list[Attribute]:
+        """The DICOM attributes of the image that holds a slice, in the file's order. They may identify the patient.
 
-        def load_stack(stop: int | None) -> None:
-            options.stop = stop
-            check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
-
-        interruptible(load_stack)
-        return Stack._adopt(stack, is_pyramid=bool(self.series[options.series].levels)), take_text(text)
+        Slices count as in the loaded stack. Other formats than DICOM have no attributes.
+        """
+        listed = create(library.lamina_catalog_read_attributes, library.lamina_attributes_release, self._handle,
+                        int32(series), int32(frame), int32(slice))
+        count, one, found = c_int32(), _structs.Attribute(), []
+        check(library.lamina_attributes_get_count(listed, byref(count)))
+        for index in range(count.value):
+            check(library.lamina_attributes_get(listed, index, byref(one)))
+            found.append(Attribute(one.tag, decode(one.name), decode(one.vr), decode(one.value), one.depth))
+        return found
 
     def load(self, series: int = 0, *, frame: int = 0, suv: bool = False, map_large_files: bool = False,
              threads: int = 0, palette_indices: bool = False, level: int = 0, box: Box | None = None,
@@ -168,11 +186,18 @@ class Catalog(Resource):
         `level` is one of a pyramid's, and `box` a part of it, such as `numpy.s_[10:20, :512, :512]`. With `as_needed`
         and neither of those, a pyramid is not read yet. Each picture of it then reads only what it shows.
         """
-        stack, warnings = self._load(self._load_options(
+        options = self._load_options(
             series, level, box, frame=int32(frame), threads=int32(threads), suv=bool(suv), as_needed=bool(as_needed),
-            map_large_files=bool(map_large_files), palette_indices=bool(palette_indices)))
-        warn_caller(warnings)
-        return stack
+            map_large_files=bool(map_large_files), palette_indices=bool(palette_indices))
+        stack, text = Handle(library.lamina_stack_release), c_void_p()
+
+        def load_stack(stop: int | None) -> None:
+            options.stop = stop
+            check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
+
+        interruptible(load_stack)
+        warn_caller(take_text(text))
+        return Stack._adopt(stack, is_pyramid=bool(self.series[series].levels))
 
     def load_channels(self, series: int = 0, *, time: int = 0, level: int | None = None, box: Box | None = None,
                       map_large_files: bool = False, threads: int = 0) -> Channels:
@@ -180,18 +205,28 @@ class Catalog(Resource):
 
         A pyramid is read as needed, unless `level` or `box` is given. See `load`.
         """
-        frames = [self._frame(series, time, 0)]
-        names = self.series[series].channels
-        frames += [self._frame(series, time, index) for index in range(1, len(names))]
-        channels, warnings = [], []
-        for index, frame in enumerate(frames):
-            stack, text = self._load(self._load_options(series, level or 0, box, frame=frame, threads=int32(threads),
-                                                        map_large_files=bool(map_large_files), as_needed=level is None))
-            info = self._channel(series, index) if names else _structs.ChannelInfo(color=0xFFFFFF)
+        options = self._load_options(series, level or 0, box, frame=self._frame(series, time, 0),
+                                     as_needed=level is None, map_large_files=bool(map_large_files),
+                                     threads=int32(threads))
+        own = self.series[series]
+        addresses, text = (c_void_p * max(1, len(own.channels)))(), c_void_p()
+
+        def load_stacks(stop: int | None) -> None:
+            options.stop = stop
+            check(library.lamina_catalog_load_channels(self._handle, byref(options), addresses, len(addresses),
+                                                       byref(text)))
+
+        try:
+            interruptible(load_stacks)
+        finally:
+            handles = [Handle(library.lamina_stack_release, address=address) for address in addresses]
+        warn_caller(take_text(text))
+        channels = []
+        for index, handle in enumerate(handles):
+            info = self._channel(series, index) if own.channels else _structs.ChannelInfo(color=0xFFFFFF)
+            stack = Stack._adopt(handle, is_pyramid=bool(own.levels))
             channels.append(Channel(stack, decode(info.name), f"#{info.color:06X}"))
             channels[-1]._file_range = (info.low, info.high)
-            warnings += text.splitlines()
-        warn_caller("\n".join(dict.fromkeys(warnings)))
         return Channels._of(channels)
 
 

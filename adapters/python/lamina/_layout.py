@@ -56,6 +56,21 @@ def numbers(given: ArrayLike, shape: tuple[int, ...], name: str) -> Array:
     return array
 
 
+def positive(given: float, name: str) -> float:
+    """Refuses 0 too, which the C API would take for its default."""
+    if not 0 < given < math.inf:
+        raise InvalidArgument(f"{name} is {given}; it must be above 0")
+    return float(given)
+
+
+def point_array(given: ArrayLike) -> tuple[Any, int]:
+    """A C array of the x, y and z of each point, and the number of points."""
+    points = np.array(given, dtype=float, order="C")
+    if points.ndim != 2 or points.shape[1] != 3:
+        raise InvalidArgument(f"points_mm has the shape {points.shape}; each point must be a row of x, y and z")
+    return (ctypes.c_double * points.size).from_buffer_copy(points.tobytes()), len(points)
+
+
 def usable_copy(array: Array) -> Array:
     """A C-order copy, in the array's own type if Lamina supports that, and else in float32."""
     if array.dtype.kind not in "biuf":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from ctypes import byref
-from typing import Any, Sequence
+from typing import Any, Sequence, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -22,6 +22,8 @@ from ._tensor import Tensor
 # As in the library's Placement::is_regular.
 _REGULAR_TOLERANCE_VOXELS = 0.02
 _IDENTITY = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
+
+AnyStack = TypeVar("AnyStack", bound="Stack")
 
 
 def _steps(axes: str, spacing_mm: ArrayLike, direction: ArrayLike | None) -> Array:
@@ -103,6 +105,9 @@ class Stack(Resource):
             and at each `mark_changed`. Lamina reads the array in that stream's order, so you need not synchronize.
     """
 
+    #: What a `Channel` last put into the metadata.
+    _stored_channel: tuple[int, str, str, float, float] | None = None
+
     def __init__(self, data: Array | Sequence[Array] | Any, *, axes: str | None = None,
                  affine: ArrayLike | None = None, spacing_mm: ArrayLike | None = None,
                  origin_mm: ArrayLike | None = None, direction: ArrayLike | None = None,
@@ -150,7 +155,8 @@ class Stack(Resource):
         self._voxel_type = int(self._info().voxel_type)
 
     @classmethod
-    def _adopt(cls, handle: Handle, device: Device | None = None, *, is_pyramid: bool = False) -> Stack:
+    def _adopt(cls: type[AnyStack], handle: Handle, device: Device | None = None, *,
+               is_pyramid: bool = False) -> AnyStack:
         """`device` is the GPU that the stack is on, if it is on one. A pyramid's slices are left unread."""
         stack = cls.__new__(cls)
         stack._live_handle, stack._layout, stack._steps, stack._axes = handle, Layout(), None, "zyx"

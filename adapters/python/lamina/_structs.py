@@ -200,3 +200,31 @@ class PictureFileOptions(Struct):
 
 class MovieOptions(Struct):
     _fields_ = _fields(path=c_char_p, motion=c_char_p, frames_per_second=c_double, frames=c_int32, channels=c_int32)
+
+
+class AlignOptions(Struct):
+    _fields_ = _fields(start=POINTER(c_double), stop=c_void_p, progress=c_void_p, context=c_void_p, threads=c_int32,
+                       reserved=c_int32)
+
+
+class Station(Struct):
+    _fields_ = _fields(point_mm=Triple, tangent=Triple, right=Triple, down=Triple)
+
+
+class StraightenOptions(Struct):
+    _fields_ = _fields(width_mm=c_double, spacing_mm=c_double, angle_deg=c_double, stop=c_void_p, nearest=c_int32,
+                       threads=c_int32)
+
+
+class RegionStep(Struct):
+    _fields_ = _fields(points_mm=POINTER(c_double), point_count=c_int32, action=c_int32, radius_mm=c_double,
+                       has_low=c_int32, has_high=c_int32, low=c_double, high=c_double, share_of_maximum=c_double,
+                       normal=Triple)
+
+
+class RegionOptions(Struct):
+    _fields_ = _fields(stop=c_void_p, cropped=c_int32, reserved=c_int32)
+
+
+class Attribute(Struct):
+    _fields_ = _fields(tag=c_uint32, depth=c_int32, name=c_char_p, vr=c_char_p, value=c_char_p)
