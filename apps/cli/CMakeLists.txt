@@ -16,9 +16,11 @@ add_library(lamina_commands STATIC
   batch/picture_check.cpp
   batch/series_loader.cpp
   batch/study_record.cpp
+  commands/align.cpp
   commands/convert.cpp
   commands/doctor.cpp
   commands/explain.cpp
+  commands/grow.cpp
   commands/info.cpp
   commands/labelled_scan.cpp
   commands/picture_renderer.cpp
@@ -28,12 +30,17 @@ add_library(lamina_commands STATIC
   commands/sanity_checks.cpp
   commands/scan_statistics.cpp
   commands/stats.cpp
+  commands/straighten.cpp
+  commands/straightened_picture.cpp
   commands/surface.cpp
+  commands/volume_output.cpp
   options/command_line.cpp
   options/channel_flags.cpp
   options/figure_flags.cpp
   options/label_inputs.cpp
   options/layers.cpp
+  options/point_file.cpp
+  options/points.cpp
   options/resample_flags.cpp
   options/scene_builder.cpp
   options/scene_flags.cpp
@@ -41,7 +48,8 @@ add_library(lamina_commands STATIC
   options/xray_flags.cpp)
 lamina_configure_target(lamina_commands)
 target_link_libraries(lamina_commands PUBLIC lamina_program lamina::render
-  PRIVATE lamina::export lamina::surfaces nlohmann_json::nlohmann_json)
+  PRIVATE lamina::alignment lamina::analysis lamina::export lamina::surfaces nlohmann_json::nlohmann_json)
+target_include_directories(lamina_commands PRIVATE "${PROJECT_SOURCE_DIR}/adapters/c/shared")
 if(LAMINA_HAS_VIEWER)
   target_sources(lamina_commands PRIVATE commands/view.cpp)
   target_link_libraries(lamina_commands PRIVATE lamina::viewer)

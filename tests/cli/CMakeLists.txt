@@ -2,10 +2,11 @@ find_program(LAMINA_FFMPEG ffmpeg)
 find_program(LAMINA_MPIRUN mpirun)
 
 lamina_add_tests(cli
-  batch_test.cpp faults_test.cpp info_test.cpp input_test.cpp inputs_kept_test.cpp labels_test.cpp
+  analysis_test.cpp batch_test.cpp faults_test.cpp info_test.cpp input_test.cpp inputs_kept_test.cpp labels_test.cpp
   large_volumes_test.cpp layers_test.cpp program.cpp render_features_test.cpp render_test.cpp resample_test.cpp
-  volumes_test.cpp)
-target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"" "LAMINA_MPIRUN=\"${LAMINA_MPIRUN}\"")
+  session_test.cpp volumes_test.cpp)
+target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"" "LAMINA_MPIRUN=\"${LAMINA_MPIRUN}\""
+  "LAMINA_HAS_ALIGNMENT=$<BOOL:${LAMINA_HAS_ALIGNMENT}>")
 target_link_libraries(cli_tests PRIVATE
   lamina_gpu_double lamina_test_files nlohmann_json::nlohmann_json PNG::PNG)
 add_dependencies(cli_tests lamina)

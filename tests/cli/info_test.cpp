@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/program.hpp"
@@ -39,6 +40,21 @@ TEST_F(Info, SaysWhichSeriesItsValuesAreFrom) {
   const Outcome chosen = lamina({"info", "scan", "--at", "0,0,0", "--series", "1"});
   EXPECT_THAT(chosen.out, HasSubstr("at 0, 0, 0 mm: 7\n"));
   EXPECT_EQ(chosen.err, "");
+}
+
+TEST_F(Info, ListsTheAttributesOfASliceInTheOrderOfTheStack) {
+  write_scan("scan");
+  EXPECT_THAT(lamina({"info", "--attributes", "scan"}).out,
+              testing::ContainsRegex(R"(\(0020,0032\) DS Image Position \(Patient\) +0[.0]*\\0[.0]*\\0)"));
+  const json listed = json::parse(lamina({"info", "scan", "--attributes", "5", "--json"}).out)["attributes"];
+  const auto position =
+      std::ranges::find_if(listed, [](const json& one) { return one["tag"] == "(0020,0032)" && one["depth"] == 0; });
+  ASSERT_NE(position, listed.end());
+  EXPECT_THAT((*position)["value"].get<std::string>(), testing::ContainsRegex(R"(\\20[.0]*$)"));
+  EXPECT_EQ((*position)["vr"], "DS");
+  expect_refusal({"info", "scan", "--attributes", "8"}, 1, "no slice 8");
+  write_file(folder / "one.nrrd", "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 1 1 1\nencoding: text\n\n7\n");
+  expect_refusal({"info", "one.nrrd", "--attributes"}, 1, "only DICOM");
 }
 
 TEST_F(Info, TellsBadInputFromWrongUsage) {

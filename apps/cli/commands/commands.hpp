@@ -22,6 +22,8 @@ struct InfoArguments {
   InputChoice input;
   bool json = false;
   std::vector<std::string> points;
+  /// The slice whose DICOM attributes are listed.
+  std::optional<int> attributes;
 };
 
 /// The flags that name the mask, the label map, the fused scan, and further channels and volumes.
@@ -189,6 +191,44 @@ struct ConvertArguments {
   int threads = 0;
 };
 
+struct AlignArguments {
+  InputChoice fixed;
+  std::string moving;
+  std::optional<int> moving_series;
+  bool moving_suv = false;
+  bool json = false;
+  std::optional<std::string> output;
+  int threads = 0;
+};
+
+struct StraightenArguments {
+  InputChoice input;
+  std::vector<std::string> points;
+  bool ras = false;
+  std::optional<std::string> width;
+  std::optional<std::string> angle;
+  std::optional<std::string> spacing;
+  bool nearest = false;
+  SceneFlags scene;
+  std::optional<int> sections;
+  bool json = false;
+  std::string output;
+  int threads = 0;
+};
+
+struct GrowArguments {
+  InputChoice input;
+  std::string seed;
+  bool ras = false;
+  std::optional<std::string> above;
+  std::optional<std::string> range;
+  std::optional<std::string> share;
+  std::optional<std::string> radius;
+  bool json = false;
+  std::optional<std::string> output;
+  int threads = 0;
+};
+
 struct ViewArguments {
   InputChoice input{.name = "phantom"};
   std::vector<std::string> more_inputs;
@@ -200,9 +240,12 @@ struct ViewArguments {
   SpeedArguments speed;
 };
 
+void run_align(const AlignArguments& arguments);
 void run_convert(const ConvertArguments& arguments);
+void run_grow(const GrowArguments& arguments);
 void run_info(const InfoArguments& arguments);
 void run_stats(const StatsArguments& arguments);
+void run_straighten(const StraightenArguments& arguments);
 void run_surface(const SurfaceArguments& arguments);
 /// `team` is the MPI ranks, or null for a single process.
 void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& team);

@@ -2,14 +2,12 @@
 #include <algorithm>
 
 #include "commands/commands.hpp"
+#include "commands/volume_output.hpp"
 #include "lamina/cores.hpp"
 #include "lamina/load_labels.hpp"
-#include "lamina/output_file.hpp"
 #include "lamina/save.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
-#include "terminal/progress_bar.hpp"
-#include "terminal/signals.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -17,9 +15,7 @@ namespace {
 Stack load_like(const InputChoice& choice, const ConvertArguments& arguments) {
   return naming_flag("--like", [&] {
     const Input like(choice, arguments.threads);
-    FileSet files;
-    like.add_all_files(files);
-    check_not_an_input("OUT", arguments.output, files);
+    check_is_kept("OUT", arguments.output, like);
     like.print_default_series();
     return like.load();
   });
@@ -60,32 +56,20 @@ ConvertedFrames chosen_frames(const InputChoice& choice) {
   return choice.frame ? ConvertedFrames::one : choice.time ? ConvertedFrames::one_time : ConvertedFrames::all;
 }
 
-// A folder that is cut off must be cleared away, while a file has no name until it is whole.
-void write_output(const ConvertArguments& arguments,
-                  const std::function<std::vector<std::string>(const SaveOptions&)>& write) {
-  ProgressBar bar;
-  SaveOptions options{.threads = arguments.threads, .progress = bar.callback()};
+SaveOptions save_options(const ConvertArguments& arguments) {
+  SaveOptions options{.threads = arguments.threads};
   if (arguments.zarr_version) options.zarr_version = parse_zarr_version(*arguments.zarr_version);
-  std::vector<std::string> changes;
-  const auto run = [&](const std::stop_token& stop) {
-    options.stop = stop;
-    changes = write(options);
-  };
-  has_zarr_ending(arguments.output) ? run_until_interrupted(run) : run({});
-  bar.clear();
-  for (const std::string& change : changes) warn(change);
+  return options;
 }
 
 void write_frames(const ConvertArguments& arguments, const std::vector<Stack>& frames) {
-  write_output(arguments, [&](const SaveOptions& options) { return save(arguments.output, frames, options); });
+  write_volume(arguments.output, save_options(arguments), frames);
 }
 
 void convert_series(const ConvertArguments& arguments, std::optional<ResampleOptions> resampling) {
   const Input opened(arguments.input, arguments.threads);
   const Input input = resampling && resampling->interpolation == Interpolation::labels ? opened.as_labels() : opened;
-  FileSet inputs;
-  input.add_all_files(inputs);
-  check_not_an_input("OUT", arguments.output, inputs);
+  check_is_kept("OUT", arguments.output, input);
   input.print_warnings();
   const ConvertedFrames frames = chosen_frames(arguments.input);
   if (resampling) {
@@ -96,7 +80,7 @@ void convert_series(const ConvertArguments& arguments, std::optional<ResampleOpt
                         load_resampled(input, frames_to_convert(input.info(), frames, input.frame()), *resampling));
   }
   if (!input.catalog()) return write_frames(arguments, {input.load()});
-  write_output(arguments, [&](const SaveOptions& options) {
+  write_volume(arguments.output, save_options(arguments), [&](const SaveOptions& options) {
     LoadOptions loading = input.load_options();
     loading.progress = options.progress;
     return convert(input.catalog().value(), arguments.output, {loading, frames, options});
@@ -106,13 +90,12 @@ void convert_series(const ConvertArguments& arguments, std::optional<ResampleOpt
 }  // namespace
 
 void run_convert(const ConvertArguments& arguments) {
-  from_flag("OUT", [&] { check_save_format(arguments.output); });
   const std::optional<ResampleOptions> resampling = arguments.resample.options();
   if (arguments.zarr_version) {
     from_flag("--zarr-version", [&] { return parse_zarr_version(*arguments.zarr_version); });
     if (!has_zarr_ending(arguments.output)) warn("--zarr-version has no effect but on a .ome.zarr folder");
   }
-  if (!has_zarr_ending(arguments.output)) check_writable(arguments.output);
+  check_volume_output("OUT", arguments.output);
   if (std::error_code ignored; std::filesystem::equivalent(arguments.input.name, arguments.output, ignored)) {
     throw UsageError("OUT is INPUT itself, whose header would be lost; give another name");
   }

@@ -1,10 +1,14 @@
-// `lamina info`: lists the series of an input as a table or as JSON, and prints the values at given points.
+// `lamina info`: lists the series of an input as a table or as JSON, and prints the values at given points, or a
+// slice's DICOM attributes.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 
 #include "commands/commands.hpp"
-#include "options/parsing.hpp"
+#include "lamina/attributes.hpp"
+#include "options/points.hpp"
 #include "program.hpp"
 
 namespace lamina::cli {
@@ -16,10 +20,8 @@ constexpr int info_version = 1;
 
 std::vector<Vec3> parse_points(const std::vector<std::string>& texts) {
   std::vector<Vec3> points;
-  for (const std::string& text : texts) {
-    const std::vector<double> xyz = from_flag("--at", [&] { return parse_lengths(text, "X,Y,Z"); });
-    points.push_back({xyz[0], xyz[1], xyz[2]});
-  }
+  points.reserve(texts.size());
+  for (const std::string& text : texts) points.push_back(from_flag("--at", [&] { return parse_point(text, false); }));
   return points;
 }
 
@@ -181,13 +183,38 @@ void print_values(const std::vector<Vec3>& points, const Json& values, const std
   }
 }
 
+std::vector<Attribute> attributes_of(const Input& input, int slice) {
+  if (input.info().format != "DICOM")
+    throw InvalidArgument(fmt::format("only DICOM has attributes, and this series' format is {}", input.info().format));
+  input.print_default_series();
+  return read_attributes(input.catalog().value(), input.load_options().series, input.frame(), slice);
+}
+
+std::string tag_text(std::uint32_t tag) { return fmt::format("({:04X},{:04X})", tag >> 16U, tag & 0xFFFFU); }
+
+Json describe(const std::vector<Attribute>& attributes) {
+  Json json = Json::array();
+  for (const Attribute& one : attributes) {
+    json.push_back(
+        {{"tag", tag_text(one.tag)}, {"name", one.name}, {"vr", one.vr}, {"value", one.value}, {"depth", one.depth}});
+  }
+  return json;
+}
+
+void print_attributes(const std::vector<Attribute>& attributes) {
+  for (const Attribute& one : attributes) {
+    const std::string name = fmt::format("{:{}}{} {:2} {}", "", 2 * one.depth, tag_text(one.tag), one.vr, one.name);
+    fmt::print("{:{}}{}\n", name, one.value.empty() ? 1 : std::max<std::size_t>(58, name.size() + 2), one.value);
+  }
+}
+
 }  // namespace
 
 void run_info(const InfoArguments& arguments) {
   const std::vector<Vec3> points = parse_points(arguments.points);
   InputChoice choice = arguments.input;
   choice.as_needed = true;
-  if (choice.is_search() && !choice.series && points.empty()) {
+  if (choice.is_search() && !choice.series && points.empty() && !arguments.attributes) {
     if (const std::vector<WebSeries> found = search(choice); !found.empty())
       return print_matches(found, arguments.json);
   }
@@ -200,8 +227,13 @@ void run_info(const InfoArguments& arguments) {
     json["values"] = values_at(points, snapshot);
     unit = snapshot.metadata().unit;
   }
+  std::vector<Attribute> attributes;
+  if (arguments.attributes) {
+    attributes = naming_flag("--attributes", [&] { return attributes_of(input, *arguments.attributes); });
+    json["attributes"] = describe(attributes);
+  }
   if (arguments.json) return print_json(json);
-  print_table(input);
+  arguments.attributes ? print_attributes(attributes) : print_table(input);
   if (!points.empty()) print_values(points, json["values"], unit);
 }
 

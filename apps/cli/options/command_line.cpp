@@ -1,7 +1,10 @@
 // The commands and their flags. CLI11 is slow to compile, so the commands themselves do not include it.
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
 
 #include "commands/commands.hpp"
+#include "commands/straightened_picture.hpp"
 #include "options/command_line.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
@@ -9,21 +12,22 @@
 namespace lamina::cli {
 namespace {
 
+CLI::Option* add_scene_flag(CLI::App& command, SceneFlags& given, const SceneFlag& flag) {
+  const auto keep = [&given, &flag](const CLI::results_t& values) {
+    given[flag.name] = values;
+    return true;
+  };
+  const std::string name(flag.name);
+  const std::string help(flag.help);
+  CLI::Option* option = flag.form.empty() ? command.add_flag_callback(
+                                                name, [keep] { keep({""}); }, help)
+                                          : command.add_option(name, keep, help)->type_name(std::string(flag.form));
+  return flag.repeats ? option->take_all() : option;
+}
+
 void add_scene_flags(CLI::App& command, SceneFlags& given) {
   for (const SceneFlagGroup& group : scene_flag_groups()) {
-    for (const SceneFlag& flag : group.flags) {
-      const auto keep = [&given, &flag](const CLI::results_t& values) {
-        given[flag.name] = values;
-        return true;
-      };
-      const std::string name(flag.name);
-      const std::string help(flag.help);
-      CLI::Option* option = flag.form.empty() ? command.add_flag_callback(
-                                                    name, [keep] { keep({""}); }, help)
-                                              : command.add_option(name, keep, help)->type_name(std::string(flag.form));
-      option->group(std::string(group.title));
-      if (flag.repeats) option->take_all();
-    }
+    for (const SceneFlag& flag : group.flags) add_scene_flag(command, given, flag)->group(std::string(group.title));
   }
 }
 
@@ -46,10 +50,9 @@ struct OptionGroup {
   }
 };
 
-void add_input(CLI::App& command, InputChoice& input) {
+void add_input(CLI::App& command, InputChoice& input, const char* name = "INPUT") {
   command
-      .add_option("INPUT", input.name,
-                  "A folder, a file, a zip archive, a DICOMweb or OME-Zarr URL, or the word phantom")
+      .add_option(name, input.name, "A folder, a file, a zip archive, a DICOMweb or OME-Zarr URL, or the word phantom")
       ->required()
       ->type_name("");
   const OptionGroup group{command, "Input"};
@@ -75,6 +78,10 @@ void add_input(CLI::App& command, InputChoice& input) {
   group.flag("--suv", input.suv, "Convert PET to body-weight SUV");
   group.value("--timeout", input.timeout_s, "SECONDS", "How long to wait for a silent server; 30 if not given")
       ->check(CLI::Range(1, 86'400));
+}
+
+void add_threads(CLI::App& command, int& threads) {
+  OptionGroup{command, "Speed"}.non_negative("--threads", threads, "The most threads to use; all cores if not given");
 }
 
 void add_cutting(CLI::App& command, LayerArguments& layers) {
@@ -240,6 +247,11 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
   command.add_option("--at", arguments.points, "Print the value at this point, in LPS millimetres; may be repeated")
       ->type_name("X,Y,Z")
       ->allow_extra_args(false);
+  command.add_option("--attributes", arguments.attributes, "List the DICOM attributes of this slice; 0 if not given")
+      ->option_text("[SLICE]")
+      ->expected(0, 1)
+      ->default_str("0")
+      ->check(CLI::Range(0, 1'000'000));
   command.callback([&] { run_info(arguments); });
 }
 
@@ -271,8 +283,7 @@ void add_convert(CLI::App& app, ConvertArguments& arguments) {
   OptionGroup{command, "Output"}.value("--zarr-version", arguments.zarr_version, "0.4|0.5",
                                        "The version of OME-Zarr; 0.5 if not given");
   add_resampling(command, arguments.resample);
-  OptionGroup{command, "Speed"}.non_negative("--threads", arguments.threads,
-                                             "The most threads to use; all cores if not given");
+  add_threads(command, arguments.threads);
   command.callback([&] { run_convert(arguments); });
 }
 
@@ -283,8 +294,7 @@ void add_labelled_scan(CLI::App& command, LabelledScanArguments& arguments) {
   add_labels(labels, arguments.layers);
   labels.value("--label", arguments.selectors, "N|NAME",
                "Only these: numbers, ranges such as 3-7, or names such as rib*");
-  OptionGroup{command, "Speed"}.non_negative("--threads", arguments.threads,
-                                             "The most threads to use; all cores if not given");
+  add_threads(command, arguments.threads);
 }
 
 void add_stats(CLI::App& app, StatsArguments& arguments) {
@@ -321,6 +331,76 @@ void add_surface(CLI::App& app, SurfaceArguments& arguments) {
   command.callback([&] { run_surface(arguments); });
 }
 
+void add_align(CLI::App& app, AlignArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("align", "Find the rotation and shift that lay one scan over another");
+  add_input(command, arguments.fixed, "FIXED");
+  command.get_option("FIXED")->description("The scan that stays in place; the flags under Input are for it");
+  command.add_option("MOVING", arguments.moving, "The scan to lay over it")->required()->type_name("");
+  const OptionGroup moving{command, "Moving scan"};
+  moving.non_negative("--moving-series", arguments.moving_series, "The series of MOVING");
+  moving.flag("--moving-suv", arguments.moving_suv, "Convert MOVING to body-weight SUV");
+  const OptionGroup output{command, "Output"};
+  output.value("-o,--output", arguments.output, "OUT", "Save MOVING in its new place, in a format of lamina convert");
+  output.flag("--json", arguments.json, "Print JSON instead of text");
+  add_threads(command, arguments.threads);
+  arguments.fixed.as_needed = true;
+  command.callback([&] { run_align(arguments); });
+}
+
+void add_straighten(CLI::App& app, StraightenArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("straighten", "Straighten a scan along a curve, and measure its length");
+  add_input(command, arguments.input);
+  const OptionGroup curve{command, "Curve"};
+  curve
+      .value("--points", arguments.points, "FILE|X,Y,Z...",
+             "Points in LPS millimetres, or a CSV or .mrk.json file of them")
+      ->allow_extra_args()
+      ->required();
+  curve.flag("--ras", arguments.ras, "The points are in RAS, as 3D Slicer and NIfTI show them");
+  curve.value("--width", arguments.width, "MM", "The side of each cross-section; 80 if not given");
+  curve.value("--angle", arguments.angle, "DEGREES", "Turn the view about the curve");
+  curve.value("--resample", arguments.spacing, "MM", "The new voxel size; the scan's least if not given");
+  curve.flag("--nearest", arguments.nearest, "Take the nearest voxel, as for a mask, instead of interpolating");
+  const OptionGroup output{command, "Output"};
+  output.value("-o,--output", arguments.output, "OUT", "A .png, .jpg or .tif picture, or a volume such as .nii.gz")
+      ->required();
+  output.flag("--json", arguments.json, "Print the length as JSON");
+  const OptionGroup picture{command, "Picture"};
+  picture.value("--sections", arguments.sections, "N", "Add a row of this many cross-sections")
+      ->check(CLI::Range(0, max_cross_sections));
+  constexpr std::array<std::string_view, 5> names{"--window", "--range", "--color-map", "--slab", "--slab-mode"};
+  for (const SceneFlagGroup& group : scene_flag_groups()) {
+    for (const SceneFlag& flag : group.flags) {
+      if (std::ranges::count(names, flag.name) > 0)
+        add_scene_flag(command, arguments.scene, flag)->group(picture.title);
+    }
+  }
+  add_threads(command, arguments.threads);
+  arguments.input.as_needed = true;
+  command.callback([&] { run_straighten(arguments); });
+}
+
+void add_grow(CLI::App& app, GrowArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("grow", "Grow a region from a point, measure it, and save it as a mask");
+  add_input(command, arguments.input);
+  const OptionGroup region{command, "Region"};
+  region.value("--seed", arguments.seed, "X,Y,Z", "Where it begins, in LPS millimetres")->required();
+  region.flag("--ras", arguments.ras, "The seed is in RAS, as 3D Slicer and NIfTI show it");
+  region.value("--above", arguments.above, "VALUE", "Take the values from this up");
+  region.value("--range", arguments.range, "MIN,MAX", "Take the values from MIN to MAX")->excludes("--above");
+  region
+      .value("--share", arguments.share, "SHARE",
+             "Take the values from this share of the lesion's maximum, such as 0.4")
+      ->excludes("--above", "--range");
+  region.value("--radius", arguments.radius, "MM", "Stay this near to the seed; 30 if not given");
+  const OptionGroup output{command, "Output"};
+  output.value("-o,--output", arguments.output, "OUT",
+               "Save the mask on the scan's grid, such as .nii.gz or .seg.nrrd");
+  output.flag("--json", arguments.json, "Print JSON instead of the table");
+  add_threads(command, arguments.threads);
+  command.callback([&] { run_grow(arguments); });
+}
+
 void add_speed(CLI::App& command, SpeedArguments& arguments) {
   const OptionGroup speed{command, "Speed"};
   speed.value("--backend", arguments.backend, "NAME", "auto (the default), cuda, cpu or reference");
@@ -328,7 +408,7 @@ void add_speed(CLI::App& command, SpeedArguments& arguments) {
               "Upload strategy: auto (the default), ring, packed, gather or batch");
   speed.value("--gpu-memory", arguments.gpu_memory, "SIZE",
               "GPU memory limit, such as 256M or 6G; a larger scan is drawn in slabs");
-  speed.non_negative("--threads", arguments.threads, "The most threads to use; all cores if not given");
+  add_threads(command, arguments.threads);
 }
 
 void add_appearance_options(CLI::App& command, RenderArguments& arguments) {
@@ -432,6 +512,9 @@ int run_lamina(int argc, char** argv) {
   ConvertArguments convert;
   StatsArguments stats;
   SurfaceArguments surface;
+  AlignArguments align;
+  StraightenArguments straighten;
+  GrowArguments grow;
   ViewArguments view;
   const std::shared_ptr<Team> no_team;
   return run_program("lamina", argc, argv, [&](CLI::App& app) {
@@ -443,6 +526,9 @@ int run_lamina(int argc, char** argv) {
     add_batch(app, batch, no_team);
     add_stats(app, stats);
     add_surface(app, surface);
+    add_align(app, align);
+    add_straighten(app, straighten);
+    add_grow(app, grow);
     add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(run_doctor);
   });

@@ -102,6 +102,12 @@ double parse_length(std::string_view text) {
   return parse_number(text) * unit_mm;
 }
 
+double parse_positive_length(std::string_view text) {
+  const double length_mm = parse_length(text);
+  if (length_mm <= 0) throw InvalidArgument("the length must be above 0");
+  return length_mm;
+}
+
 Vec3 parse_spacing(std::string_view words) {
   const std::vector<double> sides = parse_lengths(words, words.find(',') == std::string_view::npos ? "X" : "X,Y,Z");
   const Vec3 spacing{sides.front(), sides[sides.size() / 2], sides.back()};

@@ -19,6 +19,7 @@ namespace lamina::cli {
 /// Like `parse_numbers`, for lengths in millimetres. Each may end in mm, um or nm; the default is the last one's unit.
 [[nodiscard]] std::vector<double> parse_lengths(std::string_view text, std::string_view form);
 [[nodiscard]] double parse_length(std::string_view text);
+[[nodiscard]] double parse_positive_length(std::string_view text);
 /// One length above 0 for all axes, or "X,Y,Z".
 [[nodiscard]] Vec3 parse_spacing(std::string_view words);
 /// Such as "256M" or "1.5G", in powers of 1024.
