@@ -125,13 +125,18 @@ def make_inputs(phantom):
     ct = dicom_files(voxels, origin, "CT")
     organs = {"liver.nii.gz": nifti([abs(voxels - 50) < 30], origin), "rib_1.nii.gz": nifti([voxels > 500], origin)}
     case = {"ct.nii.gz": nifti([voxels], origin), "segmentations": organs}
+    # A hot ball where the real sarcoma is.
+    sarcoma = np.clip(100 - STRIDE * np.linalg.norm(np.mgrid[-14:15, -14:15, -14:15], axis=0) * 1.2, 0, None)
     kinds = {
         "ct.nii.gz": case["ct.nii.gz"],
         "segmentations truth": organs,
         "cases": {"s01": case, "s02": case},
         "contours.dcm": structure_set(origin + np.array(voxels.shape[::-1]) * STRIDE / 2),
-        "coarse-phantom chest-ct ct my-scan scan scans/chest thigh-ct": ct,
+        "coarse-phantom chest-ct ct current my-scan scan scans/chest thigh-ct": ct,
         "pet thigh-pet": dicom_files(np.clip(voxels / 40, 0, 10), origin, "PT"),
+        "earlier": dicom_files(voxels, np.add(origin, (12, -8, 10)), "CT"),
+        "sarcoma-pet": dicom_files(sarcoma, np.subtract((70, 12, -790), 14 * STRIDE), "PT"),
+        "spine.csv": b"x,y,z\n0,32,118\n0,56,58\n0,66,-10\n0,56,-110\n",
         "scan.zip": zipped(ct),
         "studies data/studies": {"first": ct, "second.zip": zipped(ct)},
         "tumour.nii.gz thigh-tumour.nii.gz": nifti([voxels > 500], origin),
