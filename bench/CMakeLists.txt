@@ -12,7 +12,7 @@ target_include_directories(lamina_peers PUBLIC .)
 target_link_libraries(lamina_peers PUBLIC lamina::render nlohmann_json::nlohmann_json)
 
 add_executable(lamina-bench
-  command_line.cpp labels/labels_bench.cpp
+  alignment/alignment_bench.cpp command_line.cpp labels/labels_bench.cpp
   load/growth_bench.cpp load/growth_cases.cpp load/growth_dicom.cpp load/growth_pictures.cpp
   load/load_bench.cpp load/load_files.cpp render/case_bench.cpp render/case_stacks.cpp render/cases.cpp
   render/cinematic_bench.cpp render/instruction_set.cpp render/render_bench.cpp render/render_output.cpp resample/resample_bench.cpp
@@ -21,8 +21,8 @@ lamina_configure_target(lamina-bench)
 # Without a GPU it times the uploader's private staging code.
 target_include_directories(lamina-bench PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
 target_link_libraries(lamina-bench PRIVATE
-  lamina_bench_output lamina_peers lamina::analysis lamina::export lamina::surfaces hwy::hwy nlohmann_json::nlohmann_json
-  PNG::PNG TIFF::TIFF ZLIB::ZLIB "${LAMINA_ZIP_LIBRARY}")
+  lamina_bench_output lamina_peers lamina::alignment lamina::analysis lamina::export lamina::surfaces hwy::hwy
+  nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB "${LAMINA_ZIP_LIBRARY}")
 add_dependencies(lamina-bench lamina)
 # Only for writing the growth table's HTJ2K files.
 find_library(LAMINA_OPENJPH_LIBRARY openjph)

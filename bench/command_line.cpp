@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <set>
 
+#include "alignment/alignment_bench.hpp"
 #include "labels/labels_bench.hpp"
 #include "lamina/detail/names.hpp"
 #include "lamina/detail/workers.hpp"
@@ -74,6 +75,11 @@ struct ResampleArguments {
 struct LabelsArguments {
   std::string input = "phantom";
   LabelsSettings settings;
+};
+
+struct AlignmentArguments {
+  std::string input = "phantom";
+  AlignmentSettings settings;
 };
 
 template <class Parse>
@@ -289,6 +295,15 @@ void add_labels(CLI::App& app, LabelsArguments& arguments) {
   command.callback([&] { run_labels_bench(cli::Input({arguments.input}).load(), arguments.settings); });
 }
 
+void add_alignment(CLI::App& app, AlignmentArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("align", "Time the alignment of a copy that was moved and turned");
+  command.add_option("--input", arguments.input, "The scan; the phantom if not given")->type_name("INPUT");
+  add_number(command, "--rounds", arguments.settings.rounds, "Runs (default 3)", 1, 1000);
+  add_number(command, "--threads", arguments.settings.threads, "Thread limit (default: all cores)", 0, 4096);
+  command.add_flag("--json", arguments.settings.json, "Print JSON instead of text");
+  command.callback([&] { run_alignment_bench(cli::Input({arguments.input}).load(), arguments.settings); });
+}
+
 void add_load(CLI::App& app, LoadSettings& settings) {
   CLI::App& command =
       *app.add_subcommand("load", "Time the reading of a scan beside ITK's, and how each reader's time grows");
@@ -317,6 +332,7 @@ int main(int argc, char** argv) {
   bench::SlabArguments slabs;
   bench::ResampleArguments resample;
   bench::LabelsArguments labels;
+  bench::AlignmentArguments alignment;
   bench::LoadSettings load;
   return lamina::cli::run_program("lamina-bench", argc, argv, [&](CLI::App& app) {
     app.description("Measures Lamina on this machine, beside the ways to do without it.");
@@ -325,6 +341,7 @@ int main(int argc, char** argv) {
     bench::add_slabs(app, slabs);
     bench::add_resample(app, resample);
     bench::add_labels(app, labels);
+    bench::add_alignment(app, alignment);
     bench::add_load(app, load);
   });
 }

@@ -16,13 +16,13 @@ constexpr int min_rounds = 9;
 constexpr int max_rounds = 301;
 constexpr double budget_ms = 3000;
 
+}  // namespace
+
 double process_cpu_ms() {
   timespec time{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
   return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
 }
-
-}  // namespace
 
 Timing summarize(std::vector<double> wall_ms, double total_cpu_ms) {
   std::sort(wall_ms.begin(), wall_ms.end());

@@ -22,6 +22,9 @@ inline constexpr double noticeable = 1.1;
   return ms > noticeable * other_ms && ms > other_ms + noticeable_ms;
 }
 
+/// The processor time of all threads so far.
+[[nodiscard]] double process_cpu_ms();
+
 [[nodiscard]] Timing summarize(std::vector<double> wall_ms, double total_cpu_ms = 0);
 
 /// Times each action once a round, in a new order each round, after warming up. Without `rounds`, there are as many as
