@@ -3,13 +3,14 @@
 #include <rapidcheck.h>
 
 #include "fixture.hpp"
+#include "lamina/label_maps.hpp"
 
 namespace lamina::test {
 namespace {
 
 using Saving = IoTest;
 
-constexpr std::array endings{".nii", ".NII.gz", ".nrrd", ".mha", ".tif"};
+constexpr std::array endings{".nii", ".NII.gz", ".nrrd", ".seg.nrrd", ".mha", ".tif"};
 
 Stack stack_with(VoxelType type, Extent extent, const Geometry& geometry, const std::function<int(int byte)>& byte_at) {
   Stack stack = Stack::allocate(type, extent, geometry);
@@ -77,6 +78,22 @@ TEST_F(Saving, ResamplesUnevenSlicesAndKeepsLabelsWhole) {
   const Stack back = load(folder() / "v.seg.nrrd").stack;
   EXPECT_THAT(values_of(back), ElementsAre(10, 40, 40, 70, 70, 70, 100, 100));
   EXPECT_EQ(back.metadata().labels, labels);
+}
+
+TEST_F(Saving, WritesTheFieldsOfASlicerSegmentation) {
+  Stack stack = stack_with(VoxelType::uint8, {100, 50, 40}, {}, [](int i) { return i == 7 ? 1 : i == 9000 ? 5 : 0; });
+  stack.edit().set_metadata({.labels = {{1, "left lobe", Rgb8{255, 0, 51}}, {5, ""}}});
+  EXPECT_THAT(save(folder() / "v.seg.nrrd", stack), testing::IsEmpty());
+  const std::string file = read_file(folder() / "v.seg.nrrd");
+  EXPECT_LT(file.size(), 10'000U);
+  for (const char* line : {"encoding: gzip", "Segment0_ID:=Segment_1", "Segment0_Name:=left lobe", "Segment0_Layer:=0",
+                           "Segment0_Color:=1 0 0.2", "Segment1_LabelValue:=5", "Segment1_Extent:=0 99 0 49 0 39",
+                           "Segmentation_MasterRepresentation:=Binary labelmap"})
+    EXPECT_THAT(file, HasSubstr(std::string("\n") + line + "\n"));
+  const Stack back = load(folder() / "v.seg.nrrd").stack;
+  EXPECT_EQ(values_of(back), values_of(stack));
+  EXPECT_THAT(back.metadata().labels,
+              ElementsAre(LabelInfo{1, "left lobe", Rgb8{255, 0, 51}}, LabelInfo{5, "label 5", color_of({5})}));
 }
 
 TEST_F(Saving, RefusesToFillAGapThatDwarfsTheScan) {

@@ -26,6 +26,7 @@ struct SaveOptions {
 
 /// Writes rescaled values as NIfTI (`.nii`, `.nii.gz`), NRRD (`.nrrd`), MetaImage (`.mha`) or TIFF (`.tif`, `.tiff`),
 /// by the path's ending. The file appears whole or not at all. A geometry that the format cannot hold is resampled.
+/// A `.seg.nrrd` is a segmentation of 3D Slicer: compressed, with a name and a colour for each of `Metadata::labels`.
 /// OME-Zarr (`.zarr`) is a folder, with a pyramid; it replaces only another store.
 /// NumPy's `.npy` holds no geometry: it gets the voxels as they are, as float32, from frames that must share one shape.
 ///

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <string_view>
+#include <vector>
 
+#include "lamina/label_maps.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "volumes/nifti_fields.hpp"
@@ -42,6 +45,21 @@ std::string segment_fields(const std::vector<LabelInfo>& labels) {
   return fields;
 }
 
+// `fields` are whole lines.
+std::string nrrd_header_with(const VolumeHeader& header, std::string_view encoding, std::string_view fields) {
+  const bool is_color = header.type == SampleType::rgb8;
+  const bool has_frames = header.frames > 1;
+  if (is_color && has_frames) throw Unsupported("NRRD cannot hold a time series in colour; write NIfTI or MetaImage");
+  std::string directions;
+  for (const Vec3& step : header.steps_mm) directions += " (" + joined(step, ",") + ")";
+  return fmt::format(
+      "NRRD0004\ntype: {}\ndimension: {}\nspace: left-posterior-superior\nsizes: {}{}\nspace directions:{}{}{}\n"
+      "kinds: {}domain domain domain{}\nendian: little\nencoding: {}\nspace origin: ({})\n{}\n",
+      nrrd_types.at(static_cast<int>(header.type)), is_color || has_frames ? 4 : 3, is_color ? "3 " : "",
+      sizes_of(header), is_color ? " none" : "", directions, has_frames ? " none" : "", is_color ? "RGB-color " : "",
+      has_frames ? " list" : "", encoding, joined(header.origin_mm, ","), has_frames ? "" : fields);
+}
+
 }  // namespace
 
 std::string nifti_header(const VolumeHeader& header) {
@@ -61,18 +79,25 @@ std::string nifti_header(const VolumeHeader& header) {
 }
 
 std::string nrrd_header(const VolumeHeader& header) {
-  const bool is_color = header.type == SampleType::rgb8;
-  const bool has_frames = header.frames > 1;
-  if (is_color && has_frames) throw Unsupported("NRRD cannot hold a time series in colour; write NIfTI or MetaImage");
-  std::string directions;
-  for (const Vec3& step : header.steps_mm) directions += " (" + joined(step, ",") + ")";
-  return fmt::format(
-      "NRRD0004\ntype: {}\ndimension: {}\nspace: left-posterior-superior\nsizes: {}{}\nspace directions:{}{}{}\n"
-      "kinds: {}domain domain domain{}\nendian: little\nencoding: raw\nspace origin: ({})\n{}\n",
-      nrrd_types.at(static_cast<int>(header.type)), is_color || has_frames ? 4 : 3, is_color ? "3 " : "",
-      sizes_of(header), is_color ? " none" : "", directions, has_frames ? " none" : "", is_color ? "RGB-color " : "",
-      has_frames ? " list" : "", joined(header.origin_mm, ","),
-      has_frames ? "" : segment_fields(header.metadata.labels));
+  return nrrd_header_with(header, "raw", segment_fields(header.metadata.labels));
+}
+
+std::string segmentation_header(const VolumeHeader& header) {
+  // Slicer shows a segment with no name as blank, draws all with no colour in one grey, and warns of a missing extent.
+  std::vector<LabelInfo> labels = header.metadata.labels;
+  std::string fields;
+  const auto [width, height, depth] = header.extent;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    labels[i] = {labels[i].label, name_of(labels[i]), color_of(labels[i])};
+    fields += fmt::format("Segment{}_Extent:=0 {} 0 {} 0 {}\n", i, width - 1, height - 1, depth - 1);
+  }
+  if (!labels.empty()) {
+    fields +=
+        "Segmentation_ContainedRepresentationNames:=Binary labelmap|\n"
+        "Segmentation_MasterRepresentation:=Binary labelmap\n"
+        "Segmentation_ReferenceImageExtentOffset:=0 0 0\n";
+  }
+  return nrrd_header_with(header, "gzip", segment_fields(labels) + fields);
 }
 
 std::string metaimage_header(const VolumeHeader& header) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <optional>
 
 #include "lamina/detail/names.hpp"
@@ -24,19 +25,24 @@ static_assert(std::endian::native == std::endian::little, "the headers say that 
 using detail::GridSupport;
 using Bytes = std::vector<std::byte>;
 
+enum class GzipPart : std::uint8_t { none, voxels, file };
+
 struct OutputFormat {
   std::string_view ending;
   std::string (*header)(const detail::VolumeHeader&);
   GridSupport support;
+  GzipPart gzip = GzipPart::none;
 };
 
-// ITK refuses a NIfTI file with skewed axes.
-constexpr auto formats = std::to_array<OutputFormat>({{".nii", detail::nifti_header, GridSupport::right_angles},
-                                                      {".nii.gz", detail::nifti_header, GridSupport::right_angles},
-                                                      {".nrrd", detail::nrrd_header, GridSupport::any_grid},
-                                                      {".mha", detail::metaimage_header, GridSupport::any_grid},
-                                                      {".tif", detail::tiff_header, GridSupport::only_spacing},
-                                                      {".tiff", detail::tiff_header, GridSupport::only_spacing}});
+// ITK refuses a NIfTI file with skewed axes. The first ending that matches counts.
+constexpr auto formats =
+    std::to_array<OutputFormat>({{".nii", detail::nifti_header, GridSupport::right_angles},
+                                 {".nii.gz", detail::nifti_header, GridSupport::right_angles, GzipPart::file},
+                                 {".seg.nrrd", detail::segmentation_header, GridSupport::any_grid, GzipPart::voxels},
+                                 {".nrrd", detail::nrrd_header, GridSupport::any_grid},
+                                 {".mha", detail::metaimage_header, GridSupport::any_grid},
+                                 {".tif", detail::tiff_header, GridSupport::only_spacing},
+                                 {".tiff", detail::tiff_header, GridSupport::only_spacing}});
 
 bool is_npy(const std::filesystem::path& path) {
   return detail::lower_case(path.filename().string()).ends_with(".npy");
@@ -111,7 +117,8 @@ std::vector<std::string> save_zarr(const std::filesystem::path& path, std::vecto
 // What a file of one of `formats` does not say.
 void note_losses(const detail::VolumeHeader& header, std::string_view ending, std::vector<std::string>& notes) {
   const bool is_tiff = ending.starts_with(".tif");
-  if (!header.metadata.labels.empty() && !ending.starts_with(".nii") && (ending != ".nrrd" || header.frames > 1))
+  if (!header.metadata.labels.empty() && !ending.starts_with(".nii") &&
+      (!ending.ends_with(".nrrd") || header.frames > 1))
     notes.emplace_back("the labels' names and colours are kept only in NRRD and NIfTI, and in OME-Zarr");
   if (header.channels.size() > 1) {
     notes.emplace_back(is_tiff ? "this is ImageJ's TIFF; the channels' names are kept only in OME-Zarr"
@@ -158,8 +165,9 @@ std::vector<std::string> save(const std::filesystem::path& path, std::span<const
   const std::string head = format.header(header);
   const std::span<const std::byte> head_bytes = std::as_bytes(std::span(head));
   std::optional<detail::GzipWriter> gzip;
-  if (format.ending.ends_with(".gz")) gzip.emplace(file);
-  gzip ? gzip->write(detail::DeflatedPiece(head_bytes)) : file.write(head_bytes);
+  if (format.gzip != GzipPart::file) file.write(head_bytes);
+  if (format.gzip != GzipPart::none) gzip.emplace(file);
+  if (format.gzip == GzipPart::file) gzip->write(detail::DeflatedPiece(head_bytes));
   // ImageJ has the channels of a slice together.
   write_voxels(volume, format.ending.starts_with(".tif") ? std::max<std::size_t>(1, header.channels.size()) : 1, file,
                gzip, job);
