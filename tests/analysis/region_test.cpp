@@ -238,10 +238,10 @@ TEST(Region, GrowthMatchesRepeatedDilationInNoise) {
     });
     std::vector<Vec3> joined{seed};
     for (std::size_t i = 0; i < joined.size(); ++i) {
-      const auto rest =
-          std::ranges::partition(waiting, [&](const Vec3& point) { return length(point - joined[i]) > 1; });
-      joined.insert(joined.end(), rest.begin(), rest.end());
-      waiting.erase(rest.begin(), rest.end());
+      const auto rest = std::partition(waiting.begin(), waiting.end(),
+                                       [&](const Vec3& point) { return length(point - joined[i]) > 1; });
+      joined.insert(joined.end(), rest, waiting.end());
+      waiting.erase(rest, waiting.end());
     }
     const Stack labels = on_whole_grid(region_of(scan, {Growth{seed, 4.5, 1, 2}}).labels, scan);
     EXPECT_EQ(wrong_voxels(labels, [&](const Vec3& point) { return std::ranges::count(joined, point) > 0; }), 0);

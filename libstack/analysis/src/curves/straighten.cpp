@@ -67,7 +67,8 @@ CrossSections cross_sections(const Placement& source, const Curve& curve, const 
   const double half_side = std::round(width / spacing / 2);
   const double side = 2 * half_side + 1;
   const double steps = std::max(1.0, std::round(span / spacing));
-  const double limit = std::min<double>(max_straightened_voxels, usable_memory_bytes() / 2 / sizeof(float));
+  const double limit =
+      std::min<double>(max_straightened_voxels, static_cast<double>(usable_memory_bytes()) / 2 / sizeof(float));
   if (side * side * (steps + 1) > limit || steps >= max_slice_count) {
     throw Unsupported(detail::text("the straightened stack would have ", side, " x ", side, " x ", steps + 1,
                                    " voxels, past the limit of ", static_cast<std::int64_t>(limit), " voxels or ",

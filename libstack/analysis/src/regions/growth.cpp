@@ -160,8 +160,9 @@ class FloodFill {
       for (int y = box.first.y; y < states_.end_y(); ++y) {
         const auto [first, end] = sphere.columns(y, z);
         sphere.read({box.first.x, y, z}, values);
-        std::ranges::transform(values, states_.at({box.first.x, y, z}),
-                               [=](double value) { return (value >= low) & (value <= high) ? beyond : closed; });
+        std::ranges::transform(values, states_.at({box.first.x, y, z}), [=](double value) {
+          return (value >= low ? beyond : closed) & (value <= high ? beyond : closed);
+        });
         std::uint8_t* inside = states_.at({first, y, z});
         std::transform(inside, inside + (end - first), inside, [](std::uint8_t state) { return state & open; });
       }
