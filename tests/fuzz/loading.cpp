@@ -1,7 +1,10 @@
 #include "loading.hpp"
 
+#include <utility>
+
 #include "catalog.hpp"
 #include "fuzz.hpp"
+#include "lamina/attributes.hpp"
 
 namespace lamina::fuzz {
 namespace {
@@ -19,6 +22,18 @@ void load_one(const Catalog& catalog, const LoadOptions& options) {
   require(stack.voxel_type() == info.voxel_type, "a stack has the type that was listed");
 }
 
+void list_last_slice(const Catalog& catalog, int series) {
+  const SeriesInfo& info = catalog.series()[series];
+  const std::size_t numbers = dicom_numbers(catalog, series).instance_numbers.size();
+  require(numbers == 0 || std::cmp_equal(numbers, info.extent.depth), "each slice has an instance number, or none has");
+  int depth = 0;
+  for (const Attribute& attribute : read_attributes(catalog, series, info.frames - 1, info.extent.depth - 1)) {
+    require_one_line(attribute.vr + attribute.value);
+    require(attribute.depth >= 0 && attribute.depth <= depth + 1, "an attribute follows its sequence");
+    depth = attribute.depth;
+  }
+}
+
 }  // namespace
 
 void load_all(const Catalog& catalog) {
@@ -32,6 +47,7 @@ void load_all(const Catalog& catalog) {
     for (const std::string& warning : info.warnings) require_one_line(warning);
     for (const LabelInfo& label : info.labels) require_one_line(label.name);
     require(info.frames >= 1 && info.extent.voxel_count() >= 1, "a series has voxels");
+    succeeds([&] { list_last_slice(catalog, i); });
     if (info.extent.voxel_count() > most_loaded_voxels) continue;
     succeeds([&] { load_one(catalog, {.series = i, .threads = 1}); });
     if (info.frames == 1 && !info.has_suv) continue;

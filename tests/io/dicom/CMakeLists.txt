@@ -3,6 +3,7 @@ lamina_configure_target(test_decoder)
 target_link_libraries(test_decoder PRIVATE lamina::io)
 
 target_sources(io_tests PRIVATE
+  attributes_test.cpp
   codecs_test.cpp
   geometry_test.cpp
   kinds_test.cpp

@@ -30,6 +30,7 @@ class Dictionary {
 
   [[nodiscard]] DictionaryEntry find(std::string_view digits) const {
     if (const auto found = exact_.find(digits); found != exact_.end()) return found->second;
+    if (digits.ends_with("0000")) return {"xxxx0000", "UL", "Group Length"};
     const auto matches = [](char pattern, char digit) { return pattern == 'x' || pattern == digit; };
     for (const DictionaryEntry& entry : repeating_) {
       if (std::ranges::equal(entry.tag, digits, matches)) return entry;
