@@ -125,10 +125,10 @@ Match search_widely(const LevelPair& level, Prior prior) {
 }
 
 Match refine(const LevelPair& level, const Match& coarser, int samples) {
-  // A small image has no more to tell.
-  const std::size_t most = std::max(level.sampled->values.size() / 2, wide_samples);
-  const std::size_t count =
-      std::min(static_cast<std::size_t>(samples / std::max(coarser.overlap, least_overlap)), most) / sample_sets;
+  // A small image has no more to tell. But with very few samples, even noise would seem to share information.
+  const double useful = std::max(static_cast<double>(level.sampled->values.size()) / 2, 12e3);
+  const double in_overlap = std::min<double>(samples, useful);
+  const auto count = static_cast<std::size_t>(in_overlap / std::max(coarser.overlap, least_overlap)) / sample_sets;
   std::array<Metric, sample_sets> metrics;
   const auto prepare = [&](std::size_t set) {
     const std::vector<Vec3> points = draw_samples(*level.sampled, count, 2 + set);
