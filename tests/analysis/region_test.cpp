@@ -88,8 +88,8 @@ TEST_P(Regions, StrokesTakeTheVoxelsNearTheirLine) {
   std::mt19937 random(2);
   const auto coordinate = [&] { return static_cast<int>(random() % 40'000) / 1000.0 - 20; };
   const auto anywhere = [&] { return Vec3{coordinate(), coordinate(), coordinate()}; };
-  std::vector<Stroke> strokes;
-  for (int i = 0; i < 4; ++i) strokes.push_back({{anywhere(), anywhere(), anywhere()}, 2.1 + i, {}, i == 2});
+  std::vector<Stroke> strokes(4);
+  for (int i = 0; i < 4; ++i) strokes[i] = {{anywhere(), anywhere(), anywhere()}, 2.1 + i, {}, i == 2};
   const auto is_painted = [&](const Vec3& point) {
     bool is_set = false;
     for (const auto& [points, radius, normal, erases] : strokes) {
