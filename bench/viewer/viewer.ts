@@ -1,8 +1,11 @@
 // Times the viewer's real page in Chromium. Usage: LAMINA_BENCH_INPUT=SCAN npm run bench
+import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test, type CDPSession, type Page } from "@playwright/test";
 import { settled, view } from "../../tests/viewer/driver";
+import { writeOverlays } from "./overlays";
 
+const INPUT = process.env.LAMINA_BENCH_INPUT ?? "phantom";
 const RUNS = 3;
 const MOVE_MS = 3000;
 // As a common mouse reports.
@@ -74,10 +77,42 @@ async function heapMib(cdp: CDPSession): Promise<number> {
   return (usage.usedSize + (usage.backingStorageSize ?? 0)) / 2 ** 20;
 }
 
-async function runOnce(page: Page): Promise<Record<string, number>> {
+type Overlays = ReturnType<typeof writeOverlays>;
+
+/** The frame rates of scrolling and windowing with PET and labels, and of rotating with labels and without the table. */
+async function layeredRates(page: Page, { labels, pet }: Overlays): Promise<number[]> {
+  const server = await view([INPUT, "--labels", labels, "--fuse", pet], {
+    XDG_STATE_HOME: test.info().outputPath("state"),
+  });
+  try {
+    await page.goto(server.url);
+    await picturesOf(page);
+    const cdp = await page.context().newCDPSession(page);
+    // The middle slice has no organ, and this one has.
+    await page.getByLabel("Axial slice").evaluate((slider: HTMLInputElement) => {
+      slider.value = String(Math.round(0.6 * Number(slider.max)));
+      slider.dispatchEvent(new Event("input"));
+    });
+    await picturesOf(page);
+    const [scrolling] = await move(page, cdp, "axial", "wheel");
+    const [windowing] = await move(page, cdp, "axial", "drag");
+    await page.getByRole("button", { name: "Layers" }).click();
+    await page.getByRole("region", { name: "Fused volume" }).getByLabel("Series").selectOption("");
+    await page.getByRole("button", { name: "Cut" }).click();
+    await page.getByLabel("Remove the CT table").check();
+    await page.getByRole("button", { name: "Look" }).click();
+    await picturesOf(page);
+    const [rotating] = await move(page, cdp, "3d", "drag");
+    return [scrolling, windowing, rotating];
+  } finally {
+    await server.stop();
+  }
+}
+
+async function runOnce(page: Page, overlays: Overlays): Promise<Record<string, number>> {
   await page.addInitScript(recordPictures);
   const began = Date.now();
-  const server = await view([process.env.LAMINA_BENCH_INPUT ?? "phantom"]);
+  const server = await view([INPUT]);
   try {
     await page.goto(server.url);
     const first = await picturesOf(page);
@@ -88,6 +123,8 @@ async function runOnce(page: Page): Promise<Record<string, number>> {
     const [rotating, volumeAtRest] = await move(page, cdp, "3d", "drag");
     const warm = await heapMib(cdp);
     await move(page, cdp, "axial", "wheel");
+    const later = await heapMib(cdp);
+    const layered = await layeredRates(page, overlays);
     return {
       "command to first picture, s": (first[0].at - began) / 1000,
       "command to all four, s": (Math.max(...["axial", "coronal", "sagittal", "3d"].map(firstOf)) - began) / 1000,
@@ -97,7 +134,10 @@ async function runOnce(page: Page): Promise<Record<string, number>> {
       "full quality after windowing, s": slicesAtRest,
       "full quality after rotating, s": volumeAtRest,
       "the tab's heap, MiB": warm,
-      "the same after more scrolling, MiB": await heapMib(cdp),
+      "the same after more scrolling, MiB": later,
+      "scrolling with PET and labels, share": layered[0] / scrolling,
+      "windowing with PET and labels, share": layered[1] / windowing,
+      "rotating, labels and no table, share": layered[2] / rotating,
     };
   } finally {
     await server.stop();
@@ -105,10 +145,12 @@ async function runOnce(page: Page): Promise<Record<string, number>> {
 }
 
 test("viewer", async ({ context }) => {
+  mkdirSync(test.info().outputDir, { recursive: true });
+  const overlays = writeOverlays(INPUT, test.info().outputDir);
   const runs: Record<string, number>[] = [];
   for (let i = 0; i < RUNS; i++) {
     const page = await context.newPage();
-    runs.push(await runOnce(page));
+    runs.push(await runOnce(page, overlays));
     await page.close();
   }
   for (const name of Object.keys(runs[0])) {

@@ -40,7 +40,7 @@ test("channels show together from above, and each has its own look", async ({ op
   expectColor(inBoth(shown), [0, 0, 255 * Math.SQRT1_2]);
   await viewer.labelled("Show DAPI").check();
   const session = await viewer.download(() => viewer.menu("Save", "Session"));
-  expect(JSON.parse(session.bytes).format_version).toBe(2);
+  expect(JSON.parse(session.bytes).format_version).toBe(3);
   const again = test.info().outputPath("again.png");
   execFileSync(LAMINA, ["render", scan("cells.ome.zarr"), "--scene", session.path, "--pane", "axial", "-o", again]);
   expect(new Picture(readFileSync(again)).differenceFrom(await viewer.picture("axial"))).toBe(0);

@@ -11,5 +11,9 @@ test("a session of release 1.0 opens whole", async ({ open, page }) => {
   await expect(page.locator(".measurement")).toHaveCount(2);
   await expect(page.locator("body")).not.toContainText("other voxels");
   const saved = JSON.parse((await viewer.download(() => viewer.menu("Save", "Session"))).bytes);
-  expect(saved.workspace).toMatchObject(JSON.parse(readFileSync(session, "utf8")).workspace);
+  // Release 1.0 gave the one file an id for each of its three roles.
+  const before = readFileSync(session, "utf8").replace(/"7f49dd2881a08350(-\d)?"/g, `"${saved.workspace.series}"`);
+  expect(saved.workspace.series).toMatch(/^7f49dd2881a08350-/);
+  expect(saved.workspace).toMatchObject(JSON.parse(before).workspace);
+  expect(saved.panes["3d"].content).toMatchObject({ lassos_cut_labels: false, lassos_cut_fused: false });
 });

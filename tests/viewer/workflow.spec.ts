@@ -4,25 +4,10 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { LAMINA } from "./driver";
 import { BALL_RADIUS, HOSTILE, RAMP, nrrd, scan } from "./scans";
-import { Picture, Viewer, expectNear, numbersIn, placeOf, test } from "./viewer";
+import { Picture, Viewer, expectNear, numbersIn, ownFile, placeOf, rendered, rowsOf, test } from "./viewer";
 
 const PANES = ["axial", "coronal", "sagittal", "3d"];
 const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
-
-function rowsOf(csv) {
-  const cells = (line) =>
-    [...line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g)].map(
-      ([, text, bare]) => text?.replaceAll('""', '"') ?? bare,
-    );
-  const [names, ...rows] = csv.toString().slice(1).trim().split("\r\n").map(cells);
-  return rows.map((row) => Object.fromEntries(names.map((name, i) => [name, row[i]])));
-}
-
-function rendered(input, session, ...words) {
-  const path = test.info().outputPath("rendered.png");
-  execFileSync(LAMINA, ["render", input, "--scene", session, "-o", path, ...words], { stdio: "pipe" });
-  return new Picture(readFileSync(path));
-}
 
 async function turnCrosshair(viewer, pane, degrees) {
   const [a, b] = await viewer.handles(pane, "turn");
@@ -208,19 +193,19 @@ test("text from files stays text in the page and in CSV, and the switch hides wh
   expect(await page.content()).not.toMatch(/Specimen|notes\.txt|>cd</);
 });
 
-test("a bad file or session names its fault and loses nothing", async ({ open, page }) => {
+test("a bad file or session names its fault and loses nothing", async ({ open, start, page }) => {
   const viewer = await open(scan("balls.nrrd"));
   await viewer.setWindow(123, 45);
   const good = await viewer.download(() => viewer.menu("Save", "Session"));
-  const file = (name, content) => (writeFileSync(test.info().outputPath(name), content), test.info().outputPath(name));
   const changed = (from, to) => good.bytes.toString().replaceAll(from, to);
-  const later = file("later.json", changed('"format_version":1', '"format_version":3'));
+  const later = ownFile("later.json", changed('"format_version":3', '"format_version":4'));
   for (const [path, words] of [
-    [file("short.nrrd", readFileSync(scan("balls.nrrd")).subarray(0, 9000)), "short.nrrd ends after"],
+    [ownFile("short.nrrd", readFileSync(scan("balls.nrrd")).subarray(0, 9000)), "short.nrrd ends after"],
     [later, "use a later release"],
-    [file("broken.json", changed('"width":123', '"width":-1')), "window.width"],
-    [file("cut.json", good.bytes.subarray(0, 500)), "JSON"],
-    [file("empty.vp", ""), "could not be opened"],
+    [ownFile("broken.json", changed('"width":123', '"width":-1')), "window.width"],
+    [ownFile("cut.json", good.bytes.subarray(0, 500)), "cut short"],
+    [ownFile("sidecar.json", '{"Modality": "MR", "EchoTime": 0.03}'), "transfer function"],
+    [ownFile("empty.vp", ""), "could not be opened"],
   ]) {
     await viewer.drop(path);
     await expect(page.getByRole("alert")).toContainText(words);
@@ -232,17 +217,14 @@ test("a bad file or session names its fault and loses nothing", async ({ open, p
     ["render", "phantom", "-o", "never.png", "--scene"],
   ]) {
     const { status, stderr } = spawnSync(LAMINA, [...words, later], { encoding: "utf8", timeout: 20_000 });
-    expect([status, stderr]).toEqual([1, expect.stringContaining("format_version 3")]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("format_version 4")]);
   }
 
-  await open(
-    file(
-      "balls.nrrd",
-      nrrd([97, 97, 97], ([x]) => x),
-    ),
-    "--session",
-    good.path,
-  );
+  const namesake = ownFile("balls.nrrd", nrrd([97, 97, 97], ([x]) => x));
+  await page.goto((await start([namesake, "--session", good.path])).url);
+  await expect(viewer.labelled("Warnings")).toContainText("saved for other voxels");
+  await viewer.button("Use it on the open scan anyway").click();
+  await expect(viewer.pane("axial").locator(".window")).toHaveText("W 123 L 45");
   await expect(viewer.labelled("Warnings")).toContainText("saved for other voxels");
 });
 

@@ -16,6 +16,8 @@ import { handleDrag, measurementPointOf, type Handle } from "./handles";
 import { isMeasuring, takesPoints, usePoint } from "./tools";
 
 const PIXELS_PER_WHEEL_STEP = 40;
+// Firefox reports a notch as six lines, and Chromium as 120 pixels.
+const PIXELS_PER_LINE = 20;
 
 /** The camera of the frame on screen, which the user points at. It may lag behind the current camera. */
 const shownCamera = (slot: Slot): PaneCamera =>
@@ -91,8 +93,7 @@ function listenToWheel(slot: Slot, element: HTMLElement): void {
       event.preventDefault();
       slot.activate();
       const name = slot.name.value;
-      const pixels =
-        event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * PIXELS_PER_WHEEL_STEP;
+      const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * PIXELS_PER_LINE;
       if (name === "3d" || event.ctrlKey) return zoom(name, Math.exp(-pixels / 600), pointerPosition(element, event));
       // A notch of a wheel is one slice, whatever its pixels; a touchpad's small moves add up.
       accumulated = Math.sign(pixels) === Math.sign(accumulated) ? accumulated + pixels : pixels;

@@ -23,7 +23,5 @@ export function paneTitle(name: PaneName, state = current.value): string {
 /** The short name of a side of the volume, given as the direction from its middle. */
 export function sideLetters(side: Vec, state = current.value): string {
   const axis = side.findIndex((part) => part !== 0);
-  return state.details.value.is_microscopy || state.curve.value
-    ? `${side[axis] < 0 ? "−" : "+"}${"XYZ"[axis]}`
-    : orientationLetters(side);
+  return state.details.value.has_orientation ? orientationLetters(side) : `${side[axis] < 0 ? "−" : "+"}${"XYZ"[axis]}`;
 }

@@ -3,7 +3,7 @@ import { request } from "../server/connection";
 import type { Annotations } from "../server/protocol";
 import type { PaneCamera } from "./camera";
 import { splineOf } from "./curve";
-import { LINE_HEIGHT, isolineMarks, markOf, measurementsIn, overlayBars, pathOf, type ColorBar } from "./marks";
+import { LINE_HEIGHT, isolineMarks, markOf, measurementsIn, overlayBars, pathOf, volumeBar, type ColorBar } from "./marks";
 import { download, runJob } from "./notices";
 import { contentOf, isolinesOf, sceneOf } from "./scenes";
 import { cameraAt, gridOf, type Slot } from "./slots";
@@ -19,7 +19,7 @@ const CURVE_COLOR = "#ffb04a";
 const [BAR_WIDTH, BAR_HEIGHT, MARGIN] = [110, 7, 10];
 
 type Canvas = CanvasRenderingContext2D;
-/** Draws in the CSS pixels of a pane. */
+/** Draws in units that are like the CSS pixels of a pane. */
 type Drawing = (canvas: Canvas) => void;
 
 function line(path: string, color: string): Drawing {
@@ -77,7 +77,7 @@ function measurementDrawings(slot: Slot, camera: PaneCamera): Drawing[] {
 interface Panel {
   png: Blob;
   drawings: Drawing[];
-  /** The figure's pixels for each CSS pixel of the pane. */
+  /** The figure's pixels for each unit of the drawings. */
   zoom: number;
 }
 
@@ -88,7 +88,8 @@ function preparePanel(
   { transparent, measurements, ...annotations }: FigureOptions,
 ): (signal: AbortSignal, onProgress: (fraction: number) => void) => Promise<Panel> {
   const pane = slot.pane.value;
-  const zoom = Math.min(size[0] / slot.size.value[0], size[1] / slot.size.value[1]);
+  // This makes the words as large as those that the server writes.
+  const zoom = Math.max(1, Math.min(...size) / 500);
   const camera = cameraAt(pane, [size[0] / zoom, size[1] / zoom]);
   // Large figures need no antialiasing, because their pixels are too small to see.
   const supersampling = pane.name === "3d" && size[0] * size[1] <= 2e6 ? 2 : 1;
@@ -98,6 +99,8 @@ function preparePanel(
     ...(measurements ? measurementDrawings(slot, camera) : []),
     ...(bars.length > 0 ? [colorBars(bars)] : []),
   ];
+  // Under overlays, a grey scan has no colour bar on the screen either.
+  const color_bar = annotations.color_bar && (bars.length === 0 || volumeBar(pane) !== undefined);
   return async (signal, onProgress) => {
     if (isolines.length > 0) {
       const shrink = Math.min(1, 1024 / Math.max(...size));
@@ -108,7 +111,7 @@ function preparePanel(
         ...isolineMarks(result.isolines, camera, pane.state).map(({ path, color }) => line(path, color)),
       );
     }
-    const { bytes } = await request("figure", { content, scene, ...annotations }, { signal, onProgress });
+    const { bytes } = await request("figure", { content, scene, ...annotations, color_bar }, { signal, onProgress });
     return { png: new Blob([bytes], { type: "image/png" }), drawings, zoom };
   };
 }

@@ -18,7 +18,9 @@ export function lengthUnitOf({ has_spacing, is_microscopy, geometry }: SeriesDet
 }
 
 // Where a file states no spacing, sizes are in pixels and voxels.
-export function formatLength(mm: number, { has_spacing, geometry }: SeriesDetails): string {
+export function formatLength(exact_mm: number, { has_spacing, geometry }: SeriesDetails): string {
+  // A difference of two positions may be a rounding error.
+  const mm = Math.abs(exact_mm) < 1e-4 * Math.min(...geometry.spacing_mm) ? 0 : exact_mm;
   if (!has_spacing) return withUnit(mm / geometry.spacing_mm[0], "px");
   return Math.abs(mm) < 0.5 && mm !== 0 ? withUnit(mm * 1e3, "µm") : withUnit(mm, "mm");
 }

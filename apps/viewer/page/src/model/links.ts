@@ -2,6 +2,7 @@
 import { batch, effect } from "@preact/signals";
 import type { Geometry } from "../server/protocol";
 import { alignmentBetween, alignments } from "./alignment";
+import { mayBeCt } from "./defaults";
 import { centerOf, snapped } from "./planes";
 import { moved, translation, turned } from "./rigid";
 import { PANES, PLANES, type Navigation, type RigidTransform, type Window } from "./schema";
@@ -56,7 +57,8 @@ function followNavigation(leader: SeriesState, follower: SeriesState): void {
 /** A window means the same only for values of one kind. */
 function followWindow(leader: SeriesState, follower: SeriesState): void {
   const [a, b] = [leader.details.value, follower.details.value];
-  if (!links.value.window || a.modality !== b.modality || a.unit !== b.unit) return;
+  const areAlike = (a.modality === b.modality && a.unit === b.unit) || (mayBeCt(a) && mayBeCt(b));
+  if (!links.value.window || !areAlike) return;
   follower.changeView({ settings: { ...follower.view.value.settings, window: leader.settings.value.window } });
 }
 

@@ -37,9 +37,11 @@ export interface MeasurementMark {
 export function markOf(measurement: Measurement, camera: PaneCamera, state: SeriesState): MeasurementMark {
   const points = measurement.points_mm.map((point) => camera.toPane(point));
   const lines = measurementLabels(measurement, state);
-  const right = Math.max(...points.map(([x]) => x));
-  const fitsRight = right + 8 * Math.max(...lines.map((line) => line.length)) < camera.width - 20;
-  const x = fitsRight ? right + 10 : Math.min(...points.map(([x]) => x)) - 10;
+  const xs = points.map(([x]) => x);
+  const width = 8 * Math.max(0, ...lines.map((line) => line.length));
+  const fitsRight = Math.max(...xs) + width < camera.width - 20;
+  const left = Math.min(...xs) - 10;
+  const x = fitsRight ? Math.max(...xs) + 10 : left > 0 ? Math.max(left, width - 10) : left;
   const y = clamp(
     points.reduce((sum, point) => sum + point[1], 0) / points.length - 7 * lines.length + 11,
     40,
@@ -106,8 +108,8 @@ export interface ColorBar {
 }
 
 function barOf(colors: string[], { width, level }: Window, unit: string): ColorBar {
-  // A window that begins at 0 should say so, whatever the rounding of its width and level.
-  const low = Math.abs(level - width / 2) < 1e-6 * width ? 0 : level - width / 2;
+  // An end that the eye cannot tell from 0 is given as 0.
+  const low = Math.abs(level - width / 2) < 1e-3 * width ? 0 : level - width / 2;
   return { colors, low: formatNumber(low, 3), high: withUnit(level + width / 2, unit, 3), isolines: [] };
 }
 

@@ -11,7 +11,10 @@ import { perSeries, type SeriesState } from "./series_state";
 import { cameraAt, type Pane } from "./slots";
 import type { Point } from "./vec";
 
-const REGION_STYLE = { labels: { opacity: 0.45, styles: [{ label: 1, color: "#3ee08f" }] } };
+/** A fused volume's colours would hide a filled region. */
+const regionStyle = (isOutline: boolean): object => ({
+  labels: { opacity: 0.45, outline: isOutline, styles: [{ label: 1, color: "#3ee08f" }] },
+});
 
 /** Null without a region, and until the series that it was grown on is open. */
 export function regionChoice(state: SeriesState): RegionChoice | null {
@@ -132,7 +135,7 @@ export function sceneOf(
   const volumes = [
     ...moreChannels,
     ...moreFused,
-    ...(regionChoice(pane.state) && !cutsByRegion(pane) ? [REGION_STYLE] : []),
+    ...(regionChoice(pane.state) && !cutsByRegion(pane) ? [regionStyle(layers.length > 0)] : []),
   ];
   return {
     ...plainScene(pane.name, camera, size, now),

@@ -6,7 +6,7 @@ export const token = new URLSearchParams(location.search).get("token") ?? "";
 /** Relative to the page, which a proxy may serve under any path. */
 export const addressOf = (route: string): string =>
   new URL(`${route}?token=${encodeURIComponent(token)}`, location.href).href;
-/** "replaced" means that the server has restarted with another token. */
+/** "replaced" means that the server has restarted with another token, or that a notebook has closed it. */
 export const connectionState = signal<"opening" | "open" | "lost" | "replaced">("opening");
 
 export interface Reply<Result> {
@@ -68,8 +68,10 @@ export function connect(failures = 0): void {
   };
   next.onclose = () => {
     socket = undefined;
-    if (connectionState.value !== "replaced") connectionState.value = "lost";
     forgetAborted();
+    // The token will never be valid again.
+    if (connectionState.value === "replaced") return;
+    connectionState.value = "lost";
     // A WebSocket does not say why it was refused.
     fetch(addressOf("viewer.css")).then(
       ({ status }) => status === 403 && (connectionState.value = "replaced"),

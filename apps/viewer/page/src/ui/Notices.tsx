@@ -105,7 +105,7 @@ export function Notices(): JSX.Element {
       {connectionState.value === "replaced" && (
         <div class="notice bad" role="alert">
           <p>
-            <strong>Lamina was started anew, with a new address.</strong> It offers the work that was kept. To keep what
+            <strong>This viewer has ended.</strong> Open the new address, or run the notebook's cell again. To keep what
             you have done since it ended, save the session and open it there.
           </p>
           <button type="button" onClick={saveSession}>

@@ -144,7 +144,7 @@ function ModeControls(): JSX.Element | null {
 
 export function VolumeControls(): JSX.Element {
   const { mode, lighting, shadows, orthographic, background } = settings.value;
-  const isMicroscopy = details.value.is_microscopy;
+  const hasSides = details.value.has_orientation;
   const isLight = channelsOf().settings.value !== null;
   const isShaded = !isLight && (mode === "composite" || mode === "iso");
   return (
@@ -186,8 +186,8 @@ export function VolumeControls(): JSX.Element {
             <button
               type="button"
               key={name}
-              title={`From ${isMicroscopy ? sideLetters(side) : name}`}
-              aria-label={`From ${isMicroscopy ? sideLetters(side) : name}`}
+              title={`From ${hasSides ? name : sideLetters(side)}`}
+              aria-label={`From ${hasSides ? name : sideLetters(side)}`}
               onClick={() => lookFrom(side)}
             >
               {sideLetters(side)}

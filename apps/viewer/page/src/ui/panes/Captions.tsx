@@ -16,6 +16,15 @@ import { AXES, areParallel, dot, extentAlong, scale, orientationLetters } from "
 import { layout } from "../../model/workspace";
 import type { SeriesDetails } from "../../server/protocol";
 
+/** The curve of a straightened view runs down its z axis, from the origin. */
+function placeOnCurve({ forward, target }: PaneCamera, details: SeriesDetails): (string | false)[] {
+  const distance = formatLength(Math.abs(dot(target, forward)), details);
+  if (areParallel(forward, AXES[2])) return [`at ${distance}`];
+  if (Math.abs(forward[2]) > 1e-5) return ["Oblique"];
+  const degrees = (Math.round((Math.atan2(-forward[0], forward[1]) * 180) / Math.PI) + 360) % 360;
+  return [`${degrees}°`, parseFloat(distance) > 0 && `${distance} off the curve`];
+}
+
 function sliceCaption({ camera, scene, pane }: ShownFrame): string {
   const details = pane.state.details.value;
   const slices = slicesAlong(details.geometry, camera.forward);
@@ -27,10 +36,9 @@ function sliceCaption({ camera, scene, pane }: ShownFrame): string {
   ];
   // A linked series may be shorter than the one that is scrolled.
   if (offset < low - slices.step_mm / 100 || offset > high + slices.step_mm / 100) return "Outside the scan";
-  const isAcrossCurve = pane.state.curve.value && areParallel(camera.forward, details.geometry.normal);
+  const number = [`${slices.nearest(offset) + 1} / ${slices.count}`, isOblique && "Oblique"];
   return [
-    isAcrossCurve ? `at ${formatLength(Math.abs(offset), details)}` : `${slices.nearest(offset) + 1} / ${slices.count}`,
-    isOblique && "Oblique",
+    ...(pane.state.curve.value ? placeOnCurve(camera, details) : number),
     thickness_mm > 0 && `${formatLength(thickness_mm, details)} ${titleOf(mode)}`,
   ]
     .filter(Boolean)
