@@ -116,8 +116,8 @@ TEST_F(CliAnalysis, PointsAreReadAsPeopleAndSlicerSaveThem) {
         "# aorta\n  10.5  20 3.0e+01\n\n13.5, 24, 42,\n", "10,5 20 30\r13,5\t24\t42\r",
         "Aorta of case 7\n,name,Z (mm),Y (mm),X (mm)\n0,\"root, left\",30,20,10.5\n1,arch,42,24,\"13,5\"\n",
         "label,r,a,s,defined\nF-1,-10.5,-20,30,1\nF-2,\u221213.5,-24,42,1\n",
-        "# Markups fiducial file version = 4.11\n# CoordinateSystem = 0\n# columns = id,x,y,z,label\n"
-        "1,-10.5,-20,30,F-1,2,0\n2,-13.5,-24,42,F-2,2,0\n",
+        ("# Markups fiducial file version = 4.11\n# CoordinateSystem = 0\n# columns = id,x,y,z,label\n"
+         "1,-10.5,-20,30,F-1,2,0\n2,-13.5,-24,42,F-2,2,0\n"),
         R"({"markups": [{"coordinateSystem": "RAS", "controlPoints": [{"position": [-10.5, -20, 30]},
                {"position": "", "positionStatus": "undefined"}, {"position": [-13.5, -24, 42]}]}]})",
         R"({"markups": [{"coordinateSystem": "LPS", "coordinateUnits": ["um", "UCUM", "micrometer"],
