@@ -19,7 +19,6 @@ target_link_libraries(lamina_c_objects PUBLIC lamina::render lamina::phantom)
 if(TARGET lamina::io)
   target_sources(lamina_c_objects PRIVATE src/alignment.cpp src/analysis.cpp src/attributes.cpp src/channels.cpp
     src/curve.cpp src/figure.cpp src/files.cpp src/labels.cpp src/region.cpp)
-  target_include_directories(lamina_c_objects PRIVATE shared)
   target_link_libraries(lamina_c_objects PUBLIC lamina::alignment lamina::analysis lamina::export lamina::io lamina::surfaces)
 else()
   target_sources(lamina_c_objects PRIVATE src/no_files.cpp)

@@ -49,7 +49,6 @@ add_library(lamina_commands STATIC
 lamina_configure_target(lamina_commands)
 target_link_libraries(lamina_commands PUBLIC lamina_program lamina::render
   PRIVATE lamina::alignment lamina::analysis lamina::export lamina::surfaces nlohmann_json::nlohmann_json)
-target_include_directories(lamina_commands PRIVATE "${PROJECT_SOURCE_DIR}/adapters/c/shared")
 if(LAMINA_HAS_VIEWER)
   target_sources(lamina_commands PRIVATE commands/view.cpp)
   target_link_libraries(lamina_commands PRIVATE lamina::viewer)
