@@ -59,6 +59,21 @@ class DerivedKey {
   Checksum sum_;
 };
 
+// A mask of one voxel, which shows all that is within the placement's box.
+Stack box_mask(const Placement& placement) {
+  const auto [low, high] = placement.grid_bounds();
+  const Geometry& own = placement.geometry();
+  const Vec3 sides = high - low;
+  Stack mask = Stack::allocate(VoxelType::uint8, {1, 1, 1},
+                               {{own.spacing_mm.x * sides.x, own.spacing_mm.y * sides.y, own.spacing_mm.z * sides.z},
+                                placement.to_patient((low + high) / 2),
+                                own.x_axis,
+                                own.y_axis,
+                                own.z_axis});
+  mask.edit().voxels<std::uint8_t>(0).front() = 1;
+  return mask;
+}
+
 }  // namespace
 
 Layers OverlayCuts::applied_to(Layers layers) const {
@@ -130,6 +145,7 @@ std::optional<Stack> PaneBuilder::cut_by_lassos(const Stack& stack, const std::o
   DerivedKey key("lassos");
   key.with(stack.id(), stack.snapshot().layout_version(), earlier);
   std::vector<std::string> keys;
+  keys.reserve(lassos.size());
   for (const Lasso& lasso : lassos) keys.push_back(key.with(lasso).text());
   // The mask after each cut is kept, so adding a cut and undoing one are both fast.
   const std::function<Stack(std::size_t)> after = [&](std::size_t i) {
@@ -179,7 +195,13 @@ PaneLayers PaneBuilder::build(const PaneContent& content, const PaneStacks& stac
   // The labels and the fused stack show only within the volume, so one mask on its grid serves for all.
   const std::optional<Stack> overlay_mask = cuts_labels || cuts_fused ? lassos_on(pane.stack) : std::nullopt;
   if (cuts_labels) pane.cuts.labels_mask = overlay_mask;
-  if (cuts_fused) pane.cuts.fused_mask = overlay_mask;
+  if (cuts_fused) {
+    pane.cuts.fused_mask = overlay_mask;
+  } else if (overlay_mask && layers.fused && !maps.empty()) {
+    // `Layers::fused` is drawn over all further volumes, so it must become one too for the labels to stay on top.
+    const auto make = [&] { return MadeStacks{{box_mask(overlay_mask->placement())}}; };
+    pane.cuts.fused_mask = derived(Kind::lasting, DerivedKey("box").with(*overlay_mask).text(), make).stacks.front();
+  }
 
   const std::size_t channels = content.more_channels.size();
   const std::size_t named = channels + content.more_fused.size();

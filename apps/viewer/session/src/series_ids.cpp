@@ -36,7 +36,8 @@ std::vector<std::string> series_ids(const Catalog& catalog, FileHasher& hasher) 
     // p2/t1.nii.gz must have the same id with and without p1/t1.nii.gz. Only series that agree in their contents too,
     // such as two images of one file, need their order to tell them apart.
     const std::string suffix = "-" + hasher.hash(catalog.files(i));
-    ids[i] = header_hash(info, seen[header_hash(info) + suffix]++) + suffix;
+    const int earlier_twins = seen[header_hash(info) + suffix]++;
+    ids[i] = header_hash(info, earlier_twins).append(suffix);
   }
   return ids;
 }

@@ -32,10 +32,10 @@ class PassRenderer {
 
   /// `scene` must be `resolved`, so that all bands share its camera and its windows. `report` may be empty.
   [[nodiscard]] Bitmap render(const Scene& scene, const std::function<void(double)>& report) const {
-    const auto [width, height] = scene.size;
+    const int height = scene.size.height;
     const int rows = band_rows(scene, report != nullptr);
     const int margin = scene.mode == Mode::cinematic && rows < height ? denoiser_margin_rows : 0;
-    const std::size_t row_bytes = std::size_t{4} * width;
+    const std::size_t row_bytes = std::size_t{4} * scene.size.width;
     Bitmap picture{scene.size};
     picture.rgba.reserve(row_bytes * height);
     for (int top = 0; top < height; top += rows) {

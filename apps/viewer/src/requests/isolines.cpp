@@ -11,7 +11,7 @@ namespace lamina::viewer {
 namespace {
 
 constexpr double cells_per_voxel = 3;
-constexpr double max_cells_per_side = 200;
+constexpr double max_cells_per_side = 160;
 
 // The places of the samples along one side of the picture, in shares of that side.
 struct SampleAxis {

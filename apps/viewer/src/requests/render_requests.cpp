@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "lamina/bitmap.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/png.hpp"

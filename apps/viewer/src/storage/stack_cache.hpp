@@ -52,7 +52,7 @@ class StackCache {
 class DerivedStacks final : public detail::DerivedCache {
  public:
   explicit DerivedStacks(std::uint64_t memory_bytes)
-      : lasting_({memory_bytes / 8, 8, 48}), regions_({memory_bytes / 32, 4, 12}) {}
+      : lasting_({memory_bytes / 8, 8, 48}), regions_({256 << 20, 4, 12}) {}
 
   [[nodiscard]] detail::MadeStacks get(Kind kind, const std::string& key, const std::stop_token& stop,
                                        const std::function<detail::MadeStacks()>& make) override {
