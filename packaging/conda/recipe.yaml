@@ -21,7 +21,8 @@ build:
         -DLAMINA_INSTALL_CXX=OFF "-DLAMINA_FONT=$PREFIX/fonts/DejaVuSans.ttf"
       - cmake --build build --parallel "$CPU_COUNT"
       - cmake --install build
-      - cp -r adapters/python/lamina "$SP_DIR"
+      - cp -r adapters/python/lamina adapters/python/lamina_jupyter.py "$SP_DIR"
+      - mkdir -p "$PREFIX/etc" && cp -r adapters/python/jupyter "$PREFIX/etc"
       - ln -sr "$PREFIX/lib/liblamina.so" "$SP_DIR/lamina"
 
 requirements:

@@ -25,7 +25,7 @@ list(FILTER requests EXCLUDE REGEX "/(page|server|viewer)\\.cpp$")
 add_library(lamina_viewer_requests STATIC ${requests})
 lamina_configure_target(lamina_viewer_requests)
 target_include_directories(lamina_viewer_requests PRIVATE ../../apps/viewer/include ../../apps/viewer/src)
-target_link_libraries(lamina_viewer_requests PRIVATE lamina::export lamina::session)
+target_link_libraries(lamina_viewer_requests PRIVATE lamina::alignment lamina::export lamina::session lamina::surfaces)
 
 add_custom_target(fuzzers)
 foreach(name IN LISTS targets)

@@ -51,6 +51,12 @@ test("panes show any series, with linked position, zoom and window", async ({ op
   await expect(viewer.pane(0).locator(".window")).toHaveText("W 4000 L 0");
   await expect(viewer.caption(0)).toHaveText("59 / 97");
 
+  // A value that is still being typed goes to the series that it was typed for.
+  await viewer.section("Slices").getByLabel("Width").fill("777");
+  await viewer.click(0);
+  await expect(viewer.pane(1).locator(".window")).toHaveText("W 777 L -600 HU");
+  await expect(viewer.pane(0).locator(".window")).toHaveText("W 4000 L 0");
+
   await viewer.labelled("Series of the pane").last().selectOption({ label: "helix.nrrd" });
   await viewer.labelled("View of the pane").last().selectOption("3d");
   const helix = await viewer.picture(1);
@@ -204,6 +210,27 @@ test("a lesion is grown on the fused volume, to a share of its maximum", async (
   await expect(viewer.labelled("Region's numbers")).toContainText(`Threshold ${0.4 * SPOT.peak}`);
   const radius = SPOT.sigma * Math.sqrt(-2 * Math.log(0.4));
   expectNear((await numberIn(viewer.labelled("Region's numbers"))) / ballMl(radius), 1, 0.05);
+  // Its outline is drawn over the fused colours.
+  expect((await viewer.picture("axial")).where((color) => color.join() === "62,224,143,255").count).toBeGreaterThan(50);
+});
+
+test("a region keeps its source and its unit, and a tilted measurement stays in sight", async ({ open, page }) => {
+  const viewer = await open(scan("body.nrrd"), "--fuse", scan("dose.dcm"));
+  await viewer.button("Measure").click();
+  await viewer.button("Grow").click();
+  await viewer.labelled("Grow on").selectOption({ label: "Plan" });
+  await viewer.click("axial");
+  await expect(viewer.labelled("Region's numbers")).toContainText("to 60 Gy");
+  await viewer.button("Layers").click();
+  await viewer.section("Fused volume").getByLabel("Series").selectOption("");
+  await viewer.button("Measure").click();
+  await expect(viewer.labelled("Region's numbers")).toContainText("to 60 Gy");
+  await expect(viewer.section("Region")).toContainText("On Plan");
+
+  await viewer.press("axial", "l");
+  await viewer.drag("axial", [100, 150], [300, 150]);
+  await viewer.press("coronal", "]", "]");
+  await expect(page.locator(".measurement path[stroke-dasharray]")).toHaveCount(1);
 });
 
 test("the label table measures, searches, leads to a label and exports", async ({ open, page }) => {
@@ -256,6 +283,9 @@ test("contours stay whole where they overlap, and a dose has its lines and its o
   }
   await viewer.hover("axial", placeOf(axial, 0, 0));
   await expect(viewer.labelled("Value there")).toHaveText(/^1000 · \d+ fused · 60 Gy · Target$/);
+
+  await viewer.button("Hide patient details").click();
+  expect(await page.content()).not.toContain("contours.dcm");
 
   // The figure has the 15 Gy line too, where the wash is too faint to be taken for it.
   const color = numbersIn(await lines.first().evaluate((path) => getComputedStyle(path).stroke));

@@ -77,6 +77,57 @@ test("with the server stopped, a session is saved, an export says why not, and l
   await dialog.accept();
 });
 
+test("an open tab's work survives a discard in another tab, and restoring it takes nothing away", async ({
+  start,
+  context,
+}) => {
+  const visit = async (server) => new Viewer(await context.newPage()).visit(server.url);
+  const server = await start([scan("balls.nrrd")]);
+  const first = await visit(server);
+  await first.measure("axial", 100);
+  await expect.poll(keptText).toContain("Length 1");
+  const before = statSync(keptFiles()[0]).mtimeMs;
+  await (await visit(server)).button("Discard").click();
+  await expect
+    .poll(() => keptFiles().map((path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs > before))
+    .toEqual([true]);
+
+  const later = await visit(await start([scan("balls.nrrd"), "--fuse", scan("spot.nrrd")]));
+  await later.button("Restore").click();
+  await expect(later.page.locator(".measurement")).toHaveCount(1);
+  await expect(later.pane("axial").locator(".color-bar")).toHaveCount(1);
+});
+
+test("two large files of one name that differ in one voxel are two series", async ({ open, page }) => {
+  const empty = nrrd([140, 140, 140], () => 0);
+  const paths = [0, 1].map((value) => ownFile(`${value}/seg.nrrd`, empty.fill(value, 9000, 9001)));
+  await open(...paths, ownFile("copy/seg.nrrd", empty));
+  await expect(page.locator(".series")).toHaveCount(2);
+});
+
+test("a session does not move measurements onto another curve", async ({ open, page }) => {
+  const viewer = await open(scan("balls.nrrd"));
+  await viewer.button("Measure").click();
+  await viewer.button("Add points").click();
+  for (const x of [100, 180, 260]) await viewer.click("axial", [x, 200]);
+  await viewer.button("Straighten").click();
+  await expect(viewer.caption(2)).toContainText("at ");
+  const [{ path }, middle] = [await viewer.saveSession(), await viewer.caption(2).innerText()];
+  await viewer.button("Remove the last").click();
+  await expect(viewer.caption(2)).not.toHaveText(middle);
+  await viewer.measure(2, 100);
+  await viewer.drop(path);
+  await expect(page.locator(".series")).toHaveCount(3);
+  const { views } = JSON.parse((await viewer.saveSession()).bytes).workspace;
+  const curves = Object.values(views).filter((view) => view.straightened_along);
+  expect(
+    curves.map((view) => [view.straightened_along.points_mm.length, view.settings.measurements?.length ?? 0]).sort(),
+  ).toEqual([
+    [2, 1],
+    [3, 0],
+  ]);
+});
+
 test("work that cannot be kept gets a warning", async ({ start, page }) => {
   const server = await start([scan("time.nrrd")], { XDG_STATE_HOME: ownFile("no-folder", "") });
   const viewer = await new Viewer(page).visit(server.url);

@@ -80,7 +80,8 @@ def torch():
 
 def test_an_array_is_shown_in_place_with_its_options(show):
     array = np.full((8, 9, 10), 20, np.int16)
-    viewer, tab = show(array, rescale=(2, 1), spacing_mm=(1, 2, 3))
+    # Only the labels need the copy.
+    viewer, tab = show(array, rescale=(2, 1), spacing_mm=(1, 2, 3), labels=np.zeros(array.shape, np.int64), copy=True)
     assert tab.ask("describe", series=tab.content["volume"])[0]["geometry"]["spacing_mm"] == [1, 2, 3]
     assert tab.brightest()[0] == 41
     array[2:6] = 100

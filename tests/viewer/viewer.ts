@@ -1,8 +1,10 @@
 // The tests' page object and fixtures: drives the viewer as a user does, and reads back its images.
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { test as base, expect } from "@playwright/test";
 import { PNG } from "pngjs";
-import { settled, view } from "./driver";
+import { LAMINA, settled, view } from "./driver";
 
 export class Picture {
   constructor(png) {
@@ -53,6 +55,30 @@ export function placeOf({ width, height }, right, down) {
   return [width / 2 + right * perMm, height / 2 + down * perMm];
 }
 
+export function rowsOf(csv) {
+  const cells = (line) =>
+    [...line.matchAll(/(?:^|,)(?:"((?:[^"]|"")*)"|([^,]*))/g)].map(
+      ([, text, bare]) => text?.replaceAll('""', '"') ?? bare,
+    );
+  const [names, ...rows] = csv.toString().trim().split(/\r?\n/).map(cells);
+  return rows.map((row) => Object.fromEntries(names.map((name, i) => [name, row[i]])));
+}
+
+/** What `lamina render` makes of a session. */
+export function rendered(input, session, ...words) {
+  const path = test.info().outputPath("rendered.png");
+  execFileSync(LAMINA, ["render", input, "--scene", session, "-o", path, ...words], { stdio: "pipe" });
+  return new Picture(readFileSync(path));
+}
+
+/** Writes a file for this test alone, and returns its path. */
+export function ownFile(name, content) {
+  const path = test.info().outputPath(name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
+}
+
 export class Viewer {
   constructor(page) {
     this.page = page;
@@ -64,7 +90,9 @@ export class Viewer {
     return this;
   }
 
-  pane = (name) => this.page.locator(`[data-pane="${name}"]`);
+  /** By its name, or by its place in the layout. */
+  pane = (name) =>
+    typeof name === "number" ? this.page.locator(".pane").nth(name) : this.page.locator(`[data-pane="${name}"]`);
   button = (name) => this.page.getByRole("button", { name, exact: true });
   section = (name) => this.page.getByRole("region", { name, exact: true });
   labelled = (name) => this.page.getByLabel(name, { exact: true });
@@ -84,6 +112,29 @@ export class Viewer {
 
   async hover(pane, point) {
     await this.page.mouse.move(...(await this.place(pane, point)));
+  }
+
+  async click(pane, point) {
+    await settled(this.page);
+    await this.page.mouse.click(...(await this.place(pane, point)));
+  }
+
+  /** Draws a horizontal length of 100 pixels. */
+  async measure(pane, y) {
+    await this.press(pane, "l");
+    await this.drag(pane, [100, y], [200, y]);
+  }
+
+  saveSession = () => this.download(() => this.menu("Save", "Session"));
+  exportedRows = async () => rowsOf((await this.download(() => this.menu("Save", "CSV"))).bytes);
+
+  /** `prepare` gets the dialog. */
+  async figure(prepare) {
+    await settled(this.page);
+    await this.menu("Save", "Figure");
+    const dialog = this.page.getByRole("dialog");
+    await prepare(dialog);
+    return new Picture((await this.download(() => dialog.getByRole("button", { name: "Save" }).click())).bytes);
   }
 
   drag = (pane, ...points) => this.dragWith("left", pane, ...points);
@@ -114,7 +165,6 @@ export class Viewer {
   async type(field, value) {
     await field.fill(String(value));
     await field.press("Enter");
-    await field.blur();
   }
 
   async setWindow(width, level, section = "Slices") {
@@ -169,6 +219,8 @@ export const test = base.extend({
       "request",
       (request) => /^(http:\/\/127\.0\.0\.1:|blob:|data:)/.test(request.url()) || problems.push(request.url()),
     );
+    // The viewer keeps work there, and each test begins with none.
+    process.env.XDG_STATE_HOME = test.info().outputPath("state");
     await use(async (args, env, run = view) => {
       servers.push(await run(args, env));
       return servers.at(-1);

@@ -220,7 +220,10 @@ test("a bad file or session names its fault and loses nothing", async ({ open, s
     expect([status, stderr]).toEqual([1, expect.stringContaining("format_version 4")]);
   }
 
-  const namesake = ownFile("balls.nrrd", nrrd([97, 97, 97], ([x]) => x));
+  const namesake = ownFile(
+    "balls.nrrd",
+    nrrd([97, 97, 97], ([x]) => x),
+  );
   await page.goto((await start([namesake, "--session", good.path])).url);
   await expect(viewer.labelled("Warnings")).toContainText("saved for other voxels");
   await viewer.button("Use it on the open scan anyway").click();

@@ -16,6 +16,7 @@ from ._files import decoder_command
 from ._following import ChangeFollower
 from ._frame import BACKENDS
 from ._images import image_of
+from ._layout import NeedsCopy
 from ._native import Handle, Resource, check, enum_index, create, decode, encode, handle_of, int32, library
 from ._notebook import ProxyEntry, cell_html, current_cell, display, ipython_shell, is_in_notebook
 from ._stack import Stack
@@ -115,6 +116,16 @@ class Viewer(Resource):
                 other.close()
 
 
+def _stack_of(data: Any, copy: bool = False, **options: Any) -> Stack:
+    """Copies only where it must, because the page cannot follow a copy."""
+    try:
+        return Stack(data, **options)
+    except NeedsCopy:
+        if not copy:
+            raise
+        return Stack(data, copy=True, **options)
+
+
 def _layer_on(stack: Stack, data: Any, options: dict[str, Any]) -> Stack:
     """A stack of `data`, which lies on the grid of `stack` unless it is an image with a geometry of its own."""
     if image_of(data) is not None:
@@ -122,11 +133,11 @@ def _layer_on(stack: Stack, data: Any, options: dict[str, Any]) -> Stack:
     name = "stream" if is_on_device(data) else "copy"
     reading: dict[str, Any] = {name: options[name]} if name in options else {}
     try:
-        layer = Stack(data, axes=stack._axes, affine=stack.affine, **reading)
+        layer = _stack_of(data, axes=stack._axes, affine=stack.affine, **reading)
     except Unsupported:
         geometry = stack.geometry
-        layer = Stack(data, axes=stack._axes, spacing_mm=geometry.spacing_mm, direction=geometry.direction,
-                      slice_positions_mm=geometry.slice_positions_mm, **reading)
+        layer = _stack_of(data, axes=stack._axes, spacing_mm=geometry.spacing_mm, direction=geometry.direction,
+                          slice_positions_mm=geometry.slice_positions_mm, **reading)
     if layer.shape[:3] != stack.shape[:3]:
         raise InvalidArgument(f"an array of shape {layer.shape} does not fit the scan's {stack.shape}; make a "
                               "lamina.Stack of it, with its own geometry")
@@ -140,12 +151,14 @@ def view(stack: Stack | Channels | Any, *, labels: Stack | Any = None, fused: St
     `stack` may also be whatever `Stack` takes, such as an array or a CUDA tensor, with that class's `options`. An array
     for `labels` or `fused` lies on the same grid. In IPython, such arrays are read again after each cell; to show a
     change sooner, call `viewer.mark_changed()`. Running a cell again closes the viewers that it showed before.
+
+    `copy=True` copies only the arrays that Lamina cannot read in place, such as int64 labels. Those are not followed.
     """
     misplaced = sorted(options.keys() - {"copy", "stream"})
     if isinstance(stack, (Stack, Channels)) and misplaced:
         raise TypeError(f"view() takes {' and '.join(misplaced)} only with an array, as a stack has its own")
     given = [stack, labels, fused]
-    main = stack if isinstance(stack, (Stack, Channels)) else Stack(stack, **options)
+    main = stack if isinstance(stack, (Stack, Channels)) else _stack_of(stack, **options)
     grid = main[0].stack if isinstance(main, Channels) else main
     made: list[Any] = [main]
     made += [one if one is None or isinstance(one, Stack) else _layer_on(grid, one, options) for one in given[1:]]

@@ -15,8 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t block_bytes = 64 << 10;
-constexpr std::uint64_t max_whole_bytes = 256 << 20;
+constexpr std::uint64_t block_bytes = 8 << 10;
+// Each series of a folder is hashed before the first picture, so this is small.
+constexpr std::uint64_t max_whole_bytes = 4 << 20;
 // Of a series that is too large to read whole.
 constexpr std::uint64_t max_sampled_blocks = 512;
 constexpr std::size_t max_sampled_files = 256;
@@ -102,8 +103,9 @@ std::uint32_t FileHasher::crc_of(const File& file, std::uint64_t max_blocks) {
   return crc;
 }
 
-std::string FileHasher::hash_contents(std::span<const fs::path> paths) {
+std::string FileHasher::hash_contents(std::span<const fs::path> paths, bool may_sample) {
   const bool is_store = paths.size() == 1 && is_directory(paths.front());
+  if (is_store && !may_sample) throw_unreadable();
   std::vector<File> files;
   for (const fs::path& path : is_store ? store_chunks(paths.front()) : std::vector(paths.begin(), paths.end())) {
     File file = locate(path);
@@ -112,7 +114,7 @@ std::string FileHasher::hash_contents(std::span<const fs::path> paths) {
   if (files.empty()) throw_unreadable();
   std::uint64_t bytes = 0;
   for (const File& file : files) bytes += file.size;
-  const bool is_sampled = is_store || bytes > max_whole_bytes;
+  const bool is_sampled = may_sample && (is_store || bytes > max_whole_bytes);
   if (is_sampled) files = evenly_spread(files, max_sampled_files);
   Checksum sum;
   sum.add(static_cast<std::int64_t>(bytes));
@@ -120,11 +122,11 @@ std::string FileHasher::hash_contents(std::span<const fs::path> paths) {
   return sum.hex().substr(std::ranges::any_of(files, &File::is_stand_in) ? contents_hash_digits / 2 : 0);
 }
 
-std::string FileHasher::hash(std::span<const fs::path> files) {
-  std::string& known = known_[{files.begin(), files.end()}];
+std::string FileHasher::hash_or_paths(std::span<const fs::path> files, bool may_sample) {
+  std::string& known = known_[{{files.begin(), files.end()}, may_sample}];
   if (!known.empty()) return known;
   try {
-    return known = hash_contents(files);
+    return known = hash_contents(files, may_sample);
   } catch (const std::system_error&) {
     // If a file is damaged or gone, loading the series says so.
     Checksum sum;

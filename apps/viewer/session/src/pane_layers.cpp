@@ -78,7 +78,8 @@ Stack box_mask(const Placement& placement) {
 
 Layers OverlayCuts::applied_to(Layers layers) const {
   if (fused_mask && layers.fused) {
-    layers.volumes.push_back({*layers.fused, fused_mask});
+    layers.volumes.insert(layers.volumes.begin() + static_cast<std::ptrdiff_t>(fused_place),
+                          {*layers.fused, fused_mask});
     layers.fused.reset();
   }
   if (labels_mask) {
@@ -91,7 +92,10 @@ Layers OverlayCuts::applied_to(Layers layers) const {
 Scene OverlayCuts::applied_to(Scene scene, const Layers& uncut) const {
   if (!fused_mask && !labels_mask) return scene;
   scene.volumes.resize(uncut.volumes.size());
-  if (fused_mask && uncut.fused) scene.volumes.push_back({.transform = scene.transform, .fusion = scene.fusion});
+  if (fused_mask && uncut.fused) {
+    scene.volumes.insert(scene.volumes.begin() + static_cast<std::ptrdiff_t>(fused_place),
+                         {.transform = scene.transform, .fusion = scene.fusion});
+  }
   if (labels_mask)
     scene.volumes.insert(scene.volumes.end(), uncut.label_maps().size(),
                          {.transform = scene.transform, .labels = scene.labels});
@@ -197,10 +201,10 @@ PaneLayers PaneBuilder::build(const PaneContent& content, const PaneStacks& stac
   if (cuts_labels) pane.cuts.labels_mask = overlay_mask;
   if (cuts_fused) {
     pane.cuts.fused_mask = overlay_mask;
-  } else if (overlay_mask && layers.fused && !maps.empty()) {
-    // `Layers::fused` is drawn over all further volumes, so it must become one too for the labels to stay on top.
-    const auto make = [&] { return MadeStacks{{box_mask(overlay_mask->placement())}}; };
-    pane.cuts.fused_mask = derived(Kind::lasting, DerivedKey("box").with(*overlay_mask).text(), make).stacks.front();
+  } else if (layers.fused && (content.region || (overlay_mask && !maps.empty()))) {
+    // `Layers::fused` is drawn over all further volumes, so it must become one too for a region or labels to be on top.
+    const auto make = [&] { return MadeStacks{{box_mask(pane.stack.placement())}}; };
+    pane.cuts.fused_mask = derived(Kind::lasting, DerivedKey("box").with(pane.stack).text(), make).stacks.front();
   }
 
   const std::size_t channels = content.more_channels.size();
@@ -216,9 +220,10 @@ PaneLayers PaneBuilder::build(const PaneContent& content, const PaneStacks& stac
       volume.mask = cut_by_lassos(volume.stack, volume.mask, content.lassos);
     }
   }
+  pane.cuts.fused_place = std::min(named, layers.volumes.size());
   if (content.region) {
     layers.volumes.insert(
-        layers.volumes.begin() + static_cast<std::ptrdiff_t>(std::min(named, layers.volumes.size())),
+        layers.volumes.begin() + static_cast<std::ptrdiff_t>(pane.cuts.fused_place),
         {shown_region(stacks.region_source.value(), *content.region, content.volume), pane.cuts.labels_mask});
   }
   return pane;

@@ -1,6 +1,8 @@
 // Handlers for the region that the user grows and paints: its numbers, and its file.
 #include <filesystem>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "lamina/alignment.hpp"
 #include "lamina/save.hpp"
@@ -55,11 +57,12 @@ Response export_region(ServerContext& context, const Request& request) {
   Stack mask = on_whole_grid(labels, context.library.load(choice.source, request));
   // Other programs lay the mask over the source's own files, and know nothing of the alignment.
   if (choice.source.transform) mask = moved(mask, inverse_of(*choice.source.transform));
-  return {
-      {}, context.drops.written_bytes("." + format, [&](const std::filesystem::path& path) {
-        static_cast<void>(save(
-            path, mask, {.threads = context.library.threads(), .stop = request.stop, .progress = request.progress()}));
-      })};
+  std::vector<std::string> notes;
+  std::vector<std::byte> bytes = context.drops.written_bytes("." + format, [&](const std::filesystem::path& path) {
+    notes =
+        save(path, mask, {.threads = context.library.threads(), .stop = request.stop, .progress = request.progress()});
+  });
+  return {{{"warnings", notes}}, std::move(bytes)};
 }
 
 }  // namespace lamina::viewer

@@ -132,19 +132,20 @@ Version SeriesEntry::version() const {
 
 std::string SeriesList::own_id(const std::string& id, const SeriesEntry& entry, detail::FileHasher& hasher) {
   const SeriesEntry* earlier = find(id);
-  if (earlier == nullptr || !detail::suffix_part(id).empty()) return id;
+  if (earlier == nullptr) return id;
+  const bool has_suffix = !detail::suffix_part(id).empty();
   const Catalog* catalog = std::get_if<Catalog>(&entry.data);
   if (catalog == nullptr) {
     const bool is_same = !entry.is_live && !earlier->is_live && std::holds_alternative<Stack>(earlier->data);
-    return is_same ? id : id + "-" + std::to_string(inputs_.size());
+    return has_suffix || is_same ? id : id + "-" + std::to_string(inputs_.size());
   }
-  // Anonymisers and converters often give different scans one UID.
+  // Anonymisers and converters often give different scans one UID, and the hash in an id skips most of a large file.
   const auto files = catalog->files(entry.series);
   if (const Catalog* other = std::get_if<Catalog>(&earlier->data)) {
     const auto other_files = other->files(earlier->series);
-    if (std::ranges::equal(files, other_files) || hasher.hash(files) == hasher.hash(other_files)) return id;
+    if (std::ranges::equal(files, other_files) || hasher.whole_hash(files) == hasher.whole_hash(other_files)) return id;
   }
-  return id + "-" + hasher.hash(files);
+  return has_suffix ? id + "-" + hasher.whole_hash(files) : own_id(id + "-" + hasher.hash(files), entry, hasher);
 }
 
 SeriesList::Added SeriesList::add(const ViewerInput& input, const std::string& folder, const std::stop_token& stop) {

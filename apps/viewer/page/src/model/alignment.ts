@@ -1,7 +1,6 @@
 // Rigid alignment of one series to another. The fixed series holds it among its settings, and so can undo it.
 import { request } from "../server/connection";
-import { capitalized } from "./format";
-import { runJob, showNote } from "./notices";
+import { runJob, showWarnings } from "./notices";
 import { composed, inverse } from "./rigid";
 import type { RigidTransform } from "./schema";
 import { stateOf, type SeriesState } from "./series_state";
@@ -57,7 +56,7 @@ export function align(fixed: SeriesState, moving: string[]): Promise<void> {
       signal.throwIfAborted();
       const others = fixed.settings.value.alignments.filter((one) => one.series !== series);
       fixed.edit({ alignments: [...others, { series, transform: result.transform }] });
-      if (result.warnings.length > 0) showNote(`${result.warnings.map(capitalized).join(". ")}.`, true);
+      showWarnings(result.warnings);
     }
   });
 }

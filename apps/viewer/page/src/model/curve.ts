@@ -1,13 +1,13 @@
 // A curve through clicked points, and the view of the scan straightened along it.
 import { batch, computed, effect, untracked } from "@preact/signals";
 import { liveQuery } from "../server/query";
-import { setCells } from "./layout";
+import { relist, setCells } from "./layout";
 import { failure } from "./notices";
 import { MAX_CURVE_POINTS, type Curve, type PaneName } from "./schema";
 import { current, perSeries, shownStates, stateOf, type SeriesState } from "./series_state";
 import { details, edit, settings } from "./state";
 import { along, length, rounded, sub, type Vec } from "./vec";
-import { cells, links, randomName, removedSeries, scanIdOf, tool, updateWorkspace, workspace } from "./workspace";
+import { cells, links, randomName, scanIdOf, tool, updateWorkspace, workspace } from "./workspace";
 
 const UPDATE_DELAY_MS = 300;
 
@@ -41,16 +41,15 @@ export function addCurvePoint(point: Vec): void {
 /** The id of the scan's view along this curve. A view that has measurements keeps its own curve, so that they stay true. */
 function viewAlong(scan: SeriesState, curve: Curve): string {
   const views = Object.keys(workspace.value.views)
-    .filter((id) => id !== scan.id && scanIdOf(id) === scan.id && !removedSeries.value.includes(id))
+    .filter((id) => id !== scan.id && scanIdOf(id) === scan.id)
     .map(stateOf);
   const same = views.find((view) => JSON.stringify(view.curve.value) === JSON.stringify(curve));
-  if (same) return same.id;
-  const unmeasured = views.find(
-    (view) =>
-      view.settings.value.measurements.length === 0 &&
-      view.history.value.past.every((step) => !step.measurements?.length),
+  const unmeasured = views.find(({ view, history: { value: steps } }) =>
+    [view.value.settings, ...steps.past, ...steps.future].every(({ measurements }) => !measurements?.length),
   );
-  const view = unmeasured ?? stateOf(`${scan.id}~${randomName()}`);
+  const view = same ?? unmeasured ?? stateOf(`${scan.id}~${randomName()}`);
+  relist([view.id]);
+  if (same) return same.id;
   view.changeView({ straightened_along: curve, navigation: { frame: scan.frame.value } });
   return view.id;
 }

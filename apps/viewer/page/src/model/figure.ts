@@ -3,7 +3,16 @@ import { request } from "../server/connection";
 import type { Annotations } from "../server/protocol";
 import type { PaneCamera } from "./camera";
 import { splineOf } from "./curve";
-import { LINE_HEIGHT, isolineMarks, markOf, measurementsIn, overlayBars, pathOf, volumeBar, type ColorBar } from "./marks";
+import {
+  LINE_HEIGHT,
+  isolineMarks,
+  markOf,
+  measurementsIn,
+  overlayBars,
+  pathOf,
+  volumeBar,
+  type ColorBar,
+} from "./marks";
 import { download, runJob } from "./notices";
 import { contentOf, isolinesOf, sceneOf } from "./scenes";
 import { cameraAt, gridOf, type Slot } from "./slots";
@@ -22,9 +31,10 @@ type Canvas = CanvasRenderingContext2D;
 /** Draws in units that are like the CSS pixels of a pane. */
 type Drawing = (canvas: Canvas) => void;
 
-function line(path: string, color: string): Drawing {
+function line(path: string, color: string, isDashed = false): Drawing {
   return (canvas) => {
     Object.assign(canvas, { strokeStyle: color, lineWidth: 1.5, lineCap: "round", lineJoin: "round" });
+    canvas.setLineDash(isDashed ? [5, 4] : []);
     canvas.stroke(new Path2D(path));
   };
 }
@@ -33,6 +43,7 @@ function words(text: string, [x, y]: Point, color: string, align: CanvasTextAlig
   return (canvas) => {
     Object.assign(canvas, { font: "12px system-ui, sans-serif", textAlign: align, fillStyle: color });
     Object.assign(canvas, { strokeStyle: "#000", lineWidth: 3, lineJoin: "round" });
+    canvas.setLineDash([]);
     canvas.strokeText(text, x, y);
     canvas.fillText(text, x, y);
   };
@@ -67,8 +78,8 @@ function measurementDrawings(slot: Slot, camera: PaneCamera): Drawing[] {
   const path = state.curve.value ? undefined : splineOf(state).value?.path_mm.filter((point) => camera.isAhead(point));
   return [
     ...(path?.length ? [line(pathOf(path.map((point) => camera.toPane(point))), CURVE_COLOR)] : []),
-    ...marks.flatMap(({ outline, lines, at: [x, y], anchor }) => [
-      line(outline, MEASUREMENT_COLOR),
+    ...marks.flatMap(({ outline, lines, at: [x, y], anchor, isTilted }) => [
+      line(outline, MEASUREMENT_COLOR, isTilted),
       ...lines.map((text, i) => words(text, [x, y + LINE_HEIGHT * i], MEASUREMENT_COLOR, anchor)),
     ]),
   ];

@@ -17,7 +17,7 @@ const saysNothingOfContents = (id: string): boolean => /^[^-]*(-\d{1,4})?$/.test
 
 /** The open series that have the name and size of this one. */
 export const namesakesOf = (id: string): Series[] =>
-  allSeries.value.filter((one) => nameHashOf(one.id) === nameHashOf(id));
+  allSeries.value.filter((one) => [nameHashOf(one.id), one.former_id].includes(nameHashOf(id)));
 
 async function withSameVoxels(id: string, checksum: string): Promise<string | undefined> {
   for (const { id: candidate } of namesakesOf(id)) {

@@ -5,9 +5,10 @@ import { seriesById } from "../server/library";
 import type { KeptWork } from "../server/protocol";
 import { liveQuery } from "../server/query";
 import { failure, showNote } from "./notices";
+import type { View } from "./schema";
 import { FORMAT, FORMAT_VERSION, readWorkspace } from "./session_format";
 import { addViews, describeWork, workIn, type Views } from "./views";
-import { randomName, scanIdOf, seriesId, workspace } from "./workspace";
+import { randomName, scanIdOf, seriesId, viewOf, workspace } from "./workspace";
 
 const DELAY_MS = 250;
 const TAB_KEY = `lamina-tab-${token}`;
@@ -36,10 +37,22 @@ const openScans = (): string[] => [...new Set(Object.keys(workspace.value.views)
 const unsafeScans = (): string[] =>
   openScans().filter((scan) => fingerprintOf(viewsOf(scan)) !== (safe.get(scan) ?? ""));
 
-/** Work that has just come from a session needs no second copy until it changes. */
-export function noteWorkIsInFile(): void {
-  for (const scan of openScans()) safe.set(scan, fingerprintOf(viewsOf(scan)));
+/** Those of all scans in the workspace. */
+export const fingerprints = (): string[] =>
+  Object.keys(workspace.value.views).map((id) => fingerprintOf(viewsOf(scanIdOf(id))));
+
+/** Work that has just come from a session, with these fingerprints, needs no second copy until it changes. */
+export function noteWorkIsInFile(fromFile: string[]): void {
+  for (const scan of openScans()) {
+    const fingerprint = fingerprintOf(viewsOf(scan));
+    if (fromFile.includes(fingerprint)) safe.set(scan, fingerprint);
+  }
 }
+
+/** The scans whose work this tab has on the disk. */
+const written = new Set<string>();
+// Another tab cannot tell that this one is still open, and may discard its work. It says so here.
+const removals = new BroadcastChannel("lamina-kept-work");
 
 async function keep(scan: string): Promise<void> {
   const views = viewsOf(scan);
@@ -48,6 +61,8 @@ async function keep(scan: string): Promise<void> {
   const text = fingerprint && JSON.stringify({ format: FORMAT, format_version: FORMAT_VERSION, workspace: kept });
   await request("keep_work", { series: scan, tab, text: text || null });
   safe.set(scan, fingerprint);
+  if (text) written.add(scan);
+  else written.delete(scan);
 }
 
 let lastWrite = Promise.resolve();
@@ -76,6 +91,13 @@ export function startKeeping(): void {
     }, DELAY_MS);
   });
   effect(() => void (connectionState.value === "open" && queueMicrotask(() => void keepAll())));
+  function keepAgain(): void {
+    for (const one of written) safe.set(one, "unknown");
+    void keepAll();
+  }
+  removals.onmessage = ({ data }) => data === tab && keepAgain();
+  // A tab of another server cannot send that message.
+  addEventListener("focus", () => connectionState.value === "open" && keepAgain());
   addEventListener("pagehide", () => sessionStorage.setItem(TAB_KEY, tab));
   addEventListener("beforeunload", (event) => {
     if (unsafeScans().length === 0) return;
@@ -111,16 +133,39 @@ const offers = computed((): Offer[] => {
   });
 });
 
-/** The newest work on the current scan that this tab does not have. */
-export const offer = computed(() =>
-  offers.value.find(
-    (one) => !answered.value.includes(keyOf(one)) && fingerprintOf(one.views) !== fingerprintOf(viewsOf(one.scan)),
-  ),
-);
-
 /** Leaves the work on the disk, to be offered to the next tab. */
 export function postpone(one: Offer): void {
   answered.value = [...answered.value, keyOf(one)];
+}
+
+const unanswered = computed(() => offers.value.filter((one) => !answered.value.includes(keyOf(one))));
+/** The newest work on the current scan that this tab does not have. */
+export const offer = computed(() => unanswered.value.at(0));
+
+// Work that the tab has had, as from a session, is not offered when the tab goes on from it.
+effect(() => {
+  const known = unanswered.value.find((one) => fingerprintOf(one.views) === fingerprintOf(viewsOf(one.scan)));
+  if (known) postpone(known);
+});
+
+/** Unlike a session, kept work takes nothing away: the tab's overlays stay, and so does work that only it has. */
+function besideOwn(views: Views): Views {
+  const entries = Object.entries(views).map(([id, view]): [string, View] => {
+    const { labels, fused, more_fused } = viewOf(id).settings;
+    const work = {
+      ...workIn({ ...viewOf(id), settings: { ...viewOf(id).settings, measurements: [] } }),
+      ...workIn(view),
+    };
+    const overlays = { ...(labels && { labels }), ...(fused && { fused, more_fused: more_fused ?? [] }) };
+    return [
+      id,
+      {
+        ...view,
+        settings: { ...view.settings, ...work, ...(work.transfer_function && { preset: null }), ...overlays },
+      },
+    ];
+  });
+  return Object.fromEntries(entries);
 }
 
 async function answer(one: Offer, failed: string, first?: () => Promise<void>): Promise<void> {
@@ -128,6 +173,7 @@ async function answer(one: Offer, failed: string, first?: () => Promise<void>): 
     postpone(one);
     await first?.();
     await request("keep_work", { series: one.scan, tab: one.kept.tab, text: null });
+    removals.postMessage(one.kept.tab);
   } catch (error) {
     failure.value = { what: failed, why: messageOf(error) };
   }
@@ -138,7 +184,7 @@ export const discard = (one: Offer): Promise<void> => answer(one, "The work was 
 /** The old copy goes only when this tab's own is on the disk. */
 export const restore = (one: Offer): Promise<void> =>
   answer(one, "The work was not restored and kept.", async () => {
-    if (addViews(one.views)) showNote("That replaced some of this tab's work. Undo brings it back.", true);
+    if (addViews(besideOwn(one.views))) showNote("That replaced some of this tab's work. Undo brings it back.", true);
     await keepAll();
     if (keepingError.value !== null) throw new Error(keepingError.value);
   });

@@ -90,6 +90,7 @@ export function removeSeries(id: string): void {
   });
 }
 
+/** Brings series back to the list, a scan with its straightened views. */
 export function relist(ids: string[]): void {
-  updateWorkspace({ removed: removedSeries.value.filter((id) => !ids.includes(id)) });
+  updateWorkspace({ removed: removedSeries.value.filter((id) => !ids.includes(id) && !ids.includes(scanIdOf(id))) });
 }

@@ -58,8 +58,9 @@ function followNavigation(leader: SeriesState, follower: SeriesState): void {
 function followWindow(leader: SeriesState, follower: SeriesState): void {
   const [a, b] = [leader.details.value, follower.details.value];
   const areAlike = (a.modality === b.modality && a.unit === b.unit) || (mayBeCt(a) && mayBeCt(b));
-  if (!links.value.window || !areAlike) return;
-  follower.changeView({ settings: { ...follower.view.value.settings, window: leader.settings.value.window } });
+  const { window } = leader.settings.value;
+  if (links.value.window && areAlike && JSON.stringify(window) !== JSON.stringify(follower.settings.value.window))
+    follower.override({ window });
 }
 
 export function startLinks(): void {

@@ -10,9 +10,12 @@ import { slicesAlong } from "./planes";
 import type { Measurement, Window } from "./schema";
 import type { SeriesState } from "./series_state";
 import type { Pane } from "./slots";
-import { along, areParallel, clamp, dot, type Point, type Vec } from "./vec";
+import { along, areParallel, clamp, dot, extentAlong, type Point, type Vec } from "./vec";
 
 export const LINE_HEIGHT = 15;
+const MAX_TILT_RADIANS = Math.PI / 6;
+
+const isInPlane = ({ forward }: Measurement, camera: PaneCamera): boolean => areParallel(forward, camera.forward);
 
 export const pathOf = (points: Point[]): string =>
   `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
@@ -32,6 +35,8 @@ export interface MeasurementMark {
   /** Where the first line's baseline begins or ends. */
   at: Point;
   anchor: "start" | "end";
+  /** It was drawn in a plane at an angle to this one. It is dashed, and cannot be dragged. */
+  isTilted: boolean;
 }
 
 export function markOf(measurement: Measurement, camera: PaneCamera, state: SeriesState): MeasurementMark {
@@ -48,7 +53,20 @@ export function markOf(measurement: Measurement, camera: PaneCamera, state: Seri
     camera.height - LINE_HEIGHT * lines.length,
   );
   const outline = pathOf(outlineOf(measurement).map((point) => camera.toPane(point)));
-  return { outline, points, lines, at: [x, y], anchor: fitsRight ? "start" : "end" };
+  return {
+    outline,
+    points,
+    lines,
+    at: [x, y],
+    anchor: fitsRight ? "start" : "end",
+    isTilted: !isInPlane(measurement, camera),
+  };
+}
+
+/** A linked series may be shorter than the one that is scrolled. */
+export function isOutside({ target, forward }: PaneCamera, state: SeriesState): boolean {
+  const [low, high] = extentAlong(state.details.value.geometry.corners_mm, forward);
+  return Math.abs(dot(target, forward) - (low + high) / 2) > 0.50001 * (high - low);
 }
 
 /** Tells whether a point is in the slice that a camera shows. */
@@ -56,7 +74,7 @@ export function inSliceOf(camera: PaneCamera, state: SeriesState): (point: Vec) 
   const slices = slicesAlong(state.details.value.geometry, camera.forward);
   const here = slices.nearest(dot(camera.target, camera.forward));
   return (point) =>
-    slices.areOnVoxels
+    slices.areOnVoxels && !isOutside(camera, state)
       ? slices.nearest(dot(point, camera.forward)) === here
       : Math.abs(camera.depthOf(point)) < slices.step_mm / 2;
 }
@@ -66,9 +84,15 @@ export function measurementsIn(camera: PaneCamera, state: SeriesState): [number,
   const all = state.settings.value.measurements;
   if (all.length === 0) return [];
   const isHere = inSliceOf(camera, state);
+  // An alignment tilts a series' planes a little, and its measurements should still show where a slice crosses them.
+  function isCrossed(one: Measurement): boolean {
+    const depths = outlineOf(one).map((point) => camera.depthOf(point));
+    const crosses = Math.min(...depths) * Math.max(...depths) <= 0 || one.points_mm.some(isHere);
+    return crosses && Math.abs(dot(one.forward, camera.forward)) > Math.cos(MAX_TILT_RADIANS);
+  }
   return [...all.entries()].filter(
-    ([, { frame, forward, points_mm }]) =>
-      frame === state.frame.value && areParallel(forward, camera.forward) && points_mm.some(isHere),
+    ([, one]) =>
+      one.frame === state.frame.value && (isInPlane(one, camera) ? one.points_mm.some(isHere) : isCrossed(one)),
   );
 }
 

@@ -63,10 +63,8 @@ function rowsOf(state: SeriesState, one: Measurement, found: EllipseStatistics |
       ...statisticsCells("fused_", found?.fused, loadedLayersOf(state).at(0)?.details?.unit),
       series: distinctTitle(state.id),
       frame: 1 + (channel === undefined ? one.frame : frameOf(own, timeOf(own, one.frame), channel)),
-      ...named(
-        pointColumns(unit),
-        one.points_mm.flat().map((mm) => mm / unitMm),
-      ),
+      // A straightened view's coordinates are not the patient's.
+      ...named(pointColumns(unit), state.curve.value ? [] : one.points_mm.flat().map((mm) => mm / unitMm)),
     };
   });
 }
@@ -91,7 +89,7 @@ export function exportCsv(): Promise<void> {
   return runJob("Measuring", "The measurements were not exported.", async (signal) => {
     const rows: Row[] = [];
     for (const id of listedIds.value.filter(isMeasured)) rows.push(...(await measure(stateOf(id), signal)));
-    const columns = [...COLUMNS, ...(rows.some((row) => "x1_px" in row) ? pointColumns("px") : [])];
+    const columns = [...COLUMNS, ...(rows.some((row) => row.x1_px !== undefined) ? pointColumns("px") : [])];
     const lines = [columns, ...rows.map((row) => columns.map((name) => csvCell(row[name])))].map((line) =>
       line.join(","),
     );

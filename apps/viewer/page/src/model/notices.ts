@@ -1,6 +1,7 @@
 // Long-running jobs with their progress, the last error and the last note for the user to see, and file downloads.
 import { effect, signal } from "@preact/signals";
 import { connectionState, messageOf } from "../server/connection";
+import { capitalized } from "./format";
 
 export interface Job {
   title: string;
@@ -22,6 +23,10 @@ export function showNote(text: string, stays = false): void {
   clearTimeout(noteTimer);
   note.value = text;
   if (!stays) noteTimer = window.setTimeout(() => (note.value = null), NOTE_MS);
+}
+
+export function showWarnings(warnings: string[]): void {
+  if (warnings.length > 0) showNote(`${warnings.map(capitalized).join(". ")}.`, true);
 }
 
 export type ReportProgress = (fraction: number | null, title?: string) => void;

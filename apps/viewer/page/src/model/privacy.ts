@@ -4,8 +4,8 @@ import type { Series } from "../server/protocol";
 import { hidesPatient, scanIdOf } from "./workspace";
 
 function titleOfScan(series: Series): string {
-  // Other formats are described by their file's name.
-  const isFromHeader = series.format === "DICOM" || series.live_version !== null;
+  // Other formats, and structure sets, are described by their file's name.
+  const isFromHeader = (series.format === "DICOM" && !series.is_contours) || series.live_version !== null;
   const names = [series.patient.id, ...series.patient.name.split(/[\^= ]/)].filter((part) => part.length > 1);
   // A run of digits may be a date or an accession number.
   const isSafe =

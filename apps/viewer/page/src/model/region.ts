@@ -1,17 +1,27 @@
 // A region that is grown from clicks and corrected with a brush.
 import { batch, computed, effect, signal } from "@preact/signals";
 import { request } from "../server/connection";
+import { seriesById } from "../server/library";
+import type { SeriesDetails } from "../server/protocol";
 import { liveQuery } from "../server/query";
-import { download, failure, runJob, showNote } from "./notices";
+import { channelsOf, frameOf, timeCount, timeOf } from "./channels";
+import { PLACEHOLDER_DETAILS } from "./defaults";
+import { download, failure, runJob, showNote, showWarnings } from "./notices";
 import { choiceWithin, loadedLayersOf, matchingFrame } from "./overlays";
+import { distinctTitle } from "./privacy";
 import { regionChoice, voxelsOf, voxelsVersionOf } from "./scenes";
-import { MAX_REGION_STEPS, type Region, type RegionStep } from "./schema";
-import { current, type SeriesState } from "./series_state";
+import { MAX_REGION_STEPS, type Region, type RegionStep, type Window } from "./schema";
+import { current, perSeries, queryDetails, type SeriesState } from "./series_state";
 import { details, edit, settings } from "./state";
 import { length, rounded, sub, type Vec } from "./vec";
 
 type Growth = Extract<RegionStep, { kind: "growth" }>;
-type Source = Pick<Region, "series" | "frame" | "suv">;
+/** Voxels that a region can be grown on. */
+export interface Source extends Pick<Region, "series" | "frame" | "suv"> {
+  details: SeriesDetails;
+  /** As they are shown. */
+  window: Window;
+}
 
 /** How the next click grows. A null threshold is chosen from the value under that click. */
 export interface GrowthOptions {
@@ -22,7 +32,8 @@ export interface GrowthOptions {
 }
 
 const region = computed(() => settings.value.region);
-const chosenSource = signal<string | null>(null);
+/** An index into `sources`. */
+const chosenSource = signal<number | null>(null);
 const chosenOptions = signal<Partial<GrowthOptions>>({});
 const chosenBrush = signal<number | null>(null);
 
@@ -32,39 +43,65 @@ effect(() => {
   chosenOptions.value = {};
 });
 
-/** The series that a region can be grown on: the scan, and each fused volume. */
-export const sources = computed(() => {
-  const state = current.value;
-  const frame = state.frame.value;
-  return [
-    {
-      series: state.id,
-      frame: voxelsOf(state).value.volume.frame,
-      suv: settings.value.suv,
-      details: details.value,
-      window: settings.value.window,
-    },
-    ...loadedLayersOf(state).map(({ settings: { series, suv, frame: own }, details: of, window }) => ({
-      series,
-      frame: matchingFrame(state, series, frame) ?? own,
-      suv,
-      details: of!,
-      window: window!,
-    })),
-  ];
+/** The scan or each of its channels, and each fused volume. */
+export const sources = computed((): Source[] => {
+  const [state, channels] = [current.value, channelsOf()];
+  const [frame, own] = [state.frame.value, state.series.value];
+  const scan = {
+    series: state.id,
+    frame,
+    suv: settings.value.suv,
+    details: details.value,
+    window: settings.value.window,
+  };
+  const ofChannels = channels.drawn.value.map((i) => ({
+    ...scan,
+    frame: frameOf(own!, timeOf(own!, frame), i),
+    window: channels.windowOf(i) ?? scan.window,
+  }));
+  const fused = loadedLayersOf(state).map(({ settings: { series, suv, frame: chosen }, details: of, window }) => ({
+    series,
+    frame: matchingFrame(state, series, frame) ?? chosen,
+    suv,
+    details: of!,
+    window: window!,
+  }));
+  return [...(ofChannels.length > 0 ? ofChannels : [scan]), ...fused];
 });
 
-/** That of the region. Before there is one, the user's choice, or else a PET, or else the scan. */
-export const source = computed(
-  () =>
-    sources.value.find(({ series }) => series === (region.value?.series ?? chosenSource.value)) ??
-    sources.value.find(({ details: { modality } }) => modality === "PT") ??
-    sources.value[0],
+// A region keeps its own series, frame and unit, whatever is shown later.
+const regionDetailsOf = perSeries((state) =>
+  queryDetails(() => {
+    const own = state.chosen.value.region;
+    return own && { id: own.series, suv: own.suv };
+  }, state.isPaused),
 );
 
-export function chooseSource(series: string): void {
-  chosenSource.value = series;
+/** That of the region. Before there is one, the user's choice, or else a PET, or else the scan. */
+export const source = computed((): Source => {
+  const all = sources.value;
+  if (!region.value)
+    return all[chosenSource.value ?? all.findIndex(({ details: of }) => of.modality === "PT")] ?? all[0];
+  const { series, frame, suv } = region.value;
+  const alike = all.filter((one) => one.series === series && one.suv === suv);
+  const shown = alike.find((one) => one.frame === frame) ?? alike.at(0);
+  const own = shown?.details ?? regionDetailsOf().details.value ?? PLACEHOLDER_DETAILS;
+  return { series, frame, suv, details: own, window: shown?.window ?? own.windows.slice };
+});
+
+export function chooseSource(index: number): void {
+  chosenSource.value = index;
   chosenOptions.value = {};
+}
+
+/** Such as "cells.tif, GFP, time 2". */
+export function sourceTitle({ series, frame }: Source): string {
+  const one = seriesById(series);
+  if (!one || one.frames < 2) return distinctTitle(series);
+  if (one.channels.length === 0) return `${distinctTitle(series)}, frame ${frame + 1}`;
+  const channel = one.channels.findIndex((_, i) => frameOf(one, timeOf(one, frame), i) === frame);
+  const time = timeCount(one) > 1 ? `, time ${timeOf(one, frame) + 1}` : "";
+  return `${distinctTitle(series)}, ${one.channels[channel]?.name || `channel ${channel}`}${time}`;
 }
 
 const voxelSize = computed(() => Math.min(...details.value.geometry.spacing_mm));
@@ -184,7 +221,8 @@ export function exportRegion(format: "nii.gz" | "seg.nrrd"): Promise<void> {
   const chosen = regionChoice(current.value);
   return runJob("Saving the region", "The region was not saved.", async (signal) => {
     if (!chosen) throw new Error("the series that it was grown on is not open");
-    const { bytes } = await request("region_file", { region: chosen, format }, { signal });
+    const { result, bytes } = await request("region_file", { region: chosen, format }, { signal });
     download(`region.${format}`, bytes, "application/octet-stream");
+    showWarnings(result.warnings);
   });
 }

@@ -120,7 +120,6 @@ export class SeriesState {
 
   /** Changes settings as one undo step. Edits in a row with one `gesture` merge. `undefined` restores a default. */
   edit(change: Partial<Settings>, gesture?: string): void {
-    if (!this.isReady.value) return;
     const { past } = this.history.value;
     const own = gesture && `${this.id} ${gesture}`;
     const goesOn = own !== undefined && own === openGesture;
@@ -130,6 +129,13 @@ export class SeriesState {
       past: goesOn ? past : [...past, this.ownSettings.value].slice(-MAX_UNDO_STEPS),
       future: [],
     });
+  }
+
+  /** Changes settings for a reason outside this series, so that no undo or redo takes that back. */
+  override(change: Partial<Settings>): void {
+    const changed = (all: Partial<Settings>[]): Partial<Settings>[] => all.map((one) => ({ ...one, ...change }));
+    const { past, future } = this.history.value;
+    this.setSettings({ ...this.ownSettings.value, ...change }, { past: changed(past), future: changed(future) });
   }
 
   undo(): void {

@@ -6,7 +6,7 @@ import { inputs, seriesById } from "../server/library";
 import type { InitialState } from "../server/protocol";
 import { newFused, newLabels } from "./defaults";
 import { matchSeries } from "./identity";
-import { noteWorkIsInFile } from "./kept_work";
+import { fingerprints, noteWorkIsInFile } from "./kept_work";
 import { download, failure, showNote } from "./notices";
 import { fusedLayersOf } from "./overlays";
 import { contentOf, paneScene } from "./scenes";
@@ -14,7 +14,7 @@ import { PANES, historiesSchema, workspaceSchema, type Workspace } from "./schem
 import { current, stateOf, type SeriesState } from "./series_state";
 import { FORMAT, FORMAT_VERSION, MAX_SESSION_BYTES, readWorkspace } from "./session_format";
 import { sizeOfPane } from "./slots";
-import { addViews, workIn } from "./views";
+import { addViews, scansIn, workIn } from "./views";
 import { cells, histories, maximized, updateWorkspace, workspace } from "./workspace";
 
 // Another run of the server may have other series open.
@@ -26,8 +26,10 @@ let lastReady: SeriesState | undefined;
 function sessionText(state: SeriesState): string {
   // Defaults are written out, so that a later release's defaults cannot change a view.
   const views = Object.entries({ ...workspace.value.views, [state.id]: state.view.value }).map(([id, view]) => {
-    const { isReady, navigation, settings } = stateOf(id);
-    return [id, isReady.value ? { ...view, navigation: navigation.value, settings: settings.value } : view] as const;
+    const { isReady, navigation, settings, curve } = stateOf(id);
+    // A straightened view goes on taking its settings from its scan.
+    const whole = { ...view, navigation: navigation.value, ...(!curve.value && { settings: settings.value }) };
+    return [id, isReady.value ? whole : view] as const;
   });
   // A fused volume that is still loading belongs to the session too.
   const layers = fusedLayersOf(state).value.filter(({ settings }) => seriesById(settings.series));
@@ -71,17 +73,23 @@ export async function restoreSession(saved: Workspace, named?: ReadonlyMap<strin
   const hadWork = hasWork();
   const replacesWork = batch(() => {
     const replaces = addViews(saved.views);
-    const { views, hide_patient } = workspace.value;
-    updateWorkspace({ ...saved, views, hide_patient: hide_patient || saved.hide_patient });
+    const { views, hide_patient, removed } = workspace.value;
+    updateWorkspace({
+      ...saved,
+      views,
+      removed: removed.filter((id) => !scansIn(saved).includes(id)),
+      hide_patient: hide_patient || saved.hide_patient,
+    });
     return replaces;
   });
+  const fromFile = hadWork ? [] : fingerprints();
   if ((await matchSeries(named)) || replacesWork)
     showNote(
       "The session replaced some of this tab's work, but none of its measurements. Undo brings that back.",
       true,
     );
   else if (hadWork) showNote("The session was added to this tab's work.");
-  if (!hadWork) noteWorkIsInFile();
+  noteWorkIsInFile(fromFile);
 }
 
 function saveToStorage(): void {

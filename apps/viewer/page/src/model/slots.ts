@@ -4,7 +4,7 @@ import { PaneCamera } from "./camera";
 import { MAX_PANES, type PaneName } from "./schema";
 import { current, stateOf, type SeriesState } from "./series_state";
 import type { Point } from "./vec";
-import { cells, maximized, seriesId, updateWorkspace } from "./workspace";
+import { cells, maximized, updateWorkspace } from "./workspace";
 
 /** One view of one series. */
 export interface Pane {
@@ -30,7 +30,10 @@ export class Slot {
   /** Makes its series the current one. */
   activate(): void {
     pointedSlot.value = this;
-    if (seriesId.value !== this.state.value.id) updateWorkspace({ series: this.state.value.id });
+    if (this.isCurrent.value) return;
+    // A value that is being typed belongs to the series that is current now.
+    if (document.activeElement?.matches("aside input")) (document.activeElement as HTMLElement).blur();
+    updateWorkspace({ series: this.state.value.id });
   }
 }
 

@@ -11,6 +11,10 @@ export const navigation = computed(() => current.value.navigation.value);
 export const frame = computed(() => current.value.frame.value);
 
 export const navigate = (change: Partial<Navigation>): void => current.value.navigate(change);
-export const edit = (change: Partial<Settings>, gesture?: string): void => current.value.edit(change, gesture);
+
+export function edit(change: Partial<Settings>, gesture?: string): void {
+  if (isReady.value) current.value.edit(change, gesture);
+}
+
 export const undo = (): void => current.value.undo();
 export const redo = (): void => current.value.redo();

@@ -2,7 +2,7 @@
 import { batch } from "@preact/signals";
 import { pluralized } from "./format";
 import { MAX_MEASUREMENTS, type Settings, type View, type Workspace } from "./schema";
-import { histories, scanIdOf, updateWorkspace, workspace } from "./workspace";
+import { histories, randomName, scanIdOf, updateWorkspace, workspace } from "./workspace";
 
 export type Views = Workspace["views"];
 
@@ -37,7 +37,7 @@ export function describeWork(views: Views): string {
   return counts.flatMap(([number, noun]) => (number > 0 ? [pluralized(number, noun)] : [])).join(", ");
 }
 
-/** `incoming`, with the measurements of both, and with any other work that only `own` has. */
+/** `incoming`, with the measurements of both, and with a region, a curve and alignments that only `own` has. */
 export function merged(own: View, incoming: View): View {
   const all = [...(incoming.settings.measurements ?? []), ...(own.settings.measurements ?? [])];
   const distinct = [...new Map(all.map((one) => [JSON.stringify([one.kind, one.frame, one.points_mm]), one])).values()];
@@ -53,7 +53,13 @@ export function addViews(incoming: Views): boolean {
   const [views, steps] = [{ ...workspace.value.views }, { ...histories.value }];
   let replacesWork = false;
   for (const [id, view] of Object.entries(incoming)) {
-    const own = Object.hasOwn(views, id) ? views[id] : undefined;
+    let own = Object.hasOwn(views, id) ? views[id] : undefined;
+    // Measurements on a straightened view hold only along its own curve, so that view stays as another.
+    if (own && JSON.stringify(own.straightened_along) !== JSON.stringify(view.straightened_along)) {
+      if (own.settings.measurements?.length) views[`${scanIdOf(id)}~${randomName()}`] = own;
+      delete steps[id];
+      own = undefined;
+    }
     views[id] = own ? merged(own, view) : view;
     if (!own) continue;
     steps[id] = { past: [...(steps[id]?.past ?? []), own.settings], future: [] };

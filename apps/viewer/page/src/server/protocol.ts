@@ -64,6 +64,8 @@ export interface InitialState {
 export interface Series {
   /** A hash of the UID or the file's name, and the size. A "-" and a hash of the files' contents may follow. */
   id: string;
+  /** Its id in sessions of formats 1 and 2, but for their suffix. */
+  former_id: string;
   /** DICOM's Series Number. */
   number: number | null;
   /** The spacing that the user gave in place of the file's. */
@@ -269,7 +271,7 @@ export interface Requests {
   label_surfaces: [{ content: Content; labels: number[] }, null];
   region: [{ region: RegionChoice }, RegionMeasures];
   /** The reply's bytes are the file. */
-  region_file: [{ region: RegionChoice; format: "nii.gz" | "seg.nrrd" }, null];
+  region_file: [{ region: RegionChoice; format: "nii.gz" | "seg.nrrd" }, { warnings: string[] }];
   /** `path_mm` has points along the spline, near enough to each other to be joined by lines. */
   curve: [{ points_mm: Vec[] }, { length_mm: number; path_mm: Vec[] }];
   align: [{ fixed: SeriesChoice; moving: SeriesChoice }, { transform: RigidTransform; warnings: string[] }];

@@ -2,11 +2,11 @@
 import type { JSX } from "preact";
 import { toggleTool } from "../../input/tools";
 import { capitalized, formatNumber, volumeUnitOf, withUnit } from "../../model/format";
-import { distinctTitle, redacted } from "../../model/privacy";
+import { redacted } from "../../model/privacy";
 import { brushRadius, changeGrowth, chooseSource, exportRegion, growthOptions } from "../../model/region";
-import { regionMeasures, regionObstacle, setBrushRadius, source, sources } from "../../model/region";
+import { regionMeasures, regionObstacle, setBrushRadius, source, sourceTitle, sources } from "../../model/region";
 import type { Region } from "../../model/schema";
-import { details, edit, settings } from "../../model/state";
+import { details, edit, series, settings } from "../../model/state";
 import { tool, type Tool } from "../../model/workspace";
 import { LengthField, NumberField, Section, Select, ToggleGroup } from "../controls";
 
@@ -20,10 +20,10 @@ function GrowthControls(): JSX.Element {
       {sources.value.length > 1 && !settings.value.region && (
         <Select
           label="Grow on"
-          value={source.value.series}
-          options={sources.value.map(({ series }) => series)}
-          getTitle={distinctTitle}
-          onChange={chooseSource}
+          value={String(sources.value.indexOf(source.value))}
+          options={sources.value.map((_, i) => String(i))}
+          getTitle={(i) => sourceTitle(sources.value[Number(i)])}
+          onChange={(i) => chooseSource(Number(i))}
         />
       )}
       <ToggleGroup
@@ -85,6 +85,9 @@ function Numbers(): JSX.Element {
 function RegionUses({ region }: { region: Region }): JSX.Element {
   return (
     <>
+      {(sources.value.length > 1 || region.series !== series.value?.id || series.value.frames > 1) && (
+        <p class="hint source">On {sourceTitle(source.value)}</p>
+      )}
       <Numbers />
       <div class="row">
         <span>In 3D</span>

@@ -7,12 +7,12 @@ import { channelsOf } from "../../model/channels";
 import { mayBeCt } from "../../model/defaults";
 import { pluralized, formatLength, formatNumber, niceFloor, titleOf, withUnit } from "../../model/format";
 import { streamOf, type ShownFrame } from "../../model/frame_stream";
-import { overlayBars, volumeBar, type ColorBar } from "../../model/marks";
+import { isOutside, overlayBars, volumeBar, type ColorBar } from "../../model/marks";
 import { goToSlice } from "../../model/navigation";
 import { slicesAlong } from "../../model/planes";
 import type { PlaneName, Settings, Window } from "../../model/schema";
 import type { Slot } from "../../model/slots";
-import { AXES, areParallel, dot, extentAlong, scale, orientationLetters } from "../../model/vec";
+import { AXES, areParallel, dot, scale, orientationLetters } from "../../model/vec";
 import { layout } from "../../model/workspace";
 import type { SeriesDetails } from "../../server/protocol";
 
@@ -30,12 +30,8 @@ function sliceCaption({ camera, scene, pane }: ShownFrame): string {
   const slices = slicesAlong(details.geometry, camera.forward);
   const { thickness_mm, mode } = scene.slab as Settings["slab"];
   const isOblique = !slices.areOnVoxels && !AXES.some((axis) => areParallel(axis, camera.forward));
-  const [offset, [low, high]] = [
-    dot(camera.target, camera.forward),
-    extentAlong(details.geometry.corners_mm, camera.forward),
-  ];
-  // A linked series may be shorter than the one that is scrolled.
-  if (offset < low - slices.step_mm / 100 || offset > high + slices.step_mm / 100) return "Outside the scan";
+  if (isOutside(camera, pane.state)) return "Outside the scan";
+  const offset = dot(camera.target, camera.forward);
   const number = [`${slices.nearest(offset) + 1} / ${slices.count}`, isOblique && "Oblique"];
   return [
     ...(pane.state.curve.value ? placeOnCurve(camera, details) : number),
@@ -49,7 +45,7 @@ function sliceCaption({ camera, scene, pane }: ShownFrame): string {
 function instanceCaption({ camera, pane }: ShownFrame): string {
   const { geometry, instance_numbers } = pane.state.details.value;
   const isOwnPlane = pane.name !== "3d" && pane.state.frame.value === 0 && areParallel(camera.forward, geometry.normal);
-  if (!isOwnPlane || instance_numbers.length === 0) return "";
+  if (!isOwnPlane || instance_numbers.length === 0 || isOutside(camera, pane.state)) return "";
   return `\nInstance ${instance_numbers[slicesAlong(geometry, camera.forward).nearest(dot(camera.target, camera.forward))]}`;
 }
 

@@ -81,11 +81,11 @@ interface MeasurementMarkProps extends MarkupProps {
 }
 
 function MeasurementMark({ slot, measurement, camera, index }: MeasurementMarkProps): JSX.Element {
-  const { outline, points, lines, at, anchor } = markOf(measurement, camera, slot.state.value);
-  const canGrab = index !== undefined && draft.value === null;
+  const { outline, points, lines, at, anchor, isTilted } = markOf(measurement, camera, slot.state.value);
+  const canGrab = index !== undefined && draft.value === null && !isTilted;
   return (
     <g class={measurement === selected.value ? "measurement selected" : "measurement"}>
-      <path d={outline} />
+      <path d={outline} stroke-dasharray={isTilted ? "5 4" : undefined} />
       {canGrab && (
         <path class="reach" d={outline} data-handle={JSON.stringify({ kind: "measurement", index } satisfies Handle)} />
       )}

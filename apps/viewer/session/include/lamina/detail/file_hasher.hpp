@@ -23,11 +23,16 @@ class FileHasher {
  public:
   explicit FileHasher(std::stop_token stop = {}) : stop_(std::move(stop)) {}
 
-  /// Takes `Catalog::files`. All bytes count up to 256 MiB, and evenly spread blocks beyond that. Of a Zarr store, a
+  /// Takes `Catalog::files`. All bytes count up to 4 MiB, and evenly spread blocks beyond that. Of a Zarr store, a
   /// few chunks count. It returns fewer digits for a hash that a copy may lack: that of the paths if the files cannot
   /// be read, as for a URL, and that of the whole archive for a store or an archive within one. Throws only
   /// `Cancelled`.
-  [[nodiscard]] std::string hash(std::span<const std::filesystem::path> files);
+  [[nodiscard]] std::string hash(std::span<const std::filesystem::path> files) { return hash_or_paths(files, true); }
+  /// As `hash`, but all bytes count, so it tells apart two label maps that differ in one voxel. A store may be too
+  /// large for that, and gets the hash of its path.
+  [[nodiscard]] std::string whole_hash(std::span<const std::filesystem::path> files) {
+    return hash_or_paths(files, false);
+  }
 
  private:
   /// A file on the disk, or a member of a zip archive.
@@ -43,12 +48,13 @@ class FileHasher {
 
   [[nodiscard]] File locate(const std::filesystem::path& path);
   [[nodiscard]] std::uint32_t crc_of(const File& file, std::uint64_t max_blocks);
-  [[nodiscard]] std::string hash_contents(std::span<const std::filesystem::path> paths);
+  [[nodiscard]] std::string hash_contents(std::span<const std::filesystem::path> paths, bool may_sample);
+  [[nodiscard]] std::string hash_or_paths(std::span<const std::filesystem::path> files, bool may_sample);
 
   std::stop_token stop_;
   std::map<std::filesystem::path, std::shared_ptr<zip>> archives_;
   /// The images of one file or store have the same files.
-  std::map<std::vector<std::filesystem::path>, std::string> known_;
+  std::map<std::pair<std::vector<std::filesystem::path>, bool>, std::string> known_;
 };
 
 }  // namespace lamina::detail

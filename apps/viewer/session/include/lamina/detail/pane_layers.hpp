@@ -48,10 +48,12 @@ struct PaneStacks {
 };
 
 /// The lassos' cuts through the overlays. `Layers` has no mask for its labels or its fused stack, so those are drawn as
-/// further volumes with masks. With no lassos, the layers and the scene stay as they are.
+/// further volumes with masks. With no lassos and no region, the layers and the scene stay as they are.
 struct OverlayCuts {
   std::optional<Stack> labels_mask;
   std::optional<Stack> fused_mask;
+  /// The place among the further volumes that the fused stack takes. Those from there on are drawn over it.
+  std::size_t fused_place = 0;
 
   [[nodiscard]] Layers applied_to(Layers layers) const;
   /// The scene for `applied_to(uncut)`.
