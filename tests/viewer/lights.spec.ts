@@ -29,7 +29,7 @@ test("the light moves, stays with the patient if asked, and is kept in a session
   expect(await rightOverLeft(viewer)).toBeGreaterThan(20);
 
   const session = await viewer.download(() => viewer.menu("Save", "Session"));
-  expect(JSON.parse(session.bytes).format_version).toBe(2);
+  expect(JSON.parse(session.bytes).format_version).toBe(3);
   const again = test.info().outputPath("again.png");
   execFileSync(LAMINA, ["render", scan("balls.nrrd"), "--scene", session.path, "-o", again]);
   expect(new Picture(readFileSync(again)).differenceFrom(await viewer.picture("3d"))).toBe(0);
