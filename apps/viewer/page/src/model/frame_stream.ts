@@ -49,6 +49,8 @@ const VOLUME_LEVELS: QualityLevel[] = [
   { fraction: 0.5, steps: 3.5, ms: [20, 66] },
   { fraction: 0.5, steps: 6, ms: [45, Infinity] },
 ];
+// With overlays, the renderer stops skipping empty space at longer steps than this, and so gets slower.
+const MAX_STEPS_WITH_OVERLAYS = 3.5;
 // While it moves, cinematic takes the first of these resolutions whose frames are quick enough.
 const CINEMATIC_LEVELS = [
   { fraction: 1, ms: 30 },
@@ -168,7 +170,7 @@ class FrameStream {
     const wanted = this.wanted.value;
     if (this.inFlight || !wanted || this.isSettled.value) return;
     if (this.isBehind.value) {
-      if (!this.yieldsToActivePane(wanted)) void this.draw(wanted, this.quickScene(wanted.scene), "quick");
+      if (!this.yieldsToActivePane(wanted)) void this.draw(wanted, this.quickScene(wanted), "quick");
     } else if (idleTimer === undefined) {
       void this.draw(wanted, ...this.idleScene(wanted.scene));
     }
@@ -189,7 +191,7 @@ class FrameStream {
     );
   }
 
-  private quickScene(scene: Scene): Scene {
+  private quickScene({ scene, content }: FrameRequest): Scene {
     const sizeAt = (share: number): Scene["size"] => [
       Math.ceil(scene.size[0] * share),
       Math.ceil(scene.size[1] * share),
@@ -198,7 +200,9 @@ class FrameStream {
     const traced = CINEMATIC_LEVELS.find((level) => fullMs * level.fraction ** 2 <= level.ms);
     if (scene.cinematic && traced)
       return { ...scene, size: sizeAt(traced.fraction), cinematic: { ...scene.cinematic, samples: MOVING_SAMPLES } };
-    const { fraction, steps } = this.levels[this.level];
+    const { fraction, steps: longest } = this.levels[this.level];
+    const hasOverlays = Boolean(content.labels ?? content.fused ?? scene.volumes);
+    const steps = hasOverlays ? Math.min(longest, MAX_STEPS_WITH_OVERLAYS) : longest;
     return {
       ...scene,
       ...(scene.cinematic && { mode: "composite", shadows: true }),

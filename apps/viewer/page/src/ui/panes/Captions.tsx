@@ -1,6 +1,7 @@
 // A pane's captions, colour bars, orientation letters, scale bar and slice slider. Captions describe the frame on screen.
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { paneTitle } from "../../model/axes";
 import type { PaneCamera } from "../../model/camera";
 import { channelsOf } from "../../model/channels";
@@ -13,7 +14,7 @@ import { slicesAlong } from "../../model/planes";
 import type { PlaneName, Settings, Window } from "../../model/schema";
 import type { Slot } from "../../model/slots";
 import { AXES, areParallel, dot, scale, orientationLetters } from "../../model/vec";
-import { layout } from "../../model/workspace";
+import { computedJson, layout } from "../../model/workspace";
 import type { SeriesDetails } from "../../server/protocol";
 
 /** The curve of a straightened view runs down its z axis, from the origin. */
@@ -125,13 +126,20 @@ function Bar({ colors, low, high, isolines }: ColorBar): JSX.Element {
 }
 
 function ColorBars({ slot }: { slot: Slot }): JSX.Element {
-  const own = volumeBar(slot.pane.value);
-  return (
-    <>
-      {[...(own ? [own] : []), ...overlayBars(slot.pane.value)].map((bar, i) => (
-        <Bar key={i} {...bar} />
-      ))}
-    </>
+  // Built again only when a bar changes, and not with each frame.
+  const bars = useMemo(
+    () => computedJson(() => [volumeBar(slot.pane.value) ?? [], overlayBars(slot.pane.value)].flat()),
+    [slot],
+  ).value;
+  return useMemo(
+    () => (
+      <>
+        {bars.map((bar, i) => (
+          <Bar key={i} {...bar} />
+        ))}
+      </>
+    ),
+    [bars],
   );
 }
 
