@@ -167,8 +167,8 @@ test("a ball is grown to its volume, corrected, cut in 3D and saved", async ({ o
   const ml = () => numberIn(viewer.labelled("Region's numbers"));
   await expect.poll(async () => Math.abs((await ml()) / ballMl(BALL_RADIUS) - 1)).toBeLessThan(0.005);
   const [ball, axial] = [await ml(), await viewer.picture("axial")];
-  const green = axial.where(([r, g]) => g > r + 30);
-  expectNear(green.right, placeOf(axial, BALL_RADIUS, 0)[0], 4);
+  const tinted = axial.where(([r, g]) => r > g + 30);
+  expectNear(tinted.right, placeOf(axial, BALL_RADIUS, 0)[0], 4);
 
   await viewer.button("Erase").click();
   await viewer.type(viewer.labelled("Brush radius"), 5.5);
@@ -211,7 +211,7 @@ test("a lesion is grown on the fused volume, to a share of its maximum", async (
   const radius = SPOT.sigma * Math.sqrt(-2 * Math.log(0.4));
   expectNear((await numberIn(viewer.labelled("Region's numbers"))) / ballMl(radius), 1, 0.05);
   // Its outline is drawn over the fused colours.
-  expect((await viewer.picture("axial")).where((color) => color.join() === "62,224,143,255").count).toBeGreaterThan(50);
+  expect((await viewer.picture("axial")).where((color) => color.join() === "255,95,224,255").count).toBeGreaterThan(50);
 });
 
 test("a region keeps its source and its unit, and a tilted measurement stays in sight", async ({ open, page }) => {

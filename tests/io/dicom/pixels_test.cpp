@@ -10,8 +10,8 @@ using testing::AnyOf;
 class EverySyntax : public IoTest, public testing::WithParamInterface<const char*> {};
 
 // GDCM's encoders need room for their own headers, which a smaller image does not give.
-constexpr Size size{33, 31};
-constexpr int pixel_count = size.width * size.height;
+constexpr Size image_size{33, 31};
+constexpr int pixel_count = image_size.width * image_size.height;
 
 std::vector<double> ramp(int period, int first) {
   std::vector<double> values(pixel_count);
@@ -20,22 +20,23 @@ std::vector<double> ramp(int period, int first) {
 }
 
 TEST_P(EverySyntax, GivesBackSigned16BitPixels) {
-  EXPECT_EQ(values_of(load_bytes(DicomWriter({}, -500, size).bytes(GetParam())).stack), counting(pixel_count, -500));
+  EXPECT_EQ(values_of(load_bytes(DicomWriter({}, -500, image_size).bytes(GetParam())).stack),
+            counting(pixel_count, -500));
 }
 
 TEST_P(EverySyntax, GivesBackSigned12BitPixels) {
-  const std::string file = DicomWriter({}, -500, size).bits(16, 12, 11, true).bytes(GetParam());
+  const std::string file = DicomWriter({}, -500, image_size).bits(16, 12, 11, true).bytes(GetParam());
   EXPECT_EQ(values_of(load_bytes(file).stack), counting(pixel_count, -500));
 }
 
 TEST_P(EverySyntax, GivesBackUnsignedPixelsAbove32767) {
-  DicomWriter slice({}, 0, size);
+  DicomWriter slice({}, 0, image_size);
   slice.bits(16, 16, 15, false).pixels(stored_as<std::uint16_t>(ramp(100, 65'000)));
   EXPECT_EQ(values_of(load_bytes(slice.bytes(GetParam())).stack), ramp(100, 65'000));
 }
 
 TEST_P(EverySyntax, GivesBackAnOddNumberOf8BitPixels) {
-  DicomWriter slice({}, 0, size);
+  DicomWriter slice({}, 0, image_size);
   slice.bits(8, 8, 7, false).pixels(stored_as<std::uint8_t>(ramp(256, 0)));
   EXPECT_EQ(values_of(load_bytes(slice.bytes(GetParam())).stack), ramp(256, 0));
 }
@@ -43,7 +44,7 @@ TEST_P(EverySyntax, GivesBackAnOddNumberOf8BitPixels) {
 TEST_P(EverySyntax, GivesBackColours) {
   std::string pixels;
   for (const double red : ramp(200, 0)) pixels += stored_as<std::uint8_t>({red, 7, 250});
-  const Stack stack = load_bytes(DicomWriter({}, 0, size).rgb(false).pixels(pixels).bytes(GetParam())).stack;
+  const Stack stack = load_bytes(DicomWriter({}, 0, image_size).rgb(false).pixels(pixels).bytes(GetParam())).stack;
   EXPECT_EQ(stack.snapshot().color({5, 2, 0}), (Rgb8{71, 7, 250}));
 }
 
@@ -61,7 +62,7 @@ TEST_P(EverySyntax, PlacesAndRescalesEachFrameOfAnEnhancedImage) {
                             0x00209128, "UL",
                             stored_as<std::uint32_t>({1.0 * time}, GetParam() == std::string(syntax::explicit_big)))});
   }
-  DicomWriter file({}, 0, size);
+  DicomWriter file({}, 0, image_size);
   file.erase(0x00200032).erase(0x00200037).erase(0x00280030).set(0x00280008, "IS", "4").items(0x52009230, frames);
   file.items(0x52009229, {group(0x00209116, DicomWriter::item().axes({0, 1, 0}, {0, 0, -1}))
                               .items(0x00289110, {DicomWriter::item().set(0x00280030, "DS", "2\\0.5")})});
@@ -79,7 +80,7 @@ TEST_P(EverySyntax, TurnsLumaAndChromaIntoRgb) {
   std::string pixels;
   for (int i = 0; i < pixel_count; ++i) pixels += stored_as<std::uint8_t>({76, 85, 255});
   const std::string file =
-      DicomWriter({}, 0, size).rgb(false).set(0x00280004, "CS", "YBR_FULL").pixels(pixels).bytes(GetParam());
+      DicomWriter({}, 0, image_size).rgb(false).set(0x00280004, "CS", "YBR_FULL").pixels(pixels).bytes(GetParam());
   EXPECT_EQ(load_bytes(file).stack.snapshot().color({5, 2, 0}), (Rgb8{254, 0, 0}));
 }
 
@@ -87,7 +88,7 @@ TEST_P(EverySyntax, Reduces16BitColourByItsStoredBitsWithAWarning) {
   std::string pixels;
   for (int i = 0; i < pixel_count; ++i) pixels += stored_as<std::uint16_t>({4095, 819, 0});
   const auto [stack, warnings] =
-      load_bytes(DicomWriter({}, 0, size).rgb(false).bits(16, 12, 11, false).pixels(pixels).bytes(GetParam()));
+      load_bytes(DicomWriter({}, 0, image_size).rgb(false).bits(16, 12, 11, false).pixels(pixels).bytes(GetParam()));
   EXPECT_EQ(stack.snapshot().color({5, 2, 0}), (Rgb8{255, 51, 0}));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("12 bits is reduced to 8")));
 }
@@ -97,7 +98,7 @@ TEST_P(EverySyntax, Scales16BitColourByTheBitsThatTheWholeSeriesUses) {
     std::string pixels;
     for (int i = 0; i < pixel_count; ++i) pixels += stored_as<std::uint16_t>({red, 819, 0});
     write(z == 0 ? "a" : "b",
-          DicomWriter({0, 0, z}, 0, size).rgb(false).bits(16, 16, 15, false).pixels(pixels).bytes(GetParam()));
+          DicomWriter({0, 0, z}, 0, image_size).rgb(false).bits(16, 16, 15, false).pixels(pixels).bytes(GetParam()));
   };
   write_slice(0, 273);
   write_slice(1, 4095);

@@ -18,13 +18,6 @@ detail::RegionChoice unstraightened_region(const Request& request) {
   return region;
 }
 
-RigidTransform inverse_of(const RigidTransform& transform) {
-  const auto& [a, b, c] = transform.rotation;
-  RigidTransform inverse{{Vec3{a.x, b.x, c.x}, Vec3{a.y, b.y, c.y}, Vec3{a.z, b.z, c.z}}};
-  inverse.translation_mm = -inverse.rotate(transform.translation_mm);
-  return inverse;
-}
-
 }  // namespace
 
 Response measure_region(ServerContext& context, const Request& request) {

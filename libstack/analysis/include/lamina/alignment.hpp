@@ -37,6 +37,14 @@ struct Alignment {
 /// at which the two do not overlap; `Unsupported` for colour voxels and in a build without ITK; and `Cancelled`.
 [[nodiscard]] Alignment align(const Stack& fixed, const Stack& moving, const AlignOptions& options = {});
 
+/// The transform that undoes this one.
+[[nodiscard]] constexpr RigidTransform inverse_of(const RigidTransform& transform) {
+  const auto& [x, y, z] = transform.rotation;
+  RigidTransform result{{Vec3{x.x, y.x, z.x}, Vec3{x.y, y.y, z.y}, Vec3{x.z, y.z, z.z}}};
+  result.translation_mm = -result.rotate(transform.translation_mm);
+  return result;
+}
+
 /// The same voxels in another place. Nothing is copied or resampled: the result shares the slices that `stack` has
 /// now, and keeps their owners alive. It has no frame of reference, as it has left its own. It is a stack of its own,
 /// which neither waits for edits of `stack` nor learns of them.

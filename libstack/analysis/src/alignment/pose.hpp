@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "lamina/alignment.hpp"
 #include "lamina/rigid_transform.hpp"
 
 namespace lamina::detail::alignment {
@@ -28,13 +29,6 @@ struct Pose {
     return {versor, transform().apply(point_mm) - point_mm, point_mm};
   }
 };
-
-[[nodiscard]] constexpr RigidTransform inverse_of(const RigidTransform& transform) {
-  const auto& [x, y, z] = transform.rotation;
-  RigidTransform result{{Vec3{x.x, y.x, z.x}, Vec3{x.y, y.y, z.y}, Vec3{x.z, y.z, z.z}}};
-  result.translation_mm = -result.rotate(transform.translation_mm);
-  return result;
-}
 
 /// The transform that applies `first`, and then `second`.
 [[nodiscard]] constexpr RigidTransform composed(const RigidTransform& first, const RigidTransform& second) {

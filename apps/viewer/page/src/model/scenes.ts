@@ -13,7 +13,7 @@ import type { Point } from "./vec";
 
 /** A fused volume's colours would hide a filled region. */
 const regionStyle = (isOutline: boolean): object => ({
-  labels: { opacity: 0.45, outline: isOutline, styles: [{ label: 1, color: "#3ee08f" }] },
+  labels: { opacity: 0.45, outline: isOutline, styles: [{ label: 1, color: "#ff5fe0" }] },
 });
 
 /** Null without a region, and until the series that it was grown on is open. */

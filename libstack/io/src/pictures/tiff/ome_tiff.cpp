@@ -14,7 +14,7 @@ namespace lamina::detail {
 namespace {
 
 // The volumes that one OME-XML description defines.
-struct OmeDataset {
+struct OmeTiffDataset {
   std::vector<TiffVolume> volumes;
   std::vector<std::string> names;
   /// Why images are left out.
@@ -43,7 +43,7 @@ void add_default_tiff_data(OmeXml& xml, const OmeFile& home) {
 }
 
 // Warns of the images and pages that the dataset's series leave out.
-void warn_of_omissions(OmeDataset& dataset) {
+void warn_of_omissions(OmeTiffDataset& dataset) {
   std::set<std::pair<const TiffFile*, int>> used;
   std::set<const TiffFile*> files;
   for (const TiffVolume& volume : dataset.volumes) {
@@ -63,8 +63,8 @@ void warn_of_omissions(OmeDataset& dataset) {
   }
 }
 
-OmeDataset map_images(const OmeXml& xml, OmeReferences references) {
-  OmeDataset dataset;
+OmeTiffDataset map_images(const OmeXml& xml, OmeReferences references) {
+  OmeTiffDataset dataset;
   // A plane is counted where it is placed, and again where it is collected.
   std::int64_t planes_left = 3 * std::int64_t{max_frames};
   for (const OmeImage& image : xml.images) {
@@ -130,7 +130,7 @@ class OmeGrouping {
   // `is_shared` says that the series count `home`, which has the description, among their files.
   UnusedOmeFile add_dataset(OmeXml xml, const OmeFile& home, bool is_shared) {
     add_default_tiff_data(xml, home);
-    OmeDataset dataset = map_images(xml, {index_, home, xml});
+    OmeTiffDataset dataset = map_images(xml, {index_, home, xml});
     for (std::size_t i = 0; i < dataset.volumes.size(); ++i) {
       TiffVolume& volume = dataset.volumes[i];
       if (xml.images.size() == 1 && home.has_one_page() && volume.files == std::vector{home.tiff} && !is_shared) {
