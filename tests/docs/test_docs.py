@@ -47,6 +47,7 @@ SMALLEST = {
     "load": {"--files": "2", "--rounds": "1"},
     "resample": {"--spacing": "12", "--rounds": "1"},
     "labels": {"--rounds": "1"},
+    "align": {"--rounds": "1"},
     "render": {"--size": "32x32", "--slices": "12", "--frames": "1"},
 }
 # Shared memory alone, so that the ranks need neither the network nor ssh.

@@ -59,7 +59,8 @@ const CINEMATIC_LEVELS = [
 ];
 const MOVING_SAMPLES = 2;
 const IDLE_DELAY_MS = 110;
-const INACTIVE_PANE_INTERVAL_MS = 160;
+// A slice with overlays takes about twice as long, so it is drawn half as often while another pane is active.
+const INACTIVE_PANE_INTERVAL_MS = { plain: 160, overlaid: 320 };
 const MAX_REFINE_MS = 700;
 // A pyramid sharpens by this many levels with each frame.
 const LEVELS_PER_STEP = 2;
@@ -94,6 +95,9 @@ async function decode(data: Uint8Array<ArrayBuffer>, type: string): Promise<Imag
 /** Identifies the series and cuts that a request needs, whatever its time frame and the strokes of its region. */
 const contentKey = (wanted: FrameRequest | null): string =>
   JSON.stringify(wanted?.content ?? null, (key, value: unknown) => (key === "frame" || key === "steps" ? 0 : value));
+
+const hasOverlays = ({ content, scene }: FrameRequest): boolean =>
+  Boolean(content.labels ?? content.fused ?? scene.volumes);
 
 const areOfOnePane = (a: FrameRequest | null, b: FrameRequest | null): boolean =>
   a?.pane.state === b?.pane.state && a?.pane.name === b?.pane.name;
@@ -186,12 +190,13 @@ class FrameStream {
       active.slot.name.value !== wanted.pane.name &&
       isOwnChange &&
       now - active.changedAt < IDLE_DELAY_MS / 2 &&
-      now - this.requestedAt < INACTIVE_PANE_INTERVAL_MS &&
+      now - this.requestedAt < INACTIVE_PANE_INTERVAL_MS[hasOverlays(wanted) ? "overlaid" : "plain"] &&
       this.level > 0
     );
   }
 
-  private quickScene({ scene, content }: FrameRequest): Scene {
+  private quickScene(wanted: FrameRequest): Scene {
+    const { scene } = wanted;
     const sizeAt = (share: number): Scene["size"] => [
       Math.ceil(scene.size[0] * share),
       Math.ceil(scene.size[1] * share),
@@ -201,8 +206,7 @@ class FrameStream {
     if (scene.cinematic && traced)
       return { ...scene, size: sizeAt(traced.fraction), cinematic: { ...scene.cinematic, samples: MOVING_SAMPLES } };
     const { fraction, steps: longest } = this.levels[this.level];
-    const hasOverlays = Boolean(content.labels ?? content.fused ?? scene.volumes);
-    const steps = hasOverlays ? Math.min(longest, MAX_STEPS_WITH_OVERLAYS) : longest;
+    const steps = hasOverlays(wanted) ? Math.min(longest, MAX_STEPS_WITH_OVERLAYS) : longest;
     return {
       ...scene,
       ...(scene.cinematic && { mode: "composite", shadows: true }),
