@@ -76,6 +76,26 @@ def test_strong_smoothing_keeps_the_volume_of_a_label_with_thin_parts():
     assert lamina.surfaces(lamina.Stack(voxels), smoothing=1)[0].volume_ml == pytest.approx(1.019, rel=0.02)
 
 
+def test_stray_voxels_far_apart_are_each_an_octahedron_in_its_place():
+    places = np.array([(0, 0, 0), (2, 2, 5), (5, 6, 9), (20, 3, 30), (29, 39, 49)])
+    voxels = np.zeros((30, 40, 50), np.uint8)
+    voxels[tuple(places.T)] = 1
+    stack = lamina.Stack(voxels, spacing_mm=(1, 2, 3))
+    corners_mm = (places[:, None, ::-1] + np.concatenate([np.eye(3), -np.eye(3)]) / 2).reshape(-1, 3) * (1, 2, 3)
+    for [mesh] in lamina.surfaces(stack, smoothing=0), lamina.isosurface(stack, 0.5, smoothing=0):
+        assert_closed(mesh)
+        assert sorted(mesh.points_mm.tolist()) == sorted(corners_mm.tolist())
+    [smoothed] = lamina.surfaces(stack)
+    np.testing.assert_allclose(smoothed.points_mm.reshape(5, 6, 3).mean(axis=1), places[:, ::-1] * (1, 2, 3), atol=0.2)
+
+
+def test_labels_with_one_name_get_a_file_each(tmp_path):
+    voxels = np.arange(1, 4, dtype=np.uint8).reshape(1, 1, 3)
+    labels = lamina.Segmentation(lamina.Stack(voxels), names={1: "rib", 2: "rib", 3: "rib_2"})
+    lamina.surfaces(labels).save(tmp_path / "{name}.stl")
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["rib_1", "rib_2", "rib_2_2"]
+
+
 def test_files_hold_the_meshes(tmp_path):
     voxels = np.zeros((9, 9, 9), np.uint8)
     voxels[1:4, 1:8, 1:8], voxels[5:8, 2:6, 2:6] = 1, 2

@@ -95,7 +95,12 @@ std::vector<fs::path> mesh_paths(const fs::path& path, std::span<const Mesh> mes
   for (const Mesh& mesh : meshes) {
     const std::string label = std::to_string(mesh.info.label);
     std::string name = file_name_of(mesh.info);
-    if (uses[detail::lower_case(name)] > 1) name += "_" + label;
+    if (uses.at(detail::lower_case(name)) > 1) {
+      // The longer name may be another label's own.
+      do {
+        name += "_" + label;
+      } while (uses.contains(detail::lower_case(name)));
+    }
     paths.push_back(path.parent_path() /
                     detail::replaced_all(detail::replaced_all(path.filename(), "{label}", label), "{name}", name));
   }

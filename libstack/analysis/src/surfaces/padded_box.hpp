@@ -9,6 +9,9 @@ namespace lamina::detail {
 
 /// The box around some voxels, with one more voxel on each side, and with two more planes in each gap between slices.
 /// Those voxels are left outside, so a surface in the box is closed.
+///
+/// The box leaves out each column, row and slice that neither has one of the voxels nor lies next to one that does. So
+/// a label's stray voxels do not make its box as large as the scan.
 class PaddedBox {
  public:
   struct Plane {
@@ -22,12 +25,14 @@ class PaddedBox {
   /// `runs` must not be empty, and `placement` must outlive the box.
   PaddedBox(const Runs& runs, const Placement& placement);
 
-  [[nodiscard]] Extent extent() const { return {width_, height_, static_cast<int>(planes_.size())}; }
+  [[nodiscard]] Extent extent() const {
+    return {static_cast<int>(columns_.size()), static_cast<int>(rows_.size()), static_cast<int>(planes_.size())};
+  }
   [[nodiscard]] const std::vector<Plane>& planes() const { return planes_; }
 
-  /// The stack's column and row at the box's corner. Each may be -1.
-  [[nodiscard]] int first_x() const { return first_x_; }
-  [[nodiscard]] int first_y() const { return first_y_; }
+  /// The stack's columns and rows that the box has, in ascending order. They may reach one past the stack's edges.
+  [[nodiscard]] const std::vector<int>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<int>& rows() const { return rows_; }
 
   /// Where a run's first voxel is in an array of the box's voxels.
   [[nodiscard]] std::size_t offset_of(const Run& run) const;
@@ -37,13 +42,11 @@ class PaddedBox {
 
  private:
   const Placement& placement_;
-  int first_x_ = 0;
-  int first_y_ = 0;
-  int first_z_ = 0;
-  int width_ = 0;
-  int height_ = 0;
+  std::vector<int> columns_;
+  std::vector<int> rows_;
+  std::vector<int> slices_;
   std::vector<Plane> planes_;
-  /// From `first_z_` on.
+  /// For each of `slices_`.
   std::vector<std::size_t> plane_of_slice_;
 };
 

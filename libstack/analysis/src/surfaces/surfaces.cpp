@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/text.hpp"
@@ -80,9 +81,9 @@ std::vector<float> excess_in(const PaddedBox& box, const Snapshot& scan, double 
     const PaddedBox::Plane& plane = box.planes()[index];
     std::vector<double> row(whole.width);
     float* next = &field[index * own.width * own.height];
-    for (int y = box.first_y(); y < box.first_y() + own.height; ++y) {
+    for (const int y : box.rows()) {
       detail::read_row(slices[plane.slice], scan.voxel_type(), std::clamp(y, 0, whole.height - 1), 0, std::span(row));
-      for (int x = box.first_x(); x < box.first_x() + own.width; ++x) {
+      for (const int x : box.columns()) {
         const double excess = row[std::clamp(x, 0, whole.width - 1)] - value;
         const bool is_inside =
             excess >= 0 && plane.is_in_stack && y >= 0 && y < whole.height && x >= 0 && x < whole.width;
@@ -118,12 +119,13 @@ std::vector<Mesh> label_surfaces(const LabelMaps& maps, const SurfaceOptions& op
     const Placement* placement;
   };
   const std::vector<Snapshot> snapshots = snapshots_of(maps);
+  std::set<int> chosen;
+  if (options.labels) chosen.insert(options.labels->begin(), options.labels->end());
   std::vector<Job> jobs;
   for (const Snapshot& map : snapshots) {
     const detail::LabelInfos infos(map.metadata());
     for (auto& [label, runs] : detail::label_runs(map, options.threads, options.stop).by_label) {
-      if (!options.labels || std::ranges::count(*options.labels, label) > 0)
-        jobs.push_back({infos[label], std::move(runs), &map.placement()});
+      if (!options.labels || chosen.contains(label)) jobs.push_back({infos[label], std::move(runs), &map.placement()});
     }
   }
   // The largest go first, so that no thread is left alone with one at the end.
