@@ -114,6 +114,16 @@ TEST(Align, WarnsOfScansThatDoNotFixTheAlignment) {
               Contains(HasSubstr("other positions")));
 }
 
+TEST(Align, WarnsOfAnObliqueLimbEvenFromOneStart) {
+  // The limb is the same all along its axis, so the start decides where the search ends.
+  const auto limb = [](double /*value*/, Index voxel) {
+    const double y = voxel.y - 14.5 - 0.5 * (voxel.z - 15.5);
+    return std::min(12.0, std::hypot(voxel.x - 17.5, 2 * y));
+  };
+  const Stack scan = scan_body({.stored = limb});
+  EXPECT_THAT(align(scan, scan, {.start = RigidTransform{}}).warnings, Contains(HasSubstr("other positions")));
+}
+
 TEST(Align, ReportsProgressThatGrowsToOne) {
   std::vector<double> shares;
   static_cast<void>(align(scan_body(), scan_body(), {.progress = [&](double share) { shares.push_back(share); }}));

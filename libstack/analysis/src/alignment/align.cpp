@@ -13,6 +13,7 @@
 #include "lamina/alignment.hpp"
 #include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/detail/thread_limit.hpp"
 #include "lamina/pyramid.hpp"
 #include "lamina/scene.hpp"
 
@@ -89,19 +90,19 @@ RigidTransform orthonormalized(const RigidTransform& transform) {
 
 std::vector<std::string> warnings_about(const Match& match, const Metadata& fixed, const Metadata& moving) {
   std::vector<std::string> warnings;
-  const auto doubt = [&](const std::string& cause) { warnings.push_back(cause + "; check the alignment by eye"); };
-  const double angle_deg = 2 * std::asin(length(match.summit.pose.versor)) * 180 / std::numbers::pi;
+  const auto warn = [&](const std::string& cause) { warnings.push_back(cause + "; check the alignment by eye"); };
+  const double angle_deg = 2 * std::asin(length(match.optimum.pose.versor)) * 180 / std::numbers::pi;
   // On real scans a copy gives about 2 nats, another modality 0.5 or more, and another patient often less than this.
-  if (match.summit.value.information < 0.25) {
-    doubt("the two stacks have little in common");
-  } else if (match.has_rival || !match.summit.has_converged) {
-    doubt("the two stacks fit about as well in other positions");
+  if (match.optimum.value.information < 0.25) {
+    warn("the two stacks have little in common");
+  } else if (match.is_ambiguous || !match.optimum.has_converged) {
+    warn("the two stacks fit about as well in other positions");
   }
   if (match.overlap < 0.25)
-    doubt(text("only ", std::lround(100 * match.overlap), "% of the smaller stack lies in the other"));
-  if (angle_deg > 35) doubt(text("the search turned the moving stack by ", std::lround(angle_deg), " degrees"));
+    warn(text("only ", std::lround(100 * match.overlap), "% of the smaller stack lies in the other"));
+  if (angle_deg > 35) warn(text("the search turned the moving stack by ", std::lround(angle_deg), " degrees"));
   if (!fixed.has_spacing || !moving.has_spacing)
-    doubt("a stack's voxel size is not known, so the two may differ in scale");
+    warn("a stack's voxel size is not known, so the two may differ in scale");
   return warnings;
 }
 
@@ -129,7 +130,7 @@ Alignment align_volumes(const Stack& fixed, const Stack& moving, const AlignOpti
   for (std::size_t i = 1; i < sizes_mm.size(); ++i)
     match = refine(level(i), match, i + 1 < sizes_mm.size() ? 12'000 : 32'000);
   progress.reach(1);
-  const RigidTransform found = match.summit.pose.transform();
+  const RigidTransform found = match.optimum.pose.transform();
   return {composed(start, samples_fixed ? inverse_of(found) : found),
           warnings_about(match, fixed.metadata(), moving.metadata())};
 }
@@ -140,8 +141,7 @@ Alignment align_volumes(const Stack& fixed, const Stack& moving, const AlignOpti
 Alignment align(const Stack& fixed, const Stack& moving, const AlignOptions& options) {
   namespace alignment = detail::alignment;
   alignment::check_has_metric();
-  if (options.threads < 0)
-    throw InvalidArgument(detail::text("threads is ", options.threads, "; it must be 0 or more"));
+  detail::check_thread_limit(options.threads);
   validate(Scene{.transform = options.start});
   alignment::check_can_align(fixed, "fixed");
   alignment::check_can_align(moving, "moving");

@@ -9,8 +9,8 @@
 
 namespace lamina::detail::alignment {
 
-Summit climb(const Metric& metric, const Pose& start, std::span<const Vec3> shared_mm, const Steps& steps,
-             const std::function<void(double share)>& on_step) {
+Optimum maximize(const Metric& metric, const Pose& start, std::span<const Vec3> shared_mm, const Steps& steps,
+                 const std::function<void(double share)>& on_step) {
   if (shared_mm.empty()) return {start};
   const auto count = static_cast<double>(shared_mm.size());
   Vec3 center_mm;
@@ -31,16 +31,16 @@ Summit climb(const Metric& metric, const Pose& start, std::span<const Vec3> shar
                                      1,
                                      1};
 
-  Summit summit{start.about(center_mm)};
-  Pose next = summit.pose;
+  Optimum optimum{start.about(center_mm)};
+  Pose next = optimum.pose;
   std::array<double, 6> step_mm{};
   step_mm.fill(steps.first_mm);
   std::array<double, 6> previous{};
-  for (int done = 0; done < steps.most && !summit.has_converged; ++done) {
+  for (int done = 0; done < steps.most && !optimum.has_converged; ++done) {
     on_step(static_cast<double>(done) / steps.most);
     MetricValue value = metric(next, true);
     if (value.samples == 0) break;
-    summit = {next, value};
+    optimum = {next, value};
     std::array<double, 6> change{};
     for (std::size_t i = 0; i < change.size(); ++i) {
       double& slope = value.gradient[i];
@@ -57,9 +57,9 @@ Summit climb(const Metric& metric, const Pose& start, std::span<const Vec3> shar
     next.translation_mm = next.translation_mm + Vec3{change[3], change[4], change[5]};
     // A versor cannot pass half a turn.
     if (length(next.versor) > 0.95) break;
-    summit.has_converged = std::ranges::max(step_mm) < steps.last_mm;
+    optimum.has_converged = std::ranges::max(step_mm) < steps.last_mm;
   }
-  return summit;
+  return optimum;
 }
 
 }  // namespace lamina::detail::alignment

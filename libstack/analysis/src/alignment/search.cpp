@@ -22,6 +22,11 @@ constexpr int fine_bins = 36;
 // With less, a few samples may match by chance.
 constexpr double least_overlap = 0.1;
 constexpr std::size_t swept_starts = 4;
+// Poses that are more than `distinct_voxels` apart count as different results. A ridge is probed further away.
+constexpr double distinct_voxels = 2;
+constexpr double ridge_voxels = 4;
+// The share of the best score that a flat ridge keeps. A copy keeps under 0.5, and a thigh's PET on its CT about 0.7.
+constexpr double flat_ridge_share = 0.8;
 // A level's samples are shared among this many metrics, so that the result does not depend on the threads.
 constexpr std::size_t sample_sets = 4;
 
@@ -84,6 +89,30 @@ std::vector<Pose> sweep(const LevelPair& level, std::span<const Vec3> samples, c
   return poses;
 }
 
+// Two poses on opposite sides of an optimum, and their mean score.
+struct Ridge {
+  std::vector<Pose> ends;
+  double score = -1;
+};
+
+// Finds the direction in which the score falls least. Along a limb or a tube the metric has a ridge, and a search ends
+// wherever it meets that ridge.
+Ridge ridge_through(const LevelPair& level, std::span<const Vec3> samples, const Pose& best) {
+  const Metric metric = mattes_metric(*level.sampled, *level.interpolated, samples, wide_bins);
+  Ridge ridge;
+  // One of each opposite pair among a voxel's 26 neighbours.
+  for (int i = 0; i < 13; ++i) {
+    level.on_step(0);
+    const Index step{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+    const Vec3 shift_mm = normalized({1.0 * step.x, 1.0 * step.y, 1.0 * step.z}) * (ridge_voxels * level.voxel_mm);
+    const Pose ahead{best.versor, best.translation_mm + shift_mm, best.pivot_mm};
+    const Pose behind{best.versor, best.translation_mm - shift_mm, best.pivot_mm};
+    const double score = (score_of(metric(ahead, false)) + score_of(metric(behind, false))) / 2;
+    if (score > ridge.score) ridge = {{ahead, behind}, score};
+  }
+  return ridge;
+}
+
 // The root mean square of how far apart two poses put the points.
 double distance_mm(const Pose& one, const Pose& other, std::span<const Vec3> points) {
   const RigidTransform first = one.transform();
@@ -103,23 +132,42 @@ Match search_widely(const LevelPair& level, Prior prior) {
     starts.push_back(centered);
     for (const Pose& pose : sweep(level, samples, centered)) starts.push_back(pose);
   }
-  std::vector<Summit> summits(starts.size());
-  const auto climb_from = [&](std::size_t i) {
-    summits[i] = climb(mattes_metric(*level.sampled, *level.interpolated, samples, wide_bins), starts[i],
-                       shared_points(level, starts[i]), {level.voxel_mm / 2, level.voxel_mm / 16, 50},
-                       [&](double share) { level.on_step((static_cast<double>(i) + share) / std::ssize(starts)); });
+  std::vector<Optimum> optima;
+  std::vector<double> scores;
+  // Adds the optimum from each pose, as the progress goes from `first_share` to `last_share`.
+  const auto search_from = [&](const std::vector<Pose>& poses, double first_share, double last_share) {
+    const std::size_t known = optima.size();
+    optima.resize(known + poses.size());
+    const auto maximize_from = [&](std::size_t i) {
+      const auto on_step = [&](double share) {
+        level.on_step(std::lerp(first_share, last_share, (static_cast<double>(i) + share) / std::ssize(poses)));
+      };
+      optima[known + i] =
+          maximize(mattes_metric(*level.sampled, *level.interpolated, samples, wide_bins), poses[i],
+                   shared_points(level, poses[i]), {level.voxel_mm / 2, level.voxel_mm / 16, 50}, on_step);
+    };
+    parallel_for(poses.size(), maximize_from, level.threads);
+    for (const Optimum& optimum : std::span(optima).subspan(known)) scores.push_back(score_of(optimum.value));
   };
-  parallel_for(starts.size(), climb_from, level.threads);
+  search_from(starts, 0, 0.75);
+  std::size_t best = 0;
+  // Takes the best optimum so far, if its score is at least `margin` times that of `best`.
+  const auto choose = [&](double margin) {
+    const std::size_t top = std::ranges::max_element(scores) - scores.begin();
+    if (scores[top] >= (prior == Prior::likely && best == 0 ? 1.5 : margin) * scores[best]) best = top;
+  };
+  choose(1);
+  const Ridge ridge = ridge_through(level, samples, optima[best].pose);
+  const bool is_flat = ridge.score > flat_ridge_share * scores[best];
+  // A narrow ridge may pass between the probes. A search that restarts from them then ends elsewhere on that ridge.
+  if (scores[best] > 0) search_from(ridge.ends, 0.75, 1);
+  choose(1.1);
 
-  std::vector<double> scores(summits.size());
-  std::ranges::transform(summits, scores.begin(), score_of, &Summit::value);
-  std::size_t best = std::ranges::max_element(scores) - scores.begin();
-  if (prior == Prior::likely && 1.5 * scores.front() > scores[best]) best = 0;
-  Match match{summits[best], wide_overlap(summits[best].value)};
-  for (std::size_t i = 0; i < summits.size(); ++i) {
+  Match match{optima[best], wide_overlap(optima[best].value), is_flat};
+  for (std::size_t i = 0; i < optima.size(); ++i) {
     if (scores[i] > 0.9 * scores[best] &&
-        distance_mm(summits[i].pose, summits[best].pose, samples) > 2 * level.voxel_mm)
-      match.has_rival = true;
+        distance_mm(optima[i].pose, optima[best].pose, samples) > distinct_voxels * level.voxel_mm)
+      match.is_ambiguous = true;
   }
   return match;
 }
@@ -147,11 +195,11 @@ Match refine(const LevelPair& level, const Match& coarser, int samples) {
     }
     return all;
   };
-  const Pose& start = coarser.summit.pose;
-  const Summit summit =
-      climb(mean, start, shared_points(level, start), {level.voxel_mm / 4, level.voxel_mm / 40, 60}, level.on_step);
-  return {summit, std::min(1.0, static_cast<double>(summit.value.samples) / static_cast<double>(count * sample_sets)),
-          coarser.has_rival};
+  const Pose& start = coarser.optimum.pose;
+  const Optimum optimum =
+      maximize(mean, start, shared_points(level, start), {level.voxel_mm / 4, level.voxel_mm / 40, 60}, level.on_step);
+  return {optimum, std::min(1.0, static_cast<double>(optimum.value.samples) / static_cast<double>(count * sample_sets)),
+          coarser.is_ambiguous};
 }
 
 }  // namespace lamina::detail::alignment

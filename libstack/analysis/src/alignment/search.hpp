@@ -23,22 +23,22 @@ enum class Prior : std::uint8_t {
   none,
   /// They are probably near their places, and only a much better match elsewhere wins.
   likely,
-  /// No other start is tried.
+  /// The search begins only there.
   only,
 };
 
 struct Match {
-  Summit summit;
+  Optimum optimum;
   /// The share of the sampled image that lies in the other.
   double overlap = 0;
   /// Whether a pose far from this one matched nearly as well.
-  bool has_rival = false;
+  bool is_ambiguous = false;
 };
 
-/// Climbs from several starts, and returns the best match. Its overlap is 0 if no start had any.
+/// Maximises the metric from several starts, and returns the best match. Its overlap is 0 if no start had any.
 [[nodiscard]] Match search_widely(const LevelPair& level, Prior prior);
 
-/// Climbs on from the match of a coarser level, with about `samples` points in the overlap.
+/// Improves the match of a coarser level, with about `samples` points in the overlap.
 [[nodiscard]] Match refine(const LevelPair& level, const Match& coarser, int samples);
 
 }  // namespace lamina::detail::alignment
