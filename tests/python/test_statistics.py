@@ -77,6 +77,16 @@ def test_the_peak_is_the_mean_of_the_best_millilitre():
     assert (row["max"], row["peak"]) == (100, pytest.approx(100 - 0.6 * (3000 / 4 / np.pi)**(2 / 3), abs=0.5))
 
 
+def test_each_label_of_an_uneven_scan_has_the_peak_of_its_own_slices():
+    # Over a ball, the mean of a linear function is its value at the centre.
+    heights = np.concatenate([np.arange(0, 20, 1.0), np.arange(20, 50, 2.0)])
+    voxels = np.broadcast_to(heights[:, None, None], (35, 15, 15)).astype(np.float32)
+    labels = np.zeros(voxels.shape, np.uint8)
+    labels[10, 7, 7], labels[19, 7, 7], labels[28, 7, 7] = 1, 2, 3
+    scan, labels = (lamina.Stack(array, slice_positions_mm=[(0, 0, z) for z in heights]) for array in (voxels, labels))
+    assert [row["peak"] for row in lamina.statistics(scan, labels, peak=True)] == pytest.approx([10, 19, 36], abs=0.1)
+
+
 def test_a_coarse_dose_that_rises_evenly_has_a_straight_histogram(tmp_path):
     # 1 Gy for each millimetre of x, and a label from 10 to 50 mm.
     dose = lamina.Stack(np.broadcast_to(np.arange(0, 65, 5, np.float32), (4, 4, 13)).copy(), spacing_mm=(5, 5, 5),

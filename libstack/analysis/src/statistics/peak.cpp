@@ -1,10 +1,9 @@
 #include "statistics/peak.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <cmath>
 
 #include "lamina/detail/cancellation.hpp"
-#include "lamina/error.hpp"
 #include "row_values.hpp"
 
 namespace lamina::detail {
@@ -13,9 +12,6 @@ namespace {
 // The cube root of 1000 mm³ times 3 / (4 pi).
 constexpr double peak_radius_mm = 6.2035;
 constexpr int sphere_points_per_radius = 24;
-
-// A sphere's voxels by their slice and row relative to its centre, then by their column, each with its weight.
-using SphereWeights = std::map<std::pair<int, int>, std::map<int, float>>;
 
 // Counts the points of a fine lattice in each voxel. `z` is the centre's slice.
 SphereWeights sphere_weights(const Placement& placement, int z) {
@@ -81,16 +77,22 @@ class SphereMeans {
 
 }  // namespace
 
-std::optional<double> peak_value(const Snapshot& scan, const Runs& runs, const std::stop_token& stop) {
-  SphereMeans means(scan);
-  SphereWeights sphere;
-  int sphere_z = -1;
+PeakFinder::PeakFinder(const Snapshot& scan)
+    : scan_(scan), spheres_(scan.placement().is_regular() ? 1 : scan.extent().depth) {}
+
+const SphereWeights& PeakFinder::sphere_at(int z) {
+  const int slice = scan_.placement().is_regular() ? 0 : z;
+  CachedSphere& sphere = spheres_[slice];
+  std::call_once(sphere.made, [&] { sphere.weights = sphere_weights(scan_.placement(), slice); });
+  return sphere.weights;
+}
+
+std::optional<double> PeakFinder::find(const Runs& runs, const std::stop_token& stop) {
+  SphereMeans means(scan_);
   double peak = -INFINITY;
   for (const Run& run : runs) {
     check_not_stopped(stop);
-    if (sphere_z < 0 || (run.z != sphere_z && !scan.placement().is_regular()))
-      sphere = sphere_weights(scan.placement(), sphere_z = run.z);
-    peak = std::max(peak, means.greatest(run, sphere));
+    peak = std::max(peak, means.greatest(run, sphere_at(run.z)));
   }
   return std::isfinite(peak) ? std::optional(peak) : std::nullopt;
 }

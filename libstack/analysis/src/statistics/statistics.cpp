@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "borrowed_slices.hpp"
 #include "grid_boxes.hpp"
 #include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/detail/thread_limit.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/resample.hpp"
 #include "lamina/snapshots.hpp"
@@ -33,15 +35,14 @@ struct EncodedMap {
 };
 
 Stack stack_over(const Snapshot& snapshot) {
-  const auto [width, height, depth] = snapshot.extent();
-  return Stack::borrow({snapshot.slices().begin(), snapshot.slices().end()}, snapshot.voxel_type(), {width, height},
-                       snapshot.placement().geometry(), snapshot.metadata());
+  return detail::borrow_slices_of(snapshot, snapshot.placement().geometry(), snapshot.metadata());
 }
 
 // One call of `label_statistics`.
 class Measurement {
  public:
   Measurement(const LabelMaps& maps, const StatisticsOptions& options) : options_(options) {
+    if (options.labels) chosen_.insert(options.labels->begin(), options.labels->end());
     std::vector<Stack> stacks = maps;
     stacks.insert(stacks.end(), options.reference.begin(), options.reference.end());
     if (options.scan) stacks.push_back(*options.scan);
@@ -79,9 +80,7 @@ class Measurement {
     bool is_paired = false;
   };
 
-  [[nodiscard]] bool is_chosen(int label) const {
-    return !options_.labels || std::ranges::count(*options_.labels, label) > 0;
-  }
+  [[nodiscard]] bool is_chosen(int label) const { return !options_.labels || chosen_.contains(label); }
 
   void warn(const std::string& warning) {
     if (std::ranges::count(result_.warnings, warning) == 0) result_.warnings.push_back(warning);
@@ -173,13 +172,14 @@ class Measurement {
       stack = resampled(stack, map.stack, Interpolation::linear);
     const std::map<int, Runs> on_scan = runs_on(stack, map);
     const Snapshot scan = stack.snapshot();
+    detail::PeakFinder peaks(scan);
     for_each(rows, [&](LabelStatistics& row) {
       const auto found = on_scan.find(row.info.label);
       const Runs touched =
           found == on_scan.end() ? voxels_touched(map.runs.at(row.info.label), own, scan.placement()) : Runs();
       const Runs& runs = found == on_scan.end() ? touched : found->second;
       row.values = region_values(scan, runs, dose_axis_);
-      if (row.values && finds_peak_) row.values->peak = peak_value(scan, runs, options_.stop);
+      if (row.values && finds_peak_) row.values->peak = peaks.find(runs, options_.stop);
     });
   }
 
@@ -287,6 +287,7 @@ class Measurement {
   }
 
   const StatisticsOptions& options_;
+  std::set<int> chosen_;
   std::vector<Snapshot> snapshots_;
   std::vector<EncodedMap> maps_;
   std::vector<EncodedMap> references_;
@@ -301,8 +302,7 @@ class Measurement {
 }  // namespace
 
 Statistics label_statistics(const LabelMaps& maps, const StatisticsOptions& options) {
-  if (options.threads < 0)
-    throw InvalidArgument(text("threads is ", options.threads, "; give a count, or 0 for all usable cores"));
+  detail::check_thread_limit(options.threads);
   return Measurement(maps, options).run();
 }
 

@@ -61,6 +61,7 @@ std::vector<Json> flat_rows(const Statistics& statistics) {
   std::vector<Json> rows;
   for (const LabelStatistics& label : statistics.labels) {
     Json& row = rows.emplace_back(json_of(label, statistics.has_spacing));
+    row.erase("dvh");
     row.update(
         {{"modality", statistics.modality}, {"unit", statistics.unit}, {"length_unit", length_unit(statistics)}});
     const Json centroid = row["centroid"];
