@@ -25,6 +25,7 @@ lamina_add_library(upload
   src/resample/oblique_kernels.cpp
   src/resample/plan.cpp
   src/resample/resample.cpp
+  src/resample/resample_planes.cpp
   src/resample/row_kernels.cpp
   src/resample/values.cpp
   src/transfer/autotuner.cpp

@@ -13,8 +13,6 @@ lamina_add_library(analysis
   src/statistics/shape.cpp
   src/statistics/statistics.cpp
   src/statistics/tables.cpp)
-# `straighten` runs the loops of `resample`.
-target_include_directories(lamina_analysis PRIVATE "${PROJECT_SOURCE_DIR}/libupload/src")
 target_link_libraries(lamina_analysis PUBLIC lamina::upload
   PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -5,6 +5,7 @@
 #include "device_state.hpp"
 #include "download/download_job.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/detail/thread_limit.hpp"
 #include "memory/huge_pages.hpp"
 #include "volume/volume_state.hpp"
 
@@ -14,8 +15,7 @@ namespace {
 using detail::text;
 
 const DownloadOptions& checked_for_download(const DownloadOptions& options) {
-  if (options.threads < 0)
-    throw InvalidArgument(text("a download cannot use ", options.threads, " threads; 0 stands for all cores"));
+  detail::check_thread_limit(options.threads);
   if (options.strategy > Strategy::packed)
     throw InvalidArgument(
         text("a download cannot use the strategy ", to_string(options.strategy), "; use auto, ring or packed"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/workers.hpp"
 #include "resample/oblique_kernels.hpp"
 #include "resample/row_kernels.hpp"
@@ -74,7 +75,7 @@ class RowResampler {
 
   /// Returns whether any voxel of the row lies inside the source.
   bool write_row(int y, int z, std::byte* result) {
-    check_stop(stop_);
+    check_not_stopped(stop_);
     const Vec3 origin = plan_.row_origin(y, z);
     const bool is_inside = plan_.is_separable()           ? blend_row(origin)
                            : suits_oblique_kernels(plan_) ? oblique_row(origin)
@@ -158,7 +159,7 @@ class RowResampler {
       float* voxel = &samples_[x * channels];
       if (only_nan && !std::isnan(*voxel)) continue;
       // One smoothed sample may read much of the source.
-      if (is_smoothed) check_stop(stop_);
+      if (is_smoothed) check_not_stopped(stop_);
       const Vec3 point = origin + plan_.column_step * x;
       const Index nearest = source.voxel_at(point);
       is_inside = is_inside || nearest.z >= 0;

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/names.hpp"
+#include "lamina/detail/thread_limit.hpp"
 #include "lamina/device_stack.hpp"
 #include "memory/huge_pages.hpp"
 #include "resample/device_resample.hpp"
@@ -21,7 +23,8 @@ constexpr detail::Names<Interpolation, 5> interpolation_names{"interpolation",
 resampling::Resampled resample_on_host(const Snapshot& source, const Placement& grid,
                                        const resampling::ValuePlan& values, const ResampleOptions& options) {
   const resampling::Plan plan(source, source.slices(), grid, values, options.smooth);
-  const float outside = stored_outside_value(plan, values, [&] { return resampling::least_value(source, options); });
+  const float outside = stored_outside_value(
+      plan, values, [&] { return resampling::least_value(source, options.threads, options.stop); });
   Stack result = Stack::allocate(values.type, grid.extent(), grid.geometry(), values.metadata, {.contiguous = true});
   Edit edit = result.edit();
   edit.set_rescale(values.rescale);
@@ -71,7 +74,7 @@ void check_resample_options(const ResampleOptions& options) {
     throw InvalidArgument("the interpolation nearest cannot smooth; use linear, or labels for a label map");
   if (options.voxel_type > VoxelType::rgb8)
     throw InvalidArgument(text("there is no voxel type ", static_cast<int>(*options.voxel_type)));
-  if (options.threads < 0) throw InvalidArgument(text("threads is ", options.threads, "; it must be 0 or more"));
+  detail::check_thread_limit(options.threads);
 }
 
 ResampleResult resample(const Stack& stack, const ResampleOptions& options) {
@@ -80,7 +83,7 @@ ResampleResult resample(const Stack& stack, const ResampleOptions& options) {
   if (source.extent().depth == 0) throw InvalidArgument("the stack has no slices to resample");
   const resampling::ValuePlan values = resampling::plan_values(source, options);
   const Placement grid = resampling::choose_grid(source.placement(), options, values.type);
-  resampling::check_stop(options.stop);
+  detail::check_not_stopped(options.stop);
 
   std::optional<Uploader> uploader = options.uploader;
   if (const auto buffer = device_buffer_of(stack); buffer && !uploader) uploader.emplace(buffer->device());

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "lamina/detail/cancellation.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
 
@@ -110,16 +111,16 @@ double least_value(const Snapshot& source, std::span<const StoredRange> ranges) 
   return std::abs(least) <= std::numeric_limits<float>::max() ? least : 0;
 }
 
-double least_value(const Snapshot& source, const ResampleOptions& options) {
+double least_value(const Snapshot& source, int threads, const std::stop_token& stop) {
   const std::span<const Slice> slices = source.slices();
   std::vector<StoredRange> ranges(slices.size());
   const auto measure = [&](std::size_t z) {
-    check_stop(options.stop);
+    check_not_stopped(stop);
     visit_voxel_type(source.voxel_type(), [&]<class Voxel>(Voxel /*zero*/) {
       if constexpr (std::is_arithmetic_v<Voxel>) ranges[z] = stored_range<Voxel>(slices[z], source.extent());
     });
   };
-  parallel_for(ranges.size(), measure, options.threads);
+  parallel_for(ranges.size(), measure, threads);
   return least_value(source, ranges);
 }
 

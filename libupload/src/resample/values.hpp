@@ -28,13 +28,8 @@ struct ValuePlan {
 [[nodiscard]] ValuePlan plan_values(const Snapshot& source, const ResampleOptions& options);
 
 /// The least finite rescaled value of a stack that is not in colour, or 0 if it has none. Throws `Cancelled`.
-[[nodiscard]] double least_value(const Snapshot& source, const ResampleOptions& options);
+[[nodiscard]] double least_value(const Snapshot& source, int threads, const std::stop_token& stop);
 /// The same, from the range of each slice.
 [[nodiscard]] double least_value(const Snapshot& source, std::span<const StoredRange> ranges);
-
-/// Throws `Cancelled` if a stop was requested.
-inline void check_stop(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw Cancelled("the resampling was cancelled");
-}
 
 }  // namespace lamina::detail::resampling

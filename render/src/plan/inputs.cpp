@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lamina/detail/derived_geometry.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "lamina/snapshots.hpp"
@@ -57,15 +58,6 @@ std::string InputVolume::name() const {
 std::optional<RigidTransform> transform_of(const Scene& scene, Role role, std::size_t index) {
   if (role != Role::listed) return scene.transform;
   return index < scene.volumes.size() ? scene.volumes[index].transform : std::nullopt;
-}
-
-Geometry moved_by(Geometry geometry, const std::optional<RigidTransform>& transform) {
-  if (!transform) return geometry;
-  geometry.origin_mm = transform->apply(geometry.origin_mm);
-  for (Vec3* axis : {&geometry.x_axis, &geometry.y_axis}) *axis = transform->rotate(*axis);
-  if (geometry.z_axis) geometry.z_axis = transform->rotate(*geometry.z_axis);
-  for (Vec3& position : geometry.slice_positions_mm) position = transform->apply(position);
-  return geometry;
 }
 
 InputStack placed(const Stack& stack, const Snapshot& snapshot, const std::optional<RigidTransform>& transform) {

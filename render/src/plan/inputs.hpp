@@ -58,8 +58,6 @@ struct ContentKey {
 /// The transform that a scene gives a volume.
 [[nodiscard]] std::optional<RigidTransform> transform_of(const Scene& scene, Role role, std::size_t index);
 
-[[nodiscard]] Geometry moved_by(Geometry geometry, const std::optional<RigidTransform>& transform);
-
 /// A stack under a scene's transform.
 [[nodiscard]] InputStack placed(const Stack& stack, const Snapshot& snapshot,
                                 const std::optional<RigidTransform>& transform);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lamina/detail/derived_geometry.hpp"
 #include "lamina/pyramid.hpp"
 #include "plan/view_region.hpp"
 #include "plan/volume_plan.hpp"

@@ -11,11 +11,11 @@
 #include <utility>
 
 #include "lamina/detail/cancellation.hpp"
+#include "lamina/detail/derived_geometry.hpp"
 #include "lamina/detail/stored_numbers.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/resample.hpp"
-#include "plan/inputs.hpp"
 #include "row_values.hpp"
 
 namespace lamina::detail::alignment {
@@ -47,12 +47,7 @@ std::optional<double> padding_number(const Snapshot& source) {
 // Averages blocks of columns x rows within each slice. Voxels that are left over at the far edges are dropped.
 Weighted binned(const Snapshot& source, const RigidTransform& transform, int columns, int rows,
                 const AlignOptions& options) {
-  Geometry geometry = source.placement().geometry();
-  const Vec3 shift_mm = geometry.x_axis * (geometry.spacing_mm.x * (columns - 1) / 2) +
-                        geometry.y_axis * (geometry.spacing_mm.y * (rows - 1) / 2);
-  geometry.spacing_mm.x *= columns;
-  geometry.spacing_mm.y *= rows;
-  geometry = moved_by(moved_by(geometry, RigidTransform{.translation_mm = shift_mm}), transform);
+  const Geometry geometry = moved_by(binned_by(source.placement().geometry(), columns, rows), transform);
   const Extent extent{source.extent().width / columns, source.extent().height / rows, source.extent().depth};
   Weighted result{Stack::allocate(VoxelType::float32, extent, geometry),
                   Stack::allocate(VoxelType::float32, extent, geometry)};

@@ -6,8 +6,6 @@ lamina_add_library(alignment
   src/alignment/optimizer.cpp
   src/alignment/samples.cpp
   src/alignment/search.cpp)
-# For `moved_by`, so that a moved stack lies exactly where a scene's transform draws it.
-target_include_directories(lamina_alignment PRIVATE "${PROJECT_SOURCE_DIR}/render/src")
 target_link_libraries(lamina_alignment PUBLIC lamina::render)
 if(LAMINA_HAS_ALIGNMENT)
   target_sources(lamina_alignment PRIVATE src/alignment/itk_metric.cpp)

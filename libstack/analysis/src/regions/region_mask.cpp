@@ -7,6 +7,7 @@
 
 #include "grid_boxes.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/detail/thread_limit.hpp"
 #include "lamina/detail/workers.hpp"
 #include "lamina/region.hpp"
 #include "lamina/resample.hpp"
@@ -71,8 +72,7 @@ Stack region_mask(const Stack& scan, const Stack& labels, bool keeps_region, con
                   int threads) {
   if (earlier && earlier->voxel_type() != VoxelType::uint8)
     throw InvalidArgument(detail::text("a region cuts a mask of uint8, not of ", to_string(earlier->voxel_type())));
-  if (threads < 0)
-    throw InvalidArgument(detail::text("threads is ", threads, "; give a count, or 0 for all usable cores"));
+  detail::check_thread_limit(threads);
   if (scan.pyramid()) throw Unsupported("a region cannot mask a pyramid; load one level or a box of it");
   const Placement grid = scan.placement();
   // Only the box around the region needs a look at the labels.

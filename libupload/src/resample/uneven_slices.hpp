@@ -1,4 +1,4 @@
-// A quick way to interpolate slices that are unevenly spaced, for which `resample` has no vector loop.
+// A quick way to interpolate slices that are unevenly spaced, for which there is no vector loop.
 #pragma once
 
 #include <array>
