@@ -2,6 +2,7 @@
 #include "lamina/device_stack.hpp"
 
 #include <cmath>
+#include <functional>
 
 #include "gpu_double/devices.hpp"
 #include "lamina/detail/device_voxels.hpp"
@@ -123,32 +124,32 @@ LAMINA_ON_EACH_DEVICE(DeviceStacks);
 
 using DeviceStackOrder = OnTheDouble;
 
-TEST_F(DeviceStackOrder, AReadComesAfterEarlierWritesAndBeforeLaterOnes) {
+// Stalls a stack's stream before a write of twos, and uploads the stack. The upload must wait, and bring the twos.
+// `before` and `after` run around the upload's start.
+void expect_upload_waits_for_write(FakeGpu& gpu, const Device& device, const std::function<void(const Stack&)>& before,
+                                   const std::function<void(const DeviceBytes&)>& after) {
   const DeviceBytes memory(device, std::vector(4, std::byte{1}));
   const Stack stack = borrow_device_stack(memory.buffer({ElementType::uint8, {4, 1, 1}}), {.stream = memory.stream()});
   const Uploader uploader(device);
   DeviceVolume volume;
-  auto gate = gpu->stall(memory.stream());
+  auto gate = gpu.stall(memory.stream());
   memory.write(std::vector(4, std::byte{2}));
+  if (before) before(stack);
   const Ticket ticket = uploader.upload(stack, volume);
-  memory.write(std::vector(4, std::byte{3}));
+  if (after) after(memory);
   EXPECT_FALSE(ticket.is_ready());
   gate.reset();
   EXPECT_TRUE(holds(volume, std::vector(4, std::byte{2})));
 }
 
+TEST_F(DeviceStackOrder, AReadComesAfterEarlierWritesAndBeforeLaterOnes) {
+  const auto write_threes = [](const DeviceBytes& memory) { memory.write(std::vector(4, std::byte{3})); };
+  expect_upload_waits_for_write(*gpu, device, nullptr, write_threes);
+}
+
 TEST_F(DeviceStackOrder, WritesOnAStreamThatWasLeftStillComeFirst) {
-  const DeviceBytes memory(device, std::vector(4, std::byte{1}));
-  const Stack stack = borrow_device_stack(memory.buffer({ElementType::uint8, {4, 1, 1}}), {.stream = memory.stream()});
-  const Uploader uploader(device);
-  DeviceVolume volume;
-  auto gate = gpu->stall(memory.stream());
-  memory.write(std::vector(4, std::byte{2}));
-  set_stream(stack, nullptr);
-  const Ticket ticket = uploader.upload(stack, volume);
-  EXPECT_FALSE(ticket.is_ready());
-  gate.reset();
-  EXPECT_TRUE(holds(volume, std::vector(4, std::byte{2})));
+  const auto leave_stream = [](const Stack& stack) { set_stream(stack, nullptr); };
+  expect_upload_waits_for_write(*gpu, device, leave_stream, nullptr);
 }
 
 TEST_F(DeviceStackOrder, TheHostFetchesOnlyTheSlicesThatItReadsAndThatChanged) {
