@@ -59,8 +59,8 @@ struct Conversion {
 /// so that the next upload sends only what has changed. Call `mark_overwritten` after you write to it yourself.
 class DeviceBuffer {
  public:
-  /// Takes memory from the device's `MemoryPool`. It is not zeroed. Work that was queued on any stream when its last
-  /// holder ended may still use it. Uploads wait for that; call `enqueue_wait` before your own kernels. Throws
+  /// Takes memory from the device's `MemoryPool`. It is not zeroed. GPU work that the memory's previous holder queued
+  /// may still be using it. Uploads wait for that work; call `enqueue_wait` before your own kernels. Throws
   /// `InvalidArgument` for a wrong layout, and `OutOfDeviceMemory` or another `DeviceError`.
   [[nodiscard]] static DeviceBuffer allocate(const Device& device, const BufferLayout& layout);
 

@@ -20,7 +20,7 @@ class UploadJob;
 /// What is said here of a volume holds for a `DeviceBuffer` too, but a buffer has no texture, sampler or placement:
 /// those members throw `InvalidArgument`.
 ///
-/// Its members are safe to call from any thread. Those that wait throw the upload's `DeviceError` if it failed; the
+/// Its members are safe to call from any thread. Members that wait throw the upload's `DeviceError` if it failed; the
 /// source is then free as well, and the next upload sends the whole stack. A ticket that was moved from throws
 /// `InvalidArgument`.
 class Ticket {

@@ -11,15 +11,17 @@ namespace lamina {
 
 enum class Projection : std::uint8_t { perspective, orthographic };
 
-/// The side of the patient that faces the camera. The head is up; from above and below, the front is.
+/// The side of the patient that faces the camera. The head is at the top of the picture. In the superior and inferior
+/// views, the patient's front is.
 enum class View : std::uint8_t { anterior, posterior, left, right, superior, inferior };
 
 /// A point of view in patient space. What is left unset is fitted, so that the whole volume fills the picture.
 struct Camera {
   Projection projection = Projection::perspective;
-  /// Where it looks. The default faces the patient, whose left is then on the picture's right.
+  /// The direction in which the camera looks. The default faces the patient, whose left is then on the picture's right.
   Vec3 direction{0, 1, 0};
-  /// What is up in the picture. It need not be perpendicular to `direction`; if parallel, the front or the head is up.
+  /// What is up in the picture. It need not be perpendicular to `direction`. If the two are parallel, the patient's
+  /// front or head is up.
   Vec3 up{0, 0, 1};
   /// The point in the middle of the picture. Unset, the volume's centre.
   std::optional<Vec3> target_mm;
@@ -54,11 +56,13 @@ struct Camera {
   /// `InvalidArgument` if there is no slice `z`.
   void look_at_slice(const Placement& placement, int z);
 
-  /// Moves with a volume, so that it sees the same. The target must be set.
+  /// Moves the camera by a volume's transform, so that the picture of that volume stays the same. The target must be
+  /// set.
   void follow(const RigidTransform& transform);
 
-  /// Moves the eye about the target: by `azimuth_deg` about `up`, to the picture's right; then by `elevation_deg`, to
-  /// its top; then turns the picture clockwise by `roll_deg`. Throws `InvalidArgument` for a camera that is not valid.
+  /// Moves the eye around the target. First `azimuth_deg` moves it about `up`, towards the picture's right. Then
+  /// `elevation_deg` moves it towards the picture's top. Last, `roll_deg` turns the picture clockwise. Throws
+  /// `InvalidArgument` for a camera that is not valid.
   void orbit(double azimuth_deg, double elevation_deg = 0, double roll_deg = 0);
 
   bool operator==(const Camera&) const = default;

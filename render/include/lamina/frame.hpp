@@ -22,10 +22,10 @@ struct LevelReport {
   int level_count = 1;
   /// The coarsest level that has all the detail that the pixels can show.
   int sharp_level = 0;
-  /// The level nearest to that whose part in view fits into the cache. It is `level`, unless the options asked for
-  /// less.
+  /// The level nearest to `sharp_level` whose part in view fits into the cache. It equals `level`, unless
+  /// `FrameOptions` asked for less detail.
   int best_level = 0;
-  /// Above 1 if even the coarsest level is too large. Only one voxel in so many is then drawn along an axis.
+  /// Above 1 if even the coarsest level is too large. Only every `stride`-th voxel along each axis is then drawn.
   int stride = 1;
 };
 
@@ -46,7 +46,8 @@ struct FrameReport {
   int reduction = 1;
   /// What may make the picture mislead, such as a layer from another frame of reference.
   std::vector<std::string> warnings;
-  /// Set if the frame shows a pyramid. Of several, it is of the one that is furthest from its best level.
+  /// Set if the frame shows a pyramid. With several pyramids, it describes the one that is furthest from its best
+  /// level.
   std::optional<LevelReport> pyramid;
 };
 
@@ -71,9 +72,10 @@ class Frame {
   /// Valid while any handle of this frame lives.
   [[nodiscard]] std::span<const std::uint8_t> pixels() const;
 
-  /// Waits, and returns for each pixel the millimetres along its ray from the eye, or from the eye's plane if rays are
-  /// parallel, to what it shows; infinity for the background. That is the step that stops the most light, the largest
-  /// or least sample, or the middle of a mean or a slice. Throws `InvalidArgument` without `FrameOptions::depth`.
+  /// Waits, and returns each pixel's depth in millimetres along its ray; infinity for the background. Depth counts from
+  /// the eye, or from the eye's plane if rays are parallel. It ends at the step that stops the most light; in `mip` and
+  /// `minip` at the extreme sample; and in `mean` and `slice` at the middle. Throws `InvalidArgument` without
+  /// `FrameOptions::depth`.
   [[nodiscard]] std::span<const float> depth() const;
 
   /// Wait, and return `pixels()` or `depth()` in the GPU's memory; null if the frame is not there, as when the CPU drew

@@ -14,17 +14,17 @@ inline constexpr std::size_t max_lasso_points = 4096;
 struct Lasso {
   /// From 3 to `max_lasso_points` corners, each anywhere on its ray. The loop closes itself and may cross itself.
   std::vector<Vec3> outline_mm;
-  /// Where the camera looked.
+  /// The direction in which the camera looked.
   Vec3 direction{0, 1, 0};
-  /// Where it stood; unset if its rays were parallel. What is behind it counts as outside the loop.
+  /// The camera's position; unset if its rays were parallel. What is behind the camera counts as outside the loop.
   std::optional<Vec3> eye_mm;
   /// Cuts away what is outside the loop instead.
   bool keep_inside = false;
 };
 
-/// A mask for `Layers::mask` that hides what the lasso cuts away, and what `earlier` hides, which is such a mask or a
-/// `table_mask`. It is 1 or 0 in `uint8` voxels that lie where the stack's do; a stack of over 2^27 voxels gets larger
-/// ones. The loop is followed to a 2048th of its size.
+/// A mask for `Layers::mask` that hides what the lasso cuts away, and what the mask `earlier` hides. The result has
+/// `uint8` voxels of 1 or 0 on the stack's grid. For a stack of over 2^27 voxels, the mask's voxels are larger. The
+/// loop is followed to a 2048th of its size.
 ///
 /// Safe to call from any thread; `threads` is the most to use, or 0 for `usable_cores()`. Throws `InvalidArgument` for
 /// a lasso that is not valid or a mask of another type.

@@ -32,7 +32,7 @@ struct Layers {
   /// More volumes of any kind. `Scene::volumes` has the look and the transform of each, in the same order. Beside a
   /// main stack that is drawn as a channel, a channel that has no entry there is drawn as its `Metadata` says.
   std::vector<VolumeLayer> volumes;
-  /// More label maps, for labels that overlap. They are drawn over `labels`, and alike. Each counts against
+  /// More label maps, for labels that overlap. They are drawn over `labels`, with the same styles. Each counts against
   /// `max_volumes`.
   std::vector<Stack> more_labels;
 
@@ -66,8 +66,8 @@ struct Labels {
   /// The opacity of all labels over a slice or a projection. In 3D, their opacity for each
   /// `TransferFunction::opacity_distance_mm`.
   double opacity = 0.5;
-  /// Draws only each label's edge, with its style's own opacity. A `Renderer` does so on slices, along the voxels.
-  /// `draw_picture` and figures draw smooth outlines instead, also on projections.
+  /// Draws only each label's edge, with its style's own opacity. A `Renderer` draws outlines only on slices, and they
+  /// follow the voxels' edges. `draw_picture` and figures draw smooth outlines instead, also on projections.
   bool outline = false;
   /// Whether labels that have no style show.
   bool others_visible = true;

@@ -8,13 +8,14 @@
 
 namespace lamina {
 
-/// What a light keeps its direction to while the camera moves.
+/// Whether a light turns with the camera, or stays fixed to the patient.
 enum class LightAnchor : std::uint8_t { camera, patient };
 
 /// A distant, round light.
 struct Light {
-  /// Where it is: from the eye towards the picture's right, and then upwards. For a light that is fixed to the patient,
-  /// the eye is that of the view from the front, so 90 is the patient's left and up is the head.
+  /// The direction that the light comes from. With both angles 0, it comes from the eye. The azimuth moves it towards
+  /// the picture's right, and the elevation upwards. For a light that is fixed to the patient, the angles count from
+  /// the anterior view: an azimuth of 90 is the patient's left, and an elevation of 90 is the head.
   double azimuth_deg = 0;
   double elevation_deg = 0;
   LightAnchor fixed_to = LightAnchor::camera;

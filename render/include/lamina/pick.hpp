@@ -14,8 +14,8 @@ namespace lamina {
 /// What a pixel shows. For a projection or a slab, the values and the label are those that the pixel shows, wherever on
 /// the ray they lie.
 struct Pick {
-  /// The point that `Frame::depth` gives for the pixel; but for `mip` and `minip` the true extreme, whatever the
-  /// window.
+  /// The point that `Frame::depth` gives for the pixel. In `mip` and `minip` it is the point of the true extreme,
+  /// whatever the window.
   Vec3 position_mm;
   /// The main stack's rescaled value, interpolated; for colour voxels their brightness. NaN outside that stack.
   double value = 0;

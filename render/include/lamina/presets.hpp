@@ -32,9 +32,9 @@ namespace lamina {
 /// and all else as `default_scene`.
 [[nodiscard]] Scene opening_scene(const Metadata& metadata);
 
-/// `scene` with all that it leaves open chosen as a `Renderer` would for the stacks as they are now: transfer function,
-/// windows, isovalue, step and camera. Use it to keep those choices steady while the stack changes, or to store them.
-/// A pyramid's are chosen from its part in view. Throws as `Renderer::render` does.
+/// Fills in the scene's unset transfer function, windows, isovalue, step and camera, as a `Renderer` would for the
+/// stacks as they are now. Use it to keep those choices steady while the stack changes, or to store them. For a
+/// pyramid, they are chosen from its part in view. Throws as `Renderer::render` does.
 [[nodiscard]] Scene resolved(const Scene& scene, const Stack& stack, const Layers& layers = {});
 
 }  // namespace lamina

@@ -27,8 +27,8 @@ struct RendererOptions {
   bool skip_empty_space = true;
   /// If set, becomes the budget of the device's `MemoryPool`.
   std::optional<std::size_t> gpu_memory_bytes;
-  /// If set, `render` is collective: each member gives the same scene and layers, and a stack of which it need hold
-  /// only `slices_to_hold`. Only rank 0's frame has the picture. Not for `cinematic` or shadows.
+  /// If set, `render` is collective: each member passes the same scene and layers. A member's stack needs real voxels
+  /// only in `slices_to_hold`. Only rank 0's frame has the picture. Not for `cinematic` or shadows.
   std::shared_ptr<Team> team;
 };
 
@@ -45,12 +45,13 @@ struct FrameOptions {
   /// For `cinematic`: an earlier frame of this renderer. If it shows the same stacks and scene with fewer samples, only
   /// the missing ones are traced, and the picture is the same; otherwise it is ignored.
   std::optional<Frame> refine;
-  /// Empty, or for each pixel where its ray ends, as `Frame::depth` measures: the depth of your own opaque geometry,
-  /// over which a transparent picture can then be laid. Read only during the call. Not for `cinematic`.
+  /// If not empty, the depth at which each pixel's ray ends, measured as `Frame::depth` is. Pass the depth of your own
+  /// opaque geometry, and lay the transparent picture over it. Read only during the call. Not for `cinematic`.
   std::span<const float> far_depth_mm;
-  /// Allows a lower level of detail, for a camera that moves. A stack that is larger than the GPU is then drawn from a
-  /// reduced copy that stays there, or in full from its voxels within the crop box if those fit. Slices are never
-  /// reduced, and `cinematic` always is. A pyramid is drawn at a level that is in its cache, or else at its coarsest.
+  /// Allows a lower level of detail, for a camera that moves. A stack that is larger than the GPU's memory is then
+  /// drawn from a reduced copy that stays on the GPU. If the voxels within the crop box fit, they are drawn in full
+  /// instead. The mode `slice` never uses the reduced copy, and `cinematic` uses it even without this option. A pyramid
+  /// is drawn at a level that is in its cache, or else at its coarsest.
   bool may_reduce = false;
   /// Whether the frame has `values()`. Only for the modes that `uses_window` names.
   bool values = false;
@@ -59,9 +60,9 @@ struct FrameOptions {
   std::span<const XrayPose> poses;
   /// A pyramid is drawn no finer than this. Lower it from frame to frame to sharpen a picture in steps.
   int finest_level = 0;
-  /// For `cinematic` with its denoiser, while the camera moves: this renderer's last frame. Its light is used again,
-  /// so fewer samples do. It is ignored if anything but the camera, the size or the samples has changed, or if `refine`
-  /// applies. A frame that has used it cannot be refined.
+  /// For `cinematic` with its denoiser, while the camera moves: this renderer's last frame. Its light is used again, so
+  /// fewer samples are enough. It is ignored if anything but the camera, the size or the samples has changed, or if
+  /// `refine` applies. A frame that has used it cannot be refined.
   std::optional<Frame> previous;
 };
 
@@ -72,7 +73,7 @@ struct FrameOptions {
 /// A shared handle; safe to use from any thread. In a forked child it starts afresh, and so without the parent's GPU.
 class Renderer {
  public:
-  /// Opens the GPU if it is to use one, which takes about half a second: do it while files load.
+  /// Opens the GPU if the options ask for one. That takes about half a second, so make the renderer while files load.
   /// Throws `InvalidArgument` for bad options, and for `Backend::cuda` a `DeviceError` that says what is missing.
   explicit Renderer(const RendererOptions& options = {});
 
@@ -95,9 +96,9 @@ class Renderer {
   /// Of a pyramid it reads only the chunks in view, at the level that the pixels can show, and may throw as
   /// `Pyramid::read` does. `Scene::step_mm` is for level 0, and grows with a coarser level's voxels.
   ///
-  /// Throws as `validate` does; `Unsupported` for a layer of colour voxels or a step that gives over `max_ray_samples`;
-  /// and for `Backend::cuda` what `Uploader::upload` throws, where `automatic` turns to the CPU and says so in the
-  /// report.
+  /// Throws as `validate` does, and `Unsupported` for a layer of colour voxels or a step that gives over
+  /// `max_ray_samples`. `Backend::cuda` also throws what `Uploader::upload` throws; `automatic` falls back to the CPU
+  /// instead, and says so in the report.
   [[nodiscard]] Frame render(const Stack& stack, const Scene& scene, const FrameOptions& options = {}) const;
 
   /// Brings the stack up to date on the GPU ahead of a frame, and waits for that. Unset if this renderer would draw it

@@ -55,8 +55,8 @@ struct Slab {
 
 /// The surface that `Mode::iso` draws.
 struct Isosurface {
-  /// Unset, where the transfer function first reaches half of its greatest opacity; if that is automatic too, between
-  /// the subject and its background.
+  /// The isovalue. Unset, it is the value at which the transfer function first reaches half of its greatest opacity. If
+  /// the transfer function is automatic too, it lies between the subject's values and the background's.
   std::optional<double> value;
   Color color{0.93, 0.87, 0.76};
 
@@ -65,8 +65,8 @@ struct Isosurface {
 
 /// The path tracer's settings, for `Mode::cinematic`. `Scene::lights` apply, and `Lighting` does not.
 struct Cinematic {
-  /// Paths for a usual pixel, from 1 to `max_cinematic_samples`. The noise halves with four times as many. A noisy
-  /// pixel gets up to twice as many, and a quiet one as few as a quarter.
+  /// The paths for a typical pixel, from 1 to `max_cinematic_samples`. The noise halves with four times as many. A
+  /// noisy pixel gets up to twice as many, and a quiet one as few as a quarter.
   int samples = 128;
   /// The same seed gives the same picture on the same back end.
   int seed = 0;
@@ -151,8 +151,9 @@ struct Scene {
   Camera camera;
   TransferFunction transfer_function;
   /// The values from black to white, for the modes that `uses_window` names. Unset, a slice takes the stack's own
-  /// window. Failing that, a CT takes one in Hounsfield units if the scene has an opacity, as `default_scene` does, and
-  /// all else one from its values. Colour voxels pass through it channel by channel.
+  /// window. Otherwise a CT gets a standard window in Hounsfield units, if the transfer function has opacity points, as
+  /// that of `default_scene` has. Any other stack gets a window that is fitted to its values. Colour voxels pass
+  /// through it channel by channel.
   std::optional<Window> window;
   ColorMap color_map = ColorMap::gray;
   /// Runs the colour map backwards. Unset, as the stack's metadata says.
@@ -168,7 +169,7 @@ struct Scene {
   Fusion fusion;
   /// The distance between samples along a ray. Unset, half the smallest spacing of the stack and its layers.
   std::optional<double> step_mm;
-  /// Rays for each pixel along each side, for smooth edges. `cinematic` has them anyway.
+  /// Rays for each pixel along each side, for smooth edges. `cinematic` has smooth edges without it.
   int supersampling = 1;
   /// Unset, the picture is transparent.
   std::optional<Color> background = Color{};
@@ -180,10 +181,10 @@ struct Scene {
   std::vector<VolumeStyle> volumes;
   /// For `xray`: a source and a detector that take the camera's place.
   std::optional<XrayPose> xray_pose;
-  /// The width of the labels' outlines, from 0.5 to 100. Unset, 2, and more in a picture that is over 1024 high.
+  /// The width of the labels' outlines, from 0.5 to 100. Unset, it is 2, or more in a picture that is over 1024 high.
   std::optional<double> outline_width_px;
   /// Up to `max_lights`, of which the first is the key light. With none, `cinematic` and `shadows` take
-  /// `studio_lights`, and all else has one light at the eye.
+  /// `studio_lights`, and other scenes have one light at the eye.
   std::vector<Light> lights;
   /// For `composite` and `iso`: darkens hollows (ambient occlusion), and gives the key light a soft shadow.
   bool shadows = false;

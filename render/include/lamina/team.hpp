@@ -26,8 +26,8 @@ class Team {
   virtual void reduce(void* items, int count, std::size_t item_bytes, Merge merge) = 0;
 };
 
-/// The slices that this member reads for scenes of this step: its share, and a few to either side. The others may hold
-/// anything, and may all point to one.
+/// The slices that this member reads for scenes of this step: its share, and a few to either side. The other slices are
+/// never read, so they may all point to the same memory.
 [[nodiscard]] SliceRange slices_to_hold(const Team& team, const Placement& placement,
                                         std::optional<double> step_mm = {});
 

@@ -48,9 +48,9 @@ inline constexpr std::size_t max_transfer_points = 4096;
 /// Values ascend, within ±1e30; two points at one value make a step. NaN voxels are transparent. Colour voxels keep
 /// their own colour, and take their opacity from their brightness, from 0 to 255.
 struct TransferFunction {
-  /// Empty, it is chosen from the stack's values, together with `opacity_distance_mm`.
+  /// If empty, it is chosen from the stack's values, together with `opacity_distance_mm`.
   std::vector<OpacityPoint> opacity;
-  /// Empty, it runs from flesh to ivory, or as suits `subject`, over the values that `opacity` shows.
+  /// If empty, the colours span the values that `opacity` shows. They suit `subject`, or run from flesh to ivory.
   std::vector<ColorPoint> color;
   /// An opacity is the share of light that this much material stops, whatever the step or the voxel size.
   double opacity_distance_mm = 1;

@@ -18,11 +18,11 @@ constexpr float solid_hu = -500;
 constexpr float fat_hu = -200;
 // Denser voxels count as this, so that a thin dense shell does not swell when voxels are averaged.
 constexpr float densest_hu = 200;
-// Half the thickness that no table's shell reaches.
+// Every table's shell is thinner than twice this.
 constexpr double core_radius_mm = 5;
 // A thin component no wider than this that touches the body is an ear, a nose or a finger.
 constexpr double appendage_mm = 35;
-// A table looks the same this far along, and twice as far.
+// A table has the same cross-section at this distance along the patient, and at twice this distance.
 constexpr double rail_mm = 35;
 
 // What is known of a cell.
@@ -93,7 +93,7 @@ class TableSegmenter {
     // On one thread, as it reads other slices.
     for (int z = 0; z < count_[2]; ++z) knows_rails[z] = mark_rails(placement, z) ? 1 : 0;
     each_slice([&](int z) {
-      // The bones of a face are thin and wide, but unlike a table they do not run on.
+      // The bones of a face are thin and wide, but unlike a table they do not continue along the patient.
       if (knows_rails[z] != 0)
         add_thin_parts(z, 0, [&](const Component& component) { return share(component, rail) < 0.25; });
       add_thin_parts(z, rail, [&](const Component& component) { return width_mm(component) <= appendage_mm; });
@@ -171,7 +171,7 @@ class TableSegmenter {
     std::transform(flags_.begin(), flags_.end(), now.begin(), [=](std::uint8_t f) { return ((f & from) != 0) ^ flip; });
     std::vector<std::uint8_t> next = now;
     for (int axis = 0; axis < 3; ++axis) {
-      // TableSegmenter that differ only in this axis and the ones before it are contiguous.
+      // Cells that differ only in this axis and the ones before it are contiguous.
       const std::ptrdiff_t run = stride_[axis] * count_[axis];
       for (std::ptrdiff_t first = 0; first < std::ssize(now); first += run) {
         const std::uint8_t* in = now.data() + first;

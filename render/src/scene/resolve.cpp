@@ -62,7 +62,7 @@ Window choose_window(Mode mode, bool trusts_unit, const InputStack& input, const
   return {top - values.low, (values.low + top) / 2};
 }
 
-// From nothing to the volume's depth along the beam, filled with water or with its own subject.
+// From 0 to the integral along a ray that crosses the whole volume in water, or in the stack's own foreground.
 Window xray_window(const Scene& scene, const InputStack& input, const Summarize& summarize) {
   const Vec3 beam =
       scene.xray_pose ? scene.xray_pose->detector_center_mm - scene.xray_pose->source_mm : scene.camera.direction;

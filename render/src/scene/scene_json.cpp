@@ -128,7 +128,7 @@ struct Reader {
     window = {high - low, (low + high) / 2};
   }
 
-  // These have no defaults worth keeping.
+  // These structs have no useful defaults, so a new one must have its keys.
   template <class T>
   void require_keys() const {
     const auto lacks = [&](auto... keys) { return !(json.contains(keys) && ...); };
@@ -183,7 +183,8 @@ struct Reader {
   }
 };
 
-// A pass of its own that keeps nothing, since a filter takes quadratic time over the objects that it keeps.
+// This is a separate pass that keeps no value, because a parser callback takes quadratic time in the objects that it
+// keeps.
 void refuse_repeated_keys(std::string_view json) {
   using Event = nlohmann::json::parse_event_t;
   std::vector<std::set<std::string>> keys;

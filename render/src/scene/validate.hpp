@@ -6,7 +6,8 @@
 
 namespace lamina::detail {
 
-/// Throws `InvalidArgument`, naming the pose by `key`, unless it has a source and a rectangular detector apart from it.
+/// Throws `InvalidArgument`, naming the pose by `key`, unless its detector is a rectangle and its source lies outside
+/// the detector's plane.
 void check_pose(const std::string& key, const XrayPose& pose);
 
 }  // namespace lamina::detail

@@ -26,7 +26,8 @@ struct AlignOptions {
 struct Alignment {
   /// Takes a point of the moving stack to the same anatomy in the fixed stack.
   RigidTransform transform;
-  /// What may make the result wrong, such as two scans that have little in common.
+  /// What may make the result wrong, such as two scans that have little in common, or a limb that fits about as well
+  /// further along its axis.
   std::vector<std::string> warnings;
 };
 
@@ -45,9 +46,9 @@ struct Alignment {
   return result;
 }
 
-/// The same voxels in another place. Nothing is copied or resampled: the result shares the slices that `stack` has
-/// now, and keeps their owners alive. It has no frame of reference, as it has left its own. It is a stack of its own,
-/// which neither waits for edits of `stack` nor learns of them.
+/// The same voxels in another place. Nothing is copied or resampled: the result shares the slices that `stack` has now,
+/// and keeps their owners alive. It has no frame of reference, because it no longer lies where the scanner put it. It
+/// is a stack of its own, which neither waits for edits of `stack` nor learns of them.
 ///
 /// Throws `InvalidArgument` for a transform that is not rigid, and `Unsupported` for a pyramid.
 [[nodiscard]] Stack moved(const Stack& stack, const RigidTransform& transform);

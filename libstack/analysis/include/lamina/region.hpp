@@ -13,7 +13,7 @@
 // A region of a scan, grown from a point and corrected with a brush. All functions are safe to call from any thread.
 namespace lamina {
 
-/// The most points that the steps of a region can have together. A growth has one.
+/// The most points that all steps of a region can have together. A `Growth` counts as one point.
 inline constexpr std::size_t max_region_points = 1 << 18;
 
 /// Adds the voxels that are within a sphere, have a value in a range, and join the seed through their faces. It takes

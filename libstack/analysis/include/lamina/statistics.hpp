@@ -40,7 +40,7 @@ struct DoseStatistics {
 struct ValueStatistics {
   std::int64_t voxels = 0;
   double mean = 0;
-  /// Divided by the count, and not by one less, as in NumPy.
+  /// The standard deviation. As in NumPy, the variance is divided by the count, and not by one less.
   double deviation = 0;
   double min = 0;
   double max = 0;
@@ -75,10 +75,10 @@ struct LabelStatistics {
 };
 
 struct Statistics {
-  /// The labels that have a voxel, in ascending order. Those with none follow, if they have a name or the reference has
-  /// them.
+  /// The labels that have a voxel, in ascending order. Labels with no voxel follow, if they have a name or the
+  /// reference has them.
   std::vector<LabelStatistics> labels;
-  /// The scan's.
+  /// The scan's modality and unit.
   std::string modality;
   std::string unit;
   bool has_spacing = true;
@@ -89,7 +89,7 @@ struct Statistics {
 };
 
 struct StatisticsOptions {
-  /// The stack whose values are measured, on any grid. Without it, only shapes are.
+  /// The stack whose values are measured, on any grid. Without it, only shapes are measured.
   std::optional<Stack> scan;
   /// A second segmentation to compare with, on any grid. Labels are paired by name if the two share a name, and
   /// otherwise by number.
@@ -98,8 +98,8 @@ struct StatisticsOptions {
   std::optional<std::vector<int>> labels;
   /// Whether to find `ValueStatistics::peak`. Unset, it is found for the modality "PT".
   std::optional<bool> peak;
-  /// Whether the scan is a dose. Unset, the modality "RTDOSE" is. A dose that is coarser than the labels is
-  /// interpolated at their voxels.
+  /// Whether the scan is a dose. Unset, it is a dose if its modality is "RTDOSE". A dose that is coarser than the
+  /// labels is interpolated at their voxels.
   std::optional<bool> dose;
   /// The most threads to use; 0 stands for `usable_cores()`. The result does not depend on it.
   int threads = 0;

@@ -24,11 +24,11 @@ struct Mesh {
 };
 
 struct SurfaceOptions {
-  /// Makes meshes only of these; see `choose_labels`.
+  /// Makes meshes only of these labels; see `choose_labels`.
   std::optional<std::vector<int>> labels;
   /// From 0, which leaves the voxels' steps, to 1. Unset, it is 0.5 for labels and 0.25 for an isosurface.
   std::optional<double> smoothing;
-  /// The share of the triangles to remove, from 0 to 0.99. Fewer go if more would change the topology.
+  /// The share of the triangles to remove, from 0 to 0.99. Fewer are removed if the topology would change.
   double decimation = 0;
   /// The most threads to use; 0 stands for `usable_cores()`.
   int threads = 0;
