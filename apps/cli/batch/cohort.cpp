@@ -183,7 +183,7 @@ std::vector<Study> studies_listed(InputChoice choice) {
   if (content.size() > max_scene_bytes)
     throw Unsupported(text(list.string(), " is longer than the limit of ", detail::bytes_text(max_scene_bytes)));
   if (content.find('\0') != std::string::npos) throw FileError(list.string() + " is not UTF-8 text; save it as that");
-  if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
+  content = std::string(detail::without_byte_order_mark(content));
   std::ranges::replace(content, '\r', '\n');
   std::vector<Study> studies;
   std::set<std::string> seen;

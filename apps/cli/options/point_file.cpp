@@ -212,8 +212,7 @@ PointFile parse_point_file(std::string_view content) {
     throw InvalidArgument("it is over " + detail::bytes_text(max_scene_bytes) + ", which is too long for points");
   if (content.find('\0') != std::string_view::npos)
     throw InvalidArgument("it is not UTF-8 text; save the points as CSV in UTF-8");
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (content.starts_with(byte_order_mark)) content.remove_prefix(byte_order_mark.size());
+  content = detail::without_byte_order_mark(content);
   return detail::trimmed(content).starts_with('{') ? parse_slicer_markups(content) : parse_point_table(content);
 }
 

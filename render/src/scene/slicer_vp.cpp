@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 
+#include "lamina/detail/ascii.hpp"
 #include "lamina/detail/text.hpp"
 #include "scene/slicer_vp_json.hpp"
 
@@ -117,7 +118,7 @@ void read_vp_text(std::string_view vp, Scene& scene) {
 
 Scene scene_from_slicer_vp(std::string_view vp, const Scene& base) {
   if (vp.size() > max_scene_bytes) throw Unsupported(text("it is over ", detail::bytes_text(max_scene_bytes)));
-  if (vp.starts_with("\xEF\xBB\xBF")) vp.remove_prefix(3);
+  vp = detail::without_byte_order_mark(vp);
   if (vp.find('\0') != std::string_view::npos) throw InvalidArgument("it is not plain text; save it as UTF-8");
   const std::size_t first = vp.find_first_not_of(" \t\r\n");
   const std::size_t brace = vp.find('{');

@@ -14,6 +14,11 @@ namespace lamina::detail {
   return bytes.substr(0, bytes.find_last_not_of(blanks) + 1);
 }
 
+/// Removes the UTF-8 byte order mark that Windows programs write at the start of a text file.
+[[nodiscard]] inline std::string_view without_byte_order_mark(std::string_view bytes) {
+  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 [[nodiscard]] inline std::string lower_case(std::string_view bytes) {
   std::string result(bytes);
   for (char& letter : result) {

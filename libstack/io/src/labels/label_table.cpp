@@ -112,11 +112,10 @@ std::optional<Rgb8> color_in(const TableRow& row, std::string_view line) {
 
 std::vector<LabelInfo> parse_label_table(std::string_view content) {
   if (content.find('\0') != std::string_view::npos) throw FileError("is not UTF-8 text; save it as that");
-  if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   std::vector<LabelInfo> table;
   std::optional<SlicerCsv> csv;
   std::set<double> seen;
-  for (const std::string_view line : split(content, "\r\n")) {
+  for (const std::string_view line : split(without_byte_order_mark(content), "\r\n")) {
     // In CSV, that is a spreadsheet's error, such as #REF!, and no comment.
     if ((line.starts_with('#') && !csv) || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
     if (const SlicerCsv first(line); seen.empty() && !csv && first.is_csv()) {

@@ -11,10 +11,6 @@
 
 namespace lamina::detail {
 
-[[nodiscard]] inline std::string_view without_byte_order_mark(std::string_view bytes) {
-  return bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
-
 /// The fields at the start of a NRRD or MetaImage file.
 class TextHeader {
  public:
