@@ -190,8 +190,6 @@ std::vector<Attribute> attributes_of(const Input& input, int slice) {
   return read_attributes(input.catalog().value(), input.load_options().series, input.frame(), slice);
 }
 
-std::string tag_text(std::uint32_t tag) { return fmt::format("({:04X},{:04X})", tag >> 16U, tag & 0xFFFFU); }
-
 Json describe(const std::vector<Attribute>& attributes) {
   Json json = Json::array();
   for (const Attribute& one : attributes) {

@@ -142,9 +142,7 @@ Response list_attributes(ServerContext& context, const Request& request) {
   if (catalog == nullptr) return {list};
   for (const Attribute& one :
        entry.hiding_folder([&] { return read_attributes(*catalog, entry.series, choice.frame, slice); })) {
-    std::array<char, 10> tag{};
-    static_cast<void>(std::snprintf(tag.data(), tag.size(), "%04X,%04X", one.tag >> 16U, one.tag & 0xFFFFU));
-    list.push_back({{"tag", tag.data()}, {"name", one.name}, {"value", one.value}, {"depth", one.depth}});
+    list.push_back({{"tag", tag_text(one.tag)}, {"name", one.name}, {"value", one.value}, {"depth", one.depth}});
   }
   return {list};
 }

@@ -24,6 +24,9 @@ struct Attribute {
   int depth = 0;
 };
 
+/// The tag as the standard writes it: "(0018,0050)" for 0x00180050.
+[[nodiscard]] std::string tag_text(std::uint32_t tag);
+
 /// All attributes of the image that holds a slice, in the file's order. Slices count as in the loaded stack. Empty for
 /// other formats than DICOM. Throws `InvalidArgument` if there is no such series, frame or slice, and `FileError`.
 ///

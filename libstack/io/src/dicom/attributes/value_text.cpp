@@ -7,7 +7,10 @@
 #include <cstdint>
 
 #include "dicom/parsing/character_sets.hpp"
+#include "lamina/attributes.hpp"
 #include "strings.hpp"
+
+std::string lamina::tag_text(std::uint32_t tag) { return fmt::format("({:04X},{:04X})", tag >> 16U, tag & 0xFFFFU); }
 
 namespace lamina::detail {
 namespace {
@@ -34,10 +37,8 @@ std::size_t binary_number_bytes(std::string_view vr) {
 }
 
 std::string binary_number_text(std::string_view vr, std::string_view bytes, bool big_endian) {
-  if (vr == "AT") {
-    return fmt::format("({:04X},{:04X})", read_uint(bytes.substr(0, 2), big_endian),
-                       read_uint(bytes.substr(2), big_endian));
-  }
+  if (vr == "AT")
+    return tag_text(read_uint(bytes.substr(0, 2), big_endian) << 16U | read_uint(bytes.substr(2), big_endian));
   if (bytes.size() == 8) {
     const std::uint64_t high = read_uint(bytes.substr(big_endian ? 0 : 4, 4), big_endian);
     const std::uint64_t bits = high << 32U | read_uint(bytes.substr(big_endian ? 4 : 0, 4), big_endian);

@@ -35,7 +35,7 @@ export function Attributes(): JSX.Element {
   const matches = matcherFor(search.value);
   // People write a tag with or without its brackets and comma, and a name with or without its spaces.
   const found = result?.filter(({ tag, name, value }) =>
-    matches(`(${tag}) ${tag.replace(",", "")} ${name} ${name.replace(/'s|\W/g, "")} ${value}`),
+    matches(`${tag} ${tag.replace(/\W/g, "")} ${name} ${name.replace(/'s|\W/g, "")} ${value}`),
   );
   return (
     <Dialog title={`DICOM attributes${params ? ` of slice ${params.slice + 1}` : ""}`}>
