@@ -75,6 +75,15 @@ void warn_of_rescaling(SeriesInfo& info, const Vec3& given_mm) {
 
 }  // namespace
 
+Placement checked_placement(const Geometry& geometry, Extent extent, std::string_view subject) {
+  try {
+    return {geometry, extent};
+  } catch (const InvalidArgument& error) {
+    // The advice after the semicolon is for a programmer.
+    throw FileError(text(subject, " an impossible geometry: ", split(error.what(), ";").front()));
+  }
+}
+
 std::vector<std::string> placement_warnings(const Placement& placement) {
   std::vector<std::string> warnings;
   if (!placement.is_regular()) warnings = spacing_warnings(placement);

@@ -38,6 +38,10 @@ inline constexpr const char* overlap_warning = "segments overlap; there the one 
 inline constexpr const char* no_orientation_warning =
     "the file states no patient orientation, so left and right may be swapped";
 
+/// The placement of a geometry that a file states. If that is impossible, throws a `FileError` that begins with
+/// `subject`.
+[[nodiscard]] Placement checked_placement(const Geometry& geometry, Extent extent, std::string_view subject = "has");
+
 /// Says where slices are tilted, unevenly spaced or missing.
 [[nodiscard]] std::vector<std::string> placement_warnings(const Placement& placement);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -49,19 +50,41 @@ std::uint32_t read_uint(std::string_view bytes, bool big_endian) {
   return value;
 }
 
+std::uint64_t read_uint64(std::string_view bytes, bool big_endian) {
+  const std::uint64_t high = read_uint(bytes.substr(big_endian ? 0 : 4, 4), big_endian);
+  return high << 32U | read_uint(bytes.substr(big_endian ? 4 : 0, 4), big_endian);
+}
+
+double read_double(std::string_view bytes, bool big_endian) {
+  return std::bit_cast<double>(read_uint64(bytes, big_endian));
+}
+
+std::string little_endian(std::uint64_t number, std::size_t count) {
+  std::string bytes;
+  for (std::size_t i = 0; i < count; ++i) bytes += static_cast<char>(number >> 8 * i);
+  return bytes;
+}
+
 std::string exact_text(double number) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number + 0.0).ptr};
 }
 
+std::optional<double> parse_number(std::string_view word) {
+  word = trimmed(word);
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  if (error != std::errc{} || end != word.data() + word.size() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
 std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators) {
   std::vector<double> numbers;
-  for (std::string_view part : split(bytes, separators)) {
-    if (part.starts_with('+')) part.remove_prefix(1);
-    double number = 0;
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
-    if (error != std::errc{} || end != part.data() + part.size() || !std::isfinite(number)) return std::nullopt;
-    numbers.push_back(number);
+  for (const std::string_view part : split(bytes, separators)) {
+    const std::optional<double> number = parse_number(part);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
   }
   return numbers;
 }

@@ -27,10 +27,18 @@ namespace lamina::detail {
 /// Reads an unsigned binary integer of up to four bytes.
 [[nodiscard]] std::uint32_t read_uint(std::string_view bytes, bool big_endian = false);
 
+/// Reads the first eight bytes as an unsigned integer, or as an IEEE 754 double.
+[[nodiscard]] std::uint64_t read_uint64(std::string_view bytes, bool big_endian);
+[[nodiscard]] double read_double(std::string_view bytes, bool big_endian);
+/// The lowest `count` bytes of a number, with the least significant first.
+[[nodiscard]] std::string little_endian(std::uint64_t number, std::size_t count);
+
 /// The shortest text that parses back to the same number, for a file header.
 [[nodiscard]] std::string exact_text(double number);
 
-/// Splits and parses. Returns nothing unless each part is a finite number with no trailing text.
+/// Returns nothing unless the text is one finite number. White space may surround it.
+[[nodiscard]] std::optional<double> parse_number(std::string_view word);
+/// Splits and parses. Returns nothing unless each part is a finite number.
 [[nodiscard]] std::optional<std::vector<double>> parse_numbers(std::string_view bytes, std::string_view separators);
 
 }  // namespace lamina::detail

@@ -18,11 +18,6 @@ struct TableRow {
   std::array<std::string, 3> rgb;
 };
 
-std::optional<double> table_number(std::string_view word) {
-  const std::optional<std::vector<double>> numbers = parse_numbers(word, " ");
-  return numbers && numbers->size() == 1 ? std::optional(numbers->front()) : std::nullopt;
-}
-
 // Splits a line of CSV (RFC 4180), and keeps empty cells.
 std::vector<std::string> csv_cells(std::string_view line, char separator) {
   std::vector<std::string> cells(1);
@@ -49,7 +44,7 @@ class SlicerCsv {
     for (const std::string& cell : csv_cells(header, separator_)) columns_.push_back(lower_case(trimmed(cell)));
     std::ranges::replace(columns_, std::string("label"), std::string("labelvalue"));
     has_header_ = std::ranges::count(columns_, "labelvalue") > 0;
-    is_csv_ = has_header_ || (separator_ != '\t' && columns_.size() > 1 && table_number(columns_.front()));
+    is_csv_ = has_header_ || (separator_ != '\t' && columns_.size() > 1 && parse_number(columns_.front()));
     if (!has_header_) columns_ = {"labelvalue", "name", "color_r", "color_g", "color_b"};
   }
 
@@ -75,7 +70,7 @@ class SlicerCsv {
 // ITK-SNAP writes `LABEL R G B ALPHA VISIBLE MESH "NAME"`. Slicer and FreeSurfer write `LABEL NAME R G B ALPHA`.
 TableRow read_spaced_row(std::string_view line) {
   const std::vector<std::string_view> words = split(line, " \t");
-  const auto is_number = [](std::string_view word) { return table_number(word).has_value(); };
+  const auto is_number = [](std::string_view word) { return parse_number(word).has_value(); };
   const auto rgb_at = [&](std::size_t i) {
     return std::array{std::string(words[i]), std::string(words[i + 1]), std::string(words[i + 2])};
   };
@@ -100,7 +95,7 @@ TableRow read_spaced_row(std::string_view line) {
 std::optional<Rgb8> color_in(const TableRow& row, std::string_view line) {
   if (std::ranges::all_of(row.rgb, &std::string::empty)) return std::nullopt;
   const auto level = [&](int channel) {
-    const double number = table_number(row.rgb[channel]).value_or(-1);
+    const double number = parse_number(row.rgb[channel]).value_or(-1);
     if (number < 0 || number > UINT8_MAX || number != std::floor(number))
       throw FileError(text("has the line ", quoted_text(line), ", whose colour is not three whole numbers up to 255"));
     return static_cast<std::uint8_t>(number);
@@ -123,7 +118,7 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
       if (first.has_header()) continue;
     }
     const TableRow row = csv ? csv->read(line) : read_spaced_row(line);
-    const double label = table_number(row.label).value_or(-1);
+    const double label = parse_number(row.label).value_or(-1);
     if (label < 0 || label != std::floor(label))
       throw FileError(text("has the line ", quoted_text(line), ", which is not a label's number and its name"));
     if (!seen.insert(label).second) throw FileError(text("has the label ", label, " twice; remove one"));

@@ -1,6 +1,7 @@
 // Reads uncompressed BMP pictures.
 #include <algorithm>
 
+#include "channels.hpp"
 #include "pictures/picture.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
@@ -30,9 +31,7 @@ struct BmpHeader {
     if (bits > 8) return;
     palette.resize(std::size_t{1} << bits);
     for (std::size_t i = 0; i < palette.size() && (i < field(46, 4) || field(46, 4) == 0); ++i) {
-      const std::uint32_t color = field(file_header_bytes + field(14, 4) + 4 * i, 3);
-      palette[i] = {static_cast<std::uint8_t>(color >> 16U), static_cast<std::uint8_t>(color >> 8U),
-                    static_cast<std::uint8_t>(color)};
+      palette[i] = rgb_of(field(file_header_bytes + field(14, 4) + 4 * i, 3));
     }
   }
 

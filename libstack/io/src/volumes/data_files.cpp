@@ -22,11 +22,9 @@ struct DataFileNames {
 };
 
 std::optional<std::int64_t> small_integer(std::string_view word) {
-  const std::optional<std::vector<double>> number = parse_numbers(word, "");
-  if (!number || number->size() != 1 || number->front() != std::floor(number->front()) ||
-      std::abs(number->front()) > INT32_MAX)
-    return std::nullopt;
-  return static_cast<std::int64_t>(number->front());
+  const std::optional<double> number = parse_number(word);
+  if (!number || *number != std::floor(*number) || std::abs(*number) > INT32_MAX) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
 }
 
 // A file name with one printf conversion of an integer. A header's text is never given to printf itself.

@@ -21,9 +21,9 @@ constexpr std::uint32_t caret_extension_code = 30;
 std::optional<Rgb8> caret_color(pugi::xml_node label) {
   std::array<std::uint8_t, 3> levels{};
   for (std::size_t i = 0; const char* name : {"Red", "Green", "Blue"}) {
-    const std::optional<std::vector<double>> share = parse_numbers(label.attribute(name).value(), " ");
-    if (!share || share->size() != 1) return std::nullopt;
-    levels[i++] = static_cast<std::uint8_t>(std::lround(255 * std::clamp(share->front(), 0.0, 1.0)));
+    const std::optional<double> share = parse_number(label.attribute(name).value());
+    if (!share) return std::nullopt;
+    levels[i++] = static_cast<std::uint8_t>(std::lround(255 * std::clamp(*share, 0.0, 1.0)));
   }
   return Rgb8{levels[0], levels[1], levels[2]};
 }
@@ -79,10 +79,7 @@ std::string nifti_label_extension(const std::vector<LabelInfo>& labels) {
   constexpr std::size_t alignment = 16;
   const std::size_t size = (extension_start_bytes + xml.size() + alignment - 1) / alignment * alignment;
   xml.resize(size - extension_start_bytes, ' ');
-  for (const std::size_t number : {size, std::size_t{caret_extension_code}}) {
-    for (const unsigned shift : {0, 8, 16, 24}) bytes += static_cast<char>(number >> shift);
-  }
-  return bytes + xml;
+  return bytes + little_endian(size, 4) + little_endian(caret_extension_code, 4) + xml;
 }
 
 }  // namespace lamina::detail

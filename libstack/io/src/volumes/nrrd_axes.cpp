@@ -18,12 +18,12 @@ bool is_no_number(std::string_view word) { return is_among(lower_case(word), "na
 
 std::optional<double> axis_number(std::string_view word, const char* key) {
   if (word.empty() || is_no_number(word)) return std::nullopt;
-  const std::optional<std::vector<double>> number = parse_numbers(word, "");
-  if (!number || number->size() != 1) {
+  const std::optional<double> number = parse_number(word);
+  if (!number) {
     throw FileError(
         text("has ", quoted_text(word), " in its \"", key, "\"; write a number there, with a point for decimals"));
   }
-  return number->front();
+  return number;
 }
 
 // Empty words if the field is missing.

@@ -19,14 +19,6 @@ constexpr std::uint64_t min_mapped_bytes = 64U << 20U;
 constexpr std::size_t prefault_lead_bytes = 4U << 20U;
 constexpr std::size_t min_prefaulted_slice_bytes = 64U << 10U;
 
-Placement placement_of(const VolumeHeader& header) {
-  try {
-    return {header.geometry(), header.extent};
-  } catch (const InvalidArgument& error) {
-    throw FileError(text("has an impossible geometry: ", split(error.what(), ";").front()));
-  }
-}
-
 // Asks the kernel for a buffer's pages now, without touching its bytes. An older kernel refuses, which does no harm.
 void prefault([[maybe_unused]] std::span<std::byte> buffer) {
 #ifdef MADV_POPULATE_WRITE
@@ -139,7 +131,7 @@ double unit_in_mm(std::string_view unit) {
 }
 
 Series describe_volume(const VolumeHeader& header, const FileSource& header_file, const FileSource& data_file) {
-  const Placement placement = placement_of(header);
+  const Placement placement = checked_placement(header.geometry(), header.extent);
   Series series{.files = {header_file.path}};
   if (data_file.path != header_file.path) series.files.push_back(data_file.path);
   series.info = {.description = printable(header_file.path.filename().string()),

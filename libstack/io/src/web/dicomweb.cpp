@@ -222,10 +222,9 @@ WebSeries describe_match(const Json& result, const DicomwebUrl& address, const s
   const std::string study = address.study.empty() ? first_value(result, "0020000D") : address.study;
   const std::string series = first_value(result, "0020000E");
   if (!is_uid(study) || !is_uid(series)) throw FileError(text(shown_url(url), " lists a series with no valid UID"));
-  const auto instances = detail::parse_numbers(first_value(result, "00201209"), "").value_or(std::vector<double>());
+  const double instances = detail::parse_number(first_value(result, "00201209")).value_or(0);
   return {fmt::format("{}/studies/{}/series/{}", address.service, study, series), first_value(result, "00080060"),
-          first_value(result, "0008103E"),
-          instances.empty() ? 0 : static_cast<int>(std::clamp(instances.front(), 0.0, 1e9))};
+          first_value(result, "0008103E"), static_cast<int>(std::clamp(instances, 0.0, 1e9))};
 }
 
 }  // namespace

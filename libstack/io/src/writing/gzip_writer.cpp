@@ -9,6 +9,8 @@
 #include <memory>
 #include <stdexcept>
 
+#include "strings.hpp"
+
 namespace lamina::detail {
 namespace {
 
@@ -61,12 +63,9 @@ void GzipWriter::write(const DeflatedPiece& piece) {
 }
 
 void GzipWriter::finish() {
-  // An empty block that is marked as the last.
-  std::vector<std::byte> trailer{std::byte{3}, std::byte{0}};
-  for (const std::uint64_t number : {std::uint64_t{crc_}, plain_bytes_}) {
-    for (unsigned shift = 0; shift < 32; shift += 8) trailer.push_back(static_cast<std::byte>(number >> shift));
-  }
-  file_.write(trailer);
+  // The two bytes 3 and 0 are an empty block that is marked as the last.
+  const std::string trailer = little_endian(3, 2) + little_endian(crc_, 4) + little_endian(plain_bytes_, 4);
+  file_.write(std::as_bytes(std::span(trailer)));
 }
 
 }  // namespace lamina::detail

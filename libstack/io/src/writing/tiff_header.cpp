@@ -13,12 +13,6 @@
 namespace lamina::detail {
 namespace {
 
-std::string little_endian(std::uint64_t number, std::size_t bytes) {
-  std::string digits;
-  for (std::size_t i = 0; i < bytes; ++i) digits += static_cast<char>(number >> 8 * i);
-  return digits;
-}
-
 // Pixels in a centimetre, as a fraction of two 32-bit numbers.
 std::string resolution_of(const Vec3& step_mm) {
   const double per_cm = 10 / length(step_mm);

@@ -9,6 +9,7 @@
 #include "parts.hpp"
 #include "read_errors.hpp"
 #include "samples.hpp"
+#include "series.hpp"
 #include "strings.hpp"
 
 namespace lamina::detail {
@@ -138,11 +139,7 @@ Level checked_level(const ArrayMetadata& array, const OmeAxes& axes, const Geome
     throw Unsupported(
         text("is past the limit of ", max_level_side, " voxels a side, ", max_slice_count, " slices, or 2^60 voxels"));
   }
-  try {
-    static_cast<void>(Placement(geometry, {extent.width, extent.height, std::min(extent.depth, 2)}));
-  } catch (const InvalidArgument& error) {
-    throw FileError(text("has an impossible geometry: ", split(error.what(), ";").front()));
-  }
+  static_cast<void>(checked_placement(geometry, {extent.width, extent.height, std::min(extent.depth, 2)}));
   return {extent, geometry, extent_in(array.chunk_shape, axes, extent)};
 }
 

@@ -40,8 +40,7 @@ std::string binary_number_text(std::string_view vr, std::string_view bytes, bool
   if (vr == "AT")
     return tag_text(read_uint(bytes.substr(0, 2), big_endian) << 16U | read_uint(bytes.substr(2), big_endian));
   if (bytes.size() == 8) {
-    const std::uint64_t high = read_uint(bytes.substr(big_endian ? 0 : 4, 4), big_endian);
-    const std::uint64_t bits = high << 32U | read_uint(bytes.substr(big_endian ? 4 : 0, 4), big_endian);
+    const std::uint64_t bits = read_uint64(bytes, big_endian);
     if (vr == "FD") return fmt::to_string(std::bit_cast<double>(bits));
     return vr == "SV" ? std::to_string(static_cast<std::int64_t>(bits)) : std::to_string(bits);
   }

@@ -1,7 +1,6 @@
 #include "dicom/parsing/attributes.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "read_errors.hpp"
@@ -61,7 +60,7 @@ std::optional<std::uint32_t> Attributes::uint32(Attribute attribute) const {
 std::optional<double> Attributes::float64(Attribute attribute) const {
   const std::string_view value = bytes(attribute);
   if (value.size() < 8) return std::nullopt;
-  const double number = binary_double(value, encoding_.big_endian);
+  const double number = read_double(value, encoding_.big_endian);
   return std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
@@ -118,11 +117,6 @@ Attribute Attributes::private_tag(std::string_view creator, Attribute attribute)
 
 void throw_invalid_value(const Attributes& attributes, Attribute attribute) {
   throw FileError(text("has an impossible ", attribute.name, ", ", quoted_text(attributes.string(attribute))));
-}
-
-double binary_double(std::string_view bytes, bool big_endian) {
-  const std::uint64_t high = read_uint(bytes.substr(big_endian ? 0 : 4, 4), big_endian);
-  return std::bit_cast<double>(high << 32U | read_uint(bytes.substr(big_endian ? 4 : 0, 4), big_endian));
 }
 
 }  // namespace lamina::detail

@@ -68,7 +68,4 @@ class Attributes {
 /// Throws a `FileError` that quotes the attribute's value.
 [[noreturn]] void throw_invalid_value(const Attributes& attributes, Attribute attribute);
 
-/// Reads an IEEE 754 double from the first eight bytes.
-[[nodiscard]] double binary_double(std::string_view bytes, bool big_endian);
-
 }  // namespace lamina::detail

@@ -38,7 +38,7 @@ double value_in_ranges(const LookupTable& table, std::string_view attributes, st
   if (range.count == 0) return static_cast<double>(stored) * range.slope + range.intercept;
   const std::size_t index =
       std::clamp<std::int64_t>(stored - range.first, 0, static_cast<std::int64_t>(range.count) - 1);
-  return binary_double(attributes.substr(range.offset + index * sizeof(double)), table.big_endian);
+  return read_double(attributes.substr(range.offset + index * sizeof(double)), table.big_endian);
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ void look_up(const PixelLayout& layout, const LookupTable& table, std::string_vi
       if (table.entry_bytes == 1 && table.big_endian) index ^= 1U;
       const std::string_view entry = entries.substr(index * table.entry_bytes, table.entry_bytes);
       if (table.entry_bytes == sizeof(double)) {
-        const auto value = static_cast<float>(binary_double(entry, table.big_endian));
+        const auto value = static_cast<float>(read_double(entry, table.big_endian));
         std::memcpy(&voxels[i * sizeof value], &value, sizeof value);
       } else {
         const auto value = static_cast<std::uint16_t>(read_uint(entry, table.big_endian));

@@ -136,11 +136,7 @@ Placement placement_of(const DicomImage& image, std::vector<Vec3> positions_mm) 
   if (geometry.spacing_mm.z == 0) geometry.spacing_mm.z = 1;
   if (static_cast<double>(extent.voxel_count()) > max_voxels)
     throw Unsupported(text("is in a series past the limit of ", max_voxels, " voxels"));
-  try {
-    return {geometry, extent};
-  } catch (const InvalidArgument& error) {
-    throw FileError(text("is in a series with an impossible geometry: ", split(error.what(), ";").front()));
-  }
+  return checked_placement(geometry, extent, "is in a series with");
 }
 
 Series describe_series(const DicomFile& file, const Placement& placement) {

@@ -13,11 +13,11 @@ namespace lamina::detail {
 
 double described_number(std::string_view value, std::string_view key, double otherwise) {
   if (trimmed(value).empty()) return otherwise;
-  const auto number = parse_numbers(value, "");
+  const std::optional<double> number = parse_number(value);
   if (!number)
     throw FileError(
         text("has ", quoted_text(value), " as its \"", key, "\"; write a number there, with a point for decimals"));
-  return number->front();
+  return *number;
 }
 
 std::int64_t described_count(std::string_view value, std::string_view key, std::int64_t least) {

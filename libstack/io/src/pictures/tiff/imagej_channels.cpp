@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 
-#include <bit>
 #include <cstring>
 #include <map>
 
@@ -48,12 +47,6 @@ std::string from_utf16(std::string bytes, bool is_big_endian) {
   return utf8.substr(0, utf8.size() - to_left);
 }
 
-double double_in(std::string_view bytes, bool is_big_endian) {
-  const std::uint64_t first = read_uint(bytes.substr(0, 4), is_big_endian);
-  const std::uint64_t second = read_uint(bytes.substr(4, 4), is_big_endian);
-  return std::bit_cast<double>(is_big_endian ? first << 32U | second : second << 32U | first);
-}
-
 }  // namespace
 
 std::vector<ChannelInfo> read_imagej_channels(std::string_view counts, std::string_view blocks,
@@ -67,8 +60,8 @@ std::vector<ChannelInfo> read_imagej_channels(std::string_view counts, std::stri
   const std::vector<std::string_view>& labels = by_kind["labl"];
   for (std::size_t i = 0; i < channel_count; ++i) {
     if (16 * (i + 1) <= ranges.size()) {
-      channels[i].window = window_between(double_in(ranges.substr(16 * i), is_big_endian),
-                                          double_in(ranges.substr(16 * i + 8), is_big_endian));
+      channels[i].window = window_between(read_double(ranges.substr(16 * i), is_big_endian),
+                                          read_double(ranges.substr(16 * i + 8), is_big_endian));
     }
     // A table has 256 reds, then the greens, and then the blues.
     if (i < luts.size() && luts[i].size() == lut_bytes) {
