@@ -10,6 +10,7 @@ lamina_add_library(io
   src/files/zip_archive.cpp
   src/files/zip_member.cpp
   src/hounsfield.cpp
+  src/length_units.cpp
   src/parts.cpp
   src/samples.cpp
   src/series.cpp

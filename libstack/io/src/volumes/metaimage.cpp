@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats.hpp"
+#include "length_units.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "volumes/data_files.hpp"

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "formats.hpp"
+#include "length_units.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "volumes/data_files.hpp"

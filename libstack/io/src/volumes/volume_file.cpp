@@ -109,27 +109,6 @@ std::string frame_order_warning(std::int64_t slow_size, std::int64_t fast_size) 
               ", one after another");
 }
 
-double unit_in_mm(std::string_view unit) {
-  struct Unit {
-    std::string_view spellings;
-    double mm;
-  };
-  static constexpr std::array<Unit, 6> units{{{"mm millimeter millimetre ? ???", 1},
-                                              {"um \xB5m \u00B5m \u03BCm micron micrometer micrometre", 1e-3},
-                                              {"nm nanometer nanometre", 1e-6},
-                                              {"inch inches", 25.4},
-                                              {"cm centimeter centimetre", 10},
-                                              {"m meter metre", 1000}}};
-  const std::string name = lower_case(trimmed(unit));
-  if (name.empty()) return 1;
-  for (const auto& [spellings, mm] : units) {
-    for (const std::string_view spelling : split(spellings, " ")) {
-      if (name == spelling || (spelling.size() > 3 && name == std::string(spelling) + "s")) return mm;
-    }
-  }
-  throw_unsupported("measures lengths in ", quoted_text(unit));
-}
-
 Series describe_volume(const VolumeHeader& header, const FileSource& header_file, const FileSource& data_file) {
   const Placement placement = checked_placement(header.geometry(), header.extent);
   Series series{.files = {header_file.path}};

@@ -57,9 +57,6 @@ struct VolumeHeader {
 /// Says in which order two axes became frames.
 [[nodiscard]] std::string frame_order_warning(std::int64_t slow_size, std::int64_t fast_size);
 
-/// Millimetres in a unit such as "um" or "cm"; 1 for no unit. Throws `Unsupported` if it is no known length.
-[[nodiscard]] double unit_in_mm(std::string_view unit);
-
 /// Checks the geometry and describes the volume. The caller sets `Series::load`.
 [[nodiscard]] Series describe_volume(const VolumeHeader& header, const FileSource& header_file,
                                      const FileSource& data_file);

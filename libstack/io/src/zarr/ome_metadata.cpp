@@ -7,7 +7,7 @@
 
 #include "channels.hpp"
 #include "lamina/label_maps.hpp"
-#include "pictures/tiff/description_values.hpp"
+#include "length_units.hpp"
 #include "read_errors.hpp"
 #include "series.hpp"
 #include "strings.hpp"
@@ -88,7 +88,7 @@ Vec3 units_mm(const std::vector<NamedAxis>& named, OmeMultiscale& image) {
   std::array<double, 3> mm{};
   for (std::size_t i = 0; i < mm.size(); ++i) {
     if (const int axis = image.axes.space.at(i); axis >= 0)
-      mm.at(i) = described_unit_mm(named[axis].unit, image.warnings);
+      mm.at(i) = microscopy_unit_in_mm(named[axis].unit, image.warnings);
   }
   if (mm[0] == 0 || mm[1] == 0) {
     image.warnings.emplace_back(no_spacing_warning);

@@ -5,6 +5,7 @@
 #include <pugixml.hpp>
 
 #include "channels.hpp"
+#include "length_units.hpp"
 #include "pictures/tiff/description_values.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
@@ -88,7 +89,7 @@ OmeImage read_ome_image(pugi::xml_node node, pugi::xml_node pixels) {
   const auto size_mm = [&](const std::string& name) {
     const double size = std::abs(described_number(pixels.attribute(name.c_str()).value(), name, 0));
     const std::string_view unit = pixels.attribute((name + "Unit").c_str()).value();
-    return size == 0 ? 0 : size * (unit.empty() ? 1e-3 : described_unit_mm(unit, image.warnings));
+    return size == 0 ? 0 : size * (unit.empty() ? 1e-3 : microscopy_unit_in_mm(unit, image.warnings));
   };
   image.spacing_mm = {size_mm("PhysicalSizeX"), size_mm("PhysicalSizeY"), size_mm("PhysicalSizeZ")};
   if (!std::isnormal(image.spacing_mm.x) || !std::isnormal(image.spacing_mm.y)) image.spacing_mm = {};

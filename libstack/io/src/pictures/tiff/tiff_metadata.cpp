@@ -7,6 +7,7 @@
 
 #include "channels.hpp"
 #include "input_limits.hpp"
+#include "length_units.hpp"
 #include "pictures/tiff/description_values.hpp"
 #include "pictures/tiff/imagej_channels.hpp"
 #include "read_errors.hpp"
@@ -49,7 +50,7 @@ void read_imagej(const TiffHandle& tiff, std::string_view description, const Vec
   metadata.axes = {count("slices", 0), count("channels", 1), count("frames", 1)};
   metadata.axes.set_order(fields["order"]);
   const auto unit_mm = [&](const char* key) {
-    return described_unit_mm(fields[fields[key].empty() ? "unit" : key], metadata.warnings);
+    return microscopy_unit_in_mm(fields[fields[key].empty() ? "unit" : key], metadata.warnings);
   };
   // ImageJ leaves out a distance of 1.
   metadata.spacing_mm = {unit_mm("unit") / per_unit.x, unit_mm("yunit") / per_unit.y,
