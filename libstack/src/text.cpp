@@ -10,6 +10,9 @@
 namespace lamina::detail {
 
 std::string number_text(double number) {
+  // Counts and limits are often held as doubles, so that their products cannot overflow.
+  if (std::abs(number) >= 1e6 && std::abs(number) < 1e15 && number == std::floor(number))
+    return integer_text(static_cast<std::int64_t>(number));
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number, std::chars_format::general, 7).ptr};
 }

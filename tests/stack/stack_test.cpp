@@ -119,6 +119,7 @@ TEST(Stack, NamesWhatIsWrongWithItsArguments) {
 
 TEST(Text, WritesNumbersForPeople) {
   EXPECT_EQ(detail::text(4096, " ", 524'288, " ", -1'234'567, " ", 0.78125), "4096 524,288 -1,234,567 0.78125");
+  EXPECT_EQ(detail::text(0x1p24, " ", 1e20), "16,777,216 1e+20");
   EXPECT_EQ(detail::bytes_text(3 << 19), "1.5 MiB");
   EXPECT_EQ(detail::quoted_text("a\nb"), "\"a?b\"");
   EXPECT_EQ(detail::quoted_text(std::string(59, 'x') + "é"), detail::text("\"", std::string(59, 'x'), "...\""));

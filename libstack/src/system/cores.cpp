@@ -71,8 +71,10 @@ std::optional<double> cgroup_memory_limit(const fs::path& root) {
 }  // namespace detail
 
 std::uint64_t usable_memory_bytes() {
+  // Each read of a pyramid asks, and finding the limit takes several files.
+  static const std::optional<double> limit = detail::cgroup_memory_limit();
   const double machine = 1.0 * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return static_cast<std::uint64_t>(std::min(machine, detail::cgroup_memory_limit().value_or(machine)));
+  return static_cast<std::uint64_t>(std::min(machine, limit.value_or(machine)));
 }
 
 int usable_cores() {

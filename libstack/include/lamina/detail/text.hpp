@@ -8,7 +8,8 @@
 
 namespace lamina::detail {
 
-/// Formats a number for a message: seven significant digits, with a decimal point in every locale.
+/// Formats a number for a message: seven significant digits, with a decimal point in every locale. A whole number
+/// in the millions or more is written in full, as by `integer_text`.
 [[nodiscard]] std::string number_text(double number);
 /// Formats an integer for a message, with commas between thousands from five digits on: "4096", "524,288".
 [[nodiscard]] std::string integer_text(std::int64_t number);
