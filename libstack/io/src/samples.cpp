@@ -63,6 +63,11 @@ VoxelType voxel_type_for(SampleType type) {
   return type <= SampleType::rgb8 ? static_cast<VoxelType>(type) : VoxelType::float32;
 }
 
+bool is_all_zero(std::span<const std::byte> bytes) {
+  return bytes.empty() ||
+         (bytes.front() == std::byte{} && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+}
+
 void swap_bytes(SampleType type, std::span<std::byte> samples) {
   switch (sample_bytes(type)) {
     case 2: return reverse_each<2>(samples);

@@ -14,6 +14,8 @@ namespace lamina::detail {
 /// The same type, or `float32` where a stack has none.
 [[nodiscard]] VoxelType voxel_type_for(SampleType type);
 
+[[nodiscard]] bool is_all_zero(std::span<const std::byte> bytes);
+
 [[nodiscard]] inline bool needs_swapping(SampleType type) { return type != SampleType::rgb8 && sample_bytes(type) > 1; }
 void swap_bytes(SampleType type, std::span<std::byte> samples);
 /// Turns samples in the host's byte order into `voxel_type_for(type)`. Returns false if that changed a value.

@@ -104,6 +104,18 @@ TEST_F(DicomKinds, ASegmentationIsOneLabelMapWithItsEmptyPlanes) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("overlap")));
 }
 
+TEST_F(DicomKinds, ASparseSegmentationKeepsEachPixelThoughItsFramesBeginInsideAByte) {
+  // Two frames of 31 x 29 bits.
+  std::vector<double> expected(std::size_t{2} * 31 * 29);
+  std::string bits(226, '\0');
+  for (const std::size_t i : {0, 255, 256, 898, 899, 1151, 1152, 1797}) {
+    expected[i] = 1;
+    bits[i / 8] = static_cast<char>(bits[i / 8] | 1 << i % 8);
+  }
+  DicomWriter file = segmentation({{0, 1}, {2, 1}}).word(0x00280010, 29).word(0x00280011, 31);
+  EXPECT_EQ(values_of(load_bytes(file.bits(1, 1, 0, false).pixels(bits).bytes()).stack), expected);
+}
+
 TEST_F(DicomKinds, AFractionalSegmentCountsFromHalfAndFollowsItsScanInTheList) {
   DicomWriter file =
       segmentation({{0, 2}}).bits(8, 8, 7, false).set(0x00620001, "CS", "FRACTIONAL").word(0x0062000E, 100);

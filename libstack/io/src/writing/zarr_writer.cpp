@@ -6,6 +6,7 @@
 
 #include "lamina/detail/workers.hpp"
 #include "lamina/io.hpp"
+#include "samples.hpp"
 #include "strings.hpp"
 #include "writing/downsample.hpp"
 #include "writing/output_folder.hpp"
@@ -191,8 +192,7 @@ class PyramidWriter {
     }
     if (image_.has_wide_labels()) floats_to_labels(plain);
     // A chunk of zeros is left out, as that is the fill value.
-    if (plain.front() != std::byte{} || std::memcmp(plain.data(), plain.data() + 1, plain.size() - 1) != 0)
-      folder_.write(image_.chunk_file(level, frame, box.first), encode_blosc(plain, size));
+    if (!is_all_zero(plain)) folder_.write(image_.chunk_file(level, frame, box.first), encode_blosc(plain, size));
   }
 
   void widen(std::pair<double, double>& range, std::span<const std::byte> row) const {

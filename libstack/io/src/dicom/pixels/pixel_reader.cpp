@@ -15,14 +15,21 @@ namespace {
 
 using Kind = PixelLayout::Kind;
 
-// Unpacks one-bit, planar or YBR 4:2:2 pixels to interleaved samples. One-bit pixels begin at `first_bit`.
-void rearrange(const PixelLayout& layout, std::span<const std::byte> stored, std::size_t first_bit,
-               std::span<std::byte> samples) {
-  if (layout.kind == Kind::bits) {
-    for (std::size_t i = 0; i < samples.size(); ++i)
-      samples[i] = stored[(first_bit + i) / 8] >> (first_bit + i) % 8 & std::byte{1};
-    return;
+// Makes a byte of each bit from `first_bit` on.
+void unpack_bits(std::span<const std::byte> stored, std::size_t first_bit, std::span<std::byte> samples) {
+  std::ranges::fill(samples, std::byte{});
+  // A segment marks few of a frame's pixels, so most blocks can be skipped.
+  constexpr std::size_t block_bytes = 32;
+  for (std::size_t at = 0; at < stored.size(); at += block_bytes) {
+    if (is_all_zero(stored.subspan(at, std::min(block_bytes, stored.size() - at)))) continue;
+    const std::size_t end = std::min(8 * (at + block_bytes), first_bit + samples.size());
+    for (std::size_t bit = std::max(8 * at, first_bit); bit < end; ++bit)
+      samples[bit - first_bit] = stored[bit / 8] >> bit % 8 & std::byte{1};
   }
+}
+
+// Reorders planar or YBR 4:2:2 pixels to interleaved samples.
+void interleave(const PixelLayout& layout, std::span<const std::byte> stored, std::span<std::byte> samples) {
   const std::size_t count = layout.pixel_count();
   const std::size_t size = sample_bytes(layout.type);
   for (std::size_t i = 0; i < 3 * count; ++i) {
@@ -161,7 +168,11 @@ void PixelReader::read_native(const InputFile& data, int frame, std::span<std::b
   } else if (data.read(file_layout_->native.offset + first, stored) < stored.size()) {
     throw_changed();
   }
-  if (!is_in_order) rearrange(layout_, stored, first_bit % 8, samples);
+  if (layout_.kind == Kind::bits) {
+    unpack_bits(stored, first_bit % 8, samples);
+  } else if (!is_in_order) {
+    interleave(layout_, stored, samples);
+  }
   if (file_layout_->encoding.big_endian) swap_bytes(layout_.type, samples);
 }
 

@@ -55,10 +55,15 @@ template <class Mark>
 void for_each_marked(std::span<const std::byte> pixels, const DicomSlice& image, const Mark& mark) {
   const std::size_t pixel_bytes = sample_bytes(image.file->layout.type);
   const int threshold = image.file->segment_threshold.value();
-  for (std::size_t i = 0; i < static_cast<std::size_t>(image.image->tile.area()); ++i) {
-    const int pixel = std::to_integer<int>(pixels[i * pixel_bytes]) |
-                      (pixel_bytes == 2 ? std::to_integer<int>(pixels[2 * i + 1]) << 8 : 0);
-    if (pixel >= threshold) mark(i, image.image->segment == 0 ? pixel : image.image->segment);
+  const std::size_t width = image.image->tile.width;
+  for (std::size_t row = 0; row < static_cast<std::size_t>(image.image->tile.area()); row += width) {
+    // Most rows of a segment's frame are empty.
+    if (is_all_zero(pixels.subspan(row * pixel_bytes, width * pixel_bytes))) continue;
+    for (std::size_t i = row; i < row + width; ++i) {
+      const int pixel = std::to_integer<int>(pixels[i * pixel_bytes]) |
+                        (pixel_bytes == 2 ? std::to_integer<int>(pixels[2 * i + 1]) << 8 : 0);
+      if (pixel >= threshold) mark(i, image.image->segment == 0 ? pixel : image.image->segment);
+    }
   }
 }
 
