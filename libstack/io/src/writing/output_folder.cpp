@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <fstream>
 
 #include "lamina/detail/checksum.hpp"
@@ -64,7 +65,9 @@ void OutputFolder::write(const std::string& name, std::string_view bytes) const 
 }
 
 void OutputFolder::commit() {
-  // A folder cannot be renamed over one that has files.
+  // A folder cannot be renamed over one that has files. With an exchange, a kill leaves one of the two stores in place.
+  if (::renameat2(AT_FDCWD, unfinished_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
+  // There is no earlier store, or the file system cannot exchange, as NFS cannot.
   std::error_code error;
   const bool replaces = exists(target_, error);
   if (replaces) rename(target_, hidden_ / "old", error);

@@ -20,7 +20,7 @@ class OutputFolder {
   [[nodiscard]] const std::filesystem::path& unfinished() const { return unfinished_; }
   /// Writes one file, and makes the folders on its way. Safe to call from any thread.
   void write(const std::string& name, std::string_view bytes) const;
-  /// Puts the store in its place, and removes the one that was there.
+  /// Puts the store in its place. An earlier store moves to the hidden folder, and is removed with that.
   void commit();
 
  private:
