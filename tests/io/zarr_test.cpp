@@ -88,6 +88,15 @@ TEST_F(Zarr, MetadataReadsAlikeWithAByteOrderMarkAndOtherLineEnds) {
   EXPECT_EQ(load(sharded_store(shard_with(0, 4), group)).stack.extent(), (Extent{4, 2, 1}));
 }
 
+TEST_F(Zarr, ChannelsPastTheLimitBecomeTimePointsWithAWarning) {
+  write("a.zarr/.zattrs", R"({"multiscales": [{"axes": ["c", "y", "x"], "datasets": [{"path": "0"}]}]})");
+  write("a.zarr/0/.zarray",
+        R"({"zarr_format": 2, "shape": [5000, 2, 2], "chunks": [1, 2, 2], "dtype": "|u1", "order": "C"})");
+  const SeriesInfo info = Catalog::open(folder() / "a.zarr").series_at(0);
+  EXPECT_EQ(info.times(), 5000);
+  EXPECT_THAT(info.warnings, Contains(HasSubstr("5000 channels are past the limit of 4096")));
+}
+
 TEST_F(Zarr, AServerThatIgnoresRangesAndFailsOnceGivesTheSameVoxels) {
   const std::map<std::string, std::string> files{
       {"/a/zarr.json", zarr_group}, {"/a/0/zarr.json", sharded_array}, {"/a/0/c/0/0", shard_with(0, 4)}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lamina/detail/text.hpp"
 #include "lamina/io.hpp"
 
 namespace lamina::detail {
@@ -21,6 +22,12 @@ std::vector<ChannelInfo> complete_channels(std::vector<ChannelInfo> stated, std:
       channel.color = default_channel_color(channel.index, static_cast<int>(count));
   }
   return stated;
+}
+
+void warn_of_too_many_channels(std::int64_t count, std::vector<std::string>& warnings) {
+  if (count > max_channels)
+    warnings.push_back(
+        text("its ", count, " channels are past the limit of ", max_channels, ", so they count as time points"));
 }
 
 std::optional<Window> window_between(double low, double high) {

@@ -46,6 +46,7 @@ VolumeHeader header_of_pictures(std::string_view format, const PictureShape& sha
   const bool is_from_microscope = !shape.stated_channels.empty() && x > 0 && x < widest_microscope_pixel_mm;
   if (shape.type != SampleType::rgb8 && (channels > 1 || (is_from_microscope && !shape.inverted)))
     header.channels = complete_channels(shape.stated_channels, channels);
+  warn_of_too_many_channels(channels, header.warnings);
   header.warnings.emplace_back(no_orientation_warning);
   header.warnings.insert(header.warnings.end(), shape.warnings.begin(), shape.warnings.end());
   return header;

@@ -65,6 +65,7 @@ Series series_of_image(const OmeMultiscale& described, const std::shared_ptr<con
                 .is_secondary = !metadata.labels.empty()};
   if (metadata.labels.empty() && (image->channels() > 1 || !described.channels.empty() || !metadata.has_orientation))
     series.info.channels = complete_channels(described.channels, image->channels());
+  warn_of_too_many_channels(image->channels(), series.info.warnings);
   series.load = [image, path, metadata, channels = series.info.channels](const LoadOptions& options, IoJob& job) {
     OmeImageArrays::Frame frame{options.frame / image->channels(), options.frame % image->channels(), image->levels(),
                                 metadata};
