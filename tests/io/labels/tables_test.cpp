@@ -12,6 +12,7 @@ TEST_F(LabelTables, OfEachProgramReadAlikeWithAnyLineEnds) {
        {"# Color table file\n0 Background 0 0 0 0\n1 liver 221 130 101 255\n5 'rib 2' 0 9 255 255\n",
         "#No. Label Name: R G B A\n1\tliver   221 130 101 0\n\n  5 rib 2 0 9 255 0",
         "# ITK-SnAP\n 0 0 0 0 0 0 0 \"Clear Label\"\n 1 221 130 101 1 1 1 \"liver\"\n5 0 9 255 0.5 1 1 \"rib 2\"\n",
+        "Label Value,Name,Color R,Color G,Color B\n1,liver,221,130,101\n5,rib 2,0,9,255\n",
         "1,liver,221,130,101\n5,rib 2,0,9,255\n",
         "LabelValue,Name,Color_R,Color_G,Color_B,Color_A\n1,liver,221,130,101,255\n5,\"rib 2\",0,9,255,255\n",
         "\xEF\xBB\xBFNAME;labelvalue;color_r;color_g;color_b\nliver;1;221;130;101\nrib 2;5;0;9;255\n;;;;\n"}) {
@@ -24,6 +25,8 @@ TEST_F(LabelTables, OfEachProgramReadAlikeWithAnyLineEnds) {
 TEST_F(LabelTables, ThatAreWrongNameTheCause) {
   for (const auto& [table, cause] : std::map<std::string, std::string>{{"1 a\n1 b\n", "the label 1 twice"},
                                                                        {"liver 1\n", "liver 1"},
+                                                                       {"id,organ\n1,liver\n", "headings of a CSV"},
+                                                                       {"Label,Organ\n1,liver\n", "no label a name"},
                                                                        {"1,a\n#REF!,b\n", "#REF!"},
                                                                        {"1 liver 0.5 0.1 0.2 1\n", "whole numbers"},
                                                                        {"# nothing\n", "lists no label"},

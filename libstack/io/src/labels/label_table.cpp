@@ -11,6 +11,8 @@
 namespace lamina::detail {
 namespace {
 
+constexpr const char* heading_advice = "; the headings of a CSV are LabelValue, Name, Color_R, Color_G and Color_B";
+
 // One label's words. The colour is empty if the table has none.
 struct TableRow {
   std::string label;
@@ -35,17 +37,24 @@ std::vector<std::string> csv_cells(std::string_view line, char separator) {
   return cells;
 }
 
+// "Color_R" and "color r" are the same heading.
+std::string plain_heading(std::string_view cell) {
+  std::string heading = lower_case(trimmed(cell));
+  std::erase_if(heading, [](char c) { return c == '_' || c == ' '; });
+  return heading;
+}
+
 // 3D Slicer's CSV table, or one with the same columns and no header. Spreadsheets in many countries use semicolons.
 class SlicerCsv {
  public:
   explicit SlicerCsv(std::string_view header) {
     if (const std::size_t first = header.find_first_of(",;\t"); first != std::string_view::npos)
       separator_ = header[first];
-    for (const std::string& cell : csv_cells(header, separator_)) columns_.push_back(lower_case(trimmed(cell)));
+    for (const std::string& cell : csv_cells(header, separator_)) columns_.push_back(plain_heading(cell));
     std::ranges::replace(columns_, std::string("label"), std::string("labelvalue"));
     has_header_ = std::ranges::count(columns_, "labelvalue") > 0;
     is_csv_ = has_header_ || (separator_ != '\t' && columns_.size() > 1 && parse_number(columns_.front()));
-    if (!has_header_) columns_ = {"labelvalue", "name", "color_r", "color_g", "color_b"};
+    if (!has_header_) columns_ = {"labelvalue", "name", "colorr", "colorg", "colorb"};
   }
 
   [[nodiscard]] bool is_csv() const { return is_csv_; }
@@ -57,7 +66,7 @@ class SlicerCsv {
       const std::size_t index = std::ranges::find(columns_, column) - columns_.begin();
       return index < std::min(cells.size(), columns_.size()) ? std::string(trimmed(cells[index])) : "";
     };
-    return {cell("labelvalue"), cell("name"), {cell("color_r"), cell("color_g"), cell("color_b")}};
+    return {cell("labelvalue"), cell("name"), {cell("colorr"), cell("colorg"), cell("colorb")}};
   }
 
  private:
@@ -120,12 +129,15 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
     const TableRow row = csv ? csv->read(line) : read_spaced_row(line);
     const double label = parse_number(row.label).value_or(-1);
     if (label < 0 || label != std::floor(label))
-      throw FileError(text("has the line ", quoted_text(line), ", which is not a label's number and its name"));
+      throw FileError(text("has the line ", quoted_text(line), ", which is not a label's number and its name",
+                           seen.empty() && !csv ? heading_advice : ""));
     if (!seen.insert(label).second) throw FileError(text("has the label ", label, " twice; remove one"));
     if (label >= 1 && label <= max_label)
       table.push_back({static_cast<int>(label), printable(row.name), color_in(row, line)});
   }
   if (table.empty()) throw FileError("lists no label");
+  if (std::ranges::all_of(table, [](const LabelInfo& one) { return one.name.empty() && !one.color; }))
+    throw FileError(text("gives no label a name or a colour", csv ? heading_advice : ""));
   return table;
 }
 
