@@ -64,7 +64,7 @@ bool has_contours_of(const std::filesystem::path& file, const std::string& id) {
 std::optional<InputChoice> saved_contours_in(const Input& main, const std::string& id) {
   if (!main.catalog()) return std::nullopt;
   std::optional<InputChoice> found;
-  for (const std::filesystem::path& file : detail::structure_sets_in(*main.catalog())) {
+  for (const std::filesystem::path& file : structure_sets_in(*main.catalog())) {
     if (has_contours_of(file, id)) return InputChoice{file};
     if (!detail::series_named(std::array{detail::structure_set_info(file)}, id).empty()) found = {file};
   }
@@ -78,7 +78,7 @@ bool are_saved_labels(const std::string& id, const LabelMaps& maps, const std::v
     return detail::has_same_contents(id, [&] { return detail::voxel_hash(maps); }).value_or(true);
   if (only) return only->is_saved_as(id);
   const auto is_saved = [&](const std::filesystem::path& file) { return has_contours_of(file, id); };
-  return choices.size() == 1 && std::ranges::any_of(detail::structure_sets_at(choices.front().name), is_saved);
+  return choices.size() == 1 && std::ranges::any_of(structure_sets_at(choices.front().name), is_saved);
 }
 
 void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, const Input& input, const Stack& stack,

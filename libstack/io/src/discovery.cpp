@@ -8,6 +8,7 @@
 #include "dicom/parsing/file_layout.hpp"
 #include "dicom/series/grouping.hpp"
 #include "files/listing.hpp"
+#include "files/zip_archive.hpp"
 #include "formats.hpp"
 #include "input_limits.hpp"
 #include "lamina/detail/workers.hpp"
@@ -59,7 +60,7 @@ ProbeResult probe_file(const FileSource& source) {
   std::string head = file.head(head_bytes);
   if (head.empty()) throw_damaged("is empty");
   if (is_dicom(head)) return read_dicom(source, file, std::move(head));
-  if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) return probe_archive(source);
+  if (is_zip(head)) return probe_archive(source);
   if (is_tiff(head)) return std::visit([](auto found) -> ProbeResult { return found; }, open_tiff(source, file));
   const auto picture = [&](std::string_view format, PictureReader read) {
     return Picture{source, format, read, read(file, {})};

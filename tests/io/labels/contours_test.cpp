@@ -135,6 +135,25 @@ TEST_F(Contours, OfAnotherScanOrOfNoScanAreRefused) {
               throws<InvalidArgument>("give the scan"));
 }
 
+TEST_F(Contours, AreFoundAndReadInsideZipArchives) {
+  const std::string file = structure_set({{{square(1, 1, 4)}}});
+  const std::filesystem::path alone = folder() / "alone.zip";
+  const std::filesystem::path study = folder() / "study.zip";
+  write_zip(alone, {{"rs.dcm", file}});
+  write_zip(study, {{"ct.dcm", DicomWriter().bytes()},
+                    {"notes.txt", "none"},
+                    {"plan/rs.dcm", file},
+                    {"sent.zip", read_file(alone)}});
+  const std::vector expected{study / "plan/rs.dcm", study / "sent.zip/rs.dcm"};
+  EXPECT_EQ(structure_sets_in(Catalog::open(study)), expected);
+  EXPECT_EQ(structure_sets_at(study), expected);
+  const Stack scan = Stack::allocate(VoxelType::int16, {8, 8, 2});
+  for (const std::filesystem::path& path : {alone, expected[0], expected[1]})
+    EXPECT_EQ(voxels_with(1, load_labels(path, {.scan = scan}).maps), 16) << path;
+  for (const std::filesystem::path& path : {study, study / "ct.dcm", study / "absent.dcm", study / "ct.dcm/rs.dcm"})
+    EXPECT_FALSE(is_structure_set(path)) << path;
+}
+
 TEST_F(Contours, WarnOfWhatIsLeftOut) {
   const std::vector<Roi> rois{{{square(20, 20, 9)}, "body"},
                               {{square(1, 1, 4)}, "other", "9.9"},

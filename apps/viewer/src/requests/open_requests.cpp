@@ -3,7 +3,7 @@
 #include <string>
 #include <system_error>
 
-#include "lamina/detail/structure_sets.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/slicer_vp.hpp"
 #include "lamina/version.hpp"
@@ -34,7 +34,7 @@ ViewerInput dropped_input(const std::string& name, const std::filesystem::path& 
   try {
     return {name, Catalog::open(folder, options)};
   } catch (const FileError&) {
-    if (detail::structure_sets_at(folder).empty()) throw;
+    if (structure_sets_at(folder).empty()) throw;
     return {name, StructureSets{folder}};
   }
 }

@@ -11,6 +11,7 @@
 #include "lamina/detail/series_ids.hpp"
 #include "lamina/detail/structure_sets.hpp"
 #include "lamina/detail/text.hpp"
+#include "lamina/load_labels.hpp"
 
 namespace lamina::viewer {
 namespace {
@@ -48,9 +49,8 @@ std::vector<FoundSeries> series_of(const ViewerInput& input, const std::string& 
     for (int i = 0; i < std::ssize(ids); ++i)
       found.push_back({catalog->series()[i], {*catalog, i, folder}, ids[i], former_ids[i]});
   }
-  for (const std::filesystem::path& file : catalog != nullptr
-                                               ? detail::structure_sets_in(*catalog)
-                                               : detail::structure_sets_at(std::get<StructureSets>(input.data).path)) {
+  for (const std::filesystem::path& file :
+       catalog != nullptr ? structure_sets_in(*catalog) : structure_sets_at(std::get<StructureSets>(input.data).path)) {
     const std::string id = detail::structure_set_id(file, hasher);
     found.push_back({detail::structure_set_info(file), {StructureSets{file}, 0, folder}, id, id});
   }

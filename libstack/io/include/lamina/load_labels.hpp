@@ -47,8 +47,15 @@ struct LabelResult {
 [[nodiscard]] LabelResult load_labels(std::span<const LabelSource> sources, const LabelOptions& options = {});
 [[nodiscard]] LabelResult load_labels(const std::filesystem::path& path, const LabelOptions& options = {});
 
-/// Whether the path is an RT structure set, or a folder that holds nothing else. False if it cannot be read.
+/// Whether the path is an RT structure set, or a folder or zip archive that holds nothing else. False if it cannot be
+/// read. The path of a structure set may continue inside an archive, as in "study.zip/rs.dcm".
 [[nodiscard]] bool is_structure_set(const std::filesystem::path& path);
+
+/// The RT structure sets among a catalog's skipped files, as absolute paths for `load_labels`. A catalog skips them
+/// because they have no voxels.
+[[nodiscard]] std::vector<std::filesystem::path> structure_sets_in(const Catalog& catalog);
+/// The RT structure sets in a file, a folder or a zip archive, which needs no image. Leaves out what cannot be read.
+[[nodiscard]] std::vector<std::filesystem::path> structure_sets_at(const std::filesystem::path& path);
 
 /// Whether `load_labels` would take each series of the catalog as one mask, instead of only the largest.
 [[nodiscard]] bool is_mask_folder(const Catalog& catalog);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "files/source.hpp"
@@ -16,6 +17,11 @@ namespace lamina::detail {
 
 class InputFile;
 struct ZipMemberIndex;
+
+/// Judges the first bytes of a file.
+[[nodiscard]] inline bool is_zip(std::string_view head) {
+  return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
+}
 
 /// The directory of a zip archive, which may itself be in an archive. It keeps no file open.
 /// Safe to use from any thread. Throws `FileError`, or `Unsupported` past a limit.

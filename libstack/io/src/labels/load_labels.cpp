@@ -5,11 +5,11 @@
 
 #include "catalog.hpp"
 #include "files/input_file.hpp"
-#include "files/listing.hpp"
 #include "input_limits.hpp"
 #include "labels/contour_filling.hpp"
 #include "labels/label_table.hpp"
 #include "labels/mask_folder.hpp"
+#include "labels/structure_set_search.hpp"
 #include "strings.hpp"
 
 namespace lamina {
@@ -33,21 +33,6 @@ auto about_file(const fs::path& path, const Read& read) {
   }
 }
 
-std::optional<detail::FileSource> structure_set_at(const fs::path& path) {
-  std::optional<detail::FileSource> found;
-  detail::failure_of([&] {
-    std::error_code ignored;
-    std::vector<detail::FileSource> files{{absolute(path, ignored)}};
-    if (is_directory(path, ignored)) {
-      detail::IoJob job{OpenOptions{}};
-      detail::DiscoveryResult unlisted;
-      files = list_folder(files.front().path, true, job, unlisted);
-    }
-    if (files.size() == 1 && begins_as_structure_set(files.front())) found = files.front();
-  });
-  return found;
-}
-
 // Reads sources one by one, and then joins their labels.
 class LabelLoader {
  public:
@@ -60,7 +45,7 @@ class LabelLoader {
   }
 
   void add(const LabelSource& source) {
-    if (const auto contours = source.catalog ? std::nullopt : structure_set_at(source.path))
+    if (const auto contours = source.catalog ? std::nullopt : detail::only_structure_set_at(source.path))
       return about_file(source.path, [&] { add_contours(*contours); });
     const LoadOptions& loading = options_.loading;
     const Catalog catalog = source.catalog ? *source.catalog
@@ -203,8 +188,6 @@ int default_label_series(const Catalog& catalog) {
 LabelResult load_labels(const fs::path& path, const LabelOptions& options) {
   return load_labels(std::array{LabelSource{path}}, options);
 }
-
-bool is_structure_set(const fs::path& path) { return structure_set_at(path).has_value(); }
 
 std::vector<LabelInfo> read_label_table(const fs::path& path) {
   return about_file(path, [&] {

@@ -5,4 +5,5 @@ target_sources(lamina_io PRIVATE
   src/labels/load_labels.cpp
   src/labels/mask_folder.cpp
   src/labels/segments.cpp
-  src/labels/structure_set.cpp)
+  src/labels/structure_set.cpp
+  src/labels/structure_set_search.cpp)
