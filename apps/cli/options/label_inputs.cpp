@@ -55,7 +55,10 @@ LabelMaps LabelInputs::load(const Input* scan, const std::optional<Stack>& stack
     const LoadOptions own = first->load_options();
     std::tie(loading.level, loading.box, loading.as_needed) = std::tie(own.level, own.box, own.as_needed);
   }
-  const LabelResult result = load_labels(sources, {.scan = stack, .table = table_, .loading = loading});
+  const LabelResult result = load_labels(sources, {.scan = stack,
+                                                   .patient_id = scan != nullptr ? scan->info().patient.id : "",
+                                                   .table = table_,
+                                                   .loading = loading});
   bar.clear();
   for (const std::string& warning : result.warnings) warn(warning);
   return result.maps;

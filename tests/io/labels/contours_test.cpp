@@ -20,7 +20,8 @@ struct Roi {
 };
 
 std::string structure_set(const std::vector<Roi>& rois, int first_number = 1,
-                          const std::string& transfer_syntax = syntax::implicit_little) {
+                          const std::string& transfer_syntax = syntax::implicit_little,
+                          DicomWriter file = DicomWriter::item()) {
   std::vector<DicomWriter> listed;
   std::vector<DicomWriter> drawn;
   for (const Roi& roi : rois) {
@@ -37,7 +38,6 @@ std::string structure_set(const std::vector<Roi>& rois, int first_number = 1,
     drawn.push_back(DicomWriter::item().set(0x3006002A, "IS", roi.color).set(0x30060084, "IS", number));
     drawn.back().items(0x30060040, contours);
   }
-  DicomWriter file = DicomWriter::item();
   file.set(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.481.3").set(0x00080060, "CS", "RTSTRUCT");
   return file.items(0x30060020, listed).items(0x30060039, drawn).bytes(transfer_syntax);
 }
@@ -133,6 +133,22 @@ TEST_F(Contours, OfAnotherScanOrOfNoScanAreRefused) {
               throws<InvalidArgument>("all its contours lie outside"));
   EXPECT_THAT([&] { return load_labels(write("rs.dcm", structure_set({{{square(1, 1, 4)}}}))); },
               throws<InvalidArgument>("give the scan"));
+}
+
+TEST_F(Contours, ThatNameNoFrameOfReferenceHaveThatOfTheirFile) {
+  const DicomWriter top = DicomWriter::item().items(0x30060010, {DicomWriter::item().set(0x00200052, "UI", "9.9")});
+  const std::string file = structure_set({{{square(1, 1, 4)}, "GTV", ""}}, 1, syntax::implicit_little, top);
+  EXPECT_THAT([&] { return fill(file); }, throws<InvalidArgument>("its frame of reference is 9.9"));
+}
+
+TEST_F(Contours, OfAnotherPatientGetAWarning) {
+  const DicomWriter top = DicomWriter::item().set(0x00100020, "LO", "A17");
+  const auto path = write("rs.dcm", structure_set({{{square(1, 1, 4)}}}, 1, syntax::implicit_little, top));
+  const Stack scan = Stack::allocate(VoxelType::int16, {8, 8, 2});
+  EXPECT_THAT(load_labels(path, {.scan = scan, .patient_id = "B52"}).warnings,
+              ElementsAre(HasSubstr("another patient ID")));
+  for (const char* id : {"A17", ""})
+    EXPECT_THAT(load_labels(path, {.scan = scan, .patient_id = id}).warnings, IsEmpty());
 }
 
 TEST_F(Contours, AreFoundAndReadInsideZipArchives) {

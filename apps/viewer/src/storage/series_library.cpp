@@ -32,6 +32,11 @@ const Catalog& catalog_of(const SeriesEntry& entry) {
   throw InvalidArgument("an RT structure set has contours and no image; show it as the labels of its scan");
 }
 
+std::string patient_id_of(const SeriesEntry& entry) {
+  const Catalog* catalog = std::get_if<Catalog>(&entry.data);
+  return catalog != nullptr ? catalog->series_at(entry.series).patient.id : "";
+}
+
 Stack copy_of(const Stack& stack) {
   const Snapshot source = stack.snapshot();
   const Extent extent = source.extent();
@@ -97,7 +102,9 @@ MadeStacks SeriesLibrary::load_label_maps(const detail::SeriesChoice& choice,
     return maps;
   }
   const auto read = [&](const LabelSource& source, const std::optional<Stack>& drawn_on) {
-    const LabelOptions options{.scan = drawn_on, .loading = load_options({}, request)};
+    const LabelOptions options{.scan = drawn_on,
+                               .patient_id = drawn_on ? patient_id_of(list_.entry_of(scan.value().id)) : "",
+                               .loading = load_options({}, request)};
     const LabelResult result = entry.hiding_folder([&] { return load_labels(std::array{source}, options); });
     return made_from(entry, result.maps, result.warnings);
   };

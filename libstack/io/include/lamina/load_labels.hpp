@@ -25,6 +25,8 @@ struct LabelSource {
 struct LabelOptions {
   /// The scan that the labels are for. A structure set needs it, as contours have no voxels. Its voxels are not read.
   std::optional<Stack> scan;
+  /// The scan's `Patient::id`, if known. DICOM labels that name another ID get a warning.
+  std::string patient_id;
   /// A file for `read_label_table`, which is applied as by `apply_label_table`.
   std::optional<std::filesystem::path> table;
   /// As in `OpenOptions`.

@@ -64,9 +64,17 @@ class LabelLoader {
   }
 
  private:
+  // Some anonymisers give all patients one frame of reference. The IDs are not quoted, as warnings reach galleries.
+  void compare_patient(const fs::path& path, const std::string& id) {
+    if (id.empty() || options_.patient_id.empty() || id == options_.patient_id) return;
+    result_.warnings.push_back(
+        path_message(path, "has another patient ID than the scan; check that it belongs to this scan"));
+  }
+
   void add_contours(const detail::FileSource& file) {
     if (!options_.scan) throw InvalidArgument("has contours and no voxels; give the scan that they were drawn on too");
     detail::StructureSet set = read_structure_set(file);
+    compare_patient(file.path, set.patient_id);
     join({file.path,
           fill_contours(set, {options_.scan->placement(), options_.scan->metadata()}, options_.loading.stop)});
     result_.warnings.insert(result_.warnings.end(), set.warnings.begin(), set.warnings.end());
@@ -81,6 +89,7 @@ class LabelLoader {
     loading.as_needed = loading.as_needed && is_only_source_;
     if (!source.series) loading.series = default_label_series(catalog);
     auto [map, warnings] = catalog.load(loading);
+    compare_patient(source.path, catalog.series()[loading.series].patient.id);
     if (map.voxel_type() == VoxelType::rgb8)
       throw Unsupported(path_message(source.path, "is in colour; give one of numbers"));
     const bool overlaps = std::erase(warnings, detail::overlap_warning) > 0;

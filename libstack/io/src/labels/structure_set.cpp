@@ -51,16 +51,25 @@ bool read_contours(const Attributes& item, Structure& structure) {
   return has_open_lines;
 }
 
+// The frame of reference of a structure that names none, as in the files of some converters. Empty if it is unknown.
+std::string_view default_frame_of_reference(const Attributes& top) {
+  const std::vector<Attributes> listed = top.items(tag::referenced_frames);
+  return listed.size() == 1 ? listed.front().string(tag::frame_of_reference) : "";
+}
+
 // By ROI number.
 std::map<double, Structure> read_structures(const Attributes& top) {
   std::map<double, Structure> structures;
+  std::string_view default_frame;
+  failure_of([&] { default_frame = default_frame_of_reference(top); });
   for (const Attributes& item : top.items(tag::rois)) {
     const std::optional<double> number = item.number(tag::roi_number);
     if (!number) throw_damaged("has a structure with no ", tag::roi_number.name);
     if (structures.contains(*number)) throw_damaged("has two structures with the number ", *number);
     Structure& structure = structures[*number];
     structure.info.name = decoded_text(item.string(tag::roi_name), top.string(tag::character_set));
-    structure.frame_of_reference = printable(item.string(tag::referenced_frame_of_reference));
+    const std::string_view own_frame = item.string(tag::referenced_frame_of_reference);
+    structure.frame_of_reference = printable(own_frame.empty() ? default_frame : own_frame);
   }
   if (structures.size() > max_label) throw Unsupported(text("has more than the limit of ", max_label, " structures"));
   return structures;
@@ -85,7 +94,7 @@ StructureSet read_structure_set(const FileSource& source) {
   if (!top.has(tag::roi_contours)) throw FileError("has no contours, or was cut short before them");
   std::map<double, Structure> structures = read_structures(top);
 
-  StructureSet set;
+  StructureSet set{.patient_id = decoded_text(top.string(tag::patient_id), top.string(tag::character_set))};
   for (const Attributes& item : top.items(tag::roi_contours)) {
     const auto found = structures.find(item.number(tag::referenced_roi).value_or(INFINITY));
     if (found == structures.end()) throw_damaged("has contours of a structure that it does not list");

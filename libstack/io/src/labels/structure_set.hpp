@@ -20,6 +20,7 @@ struct Structure {
 };
 
 struct StructureSet {
+  std::string patient_id;
   /// Each has a contour, and a label of its own.
   std::vector<Structure> structures;
   std::vector<std::string> warnings;

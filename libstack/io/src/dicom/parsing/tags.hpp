@@ -128,6 +128,7 @@ inline constexpr Attribute largest_fraction{0x0062000E, "Maximum Fractional Valu
 inline constexpr Attribute dose_units{0x30040002, "Dose Units"};
 inline constexpr Attribute frame_offsets{0x3004000C, "Grid Frame Offset Vector"};
 inline constexpr Attribute dose_scaling{0x3004000E, "Dose Grid Scaling"};
+inline constexpr Attribute referenced_frames{0x30060010, "Referenced Frame of Reference Sequence"};
 inline constexpr Attribute rois{0x30060020, "Structure Set ROI Sequence"};
 inline constexpr Attribute roi_number{0x30060022, "ROI Number"};
 inline constexpr Attribute referenced_frame_of_reference{0x30060024, "Referenced Frame of Reference UID"};
