@@ -172,7 +172,7 @@ export interface RegionMeasures {
 }
 
 export interface Attribute {
-  /** Such as "0018,0050". */
+  /** Such as "(0018,0050)". */
   tag: string;
   name: string;
   value: string;
