@@ -129,8 +129,9 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
     const TableRow row = csv ? csv->read(line) : read_spaced_row(line);
     const double label = parse_number(row.label).value_or(-1);
     if (label < 0 || label != std::floor(label))
-      throw FileError(text("has the line ", quoted_text(line), ", which is not a label's number and its name",
-                           seen.empty() && !csv ? heading_advice : ""));
+      throw FileError(
+          text("has the line ", quoted_text(line), ", which is not a label's number and its name",
+               seen.empty() && !csv && line.find_first_of(",;") != std::string_view::npos ? heading_advice : ""));
     if (!seen.insert(label).second) throw FileError(text("has the label ", label, " twice; remove one"));
     if (label >= 1 && label <= max_label)
       table.push_back({static_cast<int>(label), printable(row.name), color_in(row, line)});
