@@ -285,6 +285,9 @@ bool has_volume_extension(const fs::path& path) {
 std::vector<fs::path> paths_of(const Study& study) {
   std::vector<fs::path> files = study.files.empty() ? std::vector<fs::path>{study.input} : study.files;
   std::error_code error;
+  // A structure set may be named inside a zip archive, whose changes must count.
+  while (study.files.empty() && !exists(status(files.front(), error)) && error == std::errc::not_a_directory)
+    files.front() = files.front().parent_path();
   for (fs::recursive_directory_iterator entry(study.input, error);
        !error && entry != fs::recursive_directory_iterator(); entry.increment(error))
     files.push_back(entry->path());
