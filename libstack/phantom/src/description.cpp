@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "lamina/detail/directions.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
@@ -14,6 +15,7 @@
 namespace lamina::phantom {
 namespace {
 
+using detail::rotated;
 using Json = nlohmann::json;
 
 constexpr int format_version = 1;
@@ -56,11 +58,6 @@ template <class Body>
 void for_each_step(const Json& json, const Body& body) {
   const int count = to_int(json, "count", 2, max_count);
   for (int i = 0; i < count; ++i) body(i / (count - 1.0));
-}
-
-Vec3 rotated(const Vec3& v, const Vec3& unit_axis, double radians) {
-  const Vec3 along = unit_axis * dot(v, unit_axis);
-  return along + (v - along) * std::cos(radians) + cross(unit_axis, v) * std::sin(radians);
 }
 
 Axes to_axes(const Json& json, const char* lengths_key) {

@@ -22,8 +22,7 @@ constexpr Attribute ge_scan_date_time{0x0009100D, "Scan DateTime"};
 constexpr Attribute siemens_decay_date_time{0x00711022, "Decay Correction DateTime"};
 
 std::optional<double> digits_at(std::string_view digits, std::size_t at, std::size_t count) {
-  const auto number = parse_numbers(digits.substr(std::min(at, digits.size()), count), "");
-  return number && !number->empty() ? std::optional(number->front()) : std::nullopt;
+  return parse_number(digits.substr(std::min(at, digits.size()), count));
 }
 
 // HHMMSS.FFFFFF, of which all past the hour may be missing. Old files have colons.
