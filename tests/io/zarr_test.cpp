@@ -97,6 +97,25 @@ TEST_F(Zarr, ChannelsPastTheLimitBecomeTimePointsWithAWarning) {
   EXPECT_THAT(info.warnings, Contains(HasSubstr("5000 channels are past the limit of 4096")));
 }
 
+TEST_F(Zarr, AStoreThatAKilledWriterHadMovedAsideComesBackThoughTheNextWriterFails) {
+  const std::filesystem::path store = ramp_store({3, 1, 1});
+  std::filesystem::path hidden;
+  const auto find_hidden = [&](const Progress& /*progress*/) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder())) {
+      if (entry.path() != store) hidden = entry.path();
+    }
+  };
+  static_cast<void>(save(store, load(store).stack, {.progress = find_hidden}));
+  ASSERT_TRUE(create_directory(hidden));
+  rename(store, hidden / "old");
+
+  const std::array<float, 1> no_label{0.5F};
+  const Stack wrong = Stack::borrow(std::array{no_label.data()}, {1, 1}, {}, {}, {.labels = {LabelInfo{}}});
+  EXPECT_THAT([&] { return save(store, wrong); }, throws<Unsupported>("a label is 0.5"));
+  EXPECT_THAT(values_of(load(store).stack), ElementsAre(0, 1, 2));
+  EXPECT_FALSE(exists(hidden));
+}
+
 TEST_F(Zarr, AServerThatIgnoresRangesAndFailsOnceGivesTheSameVoxels) {
   const std::map<std::string, std::string> files{
       {"/a/zarr.json", zarr_group}, {"/a/0/zarr.json", sharded_array}, {"/a/0/c/0/0", shard_with(0, 4)}};

@@ -38,6 +38,8 @@ OutputFolder::OutputFolder(const fs::path& path) : path_(path.has_filename() ? p
     ::close(descriptor_);
     throw FileError(text("cannot write ", path_.string(), ": another process is writing it"));
   }
+  // A process that was killed between the two renames of `commit` has left the earlier store here.
+  if (!exists(target_, error)) rename(hidden_ / "old", target_, error);
   for (const char* left_over : {"new", "old"}) remove_all(hidden_ / left_over, error);
 }
 
