@@ -167,6 +167,23 @@ TEST(CheckWritable, ChangesNothing) {
   EXPECT_EQ(read_file(folder / "old"), "earlier");
 }
 
+TEST(OutputFile, ASignalHandlerCanRemoveItsTemporaryFile) {
+  const TempFolder folder;
+  const auto interrupt = [&] {
+    OutputFile file(folder / "out");
+    // The rename fails, which leaves the file under its temporary name.
+    fs::create_directory(folder / "out");
+    try {
+      file.commit();
+    } catch (const FileError&) {
+      const std::size_t before = names_in(folder).size();
+      detail::remove_unfinished_outputs();
+      std::_Exit(before == 2 && names_in(folder).size() == 1 ? 0 : 1);
+    }
+  };
+  EXPECT_EXIT(interrupt(), testing::ExitedWithCode(0), "");
+}
+
 TEST(CheckWritable, NamesThePathAndTheCause) {
   const TempFolder folder;
   write_file(folder / "file", "");

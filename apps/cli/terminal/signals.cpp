@@ -10,6 +10,7 @@
 #include <exception>
 #include <string_view>
 
+#include "lamina/output_file.hpp"
 #include "mapped_files.hpp"
 #include "terminal/messages.hpp"
 
@@ -30,6 +31,7 @@ void write_fatal_message(std::initializer_list<std::string_view> words) {
 
 void on_interrupt(int signal) {
   write_fatal_message({": interrupted; files that were not finished are as they were before\n"});
+  detail::remove_unfinished_outputs();
   // Ending by the signal tells a shell to end its script too.
   raise(signal);
 }

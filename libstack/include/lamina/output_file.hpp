@@ -2,10 +2,14 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 
 namespace lamina {
+namespace detail {
+class TemporaryName;
+}
 
 /// A file that is written atomically: it appears whole or not at all. The bytes go to an unnamed file until `commit()`,
 /// so an earlier file at the path stays intact until then. On a file system without unnamed files, such as NFS, a
@@ -27,9 +31,9 @@ class OutputFile {
   void commit();
 
  private:
-  std::filesystem::path path_;       // as the caller spelt it, for messages
-  std::filesystem::path target_;     // after following links
-  std::filesystem::path temporary_;  // the temporary name; empty while the file is unnamed
+  std::filesystem::path path_;                        // as the caller spelt it, for messages
+  std::filesystem::path target_;                      // after following links
+  std::unique_ptr<detail::TemporaryName> temporary_;  // null while the file is unnamed
   int descriptor_ = -1;
   bool is_nameless_ = false;
 };
@@ -43,6 +47,9 @@ namespace detail {
 [[nodiscard]] std::string write_failure_cause(int error);
 /// Whether the name is that of an `OutputFile`'s temporary file, which a process that was killed leaves behind.
 [[nodiscard]] bool is_unfinished_output(const std::filesystem::path& path);
+/// Removes the temporary files of all open `OutputFile`s. For a signal handler that then ends the process.
+void remove_unfinished_outputs() noexcept;
+
 }  // namespace detail
 
 }  // namespace lamina

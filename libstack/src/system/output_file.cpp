@@ -4,11 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <optional>
 #include <string>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "lamina/detail/text.hpp"
@@ -64,11 +66,8 @@ Destination find_destination(const fs::path& path) {
   return destination;
 }
 
-// Does not build on the file's own name, which may already be as long as a name can be.
-std::string temporary_name() {
-  static std::atomic<unsigned> count = 0;
-  return ".lamina-" + std::to_string(::getpid()) + "-" + std::to_string(count++) + ".part";
-}
+// The temporary files, for a signal handler to remove. Whoever takes a path out of its slot owns it.
+std::array<std::atomic<const fs::path*>, 256> unfinished_outputs;
 
 std::string descriptor_path(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
 
@@ -81,6 +80,43 @@ int open_tmpfile(const fs::path& folder, mode_t permissions) {
 }
 
 }  // namespace
+
+// A new name in a folder, which `remove_unfinished_outputs` knows while this object lives.
+class detail::TemporaryName {
+ public:
+  // The name does not build on the file's own, which may already be as long as a name can be.
+  explicit TemporaryName(const fs::path& folder)
+      : path(folder / (".lamina-" + std::to_string(::getpid()) + "-" + std::to_string(count++) + ".part")),
+        listed_(std::make_unique<const fs::path>(path)) {
+    for (std::atomic<const fs::path*>& slot : unfinished_outputs) {
+      if (const fs::path* none = nullptr; !slot.compare_exchange_strong(none, listed_.get())) continue;
+      slot_ = &slot;
+      break;
+    }
+  }
+
+  ~TemporaryName() {
+    // If a signal handler has taken the path, it may still be reading it.
+    const fs::path* own = listed_.get();
+    if (slot_ != nullptr && !slot_->compare_exchange_strong(own, nullptr)) std::ignore = listed_.release();
+  }
+
+  TemporaryName(const TemporaryName&) = delete;
+  TemporaryName& operator=(const TemporaryName&) = delete;
+
+  const fs::path path;
+
+ private:
+  static inline std::atomic<unsigned> count = 0;
+  std::unique_ptr<const fs::path> listed_;
+  std::atomic<const fs::path*>* slot_ = nullptr;
+};
+
+void detail::remove_unfinished_outputs() noexcept {
+  for (std::atomic<const fs::path*>& slot : unfinished_outputs) {
+    if (const fs::path* path = slot.exchange(nullptr)) ::unlink(path->c_str());
+  }
+}
 
 std::string detail::write_failure_cause(int error) {
   switch (error) {
@@ -113,8 +149,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   descriptor_ = open_tmpfile(folder, permissions);
   is_nameless_ = descriptor_ >= 0;
   while (descriptor_ < 0) {
-    temporary_ = folder / temporary_name();
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+    temporary_ = std::make_unique<detail::TemporaryName>(folder);
+    descriptor_ = ::open(temporary_->path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
     if (errno != EEXIST) break;
   }
 
@@ -132,7 +168,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (temporary_) ::unlink(temporary_->path.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -150,18 +186,19 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 void OutputFile::commit() {
   // A link cannot replace a file, so it takes a temporary name for a moment.
-  while (is_nameless_ && descriptor_ >= 0 && temporary_.empty()) {
-    const fs::path name = folder_of(target_) / temporary_name();
-    if (::linkat(AT_FDCWD, descriptor_path(descriptor_).c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
-      temporary_ = name;
+  while (is_nameless_ && descriptor_ >= 0 && !temporary_) {
+    auto name = std::make_unique<detail::TemporaryName>(folder_of(target_));
+    if (::linkat(AT_FDCWD, descriptor_path(descriptor_).c_str(), AT_FDCWD, name->path.c_str(), AT_SYMLINK_FOLLOW) ==
+        0) {
+      temporary_ = std::move(name);
     } else if (errno != EEXIST) {
       fail(path_, errno);
     }
   }
   // Network file systems report a full disk only here.
   if (::close(std::exchange(descriptor_, -1)) != 0) fail(path_, errno);
-  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail(path_, errno);
-  temporary_.clear();
+  if (temporary_ && ::rename(temporary_->path.c_str(), target_.c_str()) != 0) fail(path_, errno);
+  temporary_.reset();
 }
 
 void check_writable(const fs::path& path) {
