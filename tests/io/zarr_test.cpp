@@ -116,6 +116,12 @@ TEST_F(Zarr, AStoreThatAKilledWriterHadMovedAsideComesBackThoughTheNextWriterFai
   EXPECT_FALSE(exists(hidden));
 }
 
+TEST_F(Zarr, AMicroscopeUserIsToldOfUnitsAndOfConversion) {
+  const Catalog catalog = Catalog::open(sharded_store(shard_with(0, 4)), {.spacing_mm = Vec3{3, 2, 1}});
+  EXPECT_THAT(catalog.series_at(0).warnings, ElementsAre(HasSubstr("not in micrometres")));
+  EXPECT_THAT([&] { return load(write("cells.CZI", "ZISRAWFILE")); }, throws<FileError>("with bioformats2raw"));
+}
+
 TEST_F(Zarr, AServerThatIgnoresRangesAndFailsOnceGivesTheSameVoxels) {
   const std::map<std::string, std::string> files{
       {"/a/zarr.json", zarr_group}, {"/a/0/zarr.json", sharded_array}, {"/a/0/c/0/0", shard_with(0, 4)}};

@@ -45,7 +45,12 @@ ArchiveMembers probe_archive(const FileSource& source) {
   return members;
 }
 
-[[noreturn]] void throw_unknown_format(std::string_view head) {
+[[noreturn]] void throw_unknown_format(const fs::path& path, std::string_view head) {
+  if (is_among(lower_case(path.extension().native()), ".czi|.lif|.nd2|.oib|.oif|.oir|.ims|.vsi")) {
+    throw NoImage(
+        "is in a microscope maker's own format, which Lamina does not read; convert it to OME-TIFF with Fiji, or to "
+        "OME-Zarr with bioformats2raw");
+  }
   if (head.starts_with("\x1F\x8B")) throw_unsupported("is a gzip archive of something other than NIfTI");
   if (head.size() < dicom_signature_end && head.front() == '\0')
     throw_damaged("ends after ", counted(head.size(), "byte"), ", before any header");
@@ -73,7 +78,7 @@ ProbeResult probe_file(const FileSource& source) {
   if (is_vtk(head)) return open_vtk(source, head);
   if (is_metaimage(head)) return open_metaimage(source);
   if (is_ome_xml(head)) return open_ome_companion(source, file);
-  throw_unknown_format(head);
+  throw_unknown_format(source.path, head);
 }
 
 ProbeResult probe(const FileSource& source) {

@@ -67,10 +67,12 @@ void warn_of_rescaling(SeriesInfo& info, const Vec3& given_mm) {
   const auto differs = [](double own, double given) { return std::abs(given / own - 1) > min_rescaling; };
   const auto [x, y, z] = info.spacing_mm;
   if (!differs(x, given_mm.x) && !differs(y, given_mm.y) && !(states_z && differs(z, given_mm.z))) return;
-  info.warnings.push_back(text("the given spacing replaces the file's own of ", x, " x ", y,
-                               states_z ? text(" x ", z) : "",
-                               " mm, so the anatomy is rescaled, not resampled; only resampling (--resample) changes "
-                               "the voxel size and keeps the anatomy"));
+  const bool may_mean_micrometres = x < 0.01 && given_mm.x > 50 * x;
+  info.warnings.push_back(
+      text("the given spacing replaces the file's own of ", x, " x ", y, states_z ? text(" x ", z) : "",
+           may_mean_micrometres ? " mm; the given spacing is in millimetres too, not in micrometres"
+                                : " mm, so the anatomy is rescaled, not resampled; only resampling (lamina convert "
+                                  "--resample) changes the voxel size and keeps the anatomy"));
 }
 
 }  // namespace
