@@ -22,15 +22,27 @@ TEST_F(LabelTables, OfEachProgramReadAlikeWithAnyLineEnds) {
   EXPECT_THAT(read_label_table(write("names.txt", "3 left lung\n")), ElementsAre(LabelInfo{3, "left lung"}));
 }
 
+TEST_F(LabelTables, OfEachVersionOfNnUnetGiveTheirNames) {
+  for (const char* json : {R"({"labels": {"background": 0, "vein": 2, "artery": 10}, "file_ending": ".nii.gz"})",
+                           R"({"labels": {"0": "background", "2": "vein", "10": "artery"}})",
+                           R"({"labels": {"background": "0", "vessels": [2, 10], "vein": "2", "artery": [10]}})"})
+    EXPECT_THAT(read_label_table(write("dataset.json", json)),
+                ElementsAre(LabelInfo{2, "vein"}, LabelInfo{10, "artery"}))
+        << json;
+}
+
 TEST_F(LabelTables, ThatAreWrongNameTheCause) {
-  for (const auto& [table, cause] : std::map<std::string, std::string>{{"1 a\n1 b\n", "the label 1 twice"},
-                                                                       {"liver 1\n", "liver 1"},
-                                                                       {"id,organ\n1,liver\n", "headings of a CSV"},
-                                                                       {"Label,Organ\n1,liver\n", "no label a name"},
-                                                                       {"1,a\n#REF!,b\n", "#REF!"},
-                                                                       {"1 liver 0.5 0.1 0.2 1\n", "whole numbers"},
-                                                                       {"# nothing\n", "lists no label"},
-                                                                       {std::string("1\0 \0a\0", 6), "UTF-8"}}) {
+  for (const auto& [table, cause] :
+       std::map<std::string, std::string>{{"1 a\n1 b\n", "the label 1 twice"},
+                                          {"liver 1\n", "liver 1"},
+                                          {R"({"labels": {"a": 1.5}})", "not a whole number"},
+                                          {R"({"names": 1})", "nnU-Net"},
+                                          {"id,organ\n1,liver\n", "headings of a CSV"},
+                                          {"Label,Organ\n1,liver\n", "no label a name"},
+                                          {"1,a\n#REF!,b\n", "#REF!"},
+                                          {"1 liver 0.5 0.1 0.2 1\n", "whole numbers"},
+                                          {"# nothing\n", "lists no label"},
+                                          {std::string("1\0 \0a\0", 6), "UTF-8"}}) {
     EXPECT_THAT([file = write("table.txt", table)] { return read_label_table(file); }, throws<FileError>(cause));
   }
 }

@@ -62,8 +62,8 @@ struct LabelResult {
 /// Whether `load_labels` would take each series of the catalog as one mask, instead of only the largest.
 [[nodiscard]] bool is_mask_folder(const Catalog& catalog);
 
-/// Reads names and colours as 3D Slicer (.ctbl, .txt, .csv), ITK-SNAP or FreeSurfer write them, or lines of a number
-/// and a name. Throws `FileError`, naming the line, and `Unsupported` for a file of over 4 MiB.
+/// Reads names and colours as 3D Slicer (.ctbl, .txt, .csv), ITK-SNAP, FreeSurfer or nnU-Net (dataset.json) write them,
+/// or lines of a number and a name. Throws `FileError`, naming the line, and `Unsupported` for a file of over 4 MiB.
 [[nodiscard]] std::vector<LabelInfo> read_label_table(const std::filesystem::path& path);
 
 /// One map with all the labels, on the first map's grid. Where labels overlap, the later map's shows. Throws

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "lamina/label_maps.hpp"
@@ -112,14 +113,11 @@ std::optional<Rgb8> color_in(const TableRow& row, std::string_view line) {
   return Rgb8{level(0), level(1), level(2)};
 }
 
-}  // namespace
-
-std::vector<LabelInfo> parse_label_table(std::string_view content) {
-  if (content.find('\0') != std::string_view::npos) throw FileError("is not UTF-8 text; save it as that");
+std::vector<LabelInfo> parse_table_lines(std::string_view content) {
   std::vector<LabelInfo> table;
   std::optional<SlicerCsv> csv;
   std::set<double> seen;
-  for (const std::string_view line : split(without_byte_order_mark(content), "\r\n")) {
+  for (const std::string_view line : split(content, "\r\n")) {
     // In CSV, that is a spreadsheet's error, such as #REF!, and no comment.
     if ((line.starts_with('#') && !csv) || line.find_first_not_of(",;\t ") == std::string_view::npos) continue;
     if (const SlicerCsv first(line); seen.empty() && !csv && first.is_csv()) {
@@ -136,9 +134,45 @@ std::vector<LabelInfo> parse_label_table(std::string_view content) {
     if (label >= 1 && label <= max_label)
       table.push_back({static_cast<int>(label), printable(row.name), color_in(row, line)});
   }
+  return table;
+}
+
+// nnU-Net's dataset.json. Its "labels" map names to numbers since version 2, and numbers to names before that.
+std::vector<LabelInfo> parse_nnunet_labels(std::string_view content) {
+  const nlohmann::json file = nlohmann::json::parse(content, nullptr, false);
+  if (file.is_discarded()) throw FileError("is not valid JSON");
+  if (!file.contains("labels") || !file["labels"].is_object())
+    throw FileError(R"(is JSON with no "labels" object, so it is not a dataset.json of nnU-Net)");
+  std::vector<LabelInfo> table;
+  std::set<double> seen;
+  for (const auto& entry : file["labels"].items()) {
+    // A region is the union of several labels, and names none of them.
+    if (entry.value().is_array() && entry.value().size() != 1) continue;
+    const nlohmann::json& value = entry.value().is_array() ? entry.value().front() : entry.value();
+    const std::string word = value.is_string() ? value.get<std::string>() : value.is_number() ? value.dump() : "";
+    const bool is_by_number = value.is_string() && parse_number(entry.key());
+    const double label = parse_number(is_by_number ? entry.key() : word).value_or(-1);
+    if (label < 0 || label != std::floor(label))
+      throw FileError(
+          text("has the label ", quoted_text(entry.key()), ", whose number is not a whole number of 0 or more"));
+    if (!seen.insert(label).second) throw FileError(text("has the label ", label, " twice; remove one"));
+    if (label >= 1 && label <= max_label)
+      table.push_back({static_cast<int>(label), printable(is_by_number ? word : entry.key())});
+  }
+  std::ranges::sort(table, {}, &LabelInfo::label);
+  return table;
+}
+
+}  // namespace
+
+std::vector<LabelInfo> parse_label_table(std::string_view content) {
+  if (content.find('\0') != std::string_view::npos) throw FileError("is not UTF-8 text; save it as that");
+  content = without_byte_order_mark(content);
+  std::vector<LabelInfo> table =
+      trimmed(content).starts_with('{') ? parse_nnunet_labels(content) : parse_table_lines(content);
   if (table.empty()) throw FileError("lists no label");
   if (std::ranges::all_of(table, [](const LabelInfo& one) { return one.name.empty() && !one.color; }))
-    throw FileError(text("gives no label a name or a colour", csv ? heading_advice : ""));
+    throw FileError(text("gives no label a name or a colour", heading_advice));
   return table;
 }
 
