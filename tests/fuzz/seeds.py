@@ -42,6 +42,38 @@ SETTINGS = [
      "fusion": {"window": {"width": 900, "level": 500}, "color_map": "gray", "opacity": 0.4}},
 ]
 SCENES = [{"format_version": 1, "mode": mode, "size": [4, 3], **settings} for mode in MODES for settings in SETTINGS]
+TURN = {"rotation": [[0, -1, 0], [1, 0, 0], [0, 0, 1]], "translation_mm": [1, 0, 0]}
+CURVE = {"points_mm": [[-3, 0, -3], [0, 1, 0], [3, 0, 3]], "width_mm": 4}
+REGION = {"source": {"id": "scan"}, "steps": [
+    {"kind": "growth", "seed_mm": [0, 0, 0], "radius_mm": 4, "low": -2000, "high": 9000},
+    {"kind": "growth", "seed_mm": [1, 0, 0], "radius_mm": 3, "share_of_maximum": 0.4},
+    {"kind": "stroke", "points_mm": [[0, 0, 0], [2, 1, 0]], "radius_mm": 1, "normal": [0, 0, 1], "erases": True}]}
+OVERLAID = {"volume": {"id": "scan"}, "labels": {"id": "labels"}, "fused": {"id": "scan", "transform": TURN},
+            "more_channels": [{"frame": 0}], "more_fused": [{"id": "scan"}], "region": REGION}
+CONTENTS += [
+    OVERLAID,
+    {**OVERLAID, "lassos": [LASSO], "lassos_cut_labels": True, "lassos_cut_fused": True},
+    {"volume": {"id": "scan"}, "region_cut": {**REGION, "keeps_region": True}},
+    {"volume": {"id": "scan", "transform": TURN, "curve": CURVE}, "labels": {"id": "labels", "curve": CURVE}},
+]
+TOOL_REQUESTS = [
+    {"type": "channels", "channels": [{"id": "scan", "frame": 0}]},
+    {"type": "describe", "series": {"id": "scan", "curve": CURVE}},
+    *({"type": "label_statistics", "content": OVERLAID, "as_csv": as_csv} for as_csv in (False, True)),
+    {"type": "label_surfaces", "content": OVERLAID, "labels": [1, 2]},
+    {"type": "ellipses", "content": OVERLAID,
+     "ellipses": [{"center_mm": [0, 0, 0], "first_mm": [4, 0, 0], "second_mm": [0, 1, 2]}]},
+    {"type": "region", "region": REGION},
+    *({"type": "region_file", "region": {**REGION, "source": {"id": "scan", "transform": TURN}}, "format": name}
+      for name in ("nii.gz", "seg.nrrd")),
+    {"type": "curve", "points_mm": CURVE["points_mm"]},
+    {"type": "align", "fixed": {"id": "scan"}, "moving": {"id": "scan", "transform": TURN}},
+    {"type": "attributes", "series": {"id": "scan"}, "slice": 0},
+    *({"type": "keep_work", "series": "scan", "tab": "a1", "text": work} for work in ("{}", None)),
+    {"type": "kept_work", "series": "scan"},
+    {"type": "frame", "content": OVERLAID, "scene": {"mode": "slice", "size": [4, 3]}, "finest_level": 1,
+     "isolines": [{"series": {"id": "scan"}, "levels": [0, 300]}]},
+]
 
 
 def text(value):
@@ -134,7 +166,7 @@ def headers(test_files):
 
 def labels(test_files):
     for files in scans(test_files):
-        yield from (content for name, content in files.items() if name in ("rs.dcm", "table.txt"))
+        yield from (content for name, content in files.items() if name in ("rs.dcm", "table.txt", "dataset.json"))
 
 
 def scene():
@@ -145,7 +177,7 @@ def scene():
 def session():
     for i, one in enumerate(SCENES):
         pane = {"content": CONTENTS[i // 3 % len(CONTENTS)], "scene": one}
-        yield text({"format": "lamina-session", "format_version": 1, "pane": "3d", "panes": {"3d": pane}})
+        yield text({"format": "lamina-session", "format_version": 1 + i % 3, "pane": "3d", "panes": {"3d": pane}})
 
 
 def slicer_vp():
@@ -187,7 +219,9 @@ def viewer():
         {"type": "watch", "series": {"id": "scan"}, "version": -1}, {"type": "thumbnail", "series": "scan"},
         {"type": "ellipses", "content": CONTENTS[1], "ellipses": ellipses},
         *({"type": "probe", "content": content, "point_mm": [1, 2, 3]} for content in CONTENTS),
-        *({**drawings[i % 5], "content": CONTENTS[i // 3 % 4], "scene": one} for i, one in enumerate(SCENES)),
+        *({**drawings[i % 5], "content": CONTENTS[i // 3 % len(CONTENTS)], "scene": one}
+          for i, one in enumerate(SCENES)),
+        *TOOL_REQUESTS,
     ]
     yield from (text({"id": 1, **request}) for request in requests)
     yield NEXT.join([text({"id": 1, "type": "inputs", "known": 9}), text({"id": 1, "type": "cancel"})])

@@ -36,8 +36,11 @@ std::string small_message(std::string_view part, const served::Json& ids) {
   std::string message = request.dump();
   for (const auto& [name, id] : ids.items()) {
     const std::string value = ":\"" + name + "\"";
-    for (std::size_t at = 0; (at = message.find(value, at)) != std::string::npos;)
-      message.replace(at + 1, value.size() - 1, id.dump());
+    for (std::size_t at = 0; (at = message.find(value, at)) != std::string::npos; ++at) {
+      // "labels" is also the type of a request.
+      if (!std::string_view(message).substr(0, at).ends_with("\"type\""))
+        message.replace(at + 1, value.size() - 1, id.dump());
+    }
   }
   return message;
 }
