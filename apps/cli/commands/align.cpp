@@ -29,7 +29,7 @@ struct MotionOfScan {
 MotionOfScan motion_of(const RigidTransform& transform, const Placement& scan) {
   constexpr double degrees = 180 / std::numbers::pi;
   const auto& [x, y, z] = transform.rotation;
-  const Vec3 centre = scan.to_patient((scan.grid_bounds().low + scan.grid_bounds().high) / 2);
+  const Vec3 centre = scan.center_mm();
   // After a quarter turn about y, the turns about x and z share one axis.
   const double cosine_y = std::hypot(x.x, y.x);
   const Vec3 angles = cosine_y > 1e-6 ? Vec3{std::atan2(z.y, z.z), std::atan2(-z.x, cosine_y), std::atan2(y.x, x.x)}

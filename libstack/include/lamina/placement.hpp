@@ -54,6 +54,8 @@ class Placement {
   [[nodiscard]] Bounds grid_bounds() const { return bounds_; }
   /// The corners of `grid_bounds()` in patient space.
   [[nodiscard]] std::array<Vec3, 8> corners_mm() const;
+  /// The middle of `grid_bounds()` in patient space.
+  [[nodiscard]] Vec3 center_mm() const { return to_patient((bounds_.low + bounds_.high) / 2); }
 
   [[nodiscard]] Vec3 to_patient(const Vec3& grid_point) const;
   [[nodiscard]] Vec3 to_grid(const Vec3& point_mm) const;

@@ -32,7 +32,7 @@ Vec3 eye_of(const Camera& camera) {
 }  // namespace
 
 ViewRegion::ViewRegion(const Scene& scene, const Placement& volume)
-    : origin_(center_mm(volume)), tolerance_mm_(1e-9 * diagonal_mm(volume)) {
+    : origin_(volume.center_mm()), tolerance_mm_(1e-9 * diagonal_mm(volume)) {
   const auto [low, high] = volume.grid_bounds();
   const auto step = [&](int axis) { return volume.to_patient(unit_axes.at(axis % 3)) - volume.to_patient({}); };
   for (int axis = 0; axis < 3; ++axis) {

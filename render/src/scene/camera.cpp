@@ -22,13 +22,8 @@ namespace detail {
 
 double half_view_tangent(const Camera& camera) { return std::tan(camera.field_of_view_deg * std::numbers::pi / 360); }
 
-Vec3 center_mm(const Placement& placement) {
-  const auto [low, high] = placement.grid_bounds();
-  return placement.to_patient((low + high) / 2);
-}
-
 double diagonal_mm(const Placement& placement) {
-  const Vec3 center = center_mm(placement);
+  const Vec3 center = placement.center_mm();
   double radius = 0;
   for (const Vec3& corner : placement.corners_mm()) radius = std::max(radius, length(corner - center));
   return 2 * radius;
@@ -124,7 +119,7 @@ void Camera::follow(const RigidTransform& transform) {
 Camera fitted(const Camera& camera, const Placement& placement, Size size) {
   validate({.size = size, .camera = camera});
   const CameraAxes axes = axes_of(camera);
-  const Vec3 target = camera.target_mm.value_or(detail::center_mm(placement));
+  const Vec3 target = camera.target_mm.value_or(placement.center_mm());
   const double aspect = static_cast<double>(size.width) / size.height;
   double half_height = 0;
   double distance = 0;

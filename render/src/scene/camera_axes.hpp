@@ -6,7 +6,6 @@ namespace lamina::detail {
 
 /// The tangent of half the vertical field of view, before any zoom.
 [[nodiscard]] double half_view_tangent(const Camera& camera);
-[[nodiscard]] Vec3 center_mm(const Placement& placement);
 /// The longest of the volume's diagonals.
 [[nodiscard]] double diagonal_mm(const Placement& placement);
 

@@ -66,7 +66,7 @@ Stack box_mask(const Placement& placement) {
   const Vec3 sides = high - low;
   Stack mask = Stack::allocate(VoxelType::uint8, {1, 1, 1},
                                {{own.spacing_mm.x * sides.x, own.spacing_mm.y * sides.y, own.spacing_mm.z * sides.z},
-                                placement.to_patient((low + high) / 2),
+                                placement.center_mm(),
                                 own.x_axis,
                                 own.y_axis,
                                 own.z_axis});

@@ -34,8 +34,7 @@ namespace lamina::detail {
   }
   if (std::ranges::none_of(points_mm, is_outside, swap_ras_and_lps))
     return text(sentence, "; the numbers would fit as ", other_system, " coordinates; if they are, ", way_out);
-  const auto [low, high] = scan.grid_bounds();
-  const Vec3 centre = scan.to_patient((low + high) / 2);
+  const Vec3 centre = scan.center_mm();
   return text(sentence, "; the scan's centre is at ", std::round(centre.x) + 0.0, ", ", std::round(centre.y) + 0.0,
               ", ", std::round(centre.z) + 0.0, " in LPS millimetres");
 }
