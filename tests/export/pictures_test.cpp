@@ -12,13 +12,8 @@
 namespace lamina::test {
 namespace {
 
+using detail::filled_bitmap;
 using testing::ElementsAre;
-
-Bitmap filled(Size size, std::array<std::uint8_t, 4> pixel) {
-  Bitmap bitmap{size, std::vector<std::uint8_t>(std::size_t{4} * size.width * size.height)};
-  for (std::size_t i = 0; i < bitmap.rgba.size(); ++i) bitmap.rgba[i] = pixel[i % 4];
-  return bitmap;
-}
 
 int red_at(const Bitmap& bitmap, int x, int y) { return bitmap.rgba.at(4 * (y * bitmap.size.width + x)); }
 
@@ -41,7 +36,7 @@ Bitmap decoded_jpeg(std::span<const std::byte> bytes) {
   jpeg_read_header(&jpeg, TRUE);
   jpeg.out_color_space = JCS_EXT_RGBA;
   jpeg_start_decompress(&jpeg);
-  Bitmap picture = filled({static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height)}, {});
+  Bitmap picture = filled_bitmap({static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height)}, {});
   for (int y = 0; y < picture.size.height; ++y) {
     JSAMPROW row = &picture.rgba[4 * y * picture.size.width];
     jpeg_read_scanlines(&jpeg, &row, 1);
@@ -54,7 +49,7 @@ Bitmap decoded_jpeg(std::span<const std::byte> bytes) {
 
 TEST(Jpeg, LibjpegReadsTheColoursBackOverBlack) {
   const TempFolder folder;
-  Bitmap picture = filled({17, 16}, {200, 100, 50, 255});
+  Bitmap picture = filled_bitmap({17, 16}, {200, 100, 50, 255});
   for (std::size_t alpha = 17 * 8 * 4 + 3; alpha < picture.rgba.size(); alpha += 4) picture.rgba[alpha] = 128;
   write_jpeg(folder / "out.jpg", picture.size, picture.rgba);
 
@@ -69,7 +64,7 @@ TEST(Jpeg, LibjpegReadsTheColoursBackOverBlack) {
 
 TEST(Jpeg, TheBandsOfAQuickOneJoinIntoOnePicture) {
   for (const Size size : {Size{1, 1}, Size{1921, 1300}, Size{17'000, 33}}) {
-    Bitmap picture = filled(size, {90, 90, 90, 255});
+    Bitmap picture = filled_bitmap(size, {90, 90, 90, 255});
     const auto level = [&](int x, int y) { return 20 + 100 * x / size.width + 100 * y / size.height; };
     for (int i = 0; i < size.width * size.height; ++i) picture.rgba[4 * i] = level(i % size.width, i / size.width);
     const Bitmap read = decoded_jpeg(detail::encode_quick_jpeg(size, picture.rgba));
@@ -82,7 +77,7 @@ TEST(Jpeg, TheBandsOfAQuickOneJoinIntoOnePicture) {
 
 TEST(Jpeg, RefusesWhatItCannotWriteAndLeavesNoFile) {
   const TempFolder folder;
-  const Bitmap wide = filled({70'000, 1}, {});
+  const Bitmap wide = filled_bitmap({70'000, 1}, {});
   EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", wide.size, wide.rgba); }, throws<FileError>("a.jpg: libjpeg"));
   EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", wide.size, wide.rgba, 0); }, throws<InvalidArgument>("1 to 100"));
   EXPECT_THAT([&] { write_jpeg(folder / "a.jpg", {2, 2}, wide.rgba); }, throws<InvalidArgument>("16 bytes"));
@@ -105,7 +100,7 @@ TEST(Annotations, NameTheSidesThatADirectionLeansTo) {
 TEST(Annotations, TheScaleBarHasARoundLengthInAnyProjection) {
   const Stack stack = Stack::allocate(VoxelType::uint8, {2, 2, 2});
   const auto bar_pixels = [&](const Camera& camera, Mode mode = Mode::mip) {
-    Bitmap picture = filled({400, 200}, {});
+    Bitmap picture = filled_bitmap({400, 200}, {});
     annotate(picture, {.scale_bar = true}, stack, {.mode = mode, .size = picture.size, .camera = camera});
     return longest_white_run(picture);
   };
@@ -120,7 +115,7 @@ TEST(Annotations, NameNoLengthAndNoSideThatIsNotKnown) {
   const auto drawn = [](const Annotations& annotations, bool is_known) {
     const Stack stack =
         Stack::allocate(VoxelType::uint8, {80, 80, 80}, {}, {.has_spacing = is_known, .has_orientation = is_known});
-    Bitmap picture = filled({200, 200}, {0, 0, 0, 255});
+    Bitmap picture = filled_bitmap({200, 200}, {0, 0, 0, 255});
     annotate(picture, annotations, stack, {.mode = Mode::slice, .size = picture.size});
     return picture;
   };
@@ -135,11 +130,11 @@ TEST(Annotations, NameNoLengthAndNoSideThatIsNotKnown) {
 TEST(Annotations, TheColourBarRunsAsTheWindowDoesAndAllFitsAnySize) {
   const Stack stack = Stack::allocate(VoxelType::uint8, {2, 2, 2});
   for (const bool inverted : {false, true}) {
-    Bitmap picture = filled({400, 400}, {});
+    Bitmap picture = filled_bitmap({400, 400}, {});
     annotate(picture, {.color_bar = true}, stack, {.mode = Mode::mip, .size = picture.size, .inverted = inverted});
     EXPECT_GT((red_at(picture, 391, 50) - red_at(picture, 391, 170)) * (inverted ? -1 : 1), 200);
   }
-  Bitmap dot = filled({1, 1}, {});
+  Bitmap dot = filled_bitmap({1, 1}, {});
   EXPECT_NO_THROW(annotate(dot, {true, true, true, "µ\xF0"}, stack, {.size = dot.size}, {.fused = stack}));
   EXPECT_THAT([&] { annotate(dot, {}, stack, {}); }, throws<InvalidArgument>("1 x 1"));
 }
@@ -166,7 +161,7 @@ TEST(ContactSheet, ShowsThreePlanesThroughTheTargetAsRadiologistsDo) {
 TEST(Movie, AnFfmpegThatIsMissingFailsOrVanishesIsAnErrorAndLeavesTheEarlierFile) {
   const TempFolder folder;
   write_file(folder / "out.mp4", "earlier");
-  const Bitmap picture = filled({640, 480}, {});
+  const Bitmap picture = filled_bitmap({640, 480}, {});
   const auto filming_with = [&](const std::string& script) {
     write_file(folder / "ffmpeg", "#!/bin/sh\n" + script);
     permissions(folder / "ffmpeg", std::filesystem::perms::owner_all);
@@ -202,7 +197,7 @@ TEST(Movie, AStopEndsAnFfmpegThatHangsWhileItIsFedOrWaitedFor) {
       source.request_stop();
     });
     const auto film = [&] {
-      movie.add(filled(size, {}).rgba);
+      movie.add(filled_bitmap(size, {}).rgba);
       movie.finish();
     };
     EXPECT_THAT(film, throws<Cancelled>("cancelled"));

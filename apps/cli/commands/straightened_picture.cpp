@@ -3,11 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <vector>
 
 #include "lamina/annotations.hpp"
 #include "lamina/picture.hpp"
@@ -21,21 +17,6 @@ constexpr int max_view_height = 800;
 constexpr int max_section_side = 400;
 constexpr int section_gap = 4;
 constexpr Size tick_size{2, 12};
-
-Bitmap filled_bitmap(Size size, const std::array<std::uint8_t, 4>& color) {
-  Bitmap bitmap{size, std::vector<std::uint8_t>(std::size_t{4} * size.width * size.height)};
-  for (std::size_t i = 0; i < bitmap.rgba.size(); ++i) bitmap.rgba[i] = color[i % 4];
-  return bitmap;
-}
-
-// The part must lie inside the picture.
-void paste_bitmap(Bitmap& picture, const Bitmap& part, int left, int top) {
-  const std::size_t row_bytes = std::size_t{4} * part.size.width;
-  for (int y = 0; y < part.size.height; ++y) {
-    std::copy_n(part.rgba.data() + y * row_bytes, row_bytes,
-                picture.rgba.data() + std::size_t{4} * ((top + y) * picture.size.width + left));
-  }
-}
 
 }  // namespace
 
@@ -58,29 +39,29 @@ Bitmap straightened_picture(const Stack& straight, double length_mm, Scene look,
   const int view_height = std::max(min_view_height, static_cast<int>(std::lround(width_mm / pixel_mm)));
   const int side = sections > 0 ? std::min(max_section_side, picture_width / sections - section_gap) : 0;
   Bitmap picture =
-      filled_bitmap({picture_width, view_height + (sections > 0 ? section_gap + side : 0)}, {0, 0, 0, 255});
+      detail::filled_bitmap({picture_width, view_height + (sections > 0 ? section_gap + side : 0)}, {0, 0, 0, 255});
   const Camera along{.projection = Projection::orthographic,
                      .direction = {0, 1, 0},
                      .up = {1, 0, 0},
                      .target_mm = Vec3{0, 0, -length_mm / 2},
                      .height_mm = view_height * pixel_mm};
-  paste_bitmap(
+  detail::paste(
       picture,
       draw({picture_width, view_height}, along, {.scale_bar = true, .caption = "Length " + distance_text(length_mm)}),
       0, 0);
 
-  const Bitmap tick = filled_bitmap(tick_size, {255, 200, 0, 255});
+  const Bitmap tick = detail::filled_bitmap(tick_size, {255, 200, 0, 255});
   look.slab = {};
   for (int i = 0; i < sections; ++i) {
     const double share = (i + 0.5) / sections;
     Camera across{.target_mm = Vec3{0, 0, -share * length_mm}, .height_mm = width_mm};
     across.look_at_plane("axial");
-    paste_bitmap(picture,
-                 draw({side, side}, across, {.scale_bar = i == 0, .caption = distance_text(share * length_mm)}),
-                 static_cast<int>(share * picture_width) - side / 2, view_height + section_gap);
+    detail::paste(picture,
+                  draw({side, side}, across, {.scale_bar = i == 0, .caption = distance_text(share * length_mm)}),
+                  static_cast<int>(share * picture_width) - side / 2, view_height + section_gap);
     const double tick_x = picture_width / 2.0 + (share - 0.5) * length_mm / pixel_mm;
-    paste_bitmap(picture, tick, static_cast<int>(std::lround(tick_x)) - tick_size.width / 2,
-                 view_height + section_gap - tick_size.height);
+    detail::paste(picture, tick, static_cast<int>(std::lround(tick_x)) - tick_size.width / 2,
+                  view_height + section_gap - tick_size.height);
   }
   return picture;
 }

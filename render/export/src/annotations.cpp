@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <utility>
 
 #include "annotating.hpp"
 #include "color_scales.hpp"
@@ -57,15 +58,18 @@ class Annotator {
   // The bar lies above the orientation letter on its side. Further bars stand in columns towards the middle.
   void color_bar(const detail::ColorScale& scale) {
     const bool at_right = !scale.is_fused;
-    const int inset = em_ / 2 + 5 * em_ * (at_right ? right_bars_++ : left_bars_++);
-    if (inset > em_ && inset + 4 * em_ > size_.width / 2) return;
+    const std::string title = canvas_.shortened(scale.unit, 10 * em_);
+    const int column_width = std::max(5 * em_, canvas_.width_of(title) + em_);
+    int& taken = at_right ? right_bars_width_ : left_bars_width_;
+    const int inset = em_ / 2 + std::exchange(taken, taken + column_width);
+    if (inset > em_ && inset + column_width - em_ > size_.width / 2) return;
     const int width = em_ * 3 / 4;
     const int top = em_ * 7 / 2;
     const Rect bar{at_right ? size_.width - inset - width : inset, top, width,
                    std::max(2 * em_, size_.height / 2 - em_ * 3 / 2 - top)};
     draw_ramps(canvas_, scale, bar);
     const double align = at_right ? 1 : 0;
-    canvas_.draw_text(scale.unit, at_right ? bar.x + width : bar.x, top - em_ * 5 / 4, align);
+    canvas_.draw_text(title, at_right ? bar.x + width : bar.x, top - em_ * 5 / 4, align);
     for (const detail::Tick& tick : round_ticks(scale, std::clamp(bar.height / em_ / 2, 2, 5))) {
       canvas_.draw_text(tick.label, at_right ? bar.x - em_ / 3 : bar.x + width + em_ / 3,
                         top + static_cast<int>(bar.height * (1 - tick.fraction)), align);
@@ -76,8 +80,8 @@ class Annotator {
   Size size_;
   int em_;
   Canvas canvas_;
-  int left_bars_ = 0;
-  int right_bars_ = 0;
+  int left_bars_width_ = 0;
+  int right_bars_width_ = 0;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "lamina/detail/ascii.hpp"
@@ -22,6 +23,18 @@ void check_pixel_count(Size size, std::size_t count, int channels) {
     throw InvalidArgument(text(size.width, " x ", size.height, channels == 4 ? " RGBA" : "", " pixels take ", needed,
                                channels == 4 ? " bytes" : " values", ", not ", count));
   }
+}
+
+Bitmap filled_bitmap(Size size, const std::array<std::uint8_t, 4>& rgba) {
+  Bitmap bitmap{size, std::vector<std::uint8_t>(std::size_t{4} * size.width * size.height)};
+  for (std::size_t i = 0; i < bitmap.rgba.size(); ++i) bitmap.rgba[i] = rgba[i % 4];
+  return bitmap;
+}
+
+void paste(Bitmap& picture, const Bitmap& part, int left, int top) {
+  const std::size_t row_bytes = std::size_t{4} * part.size.width;
+  for (std::size_t y = 0; y < static_cast<std::size_t>(part.size.height); ++y)
+    std::copy_n(&part.rgba[y * row_bytes], row_bytes, &picture.rgba[4 * ((top + y) * picture.size.width + left)]);
 }
 
 void composite_over_black(std::span<const std::uint8_t> rgba, std::uint8_t* rgb) {

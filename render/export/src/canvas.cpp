@@ -123,6 +123,16 @@ int Canvas::width_of(std::string_view utf8) {
   return width;
 }
 
+std::string Canvas::shortened(const std::string& utf8, int width) {
+  const auto is_continuation = [&](std::size_t i) { return i < utf8.size() && (utf8[i] & 0xC0) == 0x80; };
+  std::string shown = utf8;
+  for (std::size_t kept = std::min<std::size_t>(utf8.size() / 2, 64); kept > 0 && width_of(shown) > width; --kept) {
+    if (!is_continuation(kept) && !is_continuation(utf8.size() - kept))
+      shown = utf8.substr(0, kept) + "…" + utf8.substr(utf8.size() - kept);
+  }
+  return shown;
+}
+
 void Canvas::draw_glyphs(std::string_view utf8, int x, int baseline, const Color& color, double opacity) {
   while (!utf8.empty()) {
     const FT_GlyphSlotRec& glyph = font_->glyph(pop_code_point(utf8));

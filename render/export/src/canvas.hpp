@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -34,6 +35,9 @@ class Canvas {
   /// `y` is the middle of a capital letter. `align` is 0, 0.5 or 1 for an `x` at the left, the middle or the right.
   void draw_text(std::string_view utf8, int x, int y, double align);
   [[nodiscard]] int width_of(std::string_view utf8);
+  /// The text, with an ellipsis in place of its middle if it is wider than `width`. Names such as "rib_left_10" differ
+  /// at their ends, so those stay.
+  [[nodiscard]] std::string shortened(const std::string& utf8, int width);
 
  private:
   struct Font;

@@ -3,6 +3,7 @@
 #include "lamina/figure.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "annotating.hpp"
@@ -27,12 +28,20 @@ constexpr int panel_width_px = 600;
 void check_figure(const Figure& figure) {
   detail::check_dpi(figure.dpi);
   if (figure.size) validate({.size = *figure.size});
-  if (figure.panels.size() > max_panels)
-    throw Unsupported(text("there are ", figure.panels.size(), " panels; the limit is ", max_panels));
+  if (figure.panels.size() > max_panels) {
+    throw Unsupported(text("there are ", figure.panels.size(), " panels; the limit is ", max_panels,
+                           figure.splits_channels ? ", so choose fewer channels or views" : ""));
+  }
   if (figure.columns.value_or(1) < 1) throw InvalidArgument(text("a figure cannot have ", *figure.columns, " columns"));
 }
 
-// Each panel gets a row of its own, if that is not too long.
+std::string panel_letters(std::size_t index) {
+  constexpr std::size_t letters = 26;
+  const std::string last(1, static_cast<char>('a' + index % letters));
+  return index < letters ? last : static_cast<char>('a' + index / letters - 1) + last;
+}
+
+// Replaces each panel with one for each channel and one for their merge. Those share a row, unless it would be long.
 void split_channels(Figure& figure, const Subject& subject) {
   constexpr int longest_row = 5;
   const std::vector<detail::ShownChannel> channels = shown_channels(subject);
@@ -70,7 +79,8 @@ Figure with_defaults(Figure figure, const Subject& subject) {
       if (panel_width(columns) > panel_width(*figure.columns)) figure.columns = columns;
     }
   }
-  figure.columns = std::min(count, figure.columns.value_or(count == 4 ? 2 : 3));
+  const int square_columns = static_cast<int>(std::ceil(std::sqrt(count)));
+  figure.columns = std::min(count, figure.columns.value_or(count == 3 ? 3 : square_columns));
   if (figure.size) return figure;
   const double width =
       figure.dpi ? *figure.dpi * page_width_inches / (count == 1 ? 2 : 1) : panel_width_px * *figure.columns;
@@ -86,7 +96,7 @@ void name_panels_of(ColorScale& scale, const std::vector<PanelPlan>& panels, con
     const auto [stack, layers] = panels[i].stacks_of(subject.stack, subject.layers);
     const std::vector<ColorScale> own = detail::color_scales(stack, panels[i].scene, layers);
     const bool is_same = !own.empty() && own.front().low == scale.low && own.front().high == scale.high;
-    if (is_same) letters += text(letters.empty() ? "" : ",", static_cast<char>('a' + i));
+    if (is_same) letters += text(letters.empty() ? "" : ",", panel_letters(i));
     has_others = has_others || (!is_same && uses_window(panels[i].scene.mode));
   }
   if (has_others) scale.unit += text(" (", letters, ")");
@@ -119,12 +129,6 @@ std::vector<ColorScale> figure_scales(const std::vector<PanelPlan>& panels, cons
   return chosen;
 }
 
-void paste(Bitmap& onto, const Bitmap& picture, const Rect& place) {
-  for (std::size_t y = 0; y < static_cast<std::size_t>(place.height); ++y)
-    std::copy_n(&picture.rgba[4 * y * place.width], 4 * place.width,
-                &onto.rgba[4 * ((place.y + y) * onto.size.width + place.x)]);
-}
-
 }  // namespace
 
 struct FigureRenderer::Plan {
@@ -144,17 +148,21 @@ struct FigureRenderer::Plan {
 
     Team* team = renderer.team().get();
     const Statistics labels = measure_for_figure(subject, team);
-    // The titles of split panels and the colour bars name the channels already.
-    const bool lists_channels = !figure.splits_channels && !figure.annotations.color_bar;
-    if (figure.legend)
-      legend.emplace(lists_channels ? shown_channels(subject) : std::vector<detail::ShownChannel>(), labels,
-                     subject.scene.labels, Size{size.width, size.height > 0 ? size.height / 4 : size.width / 2}, em);
     if (figure.annotations.color_bar) {
       // The scales do not depend on the panels' sizes, which depend on the bars' width.
       const std::vector<Size> any_sizes(count, cell);
       bars.emplace(figure_scales(plan_panels(figure, any_sizes, subject, labels, team), subject), em);
-      if (bars->width() > size.width / 3) bars.reset();
+      if (bars->width() > size.width / 3) {
+        warnings.push_back(text("the colour bars are left out, as they would take ", bars->width(), " of the figure's ",
+                                size.width, " pixels of width; show fewer channels, or make the figure wider"));
+        bars.reset();
+      }
     }
+    // The titles of split panels and the colour bars name the channels already.
+    const bool lists_channels = !figure.splits_channels && !bars;
+    if (figure.legend)
+      legend.emplace(lists_channels ? shown_channels(subject) : std::vector<detail::ShownChannel>(), labels,
+                     subject.scene.labels, Size{size.width, size.height > 0 ? size.height / 4 : size.width / 2}, em);
     place_panels(panel_aspect(figure.panels, subject));
     std::vector<Size> sizes;
     for (const Rect& place : places) sizes.push_back({place.width, place.height});
@@ -220,9 +228,10 @@ struct FigureRenderer::Plan {
     detail::Canvas canvas(picture, em);
     if (area.y > 0) canvas.draw_text(detail::printable(figure.annotations.caption), em / 2, em, 0);
     for (std::size_t i = 0; i < panels.size() && title_height > 0; ++i) {
-      const std::string letter = panels.size() > 1 ? std::string("(") + static_cast<char>('a' + i) + ") " : "";
-      canvas.draw_text(letter + detail::printable(panels[i].title()), places[i].x + em / 4, places[i].y - em * 3 / 4,
-                       0);
+      const std::string letter = panels.size() > 1 ? text("(", panel_letters(i), ") ") : "";
+      const std::string title =
+          canvas.shortened(detail::printable(panels[i].title()), places[i].width - canvas.width_of(letter));
+      canvas.draw_text(letter + title, places[i].x + em / 4, places[i].y - em * 3 / 4, 0);
     }
     if (bars) bars->draw(picture, {area.width, area.y + title_height, bars->width(), area.height - title_height});
     if (legend) legend->draw(picture, 0, area.y + area.height);
@@ -236,14 +245,17 @@ struct FigureRenderer::Plan {
   int rows = 1;
   int em = 0;
   int title_height = 0;
-  /// Of all panels with their titles, and of each one's picture.
+  /// Where all panels lie, with their titles.
   Rect area;
+  /// Where each panel's picture lies.
   std::vector<Rect> places;
   std::vector<PanelPlan> panels;
   /// What 3D panels draw in place of each label map, as long as that is unchanged.
   std::map<std::pair<StackId, Version>, Stack> smooth_maps;
   std::optional<detail::ColorBars> bars;
   std::optional<detail::Legend> legend;
+  /// Those of the layout, which every drawing reports.
+  std::vector<std::string> warnings;
 };
 
 FigureRenderer::FigureRenderer(const Renderer& renderer, const Figure& figure, const Stack& stack, const Scene& scene,
@@ -255,13 +267,13 @@ Size FigureRenderer::size() const { return plan_->size; }
 Drawing FigureRenderer::draw(const Stack& stack, const Layers& layers, const std::optional<Camera>& camera,
                              const std::stop_token& stop) const {
   const Plan& plan = *plan_;
-  Drawing whole{{plan.size, std::vector<std::uint8_t>(std::size_t{4} * plan.size.width * plan.size.height)}};
+  Drawing whole{detail::filled_bitmap(plan.size, {})};
   if (plan.background)
     detail::Canvas(whole.picture, plan.em).fill({0, 0, plan.size.width, plan.size.height}, *plan.background);
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = plan.warnings;
   for (std::size_t i = 0; i < plan.panels.size(); ++i) {
     const Drawing panel = plan.draw_panel(i, stack, layers, camera, stop);
-    paste(whole.picture, panel.picture, plan.places[i]);
+    detail::paste(whole.picture, panel.picture, plan.places[i].x, plan.places[i].y);
     whole.report = panel.report;
     for (const std::string& warning : panel.report.warnings) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);

@@ -12,8 +12,9 @@ namespace {
 
 constexpr int most_bar_ticks = 6;
 constexpr int least_legend_em = 10;
-// In ems. A longer name is cut short.
+// In ems. A name that is too long for its column is cut short.
 constexpr int widest_legend_column = 20;
+constexpr int narrowest_legend_column = 8;
 
 // Measures text without a picture.
 class TextRuler {
@@ -27,19 +28,9 @@ class TextRuler {
   Canvas canvas_;
 };
 
-int ramps_width(const ColorScale& scale, int em) { return em * (1 + static_cast<int>(scale.ramps.size())) / 2; }
+std::string more_text(std::size_t count) { return fmt::format("and {} more", count); }
 
-// Cuts the middle out, as names such as "rib_left_10" differ at their ends.
-std::string shortened_to(Canvas& canvas, const std::string& words, int width) {
-  const auto is_continuation = [&](std::size_t i) { return i < words.size() && (words[i] & 0xC0) == 0x80; };
-  std::string shown = words;
-  for (std::size_t kept = std::min<std::size_t>(words.size() / 2, 64); kept > 0 && canvas.width_of(shown) > width;
-       --kept) {
-    if (!is_continuation(kept) && !is_continuation(words.size() - kept))
-      shown = words.substr(0, kept) + "…" + words.substr(words.size() - kept);
-  }
-  return shown;
-}
+int ramps_width(const ColorScale& scale, int em) { return em * (1 + static_cast<int>(scale.ramps.size())) / 2; }
 
 }  // namespace
 
@@ -90,7 +81,7 @@ Legend::Legend(std::span<const ShownChannel> channels, const Statistics& statist
   const std::size_t places = static_cast<std::size_t>(rows_) * columns_;
   if (places < std::min<std::size_t>(entries_.size(), 2)) rows_ = 0;
   if (rows_ == 0 || entries_.size() <= places) return;
-  entries_[places - 1] = {fmt::format("and {} more", entries_.size() - places + 1)};
+  entries_[places - 1] = {more_text(entries_.size() - places + 1)};
   entries_.resize(places);
 }
 
@@ -98,19 +89,32 @@ bool Legend::lay_out(Size room) {
   TextRuler ruler(em_);
   const int count = static_cast<int>(entries_.size());
   const int most_rows = std::max(0, (room.height - em_) / row_height());
-  const int most_columns = room.width / (8 * em_);
-  int widest = 0;
-  for (int i = 0; i < std::min(count, most_rows * most_columns); ++i)
-    widest = std::max(widest, ruler.width_of(entries_[i].words));
-  column_width_ = std::min({widest + em_ * 5 / 2, widest_legend_column * em_, room.width});
-  columns_ = room.width / column_width_;
-  // Names are cut short before labels are left out.
-  if (most_rows > 0 && columns_ * most_rows < count && most_columns > columns_) {
-    columns_ = std::min(most_columns, (count + most_rows - 1) / most_rows);
-    column_width_ = room.width / columns_;
+  const int narrow_columns = room.width / (narrowest_legend_column * em_);
+  if (most_rows == 0 || narrow_columns == 0) {
+    rows_ = 0;
+    return false;
   }
-  rows_ = most_columns == 0 ? 0 : std::min(most_rows, (count + columns_ - 1) / columns_);
-  return rows_ * columns_ >= count && column_width_ >= std::min(widest + em_ * 5 / 2, widest_legend_column * em_);
+  // The swatch, and the gaps around it and after the name.
+  const int margins = em_ * 5 / 2;
+  const auto columns_for = [&](int text_width) {
+    column_width_ = std::min({text_width + margins, widest_legend_column * em_, room.width});
+    return room.width / column_width_;
+  };
+  // Each wider name leaves room for fewer entries, and those that cannot show need no measuring.
+  int widest = 0;
+  for (int i = 0; i < std::min(count, most_rows * columns_for(widest)); ++i)
+    widest = std::max(widest, ruler.width_of(entries_[i].words));
+  columns_ = columns_for(widest);
+  const bool all_fit = count <= columns_ * most_rows;
+  if (!all_fit && count <= narrow_columns * most_rows) {
+    // Names are cut short only if every label then has a place.
+    columns_ = (count + most_rows - 1) / most_rows;
+    column_width_ = room.width / columns_;
+  } else if (!all_fit) {
+    columns_ = columns_for(std::max(widest, ruler.width_of(more_text(count))));
+  }
+  rows_ = std::min(most_rows, (count + columns_ - 1) / columns_);
+  return all_fit && column_width_ >= std::min(widest + margins, widest_legend_column * em_);
 }
 
 void Legend::draw(Bitmap& picture, int left, int top) const {
@@ -121,7 +125,7 @@ void Legend::draw(Bitmap& picture, int left, int top) const {
     const int x = left + i / rows_ * column_width_ + em_ / 2;
     const int y = top + em_ / 2 + i % rows_ * row_height() + row_height() / 2;
     if (const std::optional<Color>& color = entries_[i].color) canvas.fill({x, y - side / 2, side, side}, *color);
-    canvas.draw_text(shortened_to(canvas, entries_[i].words, column_width_ - em_ * 3 / 2), x + em_ * 5 / 4, y, 0);
+    canvas.draw_text(canvas.shortened(entries_[i].words, column_width_ - em_ * 3 / 2), x + em_ * 5 / 4, y, 0);
   }
 }
 

@@ -27,7 +27,7 @@ class ColorBars {
 /// A swatch and a name for each label, and for each channel if any has a name, in columns.
 class Legend {
  public:
-  /// It takes smaller text, and then leaves labels out, to stay within `room`.
+  /// To stay within `room`, the legend takes smaller text, and then either cuts names short or leaves labels out.
   Legend(std::span<const ShownChannel> channels, const Statistics& statistics, const Labels& styles, Size room, int em);
 
   /// 0 if there is no entry or no room.
@@ -41,7 +41,7 @@ class Legend {
   };
 
   [[nodiscard]] int row_height() const { return em_ * 4 / 3; }
-  /// Returns whether all entries fit.
+  /// Chooses the rows and columns. Returns whether all entries fit, with their whole names.
   bool lay_out(Size room);
 
   std::vector<Entry> entries_;

@@ -91,6 +91,17 @@ Window ct_window_for(const std::vector<LabelStatistics>& labels) {
   return are_all(-1e4, -400) ? Window{1500, -600} : are_all(250, 1e4) ? Window{1800, 400} : Window{400, 40};
 }
 
+// A channel has one window in all panels, even if they show different parts of a pyramid. Each channel's voxels are
+// then also read once for the figure, and not once for each panel.
+void take_channel_windows(Scene& scene, const Scene& first_panel) {
+  if (first_panel.channel) scene.window = first_panel.window;
+  for (std::size_t i = 0; i < first_panel.volumes.size(); ++i) {
+    const VolumeStyle& style = first_panel.volumes[i];
+    if (i == scene.volumes.size()) scene.volumes.push_back(style.channel ? style : VolumeStyle{});
+    if (style.channel) scene.volumes[i].window = style.window;
+  }
+}
+
 class PanelPlanner {
  public:
   PanelPlanner(const Subject& subject, const Statistics& labels, Team* team)
@@ -101,7 +112,8 @@ class PanelPlanner {
         bounds_(enclosing_placement(subject.stack, subject.scene, subject.layers)),
         has_ct_values_(labels.modality == "CT" && default_preset(metadata_) != "auto") {}
 
-  [[nodiscard]] PanelPlan plan(Panel panel, Size size, double pixel_mm) const {
+  // `first` is the figure's first panel, or null to plan that panel.
+  [[nodiscard]] PanelPlan plan(Panel panel, Size size, double pixel_mm, const PanelPlan* first) const {
     const bool has_fused = subject_.layers.fused.has_value();
     if (panel.content == Content::fused && !has_fused)
       throw InvalidArgument("a panel shows the fused scan, and there is none");
@@ -124,6 +136,7 @@ class PanelPlanner {
     // A PET has one window in all panels, which reaches its hottest spot.
     if (metadata_.modality == "PT" && !scene.window && scene.mode != Mode::xray)
       scene.window = resolve({.mode = Mode::mip}).window;
+    if (first != nullptr) take_channel_windows(scene, first->scene);
     scene = resolve(scene);
     if (panel.content == Content::fused) show_fused_alone(scene);
     return {panel, scene, modalities_in(panel.content, subject_), "", metadata_.is_microscopy()};
@@ -219,17 +232,6 @@ class PanelPlanner {
   Placement bounds_;
   bool has_ct_values_;
 };
-
-// A channel has one window in all panels, even if they show different parts of a pyramid.
-void share_channel_windows(std::vector<PanelPlan>& plans) {
-  const Scene first = plans.front().scene;
-  for (PanelPlan& plan : plans) {
-    if (first.channel && plan.scene.channel) plan.scene.window = first.window;
-    for (std::size_t i = 0; i < std::min(first.volumes.size(), plan.scene.volumes.size()); ++i) {
-      if (first.volumes[i].channel) plan.scene.volumes[i].window = first.volumes[i].window;
-    }
-  }
-}
 
 void show_channel_alone(PanelPlan& plan, const std::vector<ShownChannel>& channels) {
   const int place = plan.panel.channel.value();
@@ -336,8 +338,8 @@ std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> s
                          has_margin ? 0 : seen.x / least.width});
   }
   std::vector<PanelPlan> plans;
-  for (std::size_t i = 0; i < panels.size(); ++i) plans.push_back(planner.plan(panels[i], sizes[i], pixel_mm));
-  share_channel_windows(plans);
+  for (std::size_t i = 0; i < panels.size(); ++i)
+    plans.push_back(planner.plan(panels[i], sizes[i], pixel_mm, i > 0 ? &plans.front() : nullptr));
   for (PanelPlan& plan : plans) {
     if (plan.panel.channel) {
       show_channel_alone(plan, shown_channels(subject));

@@ -6,7 +6,7 @@
 // Decides what each panel of a figure shows.
 namespace lamina::detail {
 
-/// A scene and what it is of.
+/// A scene, with the stacks that it shows.
 struct Subject {
   Stack stack;
   Scene scene;
@@ -32,7 +32,7 @@ struct PanelPlan {
   /// A movie's camera as this panel uses it.
   [[nodiscard]] Camera moved_camera(Camera camera) const;
 
-  /// The stacks that the panel draws, of the figure's own.
+  /// Picks the stacks that this panel draws from those of the whole figure.
   [[nodiscard]] std::pair<Stack, Layers> stacks_of(const Stack& stack, const Layers& layers) const;
 };
 
@@ -53,7 +53,7 @@ struct ShownChannel {
 /// The ratio of height to width at which the panels leave the least space unused.
 [[nodiscard]] double panel_aspect(std::span<const Panel> panels, const Subject& subject);
 
-/// `sizes` has that of each panel.
+/// `sizes` has each panel's size, and `labels` comes from `measure_for_figure`.
 [[nodiscard]] std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> sizes,
                                                  const Subject& subject, const Statistics& labels, Team* team);
 

@@ -8,11 +8,12 @@
 
 namespace lamina::detail {
 
-/// How one label looks in a scene; nothing if it is hidden. The style has its colour.
+/// Looks up how each label is drawn in a scene.
 class LabelLooks {
  public:
   explicit LabelLooks(const Labels& labels);
 
+  /// The label's style, with its colour set; or nothing if the label is hidden.
   [[nodiscard]] std::optional<LabelStyle> of(const LabelInfo& label) const;
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -45,6 +46,10 @@ void write_picture(const std::filesystem::path& path, Size size, std::span<const
 void write_pfm(const std::filesystem::path& path, Size size, std::span<const float> values);
 
 namespace detail {
+[[nodiscard]] Bitmap filled_bitmap(Size size, const std::array<std::uint8_t, 4>& rgba);
+/// Copies `part` into `picture`, with its top left corner at `left` and `top`. All of it must fit there.
+void paste(Bitmap& picture, const Bitmap& part, int left, int top);
+
 /// A JPEG in memory, made for streaming: on several threads, with colour at half resolution, and ignoring alpha. Throws
 /// `InvalidArgument` as `write_jpeg` does.
 [[nodiscard]] std::vector<std::byte> encode_quick_jpeg(Size size, std::span<const std::uint8_t> rgba, int threads = 0);

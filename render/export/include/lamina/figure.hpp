@@ -56,11 +56,11 @@ struct Panel {
 /// and 3d, with xy, xz and yz for the planes; the contents are both, scan and fused. Throws `InvalidArgument`.
 [[nodiscard]] Panel parse_panel(std::string_view words);
 
-inline constexpr std::size_t max_panels = 26;
+inline constexpr std::size_t max_panels = 100;
 
 /// Panels in rows, with one colour bar beside them and a legend of the labels below them, on the scene's background.
 struct Figure {
-  /// With none, the figure has the scene alone. Several get the letters a, b, c and so on.
+  /// With none, the figure has the scene alone. Several get the letters a to z, and then aa, ab and so on.
   std::vector<Panel> panels;
   /// Unset, as many as suit the panels.
   std::optional<int> columns;
@@ -69,7 +69,8 @@ struct Figure {
   std::optional<Size> size;
   /// Makes the text 8 points high on paper. Give it to `write_picture` too.
   std::optional<double> dpi;
-  /// Each panel gets the scale bar and the orientation. The caption stands above all.
+  /// Each panel gets the scale bar and the orientation. The caption stands above all. Colour bars that need over a
+  /// third of the width are left out, with a warning.
   Annotations annotations;
   /// Lists the channels that have names and the visible labels, if they have room. On a PET in SUV, each has its
   /// SUVmax.

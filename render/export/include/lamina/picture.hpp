@@ -10,7 +10,7 @@ namespace lamina {
 
 struct Drawing {
   Bitmap picture;
-  /// That of the frame. Of a figure, that of its last panel, with the warnings of all.
+  /// The frame's report. A figure has its last panel's report, with the warnings of the whole figure.
   FrameReport report;
 };
 
