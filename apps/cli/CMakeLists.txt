@@ -8,6 +8,11 @@ target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::s
 
 # What lamina and lamina-mpi share.
 add_library(lamina_commands STATIC
+  # These four include CLI11. Side by side, they share one unit of a unity build, which then compiles it only once.
+  options/analysis_commands.cpp
+  options/command_line.cpp
+  options/drawing_commands.cpp
+  options/shared_options.cpp
   batch/batch.cpp
   batch/batch_report.cpp
   batch/case_patterns.cpp
@@ -34,16 +39,19 @@ add_library(lamina_commands STATIC
   commands/straightened_picture.cpp
   commands/surface.cpp
   commands/volume_output.cpp
-  options/command_line.cpp
   options/channel_flags.cpp
   options/figure_flags.cpp
   options/label_inputs.cpp
+  options/layer_flags.cpp
   options/layers.cpp
+  options/mesh_flags.cpp
   options/point_file.cpp
   options/points.cpp
   options/resample_flags.cpp
   options/scene_builder.cpp
   options/scene_flags.cpp
+  options/session_inputs.cpp
+  options/speed_flags.cpp
   options/volume_flags.cpp
   options/xray_flags.cpp)
 lamina_configure_target(lamina_commands)

@@ -1,4 +1,6 @@
 // `lamina batch`: renders every series of a cohort into a gallery folder, and resumes an interrupted run.
+#include "batch/batch.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "batch/cohort.hpp"
-#include "commands/commands.hpp"
+#include "options/layer_flags.hpp"
 
 // In a path that is given to `lamina batch`, "{case}" stands for each study's name.
 namespace lamina::cli {

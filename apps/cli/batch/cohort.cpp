@@ -275,6 +275,7 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
   }
   if (studies.empty()) throw FileError(cohort.name + " has no studies");
   assign_stems(studies);
+  for (Study& study : studies) study.has_others = studies.size() > 1;
   return studies;
 }
 

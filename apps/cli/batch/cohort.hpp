@@ -26,6 +26,8 @@ struct Study {
   std::string old_stem;
   /// What "{case}" stands for: the name of its file or folder, without extensions.
   std::string case_name;
+  /// Whether the cohort has other studies too.
+  bool has_others = false;
 };
 
 /// Lists the entries of a folder (except galleries), the lines of a .txt file, or the matches of a DICOMweb search

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "batch/case_patterns.hpp"
 #include "batch/gallery.hpp"
@@ -52,6 +53,10 @@ double run_and_record(SeriesResult& result, const std::function<void()>& work) {
 
 std::optional<LoadedSeries> SeriesLoader::next() {
   if (studies_.empty()) return std::nullopt;
+  // A session suits one scan at best. A warning on each of the others would hide the warnings that matter.
+  if (job_.session_content() != nullptr && studies_.front().study->has_others &&
+      !std::exchange(has_warned_of_session_, true))
+    warn("the session was saved with one scan, so its view and cuts may not fit every study");
   LoadedSeries loaded{.pending = &studies_.front(), .earlier_failed_mappings = failed_mapping_count()};
   loaded.result.load_ms = run_and_record(loaded.result, [&] {
     if (!input_) open(*loaded.pending->study);
@@ -66,7 +71,7 @@ std::optional<LoadedSeries> SeriesLoader::next() {
     loaded.result.size = {info.extent.width, info.extent.height, info.extent.depth};
     const Input input = input_->with(series_[index]);
     input.add_series_files(loaded.files);
-    loaded.scan = job_.load(input, layers_);
+    loaded.scan = job_.load(input, layers_, !loaded.pending->study->has_others);
     loaded.scan->loaded_layers.add_label_files(loaded.files);
     for (const Input& layer : loaded.scan->loaded_layers.inputs) layer.add_series_files(loaded.files);
   });

@@ -63,6 +63,7 @@ class SeriesLoader {
   bool shares_catalog_ = false;
   std::vector<std::string> damaged_file_errors_;
   std::size_t next_index_ = 0;
+  bool has_warned_of_session_ = false;
 };
 
 }  // namespace lamina::cli

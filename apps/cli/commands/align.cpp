@@ -1,4 +1,6 @@
 // `lamina align`: finds the rigid transform that lays one scan over another, and saves the moved scan if asked.
+#include "commands/align.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +9,9 @@
 #include <numbers>
 #include <vector>
 
-#include "commands/commands.hpp"
 #include "commands/volume_output.hpp"
 #include "lamina/alignment.hpp"
+#include "options/input.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 #include "terminal/progress_bar.hpp"

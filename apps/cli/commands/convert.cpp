@@ -1,11 +1,13 @@
 // `lamina convert`: writes a scan in another file format, and on another grid if asked.
+#include "commands/convert.hpp"
+
 #include <algorithm>
 
-#include "commands/commands.hpp"
 #include "commands/volume_output.hpp"
 #include "lamina/cores.hpp"
 #include "lamina/load_labels.hpp"
 #include "lamina/save.hpp"
+#include "options/input.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 

@@ -1,9 +1,10 @@
 // `lamina doctor`: describes the CPU, the driver and each GPU, and renders a test picture on each.
+#include "commands/doctor.hpp"
+
 #include <fmt/format.h>
 
 #include <thread>
 
-#include "commands/commands.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/lamina.hpp"
 #include "machine.hpp"

@@ -1,14 +1,16 @@
 // `lamina grow`: grows a region from a seed, measures it, and saves it as a mask if asked.
+#include "commands/grow.hpp"
+
 #include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "commands/commands.hpp"
 #include "commands/volume_output.hpp"
 #include "lamina/region.hpp"
 #include "lamina/statistics.hpp"
+#include "options/input.hpp"
 #include "options/parsing.hpp"
 #include "options/points.hpp"
 #include "program.hpp"

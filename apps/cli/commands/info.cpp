@@ -1,13 +1,15 @@
 // `lamina info`: lists the series of an input as a table or as JSON, and prints the values at given points, or a
 // slice's DICOM attributes.
+#include "commands/info.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 
-#include "commands/commands.hpp"
 #include "lamina/attributes.hpp"
+#include "options/input.hpp"
 #include "options/points.hpp"
 #include "program.hpp"
 

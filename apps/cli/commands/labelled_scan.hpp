@@ -1,9 +1,23 @@
 #pragma once
 
-#include "commands/commands.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "file_set.hpp"
 #include "lamina/label_maps.hpp"
+#include "options/layer_flags.hpp"
 
 namespace lamina::cli {
+
+/// A scan and its labels, or with no --labels only the labels.
+struct LabelledScanArguments {
+  InputChoice input;
+  LayerArguments layers;
+  /// The values of --label.
+  std::vector<std::string> selectors;
+  int threads = 0;
+};
 
 /// What `lamina stats` and `lamina surface` work on.
 struct LabelledScan {
@@ -13,7 +27,7 @@ struct LabelledScan {
   LabelMaps reference;
   /// What --label chose among the labels and the reference's.
   std::optional<std::vector<int>> chosen;
-  /// All that was read.
+  /// The files that were read, which no output may replace.
   FileSet files;
 };
 

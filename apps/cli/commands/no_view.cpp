@@ -1,5 +1,6 @@
 // The stub of `lamina view` for a build without the viewer.
-#include "commands/commands.hpp"
+#include "commands/view.hpp"
+#include "lamina/error.hpp"
 
 namespace lamina::cli {
 

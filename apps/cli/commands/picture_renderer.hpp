@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/commands.hpp"
+#include "commands/render.hpp"
 #include "commands/render_output.hpp"
 #include "lamina/detail/stopwatch.hpp"
 

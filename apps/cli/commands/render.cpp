@@ -1,4 +1,6 @@
 // `lamina render`: renders one scan to a picture or a movie, and prints pixel queries and timings.
+#include "commands/render.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,6 +13,7 @@
 #include "lamina/detail/printable.hpp"
 #include "lamina/detail/stopwatch.hpp"
 #include "lamina/detail/text.hpp"
+#include "options/session_inputs.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 
@@ -111,6 +114,8 @@ void run_render(const RenderArguments& arguments, const std::shared_ptr<Team>& t
   RenderOutput::check_no_input_is_replaced(arguments, files_read(arguments, scan), planned.picture_count());
   print_picks(arguments, scan.stack, planned.scene, scan.drawn_layers());
   if (arguments.stats) {
+    if (const std::size_t channels = scan.volumes.channels.size(); channels > 1)
+      note(fmt::format("--stats measures the first of the {} channels that show; --channel picks another", channels));
     const std::vector<std::string> rows = statistics_rows(scan, planned.scene, arguments.speed.threads);
     write_text(*arguments.stats,
                fmt::format("{}\r\n{}{}", statistics_header(), fmt::join(rows, "\r\n"), rows.empty() ? "" : "\r\n"));

@@ -11,6 +11,7 @@
 #include "lamina/pinned.hpp"
 #include "lamina/presets.hpp"
 #include "lamina/scene_bounds.hpp"
+#include "options/session_inputs.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 #include "terminal/progress_bar.hpp"
@@ -219,17 +220,17 @@ Stack RenderJob::load_main(const Input& input, std::span<const int> frame_offset
       frame, [&](const Placement& placement) { return slices_to_hold(*options_.team, placement, builder_.step_mm()); });
 }
 
-LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers) const {
+LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers, bool checks_session) const {
   VolumeArguments volumes = with_channels_of(input, layers.volumes);
   std::vector<int> frame_offsets = frame_offsets_of(volumes.channels, input);
   const Stack stack = load_main(input, frame_offsets);
   input.print_warnings();
   if (const detail::SavedPane* saved = builder_.session()) {
     const bool is_whole_frame = !options_.team && (frame_offsets.empty() || frame_offsets.front() == 0);
-    warn_of_other_scan(*saved, input, is_whole_frame ? std::optional(stack) : std::nullopt);
+    if (checks_session) warn_of_other_scan(*saved, input, is_whole_frame ? std::optional(stack) : std::nullopt);
     volumes = with_session_volumes(volumes, saved->content, input);
   }
-  LoadedLayers loaded = load_layers(layers, session_content(), input, stack, options_.threads);
+  LoadedLayers loaded = load_layers(layers, session_content(), checks_session, input, stack, options_.threads);
   load_volumes(loaded, volumes, frame_offsets, builder_.with(volumes).volume_styles(), input, options_.threads);
   const Stack arranged = loaded.arrange(input, stack, options_.threads);
   return {input, arranged, std::move(loaded), std::move(volumes), std::move(frame_offsets)};
@@ -291,7 +292,7 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
                                 RenderOutput& output) const {
   const auto& [input, stack, loaded_layers, volumes, frame_offsets] = scan;
   const auto& [scene, cameras, poses, open_scene, annotations, frames] = planned;
-  // A figure does this for its own panels, and a pick must agree with the picture.
+  // A figure smooths the labels of its own panels, and a pick must read the labels that the picture shows.
   const bool keeps_voxels = arguments_.is_figure() || !arguments_.picks.empty() || !arguments_.explained_pixels.empty();
   const auto for_drawing = [&](detail::PaneLayers pane) {
     pane.layers =

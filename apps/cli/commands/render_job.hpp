@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "commands/commands.hpp"
+#include "commands/render.hpp"
 #include "commands/render_output.hpp"
 #include "lamina/renderer.hpp"
 #include "options/layers.hpp"
@@ -15,7 +15,8 @@ struct LoadedScan {
   Input input;
   Stack stack;
   LoadedLayers loaded_layers;
-  /// Those of the flags, with the channels that are shown by default, and with a number for each.
+  /// The flags' volumes and channels. Without --channel, the channels that show by default. Each channel has its
+  /// number.
   VolumeArguments volumes;
   /// For each of those channels, what is added to the input's frame.
   std::vector<int> frame_offsets;
@@ -64,10 +65,11 @@ class RenderJob {
   [[nodiscard]] const detail::PaneContent* session_content() const {
     return builder_.session() != nullptr ? &builder_.session()->content : nullptr;
   }
-  /// That of the arguments, with the session's spacing.
+  /// The arguments' input, with the session's spacing.
   [[nodiscard]] const InputChoice& input_choice() const { return input_choice_; }
-  /// `layers` are the arguments' own, or those of one case of a cohort.
-  [[nodiscard]] LoadedScan load(const Input& input, const LayerArguments& layers) const;
+  /// `layers` are the arguments' own, or those of one case of a cohort. With `checks_session`, warns of each series
+  /// that is not the one that the session was saved with.
+  [[nodiscard]] LoadedScan load(const Input& input, const LayerArguments& layers, bool checks_session = true) const;
   [[nodiscard]] RenderPlan plan(const LoadedScan& scan) const;
   RenderSummary render(const LoadedScan& scan, const RenderPlan& planned, const Renderer& renderer,
                        RenderOutput& output) const;

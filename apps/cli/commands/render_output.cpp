@@ -18,8 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using detail::text;
 
-std::string extension_of(const fs::path& path) { return detail::lower_case(path.extension().native()); }
-
 fs::path frame_path(const RenderArguments& arguments, int index, int count) {
   fs::path path = arguments.output.value();
   if (!arguments.is_sequence() || is_stream(path)) return path;
@@ -31,7 +29,7 @@ fs::path frame_path(const RenderArguments& arguments, int index, int count) {
 }  // namespace
 
 RenderOutput::Format RenderOutput::format_of(const fs::path& path) {
-  const std::string extension = extension_of(path);
+  const std::string extension = detail::lower_case(path.extension().native());
   if (extension == ".jpg" || extension == ".jpeg") return Format::jpeg;
   if (extension == ".tif" || extension == ".tiff") return Format::tiff;
   if (extension == ".mp4") return Format::mp4;
@@ -90,7 +88,7 @@ void RenderOutput::check_format() const {
 }
 
 bool RenderOutput::writes_values(const RenderArguments& arguments) {
-  return arguments.output && extension_of(*arguments.output) == ".npy";
+  return arguments.output && has_extension(*arguments.output, ".npy");
 }
 
 void RenderOutput::begin(Size size, bool is_transparent, int count, int volumes) {
@@ -116,7 +114,9 @@ void RenderOutput::check_no_input_is_replaced(const RenderArguments& arguments, 
   if (arguments.save_scene) check_not_an_input("--save-scene", *arguments.save_scene, inputs);
   if (arguments.stats) check_not_an_input("--stats", *arguments.stats, inputs);
   if (!arguments.output) return;
-  if (format_of(*arguments.output) > Format::tiff) return check_not_an_input("-o", *arguments.output, inputs);
+  const Format format = format_of(*arguments.output);
+  const bool is_one_file = format == Format::mp4 || format == Format::gif || format == Format::npy;
+  if (is_one_file) return check_not_an_input("-o", *arguments.output, inputs);
   for (int i = 0; i < count; ++i) check_not_an_input("-o", frame_path(arguments, i, count), inputs);
 }
 

@@ -3,7 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "commands/commands.hpp"
+#include "commands/render.hpp"
+#include "file_set.hpp"
 #include "lamina/frame.hpp"
 #include "lamina/movie.hpp"
 #include "lamina/npy.hpp"

@@ -20,20 +20,6 @@ bool shows_only_background(std::span<const std::uint8_t> rgba, const Scene& scen
   return true;
 }
 
-bool has_other_values_than_labels(const Stack& stack) {
-  const Snapshot snapshot = stack.snapshot();
-  const auto [width, height, depth] = snapshot.extent();
-  for (int z = 0; z < depth; ++z) {
-    for (int y = z % 4; y < height; y += 4) {
-      for (int x = y / 4 % 4; x < width; x += 4) {
-        const double value = snapshot.value({x, y, z});
-        if (value > std::floor(value) || value > max_label) return true;
-      }
-    }
-  }
-  return false;
-}
-
 std::string bounds_text(const Placement& placement) {
   Vec3 low = placement.corners_mm().front();
   Vec3 high = low;

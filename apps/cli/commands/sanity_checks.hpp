@@ -12,9 +12,6 @@ namespace lamina::cli {
 
 [[nodiscard]] bool shows_only_background(std::span<const std::uint8_t> rgba, const Scene& scene);
 
-/// Whether any value is not a whole number, or is above `max_label`. Reads only one voxel in 16.
-[[nodiscard]] bool has_other_values_than_labels(const Stack& stack);
-
 /// The scan's bounding box for a message: "reaches from X,Y,Z to X,Y,Z mm".
 [[nodiscard]] std::string bounds_text(const Placement& placement);
 

@@ -1,4 +1,5 @@
 // `lamina stats`: measures each label, and prints a table or writes files.
+#include "commands/stats.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +14,9 @@ void run_stats(const StatsArguments& arguments) {
   const bool writes_json = arguments.output && has_extension(*arguments.output, ".json");
   if (arguments.output) check_output_name("-o", *arguments.output, "CSV or JSON", writes_json ? ".json" : ".csv");
   if (arguments.dvh) check_output_name("--dvh", *arguments.dvh, "CSV", ".csv");
-  if (arguments.dvh && arguments.dvh == arguments.output) throw UsageError("-o and --dvh name the same file");
+  const auto file_of = [](const std::string& name) { return weakly_canonical(std::filesystem::absolute(name)); };
+  if (arguments.dvh && arguments.output && file_of(*arguments.dvh) == file_of(*arguments.output))
+    throw UsageError("-o and --dvh name the same file");
 
   const LabelledScan loaded = load_labelled_scan(arguments.source);
   if (arguments.output) check_not_an_input("-o", *arguments.output, loaded.files);

@@ -1,16 +1,18 @@
 // `lamina straighten`: writes a curved planar reformation, as a picture or as a volume.
+#include "commands/straighten.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "commands/commands.hpp"
 #include "commands/straightened_picture.hpp"
 #include "commands/volume_output.hpp"
 #include "lamina/curve.hpp"
 #include "lamina/output_file.hpp"
 #include "lamina/presets.hpp"
+#include "options/input.hpp"
 #include "options/parsing.hpp"
 #include "options/points.hpp"
 #include "program.hpp"

@@ -1,4 +1,5 @@
 // `lamina surface`: writes the meshes of labels, or of an isovalue.
+#include "commands/surface.hpp"
 
 #include <fmt/format.h>
 
@@ -10,19 +11,6 @@
 #include "terminal/messages.hpp"
 
 namespace lamina::cli {
-
-SurfaceOptions MeshArguments::options(int threads) const {
-  SurfaceOptions own{.threads = threads};
-  const auto read = [&](const char* flag, const std::optional<std::string>& value, auto& field) {
-    from_flag(flag, [&] {
-      if (value) field = parse_number(*value);
-      check_surface_options(own);
-    });
-  };
-  read("--smoothing", smoothing, own.smoothing);
-  read("--decimate", decimation, own.decimation);
-  return own;
-}
 
 void run_surface(const SurfaceArguments& arguments) {
   SurfaceOptions options = arguments.mesh.options(arguments.source.threads);

@@ -1,4 +1,6 @@
 // `lamina view`: serves the viewer, opens it in a browser, and waits for a signal to shut down.
+#include "commands/view.hpp"
+
 #include <fmt/format.h>
 #include <semaphore.h>
 
@@ -6,12 +8,12 @@
 #include <system_error>
 #include <thread>
 
-#include "commands/commands.hpp"
 #include "lamina/detail/child_process.hpp"
 #include "lamina/detail/voxel_hashes.hpp"
 #include "lamina/load_labels.hpp"
 #include "lamina/viewer.hpp"
 #include "options/layers.hpp"
+#include "options/session_inputs.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 

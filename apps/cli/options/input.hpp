@@ -50,9 +50,6 @@ class Input {
   /// `lamina render` may have written there before, such as a lone picture or a scene.
   void add_all_files(FileSet& files) const;
 
-  /// The number of time frames in the chosen series.
-  [[nodiscard]] int frame_count() const { return info().frames; }
-
   /// Which part of the catalog to load, and how. Throws `UsageError`.
   [[nodiscard]] LoadOptions load_options() const;
   /// Loads the chosen series, and prints the decoder's warnings.

@@ -44,7 +44,8 @@ struct InputChoice {
   [[nodiscard]] OpenOptions open_options() const;
   /// Takes the token from LAMINA_DICOMWEB_TOKEN.
   [[nodiscard]] WebOptions web_options() const;
-  /// Another input, with this one's patience and way of reading.
+  /// Another input, with this one's timeout and `as_needed`. `flag` chooses its series, and `number` is that flag's
+  /// value.
   [[nodiscard]] InputChoice beside(const std::string& other, const char* flag, std::optional<int> number = {}) const {
     return {.name = other, .series = number, .timeout_s = timeout_s, .series_flag = flag, .as_needed = as_needed};
   }

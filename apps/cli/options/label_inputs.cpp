@@ -12,10 +12,6 @@
 
 namespace lamina::cli {
 
-void LayerArguments::check_label_table() const {
-  if (label_table) naming_flag("--label-table", [&] { return read_label_table(*label_table); });
-}
-
 Input with_label_series(const Input& input) {
   const int series = input.catalog() && !input.choice().series ? default_label_series(*input.catalog()) : 0;
   return series > 0 ? input.with(series) : input;
@@ -42,8 +38,8 @@ LabelMaps LabelInputs::load(const Input* scan, const std::optional<Stack>& stack
     if (!input->catalog() && entries_.size() > 1) throw UsageError("the phantom cannot be joined with other labels");
     if (!input->catalog()) return {input->load()};
     const std::optional<int> frame = scan != nullptr ? matching_frame(*input, *scan) : std::nullopt;
-    if (!frame && !input->choice().time && input->frame_count() > 1)
-      warn(fmt::format("{} has {} frames, and only one is used", input->choice().display_name(), input->frame_count()));
+    if (!frame && !input->choice().time && input->info().frames > 1)
+      warn(fmt::format("{} has {} frames, and only one is used", input->choice().display_name(), input->info().frames));
     sources.push_back(
         {input->choice().display_name(), input->catalog(), input->choice().series, frame.value_or(input->frame())});
     if (input->choice().series || !is_mask_folder(*input->catalog())) input->print_warnings();

@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <utility>
 
-#include "commands/sanity_checks.hpp"
-#include "lamina/detail/series_ids.hpp"
-#include "lamina/detail/structure_sets.hpp"
-#include "lamina/detail/voxel_hashes.hpp"
 #include "lamina/load_labels.hpp"
 #include "lamina/table_mask.hpp"
+#include "options/session_inputs.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
 
@@ -26,17 +23,19 @@ Stack load_layer(const Input& input) {
   return layer;
 }
 
-// A session's overlay, if the scan's input has it. A namesake of another patient will do, with a warning.
-std::optional<Input> overlay_in(const Input& main, const detail::SeriesChoice& saved, const std::string& main_id) {
-  if (saved.id == main_id) return main.with_values_of(saved);
-  // Formats 1 and 2 number the ids of a later input whose names and sizes equal an earlier input's.
-  const std::string_view suffix = detail::suffix_part(saved.id);
-  if (!suffix.empty() && suffix.size() < detail::contents_hash_digits / 2 && suffix != detail::suffix_part(main_id))
-    return std::nullopt;
-  std::optional<Input> found = main.with(saved);
-  if (found && found->series_index() == main.series_index() && !found->has_contents_of(saved.id).value_or(false))
-    return std::nullopt;
-  return found;
+// Whether any value is not a whole number, or is above `max_label`. Reads only one voxel in 16.
+bool has_other_values_than_labels(const Stack& stack) {
+  const Snapshot snapshot = stack.snapshot();
+  const auto [width, height, depth] = snapshot.extent();
+  for (int z = 0; z < depth; ++z) {
+    for (int y = z % 4; y < height; y += 4) {
+      for (int x = y / 4 % 4; x < width; x += 4) {
+        const double value = snapshot.value({x, y, z});
+        if (value > std::floor(value) || value > max_label) return true;
+      }
+    }
+  }
+  return false;
 }
 
 void warn_of_other_overlay(std::string_view flag, const std::string& name, std::string_view noun) {
@@ -54,31 +53,6 @@ std::optional<Input> open_overlay(const std::optional<InputChoice>& named,
   if (!input)
     throw InvalidArgument("the session shows an overlay that is not in the scan; give its file with this flag");
   return input;
-}
-
-bool has_contours_of(const std::filesystem::path& file, const std::string& id) {
-  return detail::has_same_contents(id, [&] { return detail::FileHasher().hash(std::array{file}); }).value_or(false);
-}
-
-// The session's structure set among the scan's files, or else one of its name.
-std::optional<InputChoice> saved_contours_in(const Input& main, const std::string& id) {
-  if (!main.catalog()) return std::nullopt;
-  std::optional<InputChoice> found;
-  for (const std::filesystem::path& file : structure_sets_in(*main.catalog())) {
-    if (has_contours_of(file, id)) return InputChoice{file};
-    if (!detail::series_named(std::array{detail::structure_set_info(file)}, id).empty()) found = {file};
-  }
-  return found;
-}
-
-// `only` is the one series that the maps came from, if they did.
-bool are_saved_labels(const std::string& id, const LabelMaps& maps, const std::vector<InputChoice>& choices,
-                      const std::optional<Input>& only) {
-  if (!detail::series_named(std::array{detail::series_info_of(maps.front(), joined_labels_name)}, id).empty())
-    return detail::has_same_contents(id, [&] { return detail::voxel_hash(maps); }).value_or(true);
-  if (only) return only->is_saved_as(id);
-  const auto is_saved = [&](const std::filesystem::path& file) { return has_contours_of(file, id); };
-  return choices.size() == 1 && std::ranges::any_of(structure_sets_at(choices.front().name), is_saved);
 }
 
 void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, const Input& input, const Stack& stack,
@@ -99,7 +73,7 @@ void load_label_layers(LoadedLayers& loaded, const LayerArguments& arguments, co
   if (inputs.empty()) return;
   const LabelMaps maps = loaded.label_inputs.emplace_back(inputs).load(&input, stack);
   loaded.layers.set_label_maps(maps);
-  if (saved.labels && !are_saved_labels(saved.labels->id, maps, choices, only))
+  if (saved.labels && loaded.checks_session && !are_saved_labels(saved.labels->id, maps, choices, only))
     warn_of_other_overlay("--labels", (only ? only->choice() : choices.front()).display_name(), "segmentation");
   const Stack& labels = maps.front();
   // Other types hold only whole numbers of 16 bits, unless they are rescaled.
@@ -128,7 +102,8 @@ VolumeLayer load_saved_volume(LoadedLayers& loaded, const VolumeArgument& volume
                               const Input& main, int threads) {
   const auto named = volume.input.empty() ? std::nullopt : std::optional(volume.choice(main.choice()));
   const Input source = open_overlay(named, saved, main, loaded.content.volume.id, threads).value();
-  if (!source.is_saved_as(saved.id)) warn_of_other_overlay("--volume", source.choice().display_name(), "fused volume");
+  if (loaded.checks_session && !source.is_saved_as(saved.id))
+    warn_of_other_overlay("--volume", source.choice().display_name(), "fused volume");
   const Stack stack = load_volume_part(loaded, source, main, false);
   loaded.saved_sources.push_back({saved.id, source, stack});
   return {stack};
@@ -146,71 +121,19 @@ std::optional<Stack> load_region_source(const LoadedLayers& loaded, const std::o
   throw InvalidArgument("the session's region was grown on a series that is neither in the scan nor fused with it");
 }
 
-std::string spacing_text(const Vec3& mm) { return fmt::format("{},{},{}", mm.x, mm.y, mm.z); }
-
 }  // namespace
 
 std::optional<int> matching_frame(const Input& overlay, const Input& main) {
-  if (main.frame_count() > 1 && overlay.frame_count() == main.frame_count()) return main.frame();
+  if (main.info().frames > 1 && overlay.info().frames == main.info().frames) return main.frame();
   if (main.info().times() == 1 || overlay.info().times() != main.info().times()) return std::nullopt;
   return overlay.info().frame_of(main.info().time_of(main.frame()), 0);
-}
-
-Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved, int threads) {
-  Input input(choice, threads);
-  if (saved == nullptr || choice.series) return input;
-  const int frame = choice.frame || choice.time ? input.frame() : saved->frame;
-  return input.with({saved->id, frame, choice.suv || saved->suv}).value_or(input);
-}
-
-InputChoice with_session_spacing(InputChoice choice, const detail::SavedPane* saved) {
-  if (saved == nullptr || !saved->records_spacing) return choice;
-  const std::optional<Vec3> given = choice.open_options().spacing_mm;
-  if (!given && saved->spacing_mm) choice.spacing = spacing_text(*saved->spacing_mm);
-  if (given && given != saved->spacing_mm) {
-    warn(fmt::format("--spacing: the session was saved with {}, so its view, cuts and measurements may not fit",
-                     saved->spacing_mm ? "the spacing " + spacing_text(*saved->spacing_mm) : "the scan's own spacing"));
-  }
-  return choice;
-}
-
-void warn_of_other_scan(const detail::SavedPane& saved, const Input& input, const std::optional<Stack>& stack) {
-  const InputChoice& choice = input.choice();
-  const std::string& id = saved.content.volume.id;
-  // The checksum covers the geometry too, which is all that tells of a spacing in formats 1 and 2.
-  const bool has_saved_grid =
-      !choice.level && !choice.box && (!saved.records_spacing || choice.open_options().spacing_mm == saved.spacing_mm);
-  std::optional<bool> is_same = input.has_contents_of(id);
-  if (!is_same.has_value() && stack && has_saved_grid && !saved.checksum.empty()) {
-    const Stack first = input.frame() == 0 && !choice.suv ? *stack : input.with_values_of({}).load();
-    const Snapshot snapshot = overview_of(first, detail::max_described_voxels).snapshot();
-    is_same = detail::voxel_checksum(detail::sample_values(snapshot), snapshot.placement()) == saved.checksum;
-  }
-  if (is_same.has_value() ? *is_same : input.is_saved_as(id)) return;
-  warn(fmt::format("{} is not the scan that the session was saved with, so its view and cuts may not fit",
-                   choice.display_name()));
-}
-
-VolumeArguments with_session_volumes(VolumeArguments volumes, const detail::PaneContent& saved, const Input& scan) {
-  std::vector<VolumeArgument>& list = volumes.volumes;
-  const bool are_all_named = list.size() >= saved.more_fused.size();
-  std::ptrdiff_t index = 0;
-  for (const detail::SeriesChoice& fused : saved.more_fused) {
-    if (!are_all_named && overlay_in(scan, fused, saved.volume.id)) list.emplace(list.begin() + index);
-    if (index++ < std::ssize(list)) continue;
-    throw InvalidArgument(
-        fmt::format("the session's fused volume {} is not in the scan; give its file with --volume", index + 1));
-  }
-  if (saved.region) list.emplace(list.begin() + index);
-  return volumes;
 }
 
 Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
   InputChoice choice = layer.choice();
   choice.spacing = scan.choice().spacing;
   if (!choice.spacing) return layer;
-  if (layer.series()[layer.series_index()].extent == scan.series()[scan.series_index()].extent)
-    return Input(choice, threads);
+  if (layer.info().extent == scan.info().extent) return Input(choice, threads);
   warn(fmt::format("--spacing is not applied to {}, which has another size; the two may not line up",
                    choice.display_name()));
   return layer;
@@ -249,9 +172,9 @@ detail::PaneLayers LoadedLayers::at_frame(const Input& scan, const Stack& scan_s
   return detail::PaneBuilder(threads).build(content, stacks);
 }
 
-LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved, const Input& input,
-                         const Stack& stack, int threads) {
-  LoadedLayers loaded;
+LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved, bool checks_session,
+                         const Input& input, const Stack& stack, int threads) {
+  LoadedLayers loaded{.checks_session = checks_session};
   const detail::PaneContent& content = loaded.content = saved != nullptr ? *saved : detail::PaneContent{};
   loaded.saved_sources.push_back({content.volume.id, input, stack});
   Layers& layers = loaded.layers;
@@ -265,7 +188,7 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
     const Stack own = (layers.*layer).emplace(load_layer(shown));
     if (layer != &Layers::fused || !content.fused) return;
     loaded.saved_sources.push_back({content.fused->id, shown, own});
-    if (!shown.is_saved_as(content.fused->id))
+    if (checks_session && !shown.is_saved_as(content.fused->id))
       warn_of_other_overlay("--fuse", shown.choice().display_name(), "fused volume");
   };
   const char* flag = "--mask";

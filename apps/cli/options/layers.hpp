@@ -1,8 +1,8 @@
 #pragma once
 
-#include "commands/commands.hpp"
 #include "lamina/detail/pane_layers.hpp"
 #include "options/label_inputs.hpp"
+#include "options/layer_flags.hpp"
 
 namespace lamina::cli {
 
@@ -28,19 +28,21 @@ struct LoadedLayers {
 
   /// As they were loaded, until `arrange` puts them where the session's pane has them.
   Layers layers;
-  /// To apply to `layers` for drawing.
+  /// The session's cuts through the overlays, which are applied to `layers` only for drawing.
   detail::OverlayCuts cuts;
   /// The labels that `layers` are compared with.
   LabelMaps reference;
   std::vector<Input> inputs;
-  /// Those of the labels, and then those of the reference.
+  /// The inputs of the labels, and then the inputs of the reference.
   std::vector<LabelInputs> label_inputs;
   /// The layers with as many time frames as the scan. `at_frame` reloads them.
   std::vector<std::pair<Layer, Input>> time_varying;
   std::vector<TimeVaryingVolume> time_varying_volumes;
-  /// That of the session, if any, with as many channels as were loaded.
+  /// What the session's pane shows, if there is a session. It lists as many channels as were loaded.
   detail::PaneContent content;
-  /// What `arrange` began with.
+  /// Whether to warn of an overlay that is not the one that the session was saved with.
+  bool checks_session = true;
+  /// The stacks as they were before `arrange`.
   std::optional<detail::PaneStacks> unarranged;
   /// The series that a session's region may have been grown on.
   std::vector<SavedSource> saved_sources;
@@ -58,33 +60,15 @@ struct LoadedLayers {
 /// As in the viewer, an overlay with as many frames or time points as the scan shows the same one. Unset for others.
 [[nodiscard]] std::optional<int> matching_frame(const Input& overlay, const Input& main);
 
-/// Opens the input. If `saved` is not null, it supplies the series, frame and SUV setting that no flag gives.
-[[nodiscard]] Input open_with_session_defaults(const InputChoice& choice, const detail::SeriesChoice* saved,
-                                               int threads);
-
-/// What the viewer and its sessions call labels that were joined from several sources.
-inline constexpr const char* joined_labels_name = "labels";
-
-/// The choice, with the session's spacing unless --spacing gives one. Warns if that differs. `saved` may be null.
-[[nodiscard]] InputChoice with_session_spacing(InputChoice choice, const detail::SavedPane* saved);
-
-/// Warns unless the session was saved with this scan. `stack` is the input's frame, or unset if only a part was loaded.
-void warn_of_other_scan(const detail::SavedPane& saved, const Input& input, const std::optional<Stack>& stack);
-
-/// The flags' volumes, lined up with the session's styles. Each further fused volume that is in the scan's input, and
-/// the region, gets an entry that names no input. Throws `InvalidArgument` if a fused volume is nowhere.
-[[nodiscard]] VolumeArguments with_session_volumes(VolumeArguments volumes, const detail::PaneContent& saved,
-                                                   const Input& scan);
-
 /// Returns `layer` with the scan's --spacing if both have the same size. Otherwise warns, and returns it unchanged.
 [[nodiscard]] Input with_scan_spacing(const Input& scan, const Input& layer, int threads);
 
 /// The layers that the flags name, and those of a session if `saved` is not null. `stack` is from `input`.
 [[nodiscard]] LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneContent* saved,
-                                       const Input& input, const Stack& stack, int threads);
+                                       bool checks_session, const Input& input, const Stack& stack, int threads);
 
 /// Adds `Layers::volumes`: the scan's channels after the first, and then each of `arguments.volumes`. `styles` are the
-/// scene's, and `frame_offsets` has that of each channel.
+/// scene's, and `frame_offsets` are as in `LoadedScan`.
 void load_volumes(LoadedLayers& loaded, const VolumeArguments& arguments, std::span<const int> frame_offsets,
                   const std::vector<VolumeStyle>& styles, const Input& input, int threads);
 

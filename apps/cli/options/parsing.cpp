@@ -129,6 +129,11 @@ std::size_t parse_bytes(std::string_view text) {
   throw InvalidArgument(fmt::format("{} is not an amount of memory, such as 256M or 6G", quoted_text(text)));
 }
 
+Window parse_window(std::string_view text) {
+  const std::vector<double> numbers = parse_numbers(text, "WIDTH,LEVEL");
+  return {numbers[0], numbers[1]};
+}
+
 Window parse_range(std::string_view text) {
   const std::vector<double> range = parse_numbers(text, "MIN,MAX");
   if (range[0] >= range[1])

@@ -5,6 +5,7 @@
 #include "lamina/detail/text.hpp"
 #include "lamina/presets.hpp"
 #include "options/parsing.hpp"
+#include "options/points.hpp"
 
 namespace lamina::cli {
 namespace {
@@ -27,11 +28,6 @@ std::vector<Point> parse_points(Text list, Text form, Parse parse_second) {
 Vec3 parse_vector(Text value) {
   const std::vector<double> numbers = parse_numbers(value, "X,Y,Z");
   return {numbers[0], numbers[1], numbers[2]};
-}
-
-Window parse_window(Text value) {
-  const std::vector<double> numbers = parse_numbers(value, "WIDTH,LEVEL");
-  return {numbers[0], numbers[1]};
 }
 
 void set_preset(Scene& scene, Text name) {
@@ -219,10 +215,7 @@ constexpr SceneFlag camera[]{
     {"--zoom", "FACTOR", "Magnification; 1 fits the whole volume", Needs::nothing,
      [](Scene& s, Text v) { s.camera.zoom = parse_number(v); }},
     {"--target", "X,Y,Z", "The point in the picture's middle, in LPS millimetres", Needs::nothing,
-     [](Scene& s, Text v) {
-       const std::vector<double> xyz = parse_lengths(v, "X,Y,Z");
-       s.camera.target_mm = {xyz[0], xyz[1], xyz[2]};
-     }},
+     [](Scene& s, Text v) { s.camera.target_mm = parse_point(v, false); }},
     {"--distance", "MM", "The camera's distance from the target; it may be inside the volume", Needs::eye,
      [](Scene& s, Text v) { s.camera.distance_mm = parse_length(v); }},
     {"--fov", "DEGREES", "The vertical field of view; 30 if not given", Needs::perspective,

@@ -29,8 +29,7 @@ void set_volume_color(VolumeStyle& style, std::string_view value) {
 }
 
 void set_volume_window(VolumeStyle& style, std::string_view value) {
-  const std::vector<double> numbers = parse_numbers(value, "WIDTH,LEVEL");
-  (style.fusion ? style.fusion->window : style.window) = Window{numbers[0], numbers[1]};
+  (style.fusion ? style.fusion->window : style.window) = parse_window(value);
 }
 
 void set_volume_range(VolumeStyle& style, std::string_view value) {

@@ -56,9 +56,7 @@ std::vector<XrayPose> read_poses(const std::string& path) {
 }
 
 void set_arm_length(double& length_mm, std::string_view flag, const std::optional<std::string>& given) {
-  if (!given) return;
-  length_mm = from_flag(flag, [&] { return parse_length(*given); });
-  if (length_mm <= 0) throw UsageError(detail::text(flag, ": the length must be above 0"));
+  if (given) length_mm = from_flag(flag, [&] { return parse_positive_length(*given); });
 }
 
 }  // namespace

@@ -16,7 +16,6 @@ struct XrayArguments {
   std::optional<std::string> detector_pixel;
   std::optional<std::string> poses_file;
 
-  [[nodiscard]] bool any() const { return poses_file || !c_arm_angles.empty(); }
   /// Whether the output is a sequence. A file of poses always gives one, so that an array's axes do not depend on it.
   [[nodiscard]] bool is_batch() const { return poses_file || c_arm_angles.size() > 1; }
 };

@@ -58,7 +58,7 @@ std::stop_source interruption;
 }  // namespace
 
 void run_until_interrupted(const std::function<void(const std::stop_token&)>& work) {
-  constexpr std::array signals{SIGINT, SIGTERM};
+  constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
   std::array<struct sigaction, signals.size()> earlier{};
   struct sigaction action {};
   action.sa_handler = [](int signal) {

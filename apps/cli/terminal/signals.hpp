@@ -9,8 +9,8 @@ namespace lamina::cli {
 /// write error. No output needs cleaning up, as a file has no name until it is complete.
 void install_signal_handlers();
 
-/// For work that must clean up after Ctrl-C or SIGTERM, such as writing a folder. The signal requests a stop, and ends
-/// the program once the work has. A second one ends it at once.
+/// For work that must clean up after Ctrl-C, SIGTERM or SIGHUP, such as writing a folder. The signal asks the work to
+/// stop, and ends the program when the work returns. A second signal ends the program at once.
 void run_until_interrupted(const std::function<void(const std::stop_token&)>& work);
 
 }  // namespace lamina::cli

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace lamina::cli {
+
+void run_doctor();
+
+}  // namespace lamina::cli
