@@ -39,9 +39,9 @@ TEST_F(CliLabels, StatsMeasuresRepeatedLabelsWholeAndChoosesByName) {
   EXPECT_NEAR(measure({"liver.nrrd", "--reference", "tumour.nrrd"})[0]["dice"], 0.4, 1e-9);
 
   const Outcome one =
-      lamina({"stats", "ct.nrrd", "--labels", "liver.nrrd", "--labels", "tumour.nrrd", "--label", "TUM*,spleen"});
+      lamina({"stats", "ct.nrrd", "--labels", "liver.nrrd", "--labels", "tumour.nrrd", "--only-labels", "TUM*,spleen"});
   EXPECT_THAT(one.out, testing::AllOf(HasSubstr("tumour"), testing::Not(HasSubstr("liver"))));
-  EXPECT_THAT(one.err, HasSubstr("spleen"));
+  EXPECT_THAT(one.err, HasSubstr("\"spleen\"; the names are liver, tumour"));
 }
 
 TEST_F(CliLabels, MistakesAreNamedAndNoInputIsReplaced) {
@@ -53,6 +53,8 @@ TEST_F(CliLabels, MistakesAreNamedAndNoInputIsReplaced) {
   expect_refusal({"stats", "ct.nrrd", "--labels", "masks"}, 1, "c.nrrd has 8 x 8 x 7 voxels");
   expect_refusal({"stats", "masks/a.nrrd", "--label-table", "names.csv", "-o", "names.csv"}, 2, "is an input");
   expect_refusal({"stats", "masks/a.nrrd", "-o", "a.xlsx"}, 2, ".csv");
+  expect_refusal({"stats", "ct.nrrd", "--labels", "masks/a.nrrd", "-o", "a.csv", "--dvh", "./a.csv"}, 2, "same file");
+  EXPECT_THAT(lamina({"stats", "ct.nrrd", "--labels", "ct.nrrd"}).err, HasSubstr("labels are taken from a CT scan"));
   expect_refusal({"surface", "masks/a.nrrd", "-o", "a.obj"}, 2, ".stl");
 }
 
@@ -119,6 +121,19 @@ TEST_F(CliLabels, AreOutlinedOverAFusedScan) {
   arguments.insert(arguments.end(), {"--labels", "all.nrrd"});
   ASSERT_EQ(lamina(arguments).exit_code, 0);
   EXPECT_EQ(read_picture("a.png").middle(), unlabelled);
+}
+
+TEST_F(CliLabels, OneFolderServesAsTheScanItsPetAndItsContours) {
+  LAMINA_REQUIRE_REAL_SCANS();
+  const std::filesystem::path data = real_scans().value();
+  create_directory(folder / "all");
+  for (const char* name : {"thigh-ct", "thigh-pet", "thigh-contours.dcm"}) copy(data / name, folder / "all" / name);
+  ASSERT_EQ(lamina({"render", "all", "--fuse", "all", "--labels", "all", "--stats", "all.csv"}).exit_code, 0);
+  ASSERT_EQ(lamina({"render", "all/thigh-ct", "--fuse", "all/thigh-pet", "--labels", "all/thigh-contours.dcm",
+                    "--stats", "apart.csv"})
+                .exit_code,
+            0);
+  EXPECT_EQ(read_file(folder / "all.csv"), read_file(folder / "apart.csv"));
 }
 
 TEST_F(CliLabels, TheThighsContoursMatchItsMask) {

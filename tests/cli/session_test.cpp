@@ -109,6 +109,16 @@ TEST_F(CliSession, WarnsOfAnotherScanOfTheSameNameButNotOfACopy) {
   EXPECT_THAT(read_file(folder / "gallery/index.html"), HasSubstr("is not the scan"));
 }
 
+TEST_F(CliSession, WarnsOnceForAWholeCohortAndMarksNoStudy) {
+  save();
+  for (const int value : {10, 20})
+    write_file(folder / "cases" / std::to_string(value) / "steps.nrrd", even_file(value));
+  const Outcome outcome = lamina({"batch", "cases", "--scene", "session.json", "-o", "gallery", "--backend", "cpu"});
+  EXPECT_THAT(outcome.err, testing::MatchesRegex("lamina: warning: the session was saved with one scan[^\n]*\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("2 drawn, 0 failed; "));
+  EXPECT_THAT(read_picture("gallery/20.png").middle(), ElementsAre(20, 20, 20, 255));
+}
+
 TEST_F(CliSession, FindsItsScanAmongNamesakesInAnyPlace) {
   write_file(folder / "cases/a/steps.nrrd", even_file(10));
   content["volume"] = add("cases/b/steps.nrrd", even_file(20));

@@ -27,7 +27,7 @@ Figure figure_of(const lamina_figure_options* options, const Scene& scene) {
   if (given.has_size != 0) figure.size = scene.size;
   if (given.contact_sheet != 0) figure = contact_sheet_figure(scene, annotations);
   figure.dpi = unless_zero(given.dpi);
-  figure.splits_channels = given.splits_channels != 0;
+  figure.split_channels = given.splits_channels != 0;
   figure.legend = given.hides_legend == 0;
   return figure;
 }

@@ -267,10 +267,13 @@ std::vector<Study> list_studies(const InputChoice& cohort, const fs::path& outpu
   } else if (has_any_extension(folder, {".txt"})) {
     studies = studies_listed(cohort);
   } else {
-    if (!cohort.is_url() && cohort.name != "phantom" && !exists(folder, ignored))
-      throw FileError(cohort.name + " does not exist; check the path");
+    const bool is_path = !cohort.is_url() && cohort.name != "phantom";
+    if (is_path && !exists(folder, ignored)) {
+      const bool has_star = cohort.name.find('*') != std::string::npos;
+      throw FileError(cohort.name + " does not exist; " + (has_star ? "write {case} in place of *" : "check the path"));
+    }
     InputChoice only = cohort;
-    if (!cohort.is_url() && cohort.name != "phantom") only.name = folder.filename();
+    if (is_path) only.name = folder.filename();
     studies = studies_named(only, folder.parent_path());
   }
   if (studies.empty()) throw FileError(cohort.name + " has no studies");

@@ -148,11 +148,13 @@ void print_channels_and_levels(const SeriesInfo& series) {
 }
 
 void print_table(const Input& input) {
-  std::vector<Row> rows{
-      {"series", "format", "modality", "size", "frames", "files", "type", "unit", "spacing in mm", "description"}};
+  const bool is_microscopic =
+      std::ranges::all_of(input.series(), [](const SeriesInfo& one) { return one.spacing_mm.x < 0.1; });
+  std::vector<Row> rows{{"series", "format", "modality", "size", "frames", "files", "type", "unit",
+                         is_microscopic ? "spacing in um" : "spacing in mm", "description"}};
   for (const SeriesInfo& series : input.series()) {
     const auto [width, height, depth] = series.extent;
-    const auto [x, y, z] = series.spacing_mm;
+    const auto [x, y, z] = series.spacing_mm * (is_microscopic ? 1000 : 1);
     rows.push_back({std::to_string(rows.size() - 1), series.format, series.modality,
                     fmt::format("{} x {} x {}", width, height, depth), std::to_string(series.frames),
                     std::to_string(series.file_count), std::string(to_string(series.voxel_type)), series.unit,

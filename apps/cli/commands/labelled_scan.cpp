@@ -12,7 +12,7 @@ namespace lamina::cli {
 
 LabelledScan load_labelled_scan(const LabelledScanArguments& arguments) {
   // A mistake in a selector shows before the long load.
-  from_flag("--label", [&] { return choose_labels({}, arguments.selectors); });
+  from_flag("--only-labels", [&] { return choose_labels({}, arguments.selectors); });
   LabelledScan loaded;
   const LayerArguments& layers = arguments.layers;
   layers.check_label_table();
@@ -53,7 +53,7 @@ LabelledScan load_labelled_scan(const LabelledScanArguments& arguments) {
     };
     if (std::ranges::none_of(std::span(known).first(own_count), is_same)) known.push_back(label);
   }
-  loaded.chosen = chosen_labels("--label", known, arguments.selectors);
+  loaded.chosen = chosen_labels("--only-labels", known, arguments.selectors);
   return loaded;
 }
 

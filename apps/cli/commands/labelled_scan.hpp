@@ -14,7 +14,7 @@ namespace lamina::cli {
 struct LabelledScanArguments {
   InputChoice input;
   LayerArguments layers;
-  /// The values of --label.
+  /// The values of --only-labels.
   std::vector<std::string> selectors;
   int threads = 0;
 };
@@ -25,7 +25,7 @@ struct LabelledScan {
   std::optional<Stack> scan;
   LabelMaps labels;
   LabelMaps reference;
-  /// What --label chose among the labels and the reference's.
+  /// What --only-labels chose among the labels and the reference's.
   std::optional<std::vector<int>> chosen;
   /// The files that were read, which no output may replace.
   FileSet files;

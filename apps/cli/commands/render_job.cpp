@@ -138,7 +138,7 @@ void RenderJob::refuse_conflicts() const {
     throw UsageError(fmt::format("--channel: there is no channel {}; --channel-count gives {}, counted from 0",
                                  channel.number.value_or(0), *channel_count));
   }
-  if (arguments_.figure.columns && arguments_.figure.panels.empty() && !arguments_.figure.splits_channels)
+  if (arguments_.figure.columns && arguments_.figure.panels.empty() && !arguments_.figure.split_channels)
     throw UsageError("--columns requires --panels or --split-channels");
   for (const VolumeArgument& volume : arguments_.layers.volumes.volumes)
     static_cast<void>(volume.choice(arguments_.input));
@@ -221,6 +221,8 @@ Stack RenderJob::load_main(const Input& input, std::span<const int> frame_offset
 }
 
 LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers, bool checks_session) const {
+  if (input.choice().suv && layers.fuse && input.info().modality != "PT")
+    throw InvalidArgument("--suv converts INPUT, which is not PET; for the fused scan, use --fuse-suv");
   VolumeArguments volumes = with_channels_of(input, layers.volumes);
   std::vector<int> frame_offsets = frame_offsets_of(volumes.channels, input);
   const Stack stack = load_main(input, frame_offsets);

@@ -73,12 +73,14 @@ ViewerInput further_input(const InputChoice& choice, int threads) {
   return for_viewer(Input(choice, threads), ViewerInput::Role::volume);
 }
 
-// The viewer lists one file's series itself. All other labels are loaded here, as one segmentation.
+// The viewer lists one file's series itself. All other labels are found and loaded here, as one segmentation.
 ViewerInput labels_for_viewer(const LayerArguments& layers, const Input& scan, int threads) {
   const std::vector<InputChoice> choices = layers.labels_choices(scan.choice());
   if (choices.size() == 1 && !layers.label_table && !is_structure_set(choices.front().name)) {
     const Input input = with_scan_spacing(scan, with_label_series(Input(choices.front(), threads)), threads);
-    if (layers.labels_series || !input.catalog() || !is_mask_folder(*input.catalog()))
+    const bool may_hold_segmentation =
+        is_dicom_scan(input.info()) && input.series().size() + input.skipped().size() > 1;
+    if (layers.labels_series || !input.catalog() || (!is_mask_folder(*input.catalog()) && !may_hold_segmentation))
       return for_viewer(input, ViewerInput::Role::labels);
   }
   LabelInputs inputs(layers.label_table, threads);
@@ -112,7 +114,8 @@ void run_view(const ViewArguments& arguments) {
   for (const std::string& name : arguments.more_inputs) inputs.push_back(further_input({name}, threads));
   if (!arguments.layers.labels.empty()) inputs.push_back(labels_for_viewer(arguments.layers, scan, threads));
   if (const std::optional<InputChoice> fused = arguments.layers.fuse_choice(arguments.input))
-    inputs.push_back(for_viewer(with_scan_spacing(scan, Input(*fused, threads), threads), Role::fused));
+    inputs.push_back(
+        for_viewer(with_scan_spacing(scan, with_fused_series(scan, Input(*fused, threads)), threads), Role::fused));
 
   const Viewer viewer(inputs, options);
   catch_shutdown_signals();

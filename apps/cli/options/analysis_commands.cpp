@@ -14,7 +14,7 @@ void add_labelled_scan(CLI::App& command, LabelledScanArguments& arguments) {
   command.get_option("INPUT")->description("A scan, or without --labels the labels themselves");
   const OptionGroup labels{command, "Labels"};
   add_labels(labels, arguments.layers);
-  labels.value("--label", arguments.selectors, "N|NAME",
+  labels.value("--only-labels", arguments.selectors, "LABEL,...",
                "Only these: numbers, ranges such as 3-7, or names such as rib*");
   add_threads(command, arguments.threads);
 }
@@ -44,7 +44,7 @@ void add_surface(CLI::App& app, SurfaceArguments& arguments) {
              "A .stl, .ply or .glb file; with {name} or {label}, one for each label")
       ->required();
   group.value("--isovalue", arguments.isovalue, "VALUE", "The surface of all of INPUT that is at or above this")
-      ->excludes("--labels", "--label", "--label-table");
+      ->excludes("--labels", "--only-labels", "--label-table");
   add_mesh(group, arguments.mesh);
   command.callback([&] { run_surface(arguments); });
 }

@@ -38,6 +38,8 @@ ChannelArgument ChannelArgument::parse(std::string_view value) {
   const std::string_view first = detail::trimmed(value.substr(0, colon));
   if (first.empty() || first.starts_with('#'))
     throw InvalidArgument(detail::text(detail::quoted_text(value), " is not of the form ", channel_flag_form));
+  if (first.find(',') != std::string_view::npos && first.find_first_not_of("0123456789, ") == std::string_view::npos)
+    throw InvalidArgument(detail::quoted_text(first) + " is a list; give --channel once for each channel");
   ChannelArgument channel;
   if (first.find_first_not_of("-0123456789") == std::string_view::npos) {
     channel.number = parse_index(first);

@@ -1,9 +1,12 @@
 // Puts the programs together from their commands. CLI11 is slow to compile, so the commands themselves do not use it.
 #include "options/command_line.hpp"
 
+#include <algorithm>
+
 #include "commands/convert.hpp"
 #include "commands/doctor.hpp"
 #include "commands/info.hpp"
+#include "lamina/detail/text.hpp"
 #include "options/analysis_commands.hpp"
 #include "options/drawing_commands.hpp"
 #include "options/shared_options.hpp"
@@ -59,9 +62,45 @@ void add_convert(CLI::App& app, ConvertArguments& arguments) {
   command.callback([&] { run_convert(arguments); });
 }
 
+[[noreturn]] void refuse_extra_arguments(const std::string& command, const std::vector<std::string>& extras) {
+  const auto flag = std::ranges::find_if(extras, [](const std::string& word) { return word.starts_with("--"); });
+  if (flag != extras.end()) throw UsageError(detail::text(command, " has no flag ", flag->substr(0, flag->find('='))));
+  std::string advice;
+  if (command == "batch") {
+    advice = "; for many paths, write {case} in place of * and put the path in quotes";
+  } else if (command != "doctor" && !extras.front().starts_with('-')) {
+    advice = "; an input or a flag takes one path, so give the folder of many files";
+    if (command == "render" && extras.size() == 1)
+      advice += ". An output goes after -o, and a second scan after --fuse";
+  }
+  throw UsageError(detail::text(detail::quoted_text(extras.front()),
+                                extras.size() == 1 ? " was" : detail::text(" and ", extras.size() - 1, " more were"),
+                                " not expected", advice));
+}
+
+// CLI11 would list every extra argument, which after a shell's * can be thousands, and would name no remedy.
+void explain_extra_arguments(CLI::App& app) {
+  for (CLI::App* command : app.get_subcommands({})) command->allow_extras();
+  // This runs before the command's own callback.
+  app.parse_complete_callback([&app] {
+    for (const CLI::App* command : app.get_subcommands()) {
+      std::vector<std::string> extras = command->remaining();
+      std::erase(extras, "--");
+      if (!extras.empty()) refuse_extra_arguments(command->get_name(), extras);
+    }
+  });
+}
+
 }  // namespace
 
 int run_lamina(int argc, char** argv) {
+  // `lamina help COMMAND` stands for `lamina COMMAND --help`.
+  std::vector<char*> words(argv, argv + argc);
+  std::string help_flag = "--help";
+  if (argc > 1 && std::string_view(argv[1]) == "help") {
+    words.erase(words.begin() + 1);
+    words.push_back(help_flag.data());
+  }
   InfoArguments info;
   RenderArguments render;
   BatchArguments batch;
@@ -73,7 +112,7 @@ int run_lamina(int argc, char** argv) {
   GrowArguments grow;
   ViewArguments view;
   const std::shared_ptr<Team> no_team;
-  return run_program("lamina", argc, argv, [&](CLI::App& app) {
+  return run_program("lamina", argc, words.data(), [&](CLI::App& app) {
     app.description("Draws CT, MR and microscope scans, on the GPU if there is one.");
     app.footer("Try: lamina view, or lamina render phantom -o phantom.png");
     add_info(app, info);
@@ -87,6 +126,7 @@ int run_lamina(int argc, char** argv) {
     add_grow(app, grow);
     add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(run_doctor);
+    explain_extra_arguments(app);
   });
 }
 
@@ -98,6 +138,7 @@ int run_lamina_team(int argc, char** argv, const std::shared_ptr<Team>& team, in
     app.description("Draws one large scan, or a cohort, with the processes that mpirun starts.");
     add_render(app, render, team);
     add_batch(app, batch, team);
+    explain_extra_arguments(app);
   });
 }
 

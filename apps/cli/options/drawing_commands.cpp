@@ -113,7 +113,7 @@ void add_figure(CLI::App& command, FigureArguments& figure) {
       .value("--panels", figure.panels, "PANEL,...",
              "axial, coronal, sagittal (or xy, xz, yz), mip, 3d or view, each as KIND[:scan|fused|both][@MM][=TITLE]")
       ->excludes("--contact-sheet");
-  group.flag("--split-channels", figure.splits_channels, "Draw each channel by itself, and then all merged")
+  group.flag("--split-channels", figure.split_channels, "Draw each channel by itself, and then all merged")
       ->excludes("--contact-sheet");
   group.value("--columns", figure.columns, "N", "The panels in a row")
       ->check(CLI::Range(1, static_cast<int>(max_panels)));

@@ -20,7 +20,7 @@ Figure FigureArguments::figure(const Scene& scene, bool has_size, const Annotati
           ? contact_sheet_figure(scene, annotations)
           : Figure{parsed_panels(), columns, has_size ? std::optional(scene.size) : std::nullopt, {}, annotations};
   own.dpi = dpi;
-  own.splits_channels = splits_channels;
+  own.split_channels = split_channels;
   own.legend = legend.value_or(true);
   return own;
 }

@@ -15,11 +15,11 @@ struct FigureArguments {
   std::optional<int> dpi;
   std::optional<bool> legend;
   bool contact_sheet = false;
-  bool splits_channels = false;
+  bool split_channels = false;
 
   /// Whether the picture has panels or margins, and so is more than one frame.
   [[nodiscard]] bool is_figure(const Annotations& annotations) const {
-    return contact_sheet || splits_channels || !panels.empty() || legend == true || (dpi && annotations.color_bar);
+    return contact_sheet || split_channels || !panels.empty() || legend == true || (dpi && annotations.color_bar);
   }
 
   /// Throws `UsageError`.

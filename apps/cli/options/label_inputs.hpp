@@ -15,7 +15,8 @@ class LabelInputs {
   /// `table` is a file of names and colours.
   LabelInputs(std::optional<std::string> table, int threads) : table_(std::move(table)), threads_(threads) {}
 
-  /// Opens the choice, unless it is a structure set. With a scan, it may take that scan's --spacing.
+  /// Opens the choice, unless it is a structure set. With a scan, it may take that scan's --spacing, and a folder of
+  /// DICOM scans stands for the one segmentation among them.
   void add(const InputChoice& choice, const Input* scan);
   void add(const Input& input) { entries_.push_back({input.choice().name, input}); }
 
@@ -40,6 +41,9 @@ class LabelInputs {
   std::optional<std::string> table_;
   int threads_;
 };
+
+/// Whether the series is a CT, an MR or a PET in DICOM, and so almost surely no label map.
+[[nodiscard]] bool is_dicom_scan(const SeriesInfo& series);
 
 /// The input, with the first label image of an OME-Zarr store chosen, unless a flag has chosen a series.
 [[nodiscard]] Input with_label_series(const Input& input);

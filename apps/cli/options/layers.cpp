@@ -129,6 +129,17 @@ std::optional<int> matching_frame(const Input& overlay, const Input& main) {
   return overlay.info().frame_of(main.info().time_of(main.frame()), 0);
 }
 
+Input with_fused_series(const Input& scan, const Input& fused) {
+  const std::vector<SeriesInfo>& series = fused.series();
+  if (fused.choice().series || series.size() == 1 || scan.info().uid.empty() || fused.info().uid != scan.info().uid)
+    return fused;
+  const auto is_other_pet = [&](const SeriesInfo& one) { return one.modality == "PT" && one.uid != scan.info().uid; };
+  if (std::ranges::count_if(series, is_other_pet) == 1)
+    return fused.with(static_cast<int>(std::ranges::find_if(series, is_other_pet) - series.begin()));
+  warn("--fuse: the scan is fused with itself; --fuse-series picks another series");
+  return fused;
+}
+
 Input with_scan_spacing(const Input& scan, const Input& layer, int threads) {
   InputChoice choice = layer.choice();
   choice.spacing = scan.choice().spacing;
@@ -178,13 +189,12 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
   const detail::PaneContent& content = loaded.content = saved != nullptr ? *saved : detail::PaneContent{};
   loaded.saved_sources.push_back({content.volume.id, input, stack});
   Layers& layers = loaded.layers;
-  const auto add_layer = [&](LoadedLayers::Layer layer, std::optional<Input> overlay) {
-    if (!overlay) return;
-    if (layer != &Layers::fused) overlay = overlay->as_labels();
-    loaded.inputs.push_back(*overlay);
-    const std::optional<int> frame = matching_frame(*overlay, input);
-    if (frame) loaded.time_varying.emplace_back(layer, *overlay);
-    const Input shown = frame ? overlay->at_frame(*frame) : *overlay;
+  const auto add_layer = [&](LoadedLayers::Layer layer, Input overlay) {
+    if (layer != &Layers::fused) overlay = overlay.as_labels();
+    loaded.inputs.push_back(overlay);
+    const std::optional<int> frame = matching_frame(overlay, input);
+    if (frame) loaded.time_varying.emplace_back(layer, overlay);
+    const Input shown = frame ? overlay.at_frame(*frame) : overlay;
     const Stack own = (layers.*layer).emplace(load_layer(shown));
     if (layer != &Layers::fused || !content.fused) return;
     loaded.saved_sources.push_back({content.fused->id, shown, own});
@@ -204,8 +214,9 @@ LoadedLayers load_layers(const LayerArguments& arguments, const detail::PaneCont
       loaded.reference = reference.load(&input, stack);
     }
     flag = "--fuse";
-    add_layer(&Layers::fused,
-              open_overlay(arguments.fuse_choice(input.choice()), content.fused, input, content.volume.id, threads));
+    const std::optional<Input> fused =
+        open_overlay(arguments.fuse_choice(input.choice()), content.fused, input, content.volume.id, threads);
+    if (fused) add_layer(&Layers::fused, content.fused ? *fused : with_fused_series(input, *fused));
     flag = "--remove-table";
     if (arguments.remove_table || (content.remove_table && !arguments.mask)) layers.mask = table_mask(stack, threads);
   } catch (const Error& error) {

@@ -60,6 +60,9 @@ struct LoadedLayers {
 /// As in the viewer, an overlay with as many frames or time points as the scan shows the same one. Unset for others.
 [[nodiscard]] std::optional<int> matching_frame(const Input& overlay, const Input& main);
 
+/// The input of --fuse. If its default series is the scan itself, its one PET series is chosen instead.
+[[nodiscard]] Input with_fused_series(const Input& scan, const Input& fused);
+
 /// Returns `layer` with the scan's --spacing if both have the same size. Otherwise warns, and returns it unchanged.
 [[nodiscard]] Input with_scan_spacing(const Input& scan, const Input& layer, int threads);
 

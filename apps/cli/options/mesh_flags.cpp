@@ -14,7 +14,7 @@ SurfaceOptions MeshArguments::options(int threads) const {
     });
   };
   read("--smoothing", smoothing, own.smoothing);
-  read("--decimate", decimation, own.decimation);
+  read("--decimation", decimation, own.decimation);
   return own;
 }
 

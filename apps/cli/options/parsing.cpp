@@ -129,8 +129,10 @@ std::size_t parse_bytes(std::string_view text) {
   throw InvalidArgument(fmt::format("{} is not an amount of memory, such as 256M or 6G", quoted_text(text)));
 }
 
-Window parse_window(std::string_view text) {
+Window parse_window(std::string_view text, std::string_view range_flag) {
   const std::vector<double> numbers = parse_numbers(text, "WIDTH,LEVEL");
+  if (numbers[0] <= 0)
+    throw InvalidArgument(detail::text("WIDTH is ", numbers[0], ", and must be above 0; for MIN,MAX use ", range_flag));
   return {numbers[0], numbers[1]};
 }
 

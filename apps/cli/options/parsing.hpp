@@ -24,8 +24,8 @@ namespace lamina::cli {
 [[nodiscard]] Vec3 parse_spacing(std::string_view words);
 /// Such as "256M" or "1.5G", in powers of 1024.
 [[nodiscard]] std::size_t parse_bytes(std::string_view text);
-/// "WIDTH,LEVEL".
-[[nodiscard]] Window parse_window(std::string_view text);
+/// "WIDTH,LEVEL". The error for a width of 0 or less points to `range_flag`, which takes "MIN,MAX".
+[[nodiscard]] Window parse_window(std::string_view text, std::string_view range_flag);
 /// "MIN,MAX".
 [[nodiscard]] Window parse_range(std::string_view text);
 

@@ -55,6 +55,12 @@ std::string unmet_requirement(Needs needs, const Scene& scene, const SceneContex
   return "";
 }
 
+// A PET's activity runs to thousands of Bq/ml, so a window that ends below 100 was meant for SUV.
+void warn_of_suv_window(const std::optional<Window>& window, const Metadata& metadata, std::string_view flag) {
+  if (window && metadata.modality == "PT" && metadata.unit == "Bq/ml" && window->level + window->width / 2 < 100)
+    warn(text("the PET is in Bq/ml, and its window seems to be for SUV; add ", flag));
+}
+
 // Turns "170x60mm" into pixels, and leaves any other size as it is.
 std::string size_in_pixels(std::string_view size, std::optional<int> dpi) {
   if (!size.ends_with("mm")) return std::string(size);
@@ -124,6 +130,9 @@ Scene SceneBuilder::scene_for(const Stack& stack, const Layers& layers) const {
   }
   if (has_xray_pose()) warn_of_unused_camera();
   warn_of_ineffective_flags(scene, metadata);
+  if (has("--window") || has("--range")) warn_of_suv_window(scene.window, metadata, "--suv");
+  if (layers.fused && (has("--fuse-window") || has("--fuse-range")))
+    warn_of_suv_window(scene.fusion.window, layers.fused->metadata(), "--fuse-suv");
   const auto corners = stack.placement().corners_mm();
   const double across_mm = length(corners.back() - corners.front());
   if (has("--opacity") && !has("--opacity-distance") && across_mm < 5) {

@@ -70,6 +70,12 @@ void set_plane(Scene& scene, Text plane) {
   plane.find(',') != Text::npos ? scene.camera.look_at_plane(parse_vector(plane)) : scene.camera.look_at_plane(plane);
 }
 
+void set_view(Scene& scene, Text side) {
+  if (side == "axial" || side == "coronal" || side == "sagittal")
+    throw InvalidArgument(text(side, " is a plane, and not a side to look from; use --plane ", side));
+  scene.camera.look_from(parse_view(side));
+}
+
 void set_crop(Scene& scene, Text value) {
   const std::vector<double> n = parse_lengths(value, "X0,Y0,Z0,X1,Y1,Z1");
   scene.crop = {{std::min(n[0], n[3]), std::min(n[1], n[4]), std::min(n[2], n[5])},
@@ -185,7 +191,7 @@ constexpr SceneFlag cinematic[]{
 
 constexpr SceneFlag slices[]{
     {"--window", "WIDTH,LEVEL", "The values from black to white", Needs::window_mode,
-     [](Scene& s, Text v) { s.window = parse_window(v); }},
+     [](Scene& s, Text v) { s.window = parse_window(v, "--range"); }},
     {"--range", "MIN,MAX", "The same by its ends", Needs::window_mode,
      [](Scene& s, Text v) { s.window = parse_range(v); }},
     {"--color-map", "NAME", "gray (the default), hot, viridis, rainbow, diverging, green or magenta",
@@ -205,7 +211,7 @@ constexpr SceneFlag slices[]{
 
 constexpr SceneFlag camera[]{
     {"--view", "SIDE", "anterior (the default), posterior, left, right, superior or inferior", Needs::nothing,
-     [](Scene& s, Text v) { s.camera.look_from(parse_view(v)); }},
+     set_view},
     {"--azimuth", "DEGREES", "Orbit the camera to the right", Needs::nothing,
      [](Scene& s, Text v) { s.camera.orbit(parse_number(v)); }},
     {"--elevation", "DEGREES", "Orbit the camera upwards, after --azimuth", Needs::nothing,
@@ -245,7 +251,7 @@ constexpr SceneFlag overlays[]{
        s.outline_width_px = parse_number(v);
      }},
     {"--fuse-window", "WIDTH,LEVEL", "The fused scan's window; lower values are transparent", Needs::fused,
-     [](Scene& s, Text v) { s.fusion.window = parse_window(v); }},
+     [](Scene& s, Text v) { s.fusion.window = parse_window(v, "--fuse-range"); }},
     {"--fuse-range", "MIN,MAX", "The same by its ends", Needs::fused,
      [](Scene& s, Text v) { s.fusion.window = parse_range(v); }},
     {"--fuse-color-map", "NAME", "The fused scan's colour map; hot if not given", Needs::fused,

@@ -67,7 +67,7 @@ CLI::Option* add_reference(const OptionGroup& group, LayerArguments& layers) {
 std::array<CLI::Option*, 2> add_mesh(const OptionGroup& group, MeshArguments& mesh) {
   return {group.value("--smoothing", mesh.smoothing, "SHARE",
                       "From 0 to 1; 0.5 for labels and 0.25 for an isovalue if not given"),
-          group.value("--decimate", mesh.decimation, "SHARE", "Remove this share of the triangles, such as 0.8")};
+          group.value("--decimation", mesh.decimation, "SHARE", "Remove this share of the triangles, such as 0.8")};
 }
 
 }  // namespace lamina::cli

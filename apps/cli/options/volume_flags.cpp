@@ -29,7 +29,7 @@ void set_volume_color(VolumeStyle& style, std::string_view value) {
 }
 
 void set_volume_window(VolumeStyle& style, std::string_view value) {
-  (style.fusion ? style.fusion->window : style.window) = parse_window(value);
+  (style.fusion ? style.fusion->window : style.window) = parse_window(value, "--volume-range");
 }
 
 void set_volume_range(VolumeStyle& style, std::string_view value) {

@@ -30,7 +30,7 @@ void check_figure(const Figure& figure) {
   if (figure.size) validate({.size = *figure.size});
   if (figure.panels.size() > max_panels) {
     throw Unsupported(text("there are ", figure.panels.size(), " panels; the limit is ", max_panels,
-                           figure.splits_channels ? ", so choose fewer channels or views" : ""));
+                           figure.split_channels ? ", so choose fewer channels or views" : ""));
   }
   if (figure.columns.value_or(1) < 1) throw InvalidArgument(text("a figure cannot have ", *figure.columns, " columns"));
 }
@@ -42,7 +42,7 @@ std::string panel_letters(std::size_t index) {
 }
 
 // Replaces each panel with one for each channel and one for their merge. Those share a row, unless it would be long.
-void split_channels(Figure& figure, const Subject& subject) {
+void add_channel_panels(Figure& figure, const Subject& subject) {
   constexpr int longest_row = 5;
   const std::vector<detail::ShownChannel> channels = shown_channels(subject);
   if (channels.size() < 2) throw InvalidArgument("there are not two channels to split");
@@ -60,7 +60,7 @@ void split_channels(Figure& figure, const Subject& subject) {
 
 // The figure with its panels, its columns and its width chosen. A height of 0 is left to the layout.
 Figure with_defaults(Figure figure, const Subject& subject) {
-  if (figure.splits_channels) split_channels(figure, subject);
+  if (figure.split_channels) add_channel_panels(figure, subject);
   check_figure(figure);
   validate(subject.scene);
   if (figure.panels.empty()) {
@@ -159,7 +159,7 @@ struct FigureRenderer::Plan {
       }
     }
     // The titles of split panels and the colour bars name the channels already.
-    const bool lists_channels = !figure.splits_channels && !bars;
+    const bool lists_channels = !figure.split_channels && !bars;
     if (figure.legend)
       legend.emplace(lists_channels ? shown_channels(subject) : std::vector<detail::ShownChannel>(), labels,
                      subject.scene.labels, Size{size.width, size.height > 0 ? size.height / 4 : size.width / 2}, em);

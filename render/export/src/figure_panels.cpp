@@ -343,7 +343,7 @@ std::vector<PanelPlan> plan_panels(const Figure& figure, std::span<const Size> s
   for (PanelPlan& plan : plans) {
     if (plan.panel.channel) {
       show_channel_alone(plan, shown_channels(subject));
-    } else if (figure.splits_channels) {
+    } else if (figure.split_channels) {
       plan.channels = "Merge";
     }
   }

@@ -78,7 +78,7 @@ struct Figure {
   /// The panels touch, and have their titles inside and no letters. Only the last has the caption.
   bool is_compact = false;
   /// Draws each panel once for each channel, and then with all of them merged.
-  bool splits_channels = false;
+  bool split_channels = false;
 };
 
 /// The figure of `contact_sheet`: axial and coronal slices above, a sagittal slice and the scene below.
