@@ -1,2 +1,2 @@
-lamina_add_tests(export pictures_test.cpp png_test.cpp)
+lamina_add_tests(export figure_test.cpp pictures_test.cpp png_test.cpp)
 target_link_libraries(export_tests PRIVATE lamina::export JPEG::JPEG PNG::PNG)
