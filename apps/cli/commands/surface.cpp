@@ -6,6 +6,7 @@
 #include "commands/labelled_scan.hpp"
 #include "lamina/detail/printable.hpp"
 #include "lamina/output_file.hpp"
+#include "options/input.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
 #include "terminal/messages.hpp"
