@@ -30,6 +30,21 @@ TEST(Figure, ALegendThatLeavesLabelsOutKeepsWholeNamesAndCountsTheRest) {
   EXPECT_TRUE(legend_of(1000, "") == legend_of(1000, ""));
 }
 
+TEST(Figure, AMagnifiedSliceStaysWithinTheScanAndShowsItsLabel) {
+  Stack scan = Stack::allocate(VoxelType::uint8, {20, 20, 1});
+  std::ranges::fill(scan.edit().voxels<std::uint8_t>(0), 200);
+  Stack map = Stack::allocate(VoxelType::uint8, {20, 20, 1});
+  map.edit().voxels<std::uint8_t>(0)[2 * 20 + 2] = 1;
+  const Scene scene{.camera = {.zoom = 2}, .window = Window{255, 127.5}};
+  const Figure figure{.panels = {{Panel::Kind::axial}}, .size = Size{40, 40}, .legend = false};
+  // The panel shows the scan's top left quarter, with four pixels a voxel.
+  const Bitmap picture = figure_of(figure, scan, scene, {.labels = map}).picture;
+  const auto green_at = [&](int i) { return picture.rgba.at(4 * (40 * i + i) + 1); };
+  EXPECT_EQ(green_at(1), 200);
+  EXPECT_NE(green_at(10), 200);
+  EXPECT_EQ(green_at(20), 200);
+}
+
 struct Channels {
   // Channel i is red, with the value 5 i throughout.
   explicit Channels(int count, const std::string& last_name = "last") {

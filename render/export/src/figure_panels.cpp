@@ -167,6 +167,19 @@ class PanelPlanner {
     scene.xray_pose.reset();
   }
 
+  // A magnified slice moves towards the labels, but no further than keeps the panel within the scan.
+  [[nodiscard]] Vec3 target_near(Vec3 point, const Scene& scene) const {
+    const CameraAxes axes = axes_of(scene.camera);
+    const double pixel_mm = scene.camera.height_mm.value() / scene.camera.zoom / scene.size.height;
+    for (const auto& [direction, pixels] : {std::pair(axes.right, scene.size.width), {axes.up, scene.size.height}}) {
+      const auto [low, high] = range_along(bounds_, direction);
+      const double margin = std::min(pixels * pixel_mm, high - low) / 2;
+      const double place = dot(point, direction);
+      point = point + direction * (std::min(std::max(place, low + margin), high - margin) - place);
+    }
+    return point;
+  }
+
   void place_slice(Scene& scene, const Panel& panel) const {
     scene.crop.reset();
     scene.clip_planes.clear();
@@ -175,8 +188,7 @@ class PanelPlanner {
     Vec3& target = scene.camera.target_mm.value();
     if (!subject_.scene.camera.target_mm && !labels_.empty()) {
       const Vec3 point = scene.transform.value_or(RigidTransform{}).apply(point_through(labels_));
-      // A magnified slice must have the labels in its middle. Others show the whole scan.
-      if (scene.camera.zoom > 1) target = point;
+      if (scene.camera.zoom > 1) target = target_near(point, scene);
       target.*axis = point.*axis;
     }
     if (panel.position_mm) scene.camera.move_to(bounds_, *panel.position_mm);
