@@ -8,7 +8,7 @@ target_link_libraries(lamina_program PUBLIC lamina::io lamina::phantom lamina::s
 
 # What lamina and lamina-mpi share.
 add_library(lamina_commands STATIC
-  # These four include CLI11. Side by side, they share one unit of a unity build, which then compiles it only once.
+  # These four include CLI11. Side by side, they share one unit of a unity build, which compiles it once.
   options/analysis_commands.cpp
   options/command_line.cpp
   options/drawing_commands.cpp

@@ -87,6 +87,19 @@ TEST_F(Usage, ACommonMistakeGetsItsRemedy) {
   EXPECT_EQ(lamina({"help", "grow"}).out, lamina({"grow", "--help"}).out);
 }
 
+TEST_F(Usage, AChannelCanBeGivenANameForTheLegend) {
+  LAMINA_REQUIRE_REAL_SCANS();
+  const auto picture = [&](const char* first, const char* second) {
+    const Outcome outcome = lamina({"render", real_scans().value() / "dna-two-channels.tif", "--slice", "0", "--size",
+                                    "200x200", "--legend", "--channel", first, "--channel", second, "-o", "out.png"});
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    return read_file(folder / "out.png");
+  };
+  const std::string named = picture("0:#FF00FF:name=DAPI", "1:name=a:b");
+  EXPECT_FALSE(named == picture("0:#FF00FF:name=DNA", "1:name=a:b"));
+  EXPECT_FALSE(named == picture("0:#FF00FF:name=DAPI", "1:name=a:c"));
+}
+
 TEST_F(Usage, AWindowForSuvOnAPetInBecquerelsGetsAWarning) {
   write_file(folder / "pet.dcm", DicomWriter().set(0x00080060, "CS", "PT").set(0x00541001, "CS", "BQML").bytes());
   const auto warnings = [&](const char* flag, const char* range) {

@@ -67,7 +67,7 @@ TEST_F(Render, SkipsATruncatedFileWithAWarning) {
   const std::string whole = read_file(folder / "scan/5");
   write_file(folder / "scan/5", whole.substr(0, whole.size() - 28));
   EXPECT_GT(draw({"--size", "9x9"}).middle()[0], 0);
-  EXPECT_THAT(outcome.err, HasSubstr("warning: skipped scan/5 ends after 100 of 128 pixel bytes"));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: skipped: scan/5 ends after 100 of 128 pixel bytes"));
 }
 
 TEST_F(Render, WarnsOfFlagsThatCannotDoWhatTheyAsk) {

@@ -137,6 +137,7 @@ TEST_F(CliVolumes, ChannelsAddTheirLightAndCountFromTheFrame) {
   EXPECT_THAT(render(cells + " --mode slice --size 1x1 --pick 0,0"), HasSubstr("value 10, volume 1: 20"));
   refuses(cells + " --frame 5 -o out.png", 1, "--channel 1: there is no frame 6");
   refuses("cells.nrrd --channel 0:#FF0000:5,5 -o out.png", 2, "must be below MAX");
+  refuses("cells.nrrd --channel 0:name=DAPI -o out.png", 1, "does not say that it has channels");
   refuses("cells.nrrd --channel #FF0000 -o out.png", 2, "N|NAME[:#RRGGBB]");
 }
 

@@ -234,6 +234,7 @@ LoadedScan RenderJob::load(const Input& input, const LayerArguments& layers, boo
   }
   LoadedLayers loaded = load_layers(layers, session_content(), checks_session, input, stack, options_.threads);
   load_volumes(loaded, volumes, frame_offsets, builder_.with(volumes).volume_styles(), input, options_.threads);
+  rename_channels(volumes.channels, stack, loaded.layers);
   const Stack arranged = loaded.arrange(input, stack, options_.threads);
   return {input, arranged, std::move(loaded), std::move(volumes), std::move(frame_offsets)};
 }
@@ -325,6 +326,7 @@ RenderSummary RenderJob::render(const LoadedScan& scan, const RenderPlan& planne
         is_other_frame
             ? for_drawing(loaded_layers.at_frame(at_frame, load_main(at_frame, frame_offsets), options_.threads))
             : first;
+    if (is_other_frame) rename_channels(volumes.channels, shown, layers);
     const auto frame_registrations =
         is_other_frame ? register_slices(renderer, options_.strategy, shown, layers) : std::vector<Registration>();
     Scene frame_scene = scene;

@@ -59,7 +59,7 @@ void check_straighten_output(const StraightenArguments& arguments) {
     try {
       check_volume_output("-o", output);
     } catch (const UsageError& error) {
-      throw UsageError(fmt::format("{}; or for a picture, in .png or .jpg", error.what()));
+      throw UsageError(fmt::format("{}; or for a picture, in .png, .jpg or .tif", error.what()));
     }
     for (const auto& flag : arguments.scene) warn(fmt::format("{} has no effect on a volume", flag.first));
     if (arguments.sections) warn("--sections has no effect on a volume");

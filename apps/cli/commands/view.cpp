@@ -48,6 +48,12 @@ bool open_browser(const std::string& url) {
   }
 }
 
+// Takes "http://HOST:PORT/...", with an IPv4 host.
+std::string port_of(const std::string& url) {
+  const std::size_t first = url.find(':', url.find("//")) + 1;
+  return url.substr(first, url.find('/', first) - first);
+}
+
 std::string heading_of(const InputChoice& choice) {
   // A URL may hold a password.
   if (choice.is_url()) return choice.is_store_url() ? "OME-Zarr" : "DICOMweb";
@@ -124,6 +130,12 @@ void run_view(const ViewArguments& arguments) {
   const bool opened = !arguments.no_open && open_browser(viewer.url());
   note(opened ? "the viewer opens in your browser; Ctrl-C ends it"
               : "open that address in a browser; Ctrl-C ends the viewer");
+  if (!opened && std::getenv("SSH_CONNECTION") != nullptr && arguments.address == ViewArguments().address)
+    note(fmt::format(
+        "if the browser is on another machine, first run this there: ssh -N -L {0}:127.0.0.1:{0} THIS-SERVER",
+        port_of(viewer.url())));
+  if (options.renderer.backend == Backend::automatic)
+    note(fmt::format("back end {}", to_string(Renderer(options.renderer).backend())));
   while (sem_wait(&shutdown_requested) != 0) {
   }
 }

@@ -32,6 +32,7 @@ void add_stats(CLI::App& app, StatsArguments& arguments) {
   output.flag("--peak", arguments.peak, "Find the greatest mean within 1 ml, as for a DICOM PET")->needs("--labels");
   output.value("--dvh", arguments.dvh, "FILE", "Take INPUT as a dose, and write dose-volume histograms as .csv")
       ->needs("--labels");
+  command.footer("Example: lamina stats ct.nii.gz --labels segmentations --reference truth -o stats.csv");
   command.callback([&] { run_stats(arguments); });
 }
 
@@ -46,6 +47,8 @@ void add_surface(CLI::App& app, SurfaceArguments& arguments) {
   group.value("--isovalue", arguments.isovalue, "VALUE", "The surface of all of INPUT that is at or above this")
       ->excludes("--labels", "--only-labels", "--label-table");
   add_mesh(group, arguments.mesh);
+  command.get_option("--smoothing")->description("From 0 to 1; 0.5 for labels and 0.25 for an isovalue if not given");
+  command.footer("Example: lamina surface segmentations --decimation 0.8 -o 'meshes/{name}.stl'");
   command.callback([&] { run_surface(arguments); });
 }
 
@@ -62,6 +65,7 @@ void add_align(CLI::App& app, AlignArguments& arguments) {
   output.flag("--json", arguments.json, "Print JSON instead of text");
   add_threads(command, arguments.threads);
   arguments.fixed.as_needed = true;
+  command.footer("Example: lamina align ct mr -o mr-aligned.nii.gz");
   command.callback([&] { run_align(arguments); });
 }
 
@@ -95,6 +99,7 @@ void add_straighten(CLI::App& app, StraightenArguments& arguments) {
   }
   add_threads(command, arguments.threads);
   arguments.input.as_needed = true;
+  command.footer("Example: lamina straighten ct --points centreline.mrk.json --sections 6 -o vessel.png");
   command.callback([&] { run_straighten(arguments); });
 }
 
@@ -116,6 +121,7 @@ void add_grow(CLI::App& app, GrowArguments& arguments) {
                "Save the mask on the scan's grid, such as .nii.gz or .seg.nrrd");
   output.flag("--json", arguments.json, "Print JSON instead of the table");
   add_threads(command, arguments.threads);
+  command.footer("Example: lamina grow pet --suv --seed 70,-20,110 --share 0.4 -o lesion.seg.nrrd");
   command.callback([&] { run_grow(arguments); });
 }
 

@@ -34,13 +34,19 @@ void ChannelLook::apply(std::optional<ChannelStyle>& channel, std::optional<Wind
 }
 
 ChannelArgument ChannelArgument::parse(std::string_view value) {
+  ChannelArgument channel;
+  // The new name comes last, so that it may hold colons.
+  constexpr std::string_view name_key = ":name=";
+  if (const std::size_t key = value.find(name_key); key != std::string_view::npos) {
+    channel.new_name = value.substr(key + name_key.size());
+    value = value.substr(0, key);
+  }
   const std::size_t colon = value.find(':');
   const std::string_view first = detail::trimmed(value.substr(0, colon));
   if (first.empty() || first.starts_with('#'))
     throw InvalidArgument(detail::text(detail::quoted_text(value), " is not of the form ", channel_flag_form));
   if (first.find(',') != std::string_view::npos && first.find_first_not_of("0123456789, ") == std::string_view::npos)
     throw InvalidArgument(detail::quoted_text(first) + " is a list; give --channel once for each channel");
-  ChannelArgument channel;
   if (first.find_first_not_of("-0123456789") == std::string_view::npos) {
     channel.number = parse_index(first);
   } else {
@@ -48,6 +54,18 @@ ChannelArgument ChannelArgument::parse(std::string_view value) {
   }
   if (colon != std::string_view::npos) channel.look = ChannelLook(value.substr(colon + 1));
   return channel;
+}
+
+void rename_channels(const std::vector<ChannelArgument>& channels, const Stack& first, const Layers& layers) {
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    if (!channels[i].new_name) continue;
+    Stack stack = i == 0 ? first : layers.volumes.at(i - 1).stack;
+    Metadata metadata = stack.metadata();
+    if (!metadata.channel)
+      throw InvalidArgument("--channel: name= needs a channel, and the file does not say that it has channels");
+    metadata.channel->name = *channels[i].new_name;
+    stack.edit().set_metadata(metadata);
+  }
 }
 
 int channel_named(const SeriesInfo& series, const std::string& name) {

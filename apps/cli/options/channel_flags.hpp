@@ -10,7 +10,7 @@
 
 namespace lamina::cli {
 
-inline constexpr const char* channel_flag_form = "N|NAME[:#RRGGBB][:MIN,MAX][:gamma=G]";
+inline constexpr const char* channel_flag_form = "N|NAME[:#RRGGBB][:MIN,MAX][:gamma=G][:name=TEXT]";
 
 /// The colour, range and gamma that follow a channel's number, each of which may be left out.
 struct ChannelLook {
@@ -35,7 +35,13 @@ struct ChannelArgument {
   std::optional<int> number;
   std::string name;
   ChannelLook look;
+  /// What legends, colour bars and titles call the channel, in place of the name in its file.
+  std::optional<std::string> new_name;
 };
+
+/// Gives the loaded channels their new names. The first channel is `first`, and the others begin `layers.volumes`.
+/// Throws `InvalidArgument` for a stack that is no channel.
+void rename_channels(const std::vector<ChannelArgument>& channels, const Stack& first, const Layers& layers);
 
 /// The number of the series' channel with this name, in any letter case. Throws `InvalidArgument`, listing the names.
 [[nodiscard]] int channel_named(const SeriesInfo& series, const std::string& name);

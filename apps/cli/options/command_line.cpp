@@ -27,6 +27,7 @@ void add_info(CLI::App& app, InfoArguments& arguments) {
       ->expected(0, 1)
       ->default_str("0")
       ->check(CLI::Range(0, 1'000'000));
+  command.footer("Example: lamina info scan --at 0,0,-120");
   command.callback([&] { run_info(arguments); });
 }
 
@@ -59,6 +60,7 @@ void add_convert(CLI::App& app, ConvertArguments& arguments) {
                                        "The version of OME-Zarr; 0.5 if not given");
   add_resampling(command, arguments.resample);
   add_threads(command, arguments.threads);
+  command.footer("Example: lamina convert scan scan.nii.gz --resample 1");
   command.callback([&] { run_convert(arguments); });
 }
 
@@ -114,7 +116,6 @@ int run_lamina(int argc, char** argv) {
   const std::shared_ptr<Team> no_team;
   return run_program("lamina", argc, words.data(), [&](CLI::App& app) {
     app.description("Draws CT, MR and microscope scans, on the GPU if there is one.");
-    app.footer("Try: lamina view, or lamina render phantom -o phantom.png");
     add_info(app, info);
     add_render(app, render, no_team);
     add_view(app, view);
@@ -126,6 +127,8 @@ int run_lamina(int argc, char** argv) {
     add_grow(app, grow);
     add_convert(app, convert);
     app.add_subcommand("doctor", "Check the CPU, the GPU and its driver")->callback(run_doctor);
+    // Set last, as a command inherits the footer that the program has when the command is added.
+    app.footer("Try: lamina view, or lamina render phantom -o phantom.png");
     explain_extra_arguments(app);
   });
 }

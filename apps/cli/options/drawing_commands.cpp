@@ -123,10 +123,12 @@ void add_figure(CLI::App& command, FigureArguments& figure) {
       .add_flag_callback(
           "--legend", [&] { figure.legend = true; },
           "List the labels and channels below the picture, as sheets and panels do")
+      ->option_text(" ")
       ->group(group.title);
   command
       .add_flag_callback(
           "--no-legend", [&] { figure.legend = false; }, "Leave that list out")
+      ->option_text(" ")
       ->excludes("--legend")
       ->group(group.title);
 }
@@ -193,6 +195,7 @@ void add_render(CLI::App& app, RenderArguments& arguments, const std::shared_ptr
   add_appearance_options(command, arguments);
   add_extra_outputs(command, arguments);
   OptionGroup{command, "Speed"}.flag("--timings", arguments.timings, "Print the back end, the strategy and the times");
+  command.footer("Example: lamina render ct --fuse pet --fuse-suv --panels axial,coronal,mip --annotate -o figure.png");
   command.callback([&] {
     arguments.layers.volumes.volumes = volumes_in_order(command);
     arguments.input.as_needed = !team && arguments.speed.reads_pageable_memory();
@@ -220,7 +223,8 @@ void add_batch(CLI::App& app, BatchArguments& arguments, const std::shared_ptr<T
   for (CLI::Option* option : add_mesh(output, arguments.mesh)) option->needs(surfaces);
   command.footer(
       "In the path of an overlay, {case} stands for each study's name. With --labels, statistics.csv has their "
-      "numbers.");
+      "numbers.\nExample: lamina batch 'cases/{case}/ct.nii.gz' --labels 'cases/{case}/seg' --contact-sheet -o "
+      "checked");
   OptionGroup{command, "Speed"}.flag("--timings", arguments.each.timings, "Print each picture's times");
   command.callback([&] {
     for (const CLI::Option* option : command.get_options()) {
@@ -242,6 +246,8 @@ void add_view(CLI::App& app, ViewArguments& arguments) {
   CLI::App& command = *app.add_subcommand("view", "Open a scan in the viewer, which runs in a web browser");
   add_input(command, arguments.input);
   command.get_option("INPUT")->required(false);
+  // An empty group hides a flag from the help. `run_view` says why it refuses these two.
+  for (const char* flag : {"--level", "--box"}) command.get_option(flag)->group("");
   command.add_option("MORE", arguments.more_inputs, "Further scans for the list of series")->type_name("");
   add_overlays(command, arguments.layers, false);
   const OptionGroup viewer{command, "Viewer"};
@@ -250,6 +256,7 @@ void add_view(CLI::App& app, ViewArguments& arguments) {
   viewer.value("--address", arguments.address, "IP", "Listen on this instead of 127.0.0.1; nothing is encrypted");
   viewer.flag("--no-open", arguments.no_open, "Only print the address, and start no browser");
   add_speed(command, arguments.speed);
+  command.footer("Example: lamina view ct --fuse pet --labels contours.dcm");
   command.callback([&] { run_view(arguments); });
 }
 

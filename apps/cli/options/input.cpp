@@ -123,8 +123,8 @@ Input Input::with_values_of(const detail::SeriesChoice& saved) const {
 
 std::optional<bool> Input::has_contents_of(const std::string& id) const {
   if (!catalog_) return std::nullopt;
-  return detail::has_same_contents(
-      id, [&] { return detail::FileHasher().hash(catalog_->files(catalog_indices_[series_index()])); });
+  return detail::has_same_contents(id,
+                                   [&] { return hasher_->hash(catalog_->files(catalog_indices_[series_index()])); });
 }
 
 bool Input::is_saved_as(const std::string& id) const {
@@ -197,7 +197,7 @@ Stack Input::load(int frame, const std::function<SliceRange(const Placement&)>& 
 
 void Input::print_warnings() const {
   for (std::size_t i = 0; i < std::min(skipped_.size(), max_skipped_lines); ++i)
-    warn("skipped " + skipped_[i].message());
+    warn("skipped: " + skipped_[i].message());
   if (skipped_.size() > max_skipped_lines) {
     warn(fmt::format("skipped {} more files; lamina info lists them", skipped_.size() - max_skipped_lines));
   }

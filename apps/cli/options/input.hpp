@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "file_set.hpp"
+#include "lamina/detail/file_hasher.hpp"
 #include "lamina/detail/session.hpp"
 #include "lamina/io.hpp"
 #include "options/input_flags.hpp"
@@ -72,6 +74,8 @@ class Input {
   /// Where each of `series_` is in the catalog.
   std::vector<int> catalog_indices_;
   std::vector<SkippedFile> skipped_;
+  /// Copies share it, so that a series is hashed once. Only one of them may compare contents at a time.
+  std::shared_ptr<detail::FileHasher> hasher_ = std::make_shared<detail::FileHasher>();
 };
 
 /// What the viewer and its sessions call the phantom.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "lamina/detail/structure_sets.hpp"
 #include "lamina/load_labels.hpp"
 #include "options/layers.hpp"
 #include "program.hpp"
@@ -31,7 +30,7 @@ InputChoice segmentation_in(const Input& input) {
   InputChoice choice = input.choice();
   if (choice.series || !input.catalog() || !is_dicom_scan(input.info())) return choice;
   std::vector<InputChoice> found;
-  for (const std::filesystem::path& file : detail::structure_sets_in(*input.catalog())) found.push_back({file});
+  for (const std::filesystem::path& file : structure_sets_in(*input.catalog())) found.push_back({file});
   for (int series = 0; series < std::ssize(input.series()); ++series) {
     if (input.series()[series].modality == "SEG") found.push_back(input.with(series).choice());
   }

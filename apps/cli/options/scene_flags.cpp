@@ -130,8 +130,10 @@ constexpr SceneFlag picture[]{
      "auto; for CT bone (the default), clean-bone, soft-tissue, muscle, skin, vessels, angiography, lung or airways; "
      "mr-brain, mr-angiography or pet",
      Needs::nothing, set_preset},
-    {"--mode", "MODE", "composite (the default), mip, minip, mean, iso, slice, cinematic or xray", Needs::nothing,
-     [](Scene& s, Text v) { s.mode = parse_mode(v); }},
+    {"--mode", "MODE",
+     "composite, mip, minip, mean, iso, slice, cinematic or xray; if not given, mip for PET and channels, else "
+     "composite",
+     Needs::nothing, [](Scene& s, Text v) { s.mode = parse_mode(v); }},
     {"--size", "WxH", "In pixels, or with --dpi as 170x60mm; 1024x1024 if not given", Needs::nothing,
      [](Scene& s, Text v) { s.size = parse_size(v); }},
     {"--background", "COLOR", "#RRGGBB, white or transparent; black if not given", Needs::nothing,

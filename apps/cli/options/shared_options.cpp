@@ -56,7 +56,8 @@ void add_labels(const OptionGroup& group, LayerArguments& layers) {
   CLI::Option* labels = group.value("--labels", layers.labels, "INPUT",
                                     "A label map, a folder of masks or an RT structure set; may be repeated");
   group.non_negative("--labels-series", layers.labels_series, "The series of --labels")->needs(labels);
-  group.value("--label-table", layers.label_table, "FILE", "The labels' names and colours, from 3D Slicer or ITK-SNAP");
+  group.value("--label-table", layers.label_table, "FILE",
+              "The labels' names and colours, from 3D Slicer, ITK-SNAP, FreeSurfer or nnU-Net");
 }
 
 CLI::Option* add_reference(const OptionGroup& group, LayerArguments& layers) {
@@ -65,8 +66,7 @@ CLI::Option* add_reference(const OptionGroup& group, LayerArguments& layers) {
 }
 
 std::array<CLI::Option*, 2> add_mesh(const OptionGroup& group, MeshArguments& mesh) {
-  return {group.value("--smoothing", mesh.smoothing, "SHARE",
-                      "From 0 to 1; 0.5 for labels and 0.25 for an isovalue if not given"),
+  return {group.value("--smoothing", mesh.smoothing, "SHARE", "From 0 to 1; 0.5 if not given"),
           group.value("--decimation", mesh.decimation, "SHARE", "Remove this share of the triangles, such as 0.8")};
 }
 
