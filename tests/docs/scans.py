@@ -56,6 +56,7 @@ def dicom_files(voxels, origin, modality):
         (0x00080060, "CS", modality), (0x0020000D, "UI", "1.2.3"), (0x0020000E, "UI", SERIES_UID),
         (0x00200032, "DS", "\\".join(f"{mm:g}" for mm in np.add(origin, (0, 0, z * STRIDE)))),
         (0x00200037, "DS", r"1\0\0\0\1\0"), (0x00280004, "CS", "MONOCHROME2"),
+        *([(0x00541001, "CS", "GML")] if modality == "PT" else []),
         (0x00280030, "DS", rf"{STRIDE}\{STRIDE}"), (0x7FE00010, "OW", image.astype("<i2").tobytes()),
         *words({0x00280002: 1, 0x00280010: image.shape[0], 0x00280011: image.shape[1], 0x00280100: 16,
                 0x00280101: 16, 0x00280102: 15, 0x00280103: 1})]) for z, image in enumerate(voxels)}
@@ -131,6 +132,8 @@ def make_inputs(phantom):
         "ct.nii.gz": case["ct.nii.gz"],
         "segmentations truth": organs,
         "cases": {"s01": case, "s02": case},
+        "imagesTs": {"s01_0000.nii.gz": case["ct.nii.gz"]},
+        "predicted labelsTs": {"s01.nii.gz": organs["liver.nii.gz"]},
         "contours.dcm": structure_set(origin + np.array(voxels.shape[::-1]) * STRIDE / 2),
         "coarse-phantom chest-ct ct current my-scan scan scans/chest thigh-ct": ct,
         "pet thigh-pet": dicom_files(np.clip(voxels / 40, 0, 10), origin, "PT"),

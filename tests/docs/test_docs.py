@@ -40,6 +40,7 @@ NOT_RUN = {
     r"compute-sanitizer |lamina-bench slabs": "needs a GPU",
     r"python3 bench/|\S+ npm run bench": "a benchmark that has no small form",
     r"export LAMINA_DICOMWEB_TOKEN=": "a placeholder; tests/io covers the token",
+    r"ssh -L ": "needs a second machine",
 }
 # The flags that make each benchmark small.
 SMALLEST = {
@@ -72,11 +73,18 @@ def kind_of(snippet):
     return "mention" if re.fullmatch(r"lamina\S* \S+( -.*)?", snippet.code) else "sh"
 
 
+# The blocks of these two pages make up whole programs, so each page has a test of its own.
+PLUG_IN_RECIPE, TENSOR_RECIPE = (ROOT / "docs" / "recipes" / name for name in ("plug-in.md", "tensor.md"))
 SNIPPETS = [snippet for page in PAGES for snippet in pages.snippets(page)]
 
 
 def all_of(kind):
-    return [snippet for snippet in SNIPPETS if kind_of(snippet) == kind]
+    return [snippet for snippet in SNIPPETS if kind_of(snippet) == kind
+            and (snippet.language == "inline" or snippet.page not in (PLUG_IN_RECIPE, TENSOR_RECIPE))]
+
+
+def blocks_of(page, language):
+    return [snippet for snippet in SNIPPETS if (snippet.page, snippet.language) == (page, language)]
 
 
 def commands_of(snippet):
@@ -148,6 +156,10 @@ def expect_not_blank(pixels):
     assert counts.max() < 0.99 * counts.sum(), "the picture is blank"
 
 
+def grey_pixels(path):
+    return np.frombuffer(run(*f"ffmpeg -v error -i {path} -f rawvideo -pix_fmt gray -".split()).stdout, np.uint8)
+
+
 def expect_output(path):
     if "{" in path.name:
         assert list(path.parent.glob(f"*{path.suffix}"))
@@ -159,8 +171,7 @@ def expect_output(path):
         expect_output(min(pictures))
     elif path.suffix in PICTURES:
         first = path if path.exists() else path.with_stem(f"{path.stem}-0000")
-        grey = run(*f"ffmpeg -v error -i {first} -f rawvideo -pix_fmt gray -".split()).stdout
-        expect_not_blank(np.frombuffer(grey, np.uint8))
+        expect_not_blank(grey_pixels(first))
     else:
         assert path.stat().st_size > 0
 
@@ -217,6 +228,13 @@ def test_mentioned_commands_and_flags_exist(mention):
     assert {command, *(word for word in rest if word.startswith("-"))} <= set(re.findall(r"[\w-]+", usage))
 
 
+def shrunk_python(code):
+    for pattern, small in {r"dpi=300": "dpi=50", r"size=\(\d{3,}, \d{3,}\)": "size=(192, 128)",
+                           r"frames=\d\d+": "frames=3", r"spacing_mm=1\.5": "spacing_mm=6"}.items():
+        code = re.sub(pattern, small, code)
+    return code
+
+
 # tests/python/test_frameworks.py runs this page, which needs a GPU.
 PYTHON_PAGES = sorted({snippet.page for snippet in all_of("python")} - {ROOT / "docs" / "tensors.md"})
 
@@ -230,11 +248,42 @@ def test_python(page, inputs, monkeypatch):
     names = {"lamina": lamina, "np": np, "torch": torch, "volume": volume, "slices": list(volume.copy())}
     for snippet in (snippet for snippet in all_of("python") if snippet.page == page):
         provide(re.findall(r'"([^"]+)"', snippet.code), inputs)
-        exec(compile("\n" * (snippet.line - 1) + snippet.code, page, "exec"), names)
+        exec(compile("\n" * (snippet.line - 1) + shrunk_python(snippet.code), page, "exec"), names)
         for value in names.values():
             if isinstance(value, (lamina.Stack, lamina.Frame)) and not value.closed:
                 frame = lamina.render(value, size=(32, 32)) if isinstance(value, lamina.Stack) else value
                 expect_not_blank(np.asarray(frame)[..., 0])
+    for value in names.values():
+        if isinstance(value, lamina.Viewer):
+            value.close()
+
+
+def test_the_tensor_recipe_labels_the_bones(inputs):
+    provide(["chest-ct"], inputs)
+    script = shrunk_python("".join(snippet.code for snippet in blocks_of(TENSOR_RECIPE, "python")))
+    run(sys.executable, "-B", Path(__file__).with_name("on_gpu_double.py"), input=script.encode())
+    expect_output(Path("bone.jpg"))
+    scan = lamina.load("chest-ct")
+    patient = np.asarray(lamina.table_mask(scan)) > 0
+    np.testing.assert_array_equal(np.asarray(lamina.load("bone.nii.gz")), (np.asarray(scan) > 200) & patient)
+
+
+def test_the_plug_in_recipe_draws_the_hosts_edit(inputs):
+    """The build's headers and library stand in for the archive."""
+    provide(["chest-ct"], inputs)
+    archive = Path("lamina-archive")
+    archive.mkdir()
+    (archive / "include").symlink_to(ROOT / "adapters" / "c" / "include")
+    (archive / "lib").symlink_to(BIN)
+    for snippet in blocks_of(PLUG_IN_RECIPE, "c"):
+        name = re.match(r"/\* (\S+) \*/", snippet.code)[1]
+        Path(name).write_text(snippet.code.replace("[600, 480]", "[96, 96]"), encoding="utf-8")
+    commands = [command for snippet in blocks_of(PLUG_IN_RECIPE, "sh") for command in commands_of(snippet)]
+    strict_compiler = 'cc() { command ${CC:-cc} -Wall -Werror "$@"; }'
+    run("bash", "-ec", "\n".join([strict_compiler, *commands]))
+    before, after = (grey_pixels(name).reshape(96, 96).astype(int) for name in ("before.jpg", "after.jpg"))
+    expect_not_blank(after)
+    assert (abs(after - before)[48:] > 50).mean() > 0.02, "the lower half of the chest has not changed"
 
 
 @pytest.mark.parametrize("snippet", all_of("json"), ids=str)
@@ -260,7 +309,8 @@ def test_snippets_compile(language, compiler, standard, prelude):
 
 
 def test_every_block_is_run_or_excused():
-    known = ("sh", "console", "mention", "python", "json", "cpp", "c", "excused")
+    # A text block shows the output for a real scan, which these tests do not have.
+    known = ("sh", "console", "mention", "python", "json", "cpp", "c", "text", "excused")
     assert [str(snippet) for snippet in SNIPPETS if kind_of(snippet) not in known] == []
     assert all(all_of(kind) for kind in known), "a kind of snippet is no longer found"
 
