@@ -1,11 +1,12 @@
 # An object library, so that tests can link the C API with the fake GPU.
 add_library(lamina_c_objects OBJECT
+  src/arguments.cpp
   src/boundary.cpp
   src/buffer.cpp
   src/device.cpp
   src/download.cpp
   src/frame.cpp
-  src/layers.cpp
+  src/metadata.cpp
   src/render.cpp
   src/resample.cpp
   src/scene.cpp
@@ -17,8 +18,8 @@ target_include_directories(lamina_c_objects PUBLIC include src)
 target_include_directories(lamina_c_objects SYSTEM PUBLIC "${LAMINA_DLPACK_INCLUDE_DIR}")
 target_link_libraries(lamina_c_objects PUBLIC lamina::render lamina::phantom)
 if(TARGET lamina::io)
-  target_sources(lamina_c_objects PRIVATE src/alignment.cpp src/analysis.cpp src/attributes.cpp src/channels.cpp
-    src/curve.cpp src/figure.cpp src/files.cpp src/labels.cpp src/region.cpp)
+  target_sources(lamina_c_objects PRIVATE src/alignment.cpp src/attributes.cpp src/channels.cpp src/curve.cpp
+    src/figure.cpp src/files.cpp src/labels.cpp src/region.cpp src/statistics.cpp src/surfaces.cpp)
   target_link_libraries(lamina_c_objects PUBLIC lamina::alignment lamina::analysis lamina::export lamina::io lamina::surfaces)
 else()
   target_sources(lamina_c_objects PRIVATE src/no_files.cpp)

@@ -50,7 +50,7 @@ TEST(CApi, TakesTheLargerStructsOfALaterReleaseUnlessTheirNewFieldsAreSet) {
   EXPECT_THAT(lamina_stack_borrow(&cube.info, &slices[0].known, nullptr, &stack),
               fails_with(LAMINA_UNSUPPORTED, "later release"));
   cube.info.struct_size = 0;
-  EXPECT_THAT(cube.borrow(&stack), fails_with(LAMINA_INVALID_ARGUMENT, "struct_size of 0"));
+  EXPECT_THAT(cube.borrow(&stack), fails_with(LAMINA_INVALID_ARGUMENT, "a lamina_stack_info has a struct_size of 0"));
 }
 
 TEST(CApi, ReleasesEachOwnerOnceButNoneOfACallThatFailed) {

@@ -31,9 +31,9 @@ TEST(CLabels, GiveEachNumberInItsField) {
   EXPECT_EQ(row.voxels, 192);
   EXPECT_THAT(
       (std::array{row.volume_ml, row.centroid_mm[2], row.low_mm[2], row.high_mm[2], row.mean, row.deviation, row.min,
-                  row.max, row.median, row.dice, row.hausdorff_mm}),
+                  row.max, row.median, row.dice, row.reference_volume_ml, row.hausdorff_mm}),
       testing::Pointwise(testing::DoubleNear(1e-6),
-                         std::vector<double>{0.192, 2, 0.5, 3.5, 20, std::sqrt(200.0 / 3), 10, 30, 20, 0.8, 1}));
+                         std::vector<double>{0.192, 2, 0.5, 3.5, 20, std::sqrt(200.0 / 3), 10, 30, 20, 0.8, 0.128, 1}));
   EXPECT_TRUE(std::isnan(row.peak));
   EXPECT_EQ(lamina_statistics_get_label(statistics, 1, &row), LAMINA_INVALID_ARGUMENT);
 }

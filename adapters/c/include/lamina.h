@@ -1,13 +1,9 @@
 /* Lamina's C API: the shared library `lamina::c`, which exports nothing else. It is C99, and mirrors the C++ API, whose
- * headers say more of each call. This header includes the parts that most programs need. Include these yourself:
+ * headers say more of each call. Include only this header, which includes one part for each topic.
  *
- *   lamina_alignment.h   rigid registration
- *   lamina_attributes.h  DICOM attributes
- *   lamina_channels.h    channels, pyramids and converting files
- *   lamina_curve.h       curved planar reformation
- *   lamina_figure.h      figures and movies
- *   lamina_labels.h      segmentations, their statistics and their surfaces
- *   lamina_region.h      region growing
+ * Builds: every build exports every function. A function that the build leaves out gives LAMINA_UNSUPPORTED. With
+ * LAMINA_CORE_ONLY, that is all that reads or writes a file, and figures, statistics, surfaces, alignment, curves and
+ * regions.
  *
  * Errors: a call that can fail returns a status, and then leaves its results as they were. `lamina_last_error` has the
  * message. Nothing prints, exits or aborts.
@@ -20,6 +16,8 @@
  * Structs: zero a struct and set its `struct_size`, as `lamina_stack_info info = {sizeof info};` does. Zero is each
  * field's default, and later releases only add fields at the end. Options may be NULL.
  *
+ * Arrays of stacks: C does not convert `lamina_stack**` to `const lamina_stack* const*` by itself. The cast is safe.
+ *
  * Text: it is UTF-8. A `const char*` that you get lasts as long as the handle that it came from; a `char*` is yours,
  * for `lamina_text_release`.
  *
@@ -29,11 +27,18 @@
 #ifndef LAMINA_H
 #define LAMINA_H
 
+#include "lamina_alignment.h"
+#include "lamina_attributes.h"
 #include "lamina_base.h"
 #include "lamina_buffer.h"
+#include "lamina_channels.h"
+#include "lamina_curve.h"
 #include "lamina_device.h"
 #include "lamina_download.h"
+#include "lamina_figure.h"
 #include "lamina_files.h"
+#include "lamina_labels.h"
+#include "lamina_region.h"
 #include "lamina_render.h"
 #include "lamina_resample.h"
 #include "lamina_scene.h"

@@ -1,6 +1,4 @@
-/* Lamina's C API for rigid registration. It follows the rules at the top of lamina.h, and mirrors lamina/alignment.hpp.
- * A library that was built with LAMINA_CORE_ONLY gives LAMINA_UNSUPPORTED.
- */
+/* Rigid registration, as in lamina/alignment.hpp. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_ALIGNMENT_H
 #define LAMINA_ALIGNMENT_H
 

@@ -1,6 +1,4 @@
-/* Lamina's C API for DICOM attributes, which may identify the patient. It follows the rules at the top of lamina.h, and
- * mirrors lamina/attributes.hpp. A library that was built with LAMINA_CORE_ONLY gives LAMINA_UNSUPPORTED.
- */
+/* DICOM attributes, which may identify the patient. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_ATTRIBUTES_H
 #define LAMINA_ATTRIBUTES_H
 
@@ -20,7 +18,7 @@ typedef struct lamina_attribute {
   /* Such as "Slice Thickness"; empty for a private or unknown tag. */
   const char* name;
   const char* vr;
-  /* One line. Of long values it has the beginning, and of binary ones only the length. */
+  /* One line. A long value is cut short, and a binary value is given only by its length. */
   const char* value;
 } lamina_attribute;
 

@@ -1,5 +1,4 @@
-/* Lamina's C API for channels, pyramids and converting files. It follows the rules at the top of lamina.h. A library
- * that was built with LAMINA_CORE_ONLY lacks it.
+/* Channels, pyramids and converting files. A part of lamina.h, whose rules it follows.
  *
  * Each channel is a stack. To draw them together, give `lamina_render` the first with `lamina_scene_opening`, and the
  * others as `lamina_frame_options.volumes`. Each then has its own colour and range.
@@ -8,7 +7,7 @@
 #define LAMINA_CHANNELS_H
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C. */
-#include "lamina.h"
+#include "lamina_files.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,7 +36,7 @@ lamina_status lamina_catalog_load_channels(const lamina_catalog* catalog, const 
 
 /* Makes a stack a microscope's channel, in an edit of its own. A loaded channel is one already. */
 lamina_status lamina_stack_set_channel(lamina_stack* stack, const lamina_channel_info* info);
-/* Says that its voxel size only stands in for the true one, so that scale bars count voxels. Also an edit. */
+/* Says that the true voxel size is unknown, so that scale bars count voxels. It also makes an edit of its own. */
 lamina_status lamina_stack_mark_spacing_unknown(lamina_stack* stack);
 /* 0xRRGGBB: white for a lone channel; magenta and green for two; and for more, red, green, blue and so on. */
 uint32_t lamina_default_channel_color(int32_t index, int32_t count);
@@ -61,8 +60,9 @@ typedef enum lamina_converted_frames {
   LAMINA_CONVERT_ONE_FRAME = 2
 } lamina_converted_frames;
 
-/* Loads a series and saves it. OME-Zarr is written box by box, so the series may be larger than memory. The threads and
- * the stop are those of `saving`. `warnings`, unless NULL, gets those of both steps, one to a line. */
+/* Loads a series and saves it. OME-Zarr is written box by box, so the series may be larger than memory. `frames` is a
+ * lamina_converted_frames. The threads and the stop are taken from `saving`. `warnings`, unless NULL, gets the warnings
+ * of both steps, one to a line. */
 lamina_status lamina_convert(const lamina_catalog* catalog, const char* path, const lamina_load_options* loading,
                              int32_t frames, const lamina_save_options* saving, char** warnings);
 

@@ -1,6 +1,4 @@
-/* Lamina's C API for curved planar reformation. It follows the rules at the top of lamina.h, and mirrors
- * lamina/curve.hpp. A library that was built with LAMINA_CORE_ONLY gives LAMINA_UNSUPPORTED.
- */
+/* Curved planar reformation, as in lamina/curve.hpp. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_CURVE_H
 #define LAMINA_CURVE_H
 

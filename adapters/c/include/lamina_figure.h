@@ -1,11 +1,9 @@
-/* Lamina's C API for figures, picture files and movies. It follows the rules at the top of lamina.h, and mirrors
- * lamina/figure.hpp. A library that was built with LAMINA_CORE_ONLY lacks it.
- */
+/* Figures, picture files and movies, as in lamina/figure.hpp. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_FIGURE_H
 #define LAMINA_FIGURE_H
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C. */
-#include "lamina.h"
+#include "lamina_render.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,9 +24,10 @@ typedef struct lamina_figure_options {
   int32_t scale_bar;
   int32_t color_bar;
   int32_t orientation;
-  int32_t hides_legend;
+  /* Leaves out the list of the labels and the channels. */
+  int32_t no_legend;
   /* Draws each panel once for each channel, and then merged. */
-  int32_t splits_channels;
+  int32_t split_channels;
 } lamina_figure_options;
 
 typedef struct lamina_picture_info {
@@ -44,7 +43,7 @@ typedef struct lamina_picture_info {
 /* A finished picture in host memory. */
 typedef struct lamina_picture lamina_picture;
 
-/* Of `layers`, which may be NULL, only the stacks and the stop count. */
+/* Draws a figure. `layers` may be NULL, and only its stacks and its stop are used. */
 lamina_status lamina_draw_figure(lamina_renderer* renderer, const lamina_stack* stack, const lamina_scene* scene,
                                  const lamina_frame_options* layers, const lamina_figure_options* options,
                                  lamina_picture** picture);
@@ -66,16 +65,16 @@ typedef struct lamina_movie_options {
   size_t struct_size;
   /* The file, which ends in .mp4 or .gif. Both need ffmpeg on the PATH. */
   const char* path;
-  /* "turntable", "sweep" or "time"; NULL for the first. */
+  /* "turntable", "sweep" or "time"; NULL for "turntable". */
   const char* motion;
   double frames_per_second; /* 0 for 25, or for 10 in a time movie */
-  int32_t frames;           /* 0 for 100, or for one a voxel in a sweep */
+  int32_t frames;           /* 0 for 100; in a sweep, for one frame a voxel */
   /* How many stacks make one time point; 0 for 1. Those after the first replace the first of the layers' volumes. */
   int32_t channels;
 } lamina_movie_options;
 
-/* Writes a movie of a figure. A time movie has a frame for each stack, and the others show the first. `warnings`,
- * unless NULL, gets those of the first frame. */
+/* Writes a movie of a figure. A time movie has a frame for each time point. A turntable or a sweep shows the first
+ * time point. `warnings`, unless NULL, gets what may make the movie mislead, one to a line. */
 lamina_status lamina_write_movie(lamina_renderer* renderer, const lamina_stack* const* stacks, int32_t stack_count,
                                  const lamina_scene* scene, const lamina_frame_options* layers,
                                  const lamina_figure_options* figure, const lamina_movie_options* options,

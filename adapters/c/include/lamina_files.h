@@ -1,6 +1,4 @@
-/* Listing, loading and saving files. A part of lamina.h, whose rules it follows. A library that was built with
- * LAMINA_CORE_ONLY gives LAMINA_UNSUPPORTED.
- */
+/* Listing, loading and saving files. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_FILES_H
 #define LAMINA_FILES_H
 
@@ -41,6 +39,7 @@ typedef struct lamina_series_info {
   /* 0 unless it has channels, or is stored in chunks. See lamina_channels.h. */
   int32_t channel_count;
   int32_t level_count;
+  /* How many time points there are. `frames` counts each channel of each time point. */
   int32_t times;
 } lamina_series_info;
 
@@ -59,7 +58,7 @@ typedef struct lamina_load_options {
   const char* const* decoder_command;
   /* Loads a series that has a palette as a label map of its indices, instead of in colour. */
   int32_t palette_indices;
-  /* Of a series that has levels; 0 is the finest. */
+  /* Which level of a pyramid to load; 0 is the finest. */
   int32_t level;
   /* Unless the counts are all 0, only this box of the level: columns, rows and slices. */
   int32_t box_first[3];
@@ -92,7 +91,7 @@ typedef struct lamina_save_options {
   lamina_stop* stop;
   int32_t threads;  /* 0 for all cores */
   int32_t reserved; /* 0 */
-  /* "0.4" or "0.5"; NULL for the second. */
+  /* "0.4" or "0.5"; NULL for "0.5". */
   const char* zarr_version;
 } lamina_save_options;
 

@@ -1,5 +1,4 @@
-/* Lamina's C API for segmentations: loading, statistics and surfaces. It follows the rules at the top of lamina.h. A
- * library that was built with LAMINA_CORE_ONLY lacks it.
+/* Segmentations: loading, statistics and surfaces. A part of lamina.h, whose rules it follows.
  *
  * A segmentation is an array of label maps: stacks in which each whole number from 1 to 65,535 marks one region. One
  * map is enough unless labels overlap. `warnings`, unless NULL, gets what may make a result mislead, one to a line.
@@ -8,7 +7,7 @@
 #define LAMINA_LABELS_H
 
 /* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C. */
-#include "lamina.h"
+#include "lamina_stack.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -73,15 +72,17 @@ typedef struct lamina_label_statistics {
   int64_t voxels;
   double volume_ml;
   double centroid_mm[3];
+  /* The box around the voxels. */
   double low_mm[3];
   double high_mm[3];
   double mean;
-  double deviation;
+  double deviation; /* "std" in JSON and CSV */
   double min;
   double max;
   double median;
   double peak;
   double dice;
+  double reference_volume_ml;
   double mean_distance_mm;
   double hausdorff_95_mm;
   double hausdorff_mm;
@@ -103,6 +104,7 @@ lamina_status lamina_statistics_create(const lamina_stack* const* maps, int32_t 
 lamina_status lamina_statistics_get_count(const lamina_statistics* statistics, int32_t* label_count);
 lamina_status lamina_statistics_get_label(const lamina_statistics* statistics, int32_t index,
                                           lamina_label_statistics* label);
+/* `format` is a lamina_table_format. */
 lamina_status lamina_statistics_to_text(const lamina_statistics* statistics, int32_t format, char** text);
 /* Writes that text to a file, which appears whole or not at all. */
 lamina_status lamina_statistics_save(const lamina_statistics* statistics, int32_t format, const char* path);

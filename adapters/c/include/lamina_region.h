@@ -1,6 +1,4 @@
-/* Lamina's C API for region growing. It follows the rules at the top of lamina.h, and mirrors lamina/region.hpp. A
- * library that was built with LAMINA_CORE_ONLY gives LAMINA_UNSUPPORTED.
- */
+/* Region growing, as in lamina/region.hpp. A part of lamina.h, whose rules it follows. */
 #ifndef LAMINA_REGION_H
 #define LAMINA_REGION_H
 
@@ -25,7 +23,7 @@ typedef struct lamina_region_step {
   const double* points_mm;
   int32_t point_count;
   int32_t action; /* a lamina_region_action */
-  /* Of the sphere or the brush; 0 for 30 or 3. */
+  /* The radius of a growth's sphere, or 0 for 30; or the radius of a brush, or 0 for 3. */
   double radius_mm;
   /* For a growth: the least and the greatest rescaled value that belongs. */
   int32_t has_low;

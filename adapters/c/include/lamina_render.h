@@ -116,7 +116,7 @@ typedef struct lamina_frame_info {
   double upload_ms;
   double prepare_ms;
   double cast_ms;
-  /* That of `lamina_frame_options`. `height` counts the rows of all poses together. */
+  /* As in `lamina_frame_options`. `height` counts the rows of all poses together. */
   int32_t pose_count;
   /* The level of a pyramid that it shows; 0 is the finest. */
   int32_t level;

@@ -16,7 +16,8 @@ typedef struct lamina_scene lamina_scene;
 lamina_status lamina_scene_preset(const char* name, lamina_scene** scene);
 /* The preset that suits the stack, with the window left for each mode to choose. */
 lamina_status lamina_scene_for_stack(const lamina_stack* stack, lamina_scene** scene);
-/* The same, but a PET opens as an inverted MIP on white. */
+/* The scene that `lamina render` uses by default: as `lamina_scene_for_stack`, but a PET is an inverted MIP on white.
+ */
 lamina_status lamina_scene_opening(const lamina_stack* stack, lamina_scene** scene);
 /* Keys that the text leaves out are those of `base`, which may be NULL. */
 lamina_status lamina_scene_from_json(const lamina_scene* base, const char* json, lamina_scene** scene);

@@ -24,7 +24,8 @@ typedef struct lamina_slice {
   const void* data;
   /* Negative for an image stored bottom-up; 0 for rows with no padding. */
   ptrdiff_t row_stride_bytes;
-  /* A value is stored * slope + intercept. Both 0 stand for 1 and 0. */
+  /* A value is stored * slope + intercept. If both are 0, the slope is 1. With any other intercept, set the slope too:
+   * a slope of 0 makes every value equal to the intercept. */
   double slope;
   double intercept;
   /* If set, `release(owner)` is called once, on any thread, when Lamina no longer needs the slice; but not if the call

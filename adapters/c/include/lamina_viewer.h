@@ -23,6 +23,8 @@ typedef struct lamina_viewer_options {
   const char* const* decoder_command;
   /* NULL; or the channels after the stack, which is then the first, ended by NULL. */
   const lamina_stack* const* more_channels;
+  /* NULL; or more label maps after `labels`, for labels that overlap, ended by NULL. */
+  const lamina_stack* const* more_labels;
 } lamina_viewer_options;
 
 /* Serves the stack to web browsers from threads of its own, and the page follows each change. It reads the slices at

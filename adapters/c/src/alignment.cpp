@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "handles.hpp"
-#include "lamina_alignment.h"
 #include "stop.hpp"
 
 namespace lamina::c {
@@ -34,7 +33,7 @@ lamina_status lamina_align(const lamina_stack* fixed, const lamina_stack* moving
     if (given.start != nullptr) own.start = c::transform_of(given.start);
     if (given.progress != nullptr) own.progress = [&](double share) { given.progress(given.context, share); };
     const lamina::Alignment found = lamina::align(LAMINA_REQUIRED(fixed)->stack, LAMINA_REQUIRED(moving)->stack, own);
-    if (warnings != nullptr) *warnings = c::new_text(c::join_lines(found.warnings)).release();
+    c::set_warnings(warnings, found.warnings);
     c::set_transform(transform, found.transform);
   });
 }

@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "files.hpp"
-#include "lamina_attributes.h"
 
-struct lamina_attributes {  // NOLINT(readability-identifier-naming): lamina_attributes.h names it.
+struct lamina_attributes {  // NOLINT(readability-identifier-naming): lamina.h names it.
   std::vector<lamina::Attribute> attributes;
 };
 
@@ -24,7 +23,7 @@ lamina_status lamina_attributes_get_count(const lamina_attributes* attributes, i
 
 lamina_status lamina_attributes_get(const lamina_attributes* attributes, int32_t index, lamina_attribute* attribute) {
   return c::guarded([&] {
-    const lamina::Attribute& own = c::item_at(LAMINA_REQUIRED(attributes)->attributes, index);
+    const lamina::Attribute& own = c::item_at(LAMINA_REQUIRED(attributes)->attributes, index, "attribute");
     c::write_struct(attribute, {.tag = own.tag,
                                 .depth = own.depth,
                                 .name = own.name.c_str(),

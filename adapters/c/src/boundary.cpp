@@ -46,12 +46,13 @@ lamina_status translate_exception() noexcept {
   }
 }
 
-void check_struct_size(std::size_t struct_size, std::size_t min_size) {
+void check_struct_size(const std::type_info& type, std::size_t struct_size, std::size_t min_size) {
   constexpr std::size_t max_size = 4096;
-  if (struct_size < min_size || struct_size > max_size) {
-    throw InvalidArgument(detail::text("a struct has a struct_size of ", struct_size, " where ", min_size,
-                                       " is expected; set it to the struct's sizeof"));
-  }
+  if (struct_size >= min_size && struct_size <= max_size) return;
+  // The mangled name of a global struct is its length and then its name.
+  const std::string_view mangled = type.name();
+  throw InvalidArgument(detail::text("a ", mangled.substr(mangled.find("lamina_")), " has a struct_size of ",
+                                     struct_size, "; set it to the struct's sizeof"));
 }
 
 std::string join_lines(const std::vector<std::string>& sentences) {
@@ -64,6 +65,10 @@ std::unique_ptr<char[]> new_text(std::string_view text) {
   auto copy = std::make_unique<char[]>(text.size() + 1);
   text.copy(copy.get(), text.size());
   return copy;
+}
+
+void set_warnings(char** warnings, const std::vector<std::string>& sentences) {
+  if (warnings != nullptr) *warnings = new_text(join_lines(sentences)).release();
 }
 
 }  // namespace lamina::c

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "lamina.h"
@@ -49,7 +50,7 @@ lamina_status create(Handle** result, const Make& make) noexcept {
 }
 
 /// Throws unless `struct_size` is at least the struct's size in the first release, and believable.
-void check_struct_size(std::size_t struct_size, std::size_t min_size);
+void check_struct_size(const std::type_info& type, std::size_t struct_size, std::size_t min_size);
 
 /// The size that a struct had when it was first released. Specialise it when you add a field.
 template <class Struct>
@@ -68,12 +69,17 @@ inline constexpr std::size_t initial_struct_size<lamina_frame_options> = offseto
 template <>
 inline constexpr std::size_t initial_struct_size<lamina_frame_info> = offsetof(lamina_frame_info, pose_count);
 
+template <class Struct>
+void check_struct_size(const Struct& given) {
+  check_struct_size(typeid(Struct), given.struct_size, initial_struct_size<Struct>);
+}
+
 /// Copies the caller's struct, from any release, into this release's layout. NULL gives the defaults.
 template <class Struct>
 Struct read_struct(const Struct* given) {
   Struct known{};
   if (given == nullptr) return known;
-  check_struct_size(given->struct_size, initial_struct_size<Struct>);
+  check_struct_size(*given);
   const std::span bytes(reinterpret_cast<const char*>(given), given->struct_size);
   const std::size_t shared = std::min(sizeof known, bytes.size());
   if (std::ranges::any_of(bytes.subspan(shared), [](char byte) { return byte != 0; }))
@@ -93,7 +99,7 @@ Struct read_struct_at(const Struct* array, std::size_t index) {
 template <class Struct>
 void write_struct(Struct* result, Struct known) {
   known.struct_size = required(result, "for the result")->struct_size;
-  check_struct_size(known.struct_size, initial_struct_size<Struct>);
+  check_struct_size(known);
   std::memset(static_cast<void*>(result), 0, known.struct_size);
   std::memcpy(result, &known, std::min(sizeof known, known.struct_size));
 }
@@ -106,9 +112,10 @@ Enum enum_of(std::int32_t number, Enum last, const char* noun) {
 }
 
 template <class Item>
-const Item& item_at(const std::vector<Item>& items, int32_t index) {
+const Item& item_at(const std::vector<Item>& items, int32_t index, const char* noun) {
   if (index < 0 || index >= std::ssize(items))
-    throw InvalidArgument(detail::text("index is ", index, ", and there are ", items.size()));
+    throw InvalidArgument(
+        detail::text("there is no ", noun, " ", index, "; there are ", items.size(), ", counted from 0"));
   return items[index];
 }
 
@@ -125,6 +132,8 @@ inline void set_vec(double* xyz, const Vec3& v) { std::ranges::copy(std::array{v
 [[nodiscard]] std::string join_lines(const std::vector<std::string>& sentences);
 /// A NUL-terminated copy that the caller frees with `lamina_text_release`.
 [[nodiscard]] std::unique_ptr<char[]> new_text(std::string_view text);
+/// Sets `*warnings`, unless `warnings` is NULL. It may throw, so call it before you set the call's other results.
+void set_warnings(char** warnings, const std::vector<std::string>& sentences);
 
 }  // namespace lamina::c
 

@@ -1,8 +1,6 @@
 // The C API for buffers in linear GPU memory, and for uploads to them.
-#include <algorithm>
-
+#include "arguments.hpp"
 #include "dlpack_export.hpp"
-#include "handles.hpp"
 #include "ownership.hpp"
 
 namespace lamina::c {
@@ -135,9 +133,7 @@ lamina_status lamina_upload_to_buffer(lamina_uploader* uploader, const lamina_st
                                       lamina_buffer* buffer, const lamina_conversion* conversion, CUstream_st* stream,
                                       lamina_ticket** tickets) {
   return c::guarded([&] {
-    std::vector<lamina::Stack> batch;
-    batch.reserve(std::max(0, stack_count));
-    for (int32_t i = 0; i < stack_count; ++i) batch.push_back(c::required(LAMINA_REQUIRED(stacks)[i], "stacks")->stack);
+    const std::vector<lamina::Stack> batch = c::stacks_of(stacks, "stacks", stack_count, "stack_count", INT32_MAX);
     std::vector<std::unique_ptr<lamina_ticket>> handles;
     handles.reserve(batch.size());
     for (lamina::Ticket& ticket : LAMINA_REQUIRED(uploader)->uploader.upload(

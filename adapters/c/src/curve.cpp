@@ -4,11 +4,10 @@
 #include <memory>
 #include <vector>
 
-#include "lamina_curve.h"
 #include "points.hpp"
 #include "stop.hpp"
 
-struct lamina_curve {  // NOLINT(readability-identifier-naming): lamina_curve.h names it.
+struct lamina_curve {  // NOLINT(readability-identifier-naming): lamina.h names it.
   std::vector<lamina::Vec3> points_mm;
   lamina::Curve curve{points_mm};
 };
@@ -47,8 +46,6 @@ lamina_status lamina_straighten(const lamina_stack* stack, const lamina_curve* c
     if (given.nearest != 0) own.nearest = given.nearest > 0;
     const lamina::Stack straight =
         lamina::straighten(LAMINA_REQUIRED(stack)->stack, LAMINA_REQUIRED(curve)->curve, own);
-    std::unique_ptr<char[]> line = c::new_text(c::outside_warning(stack->stack, curve->points_mm).value_or(""));
-    *result = new lamina_stack{straight};
-    if (warnings != nullptr) *warnings = line.release();
+    c::set_stacks(result, {straight}, warnings, c::outside_warnings(stack->stack, curve->points_mm));
   });
 }

@@ -36,7 +36,7 @@ lamina_status lamina_downloader_create(lamina_device* device, const lamina_downl
 lamina_status lamina_download(lamina_downloader* downloader, const lamina_download_request* request,
                               lamina_download_report* report) {
   return c::guarded([&] {
-    if (report != nullptr) c::check_struct_size(report->struct_size, c::initial_struct_size<lamina_download_report>);
+    if (report != nullptr) c::check_struct_size(*report);
     const lamina::DownloadReport own =
         c::download(LAMINA_REQUIRED(downloader)->downloader, c::read_struct(LAMINA_REQUIRED(request)));
     if (report == nullptr) return;

@@ -2,9 +2,8 @@
 
 #include "lamina/figure.hpp"
 
+#include "arguments.hpp"
 #include "lamina/detail/ascii.hpp"
-#include "lamina_figure.h"
-#include "layers.hpp"
 #include "stop.hpp"
 
 struct lamina_picture {  // NOLINT(readability-identifier-naming)
@@ -27,8 +26,8 @@ Figure figure_of(const lamina_figure_options* options, const Scene& scene) {
   if (given.has_size != 0) figure.size = scene.size;
   if (given.contact_sheet != 0) figure = contact_sheet_figure(scene, annotations);
   figure.dpi = unless_zero(given.dpi);
-  figure.split_channels = given.splits_channels != 0;
-  figure.legend = given.hides_legend == 0;
+  figure.split_channels = given.split_channels != 0;
+  figure.legend = given.no_legend == 0;
   return figure;
 }
 
@@ -93,6 +92,6 @@ lamina_status lamina_write_movie(lamina_renderer* renderer, const lamina_stack* 
     const std::vector<std::string> found = lamina::write_movie(
         c::required(given.path, "path"), LAMINA_REQUIRED(renderer)->renderer, c::figure_of(figure, own),
         c::stacks_of(stacks, "stacks", stack_count, "stack_count", INT32_MAX), own, c::layers_of(given_layers), movie);
-    if (warnings != nullptr) *warnings = c::new_text(c::join_lines(found)).release();
+    c::set_warnings(warnings, found);
   });
 }

@@ -1,7 +1,7 @@
 // The C API for listing, loading and saving files.
 #include "files.hpp"
 
-#include "handles.hpp"
+#include "arguments.hpp"
 #include "stop.hpp"
 
 lamina_catalog::lamina_catalog(const lamina::Catalog& opened) : catalog(opened) {
@@ -45,9 +45,7 @@ lamina_status load_with(const lamina_load_options* options, lamina_stack** stack
     LoadOptions own = load_options_of(given);
     own.stop = stop.token;
     const LoadResult result = load(own);
-    std::unique_ptr<char[]> lines = new_text(join_lines(result.warnings));
-    *stack = new lamina_stack{result.stack};
-    if (warnings != nullptr) *warnings = lines.release();
+    set_stacks(stack, {result.stack}, warnings, result.warnings);
   });
 }
 
@@ -116,15 +114,12 @@ lamina_status lamina_save(const char* path, lamina_stack* const* frames, int32_t
                           const lamina_save_options* options, char** warnings) {
   return c::guarded([&] {
     const lamina_save_options given = c::read_struct(options);
-    std::vector<lamina::Stack> stacks;
-    stacks.reserve(std::max(frame_count, 0));
-    for (int32_t i = 0; i < frame_count; ++i)
-      stacks.push_back(c::required(LAMINA_REQUIRED(frames)[i], "for a frame")->stack);
+    const std::vector<lamina::Stack> stacks = c::stacks_of(frames, "frames", frame_count, "frame_count", INT32_MAX);
     const c::StopScope stop(given.stop);
     lamina::SaveOptions own = c::save_options_of(given);
     own.stop = stop.token;
     const std::vector<std::string> changes = lamina::save(LAMINA_REQUIRED(path), stacks, own);
-    if (warnings != nullptr) *warnings = c::new_text(c::join_lines(changes)).release();
+    c::set_warnings(warnings, changes);
   });
 }
 

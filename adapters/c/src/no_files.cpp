@@ -1,9 +1,5 @@
-// Stubs for the calls that need io or analysis, in a build with LAMINA_CORE_ONLY.
+// Stubs for the calls that need io, analysis or export, in a build with LAMINA_CORE_ONLY.
 #include "boundary.hpp"
-#include "lamina_alignment.h"
-#include "lamina_attributes.h"
-#include "lamina_curve.h"
-#include "lamina_region.h"
 
 namespace {
 
@@ -15,7 +11,7 @@ lamina_status refuse_files() {
 
 lamina_status refuse_analysis() {
   return lamina::c::guarded([] {
-    throw lamina::Unsupported("this Lamina has no alignment, curves or regions; build it without LAMINA_CORE_ONLY");
+    throw lamina::Unsupported("this Lamina has no analysis and no figures; build it without LAMINA_CORE_ONLY");
   });
 }
 
@@ -34,6 +30,30 @@ lamina_status lamina_save(const char*, lamina_stack* const*, int32_t, const lami
   return refuse_files();
 }
 int lamina_serve_decoder() { return 1; }
+
+lamina_status lamina_catalog_get_channel(const lamina_catalog*, int32_t, int32_t, lamina_channel_info*) {
+  return refuse_files();
+}
+lamina_status lamina_catalog_get_frame(const lamina_catalog*, int32_t, int32_t, int32_t, int32_t*) {
+  return refuse_files();
+}
+lamina_status lamina_catalog_get_level(const lamina_catalog*, int32_t, int32_t, lamina_level_info*) {
+  return refuse_files();
+}
+lamina_status lamina_catalog_load_channels(const lamina_catalog*, const lamina_load_options*, lamina_stack**, int32_t,
+                                           char**) {
+  return refuse_files();
+}
+lamina_status lamina_convert(const lamina_catalog*, const char*, const lamina_load_options*, int32_t,
+                             const lamina_save_options*, char**) {
+  return refuse_files();
+}
+lamina_status lamina_load_labels(const char* const*, const lamina_label_options*, lamina_stack**, int32_t*, char**) {
+  return refuse_files();
+}
+lamina_status lamina_write_picture(const char*, int32_t, int32_t, const uint8_t*, const lamina_picture_file_options*) {
+  return refuse_files();
+}
 
 lamina_status lamina_catalog_read_attributes(const lamina_catalog*, int32_t, int32_t, int32_t, lamina_attributes**) {
   return refuse_files();
@@ -56,5 +76,42 @@ lamina_status lamina_straighten(const lamina_stack*, const lamina_curve*, const 
 }
 lamina_status lamina_make_region(const lamina_stack*, const lamina_region_step*, int32_t, const lamina_region_options*,
                                  lamina_stack**, double*, char**) {
+  return refuse_analysis();
+}
+
+lamina_status lamina_statistics_create(const lamina_stack* const*, int32_t, const lamina_statistics_options*,
+                                       lamina_statistics**, char**) {
+  return refuse_analysis();
+}
+lamina_status lamina_statistics_get_count(const lamina_statistics*, int32_t*) { return refuse_analysis(); }
+lamina_status lamina_statistics_get_label(const lamina_statistics*, int32_t, lamina_label_statistics*) {
+  return refuse_analysis();
+}
+lamina_status lamina_statistics_to_text(const lamina_statistics*, int32_t, char**) { return refuse_analysis(); }
+lamina_status lamina_statistics_save(const lamina_statistics*, int32_t, const char*) { return refuse_analysis(); }
+void lamina_statistics_release(lamina_statistics*) {}
+
+lamina_status lamina_surfaces_of_labels(const lamina_stack* const*, int32_t, const lamina_surface_options*,
+                                        lamina_surfaces**) {
+  return refuse_analysis();
+}
+lamina_status lamina_surfaces_of_isovalue(const lamina_stack*, double, const lamina_surface_options*,
+                                          lamina_surfaces**) {
+  return refuse_analysis();
+}
+lamina_status lamina_surfaces_get_count(const lamina_surfaces*, int32_t*) { return refuse_analysis(); }
+lamina_status lamina_surfaces_get_mesh(const lamina_surfaces*, int32_t, lamina_mesh*) { return refuse_analysis(); }
+lamina_status lamina_surfaces_save(const lamina_surfaces*, const char*) { return refuse_analysis(); }
+void lamina_surfaces_release(lamina_surfaces*) {}
+
+lamina_status lamina_draw_figure(lamina_renderer*, const lamina_stack*, const lamina_scene*,
+                                 const lamina_frame_options*, const lamina_figure_options*, lamina_picture**) {
+  return refuse_analysis();
+}
+lamina_status lamina_picture_get_info(const lamina_picture*, lamina_picture_info*) { return refuse_analysis(); }
+void lamina_picture_release(lamina_picture*) {}
+lamina_status lamina_write_movie(lamina_renderer*, const lamina_stack* const*, int32_t, const lamina_scene*,
+                                 const lamina_frame_options*, const lamina_figure_options*, const lamina_movie_options*,
+                                 char**) {
   return refuse_analysis();
 }

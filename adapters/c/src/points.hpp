@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "arguments.hpp"
 #include "lamina/detail/points_outside.hpp"
-#include "layers.hpp"
 
 namespace lamina::c {
 
@@ -20,8 +20,11 @@ namespace lamina::c {
   return points;
 }
 
-[[nodiscard]] inline std::optional<std::string> outside_warning(const Stack& scan, std::span<const Vec3> points_mm) {
-  return detail::points_outside(scan.placement(), points_mm, "RAS", "negate x and y");
+/// A warning if points lie outside the scan, and else none.
+[[nodiscard]] inline std::vector<std::string> outside_warnings(const Stack& scan, std::span<const Vec3> points_mm) {
+  const std::optional<std::string> warning =
+      detail::points_outside(scan.placement(), points_mm, "RAS", "negate x and y");
+  return warning ? std::vector{*warning} : std::vector<std::string>();
 }
 
 }  // namespace lamina::c

@@ -7,7 +7,6 @@
 #include <variant>
 #include <vector>
 
-#include "lamina_region.h"
 #include "points.hpp"
 #include "stop.hpp"
 
@@ -51,10 +50,9 @@ lamina_status lamina_make_region(const lamina_stack* scan, const lamina_region_s
     }
     const c::StopScope stop(given.stop);
     lamina::RegionResult region = lamina::make_region(LAMINA_REQUIRED(scan)->stack, own, stop.token);
-    if (const auto warning = c::outside_warning(scan->stack, seeds)) region.warnings.push_back(*warning);
-    std::unique_ptr<char[]> lines = c::new_text(c::join_lines(region.warnings));
-    *labels = new lamina_stack{given.cropped != 0 ? region.labels : lamina::on_whole_grid(region.labels, scan->stack)};
+    for (std::string& line : c::outside_warnings(scan->stack, seeds)) region.warnings.push_back(std::move(line));
+    const lamina::Stack map = given.cropped != 0 ? region.labels : lamina::on_whole_grid(region.labels, scan->stack);
+    c::set_stacks(labels, {map}, warnings, region.warnings);
     if (threshold != nullptr) *threshold = region.threshold.value_or(NAN);
-    if (warnings != nullptr) *warnings = lines.release();
   });
 }

@@ -1,8 +1,8 @@
 // The C API for renderers.
+#include "arguments.hpp"
 #include "boundary.hpp"
 #include "handles.hpp"
 #include "lamina/table_mask.hpp"
-#include "layers.hpp"
 #include "stop.hpp"
 
 namespace {

@@ -1,8 +1,7 @@
 // The C API for resampling.
 #include "lamina/resample.hpp"
 
-#include "boundary.hpp"
-#include "handles.hpp"
+#include "arguments.hpp"
 #include "stop.hpp"
 
 namespace lamina::c {
@@ -35,8 +34,6 @@ lamina_status lamina_resample(const lamina_stack* stack, const lamina_resample_o
     const c::StopScope stop(given.stop);
     const lamina::ResampleResult resampled =
         lamina::resample(LAMINA_REQUIRED(stack)->stack, c::resample_options_of(given, stop.token));
-    std::unique_ptr<char[]> lines = c::new_text(c::join_lines(resampled.warnings));
-    *result = new lamina_stack{resampled.stack};
-    if (warnings != nullptr) *warnings = lines.release();
+    c::set_stacks(result, {resampled.stack}, warnings, resampled.warnings);
   });
 }

@@ -15,8 +15,7 @@ Metadata metadata_of(const char* modality, const char* unit) {
   return {modality != nullptr ? modality : "", unit != nullptr ? unit : ""};
 }
 
-Slice take_slice(const lamina_slice* slice, OwnershipTransfer& transfer) {
-  const lamina_slice given = read_struct(LAMINA_REQUIRED(slice));
+Slice take_slice(const lamina_slice& given, OwnershipTransfer& transfer) {
   return {given.data, given.row_stride_bytes, rescale_of(given.slope, given.intercept),
           transfer.take(given.release, given.owner)};
 }
@@ -43,11 +42,8 @@ Stack borrow(const lamina_stack_info& info, const lamina_slice* slices, const la
     throw Unsupported(detail::text(info.depth, " slices are past the limit of ", max_slice_count));
   std::vector<Slice> taken;
   taken.reserve(info.depth);
-  for (std::size_t z = 0; z < static_cast<std::size_t>(info.depth); ++z) {
-    // The array's stride is the caller's `struct_size`, which may be from another release.
-    const char* slice = reinterpret_cast<const char*>(slices) + z * LAMINA_REQUIRED(slices)->struct_size;
-    taken.push_back(take_slice(reinterpret_cast<const lamina_slice*>(slice), transfer));
-  }
+  for (int z = 0; z < info.depth; ++z)
+    taken.push_back(take_slice(read_struct_at(LAMINA_REQUIRED(slices), z), transfer));
   return Stack::borrow(std::move(taken), enum_of(info.voxel_type, VoxelType::rgb8, "voxel type"),
                        {info.width, info.height}, geometry_of(geometry, info.depth),
                        metadata_of(info.modality, info.unit));
@@ -179,7 +175,7 @@ lamina_status lamina_stack_edit(lamina_stack* stack, lamina_edit** edit) {
 lamina_status lamina_edit_replace(lamina_edit* edit, int32_t z, const lamina_slice* slice) {
   return c::guarded([&] {
     c::OwnershipTransfer transfer;
-    LAMINA_REQUIRED(edit)->edit.replace(z, c::take_slice(slice, transfer));
+    LAMINA_REQUIRED(edit)->edit.replace(z, c::take_slice(c::read_struct(LAMINA_REQUIRED(slice)), transfer));
     transfer.commit();
   });
 }
@@ -187,7 +183,7 @@ lamina_status lamina_edit_replace(lamina_edit* edit, int32_t z, const lamina_sli
 lamina_status lamina_edit_append(lamina_edit* edit, const lamina_slice* slice, const double position_mm[3]) {
   return c::guarded([&] {
     c::OwnershipTransfer transfer;
-    LAMINA_REQUIRED(edit)->edit.append(c::take_slice(slice, transfer),
+    LAMINA_REQUIRED(edit)->edit.append(c::take_slice(c::read_struct(LAMINA_REQUIRED(slice)), transfer),
                                        position_mm != nullptr ? std::optional(c::vec_of(position_mm)) : std::nullopt);
     transfer.commit();
   });

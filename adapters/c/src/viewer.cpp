@@ -1,8 +1,7 @@
 // The C API for the viewer.
 #include "lamina/viewer.hpp"
 
-#include "boundary.hpp"
-#include "handles.hpp"
+#include "arguments.hpp"
 
 struct lamina_viewer {  // NOLINT(readability-identifier-naming): lamina.h names it.
   lamina::Viewer viewer;
@@ -14,9 +13,14 @@ lamina_status lamina_viewer_create(const lamina_stack* stack, const lamina_viewe
     using Role = lamina::ViewerInput::Role;
     const lamina_viewer_options given = c::read_struct(options);
     std::vector<lamina::ViewerInput> inputs{{"Live stack", LAMINA_REQUIRED(stack)->stack}};
-    for (const auto* const* next = given.more_channels; next != nullptr && *next != nullptr; ++next)
-      inputs.front().more_channels.push_back((*next)->stack);
-    if (given.labels != nullptr) inputs.push_back({"Live labels", given.labels->stack, Role::labels});
+    inputs.front().more_channels = c::stacks_until_null(given.more_channels);
+    const std::vector<lamina::Stack> more_labels = c::stacks_until_null(given.more_labels);
+    if (given.labels != nullptr) {
+      inputs.push_back({"Live labels", given.labels->stack, Role::labels});
+      inputs.back().more_labels = more_labels;
+    } else if (!more_labels.empty()) {
+      throw lamina::InvalidArgument("more_labels is set, but labels is NULL; give the first map as labels");
+    }
     if (given.fused != nullptr) inputs.push_back({"Live overlay", given.fused->stack, Role::fused});
     lamina::ViewerOptions own{.port = given.port,
                               .renderer = {c::enum_of(given.backend, lamina::Backend::reference, "back end")},

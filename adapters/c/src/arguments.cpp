@@ -1,4 +1,4 @@
-#include "layers.hpp"
+#include "arguments.hpp"
 
 namespace lamina::c {
 
@@ -22,6 +22,17 @@ std::vector<Stack> stacks_of(const lamina_stack* const* stacks, const char* name
   return own;
 }
 
+std::vector<Stack> stacks_until_null(const lamina_stack* const* stacks) {
+  std::vector<Stack> own;
+  for (; stacks != nullptr && *stacks != nullptr; ++stacks) own.push_back((*stacks)->stack);
+  return own;
+}
+
+std::optional<std::vector<int>> label_list(const int32_t* labels, int32_t count) {
+  check_array(labels, "labels", count, "label_count", max_label);
+  return labels != nullptr ? std::optional(std::vector<int>(labels, labels + count)) : std::nullopt;
+}
+
 Layers layers_of(const lamina_frame_options& options) {
   check_array(options.volumes, "volumes", options.volume_count, "volume_count", max_volumes);
   Layers layers{stack_if_set(options.mask), stack_if_set(options.labels), stack_if_set(options.fused)};
@@ -32,6 +43,15 @@ Layers layers_of(const lamina_frame_options& options) {
   }
   layers.more_labels = stacks_of(options.more_labels, "more_labels", options.more_label_count, "more_label_count");
   return layers;
+}
+
+void set_stacks(lamina_stack** results, const std::vector<Stack>& stacks, char** warnings,
+                const std::vector<std::string>& sentences) {
+  std::vector<std::unique_ptr<lamina_stack>> handles;
+  handles.reserve(stacks.size());
+  for (const Stack& stack : stacks) handles.push_back(std::make_unique<lamina_stack>(lamina_stack{stack}));
+  set_warnings(warnings, sentences);
+  for (std::size_t i = 0; i < handles.size(); ++i) results[i] = handles[i].release();
 }
 
 }  // namespace lamina::c

@@ -1,31 +1,18 @@
-// The C API for the statistics and the surfaces of labels.
+// The C API for the statistics of labels.
+#include "lamina/statistics.hpp"
 
 #include <cmath>
 
+#include "arguments.hpp"
 #include "lamina/output_file.hpp"
-#include "lamina/statistics.hpp"
-#include "lamina/surfaces.hpp"
-#include "lamina_labels.h"
-#include "layers.hpp"
 #include "stop.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): these are the opaque handles of lamina_labels.h.
-struct lamina_statistics {
+struct lamina_statistics {  // NOLINT(readability-identifier-naming): lamina.h names it.
   lamina::Statistics statistics;
 };
 
-struct lamina_surfaces {
-  std::vector<lamina::Mesh> meshes;
-};
-// NOLINTEND(readability-identifier-naming)
-
 namespace lamina::c {
 namespace {
-
-std::optional<std::vector<int>> label_list(const int32_t* labels, int32_t count) {
-  check_array(labels, "labels", count, "label_count", max_label);
-  return labels != nullptr ? std::optional(std::vector<int>(labels, labels + count)) : std::nullopt;
-}
 
 std::string table_text(const lamina_statistics* statistics, int32_t format) {
   const Statistics& own = LAMINA_REQUIRED(statistics)->statistics;
@@ -35,17 +22,6 @@ std::string table_text(const lamina_statistics* statistics, int32_t format) {
     case LAMINA_TABLE_TEXT: return to_table(own);
     default: return histograms_to_csv(own);
   }
-}
-
-template <class Make>
-lamina_status create_surfaces(const lamina_surface_options* options, lamina_surfaces** surfaces, const Make& make) {
-  return create(surfaces, [&] {
-    const lamina_surface_options given = read_struct(options);
-    const StopScope stop(given.stop);
-    return make(SurfaceOptions{label_list(given.labels, given.label_count),
-                               given.has_smoothing != 0 ? std::optional(given.smoothing) : std::nullopt,
-                               given.decimation, given.threads, stop.token});
-  });
 }
 
 }  // namespace
@@ -65,7 +41,7 @@ lamina_status lamina_statistics_create(const lamina_stack* const* maps, int32_t 
                                   c::stacks_of(given.reference, "reference", given.reference_count, "reference_count"),
                                   c::label_list(given.labels, given.label_count), choice(given.peak),
                                   choice(given.dose), given.threads, stop.token})});
-    if (warnings != nullptr) *warnings = c::new_text(c::join_lines(made->statistics.warnings)).release();
+    c::set_warnings(warnings, made->statistics.warnings);
     *statistics = made.release();
   });
 }
@@ -80,10 +56,10 @@ lamina_status lamina_statistics_get_label(const lamina_statistics* statistics, i
                                           lamina_label_statistics* label) {
   return c::guarded([&] {
     const lamina::Statistics& all = LAMINA_REQUIRED(statistics)->statistics;
-    const lamina::LabelStatistics& row = c::item_at(all.labels, index);
+    const lamina::LabelStatistics& row = c::item_at(all.labels, index, "row");
     const double none = NAN;
     const auto values = row.values.value_or(lamina::ValueStatistics{0, none, none, none, none, none});
-    const auto agreement = row.agreement.value_or(lamina::Agreement{none});
+    const auto agreement = row.agreement.value_or(lamina::Agreement{none, none});
     const auto distances = agreement.distances.value_or(lamina::SurfaceDistances{none, none, none});
     lamina_label_statistics own{.name = row.info.name.c_str(),
                                 .label = row.info.label,
@@ -97,6 +73,7 @@ lamina_status lamina_statistics_get_label(const lamina_statistics* statistics, i
                                 .median = values.median,
                                 .peak = values.peak.value_or(none),
                                 .dice = agreement.dice,
+                                .reference_volume_ml = all.has_spacing ? agreement.reference_volume_mm3 / 1000 : none,
                                 .mean_distance_mm = distances.mean_mm,
                                 .hausdorff_95_mm = distances.percentile_95_mm,
                                 .hausdorff_mm = distances.hausdorff_mm};
@@ -127,45 +104,3 @@ lamina_status lamina_statistics_save(const lamina_statistics* statistics, int32_
 }
 
 void lamina_statistics_release(lamina_statistics* statistics) { delete statistics; }
-
-lamina_status lamina_surfaces_of_labels(const lamina_stack* const* maps, int32_t map_count,
-                                        const lamina_surface_options* options, lamina_surfaces** surfaces) {
-  return c::create_surfaces(options, surfaces, [&](const lamina::SurfaceOptions& own) {
-    return lamina::label_surfaces(c::stacks_of(maps, "maps", map_count, "map_count"), own);
-  });
-}
-
-lamina_status lamina_surfaces_of_isovalue(const lamina_stack* stack, double value,
-                                          const lamina_surface_options* options, lamina_surfaces** surfaces) {
-  return c::create_surfaces(options, surfaces, [&](const lamina::SurfaceOptions& own) {
-    std::vector<lamina::Mesh> meshes;
-    meshes.push_back(lamina::isosurface(LAMINA_REQUIRED(stack)->stack, value, own));
-    return meshes;
-  });
-}
-
-lamina_status lamina_surfaces_get_count(const lamina_surfaces* surfaces, int32_t* mesh_count) {
-  return c::guarded(
-      [&] { *LAMINA_REQUIRED(mesh_count) = static_cast<int32_t>(LAMINA_REQUIRED(surfaces)->meshes.size()); });
-}
-
-lamina_status lamina_surfaces_get_mesh(const lamina_surfaces* surfaces, int32_t index, lamina_mesh* mesh) {
-  return c::guarded([&] {
-    const lamina::Mesh& own = c::item_at(LAMINA_REQUIRED(surfaces)->meshes, index);
-    const auto [r, g, b] = color_of(own.info);
-    c::write_struct(mesh, {.name = own.info.name.c_str(),
-                           .label = own.info.label,
-                           .color = static_cast<uint32_t>(r << 16 | g << 8 | b),
-                           .points_mm = reinterpret_cast<const float*>(own.points_mm.data()),
-                           .triangles = reinterpret_cast<const uint32_t*>(own.triangles.data()),
-                           .point_count = own.points_mm.size(),
-                           .triangle_count = own.triangles.size(),
-                           .volume_ml = volume_mm3(own) / 1000});
-  });
-}
-
-lamina_status lamina_surfaces_save(const lamina_surfaces* surfaces, const char* path) {
-  return c::guarded([&] { lamina::save_meshes(LAMINA_REQUIRED(path), LAMINA_REQUIRED(surfaces)->meshes); });
-}
-
-void lamina_surfaces_release(lamina_surfaces* surfaces) { delete surfaces; }
