@@ -54,7 +54,7 @@ def test_a_ball_on_thick_slices_has_no_terraces_and_no_label_is_invented():
 @pytest.mark.parametrize("width", [2, 6])
 def test_an_outline_is_round_and_of_the_chosen_width(panel, width):
     labels = segmentation(distances((31, 31, 31), 1, 15) < 12, {1: RED})
-    picture = lamina.figure(air((31, 31, 31)), labels=labels, panels=panel, outline=width, size=(310, 310),
+    picture = lamina.figure(air((31, 31, 31)), labels=labels, panels=panel, label_outline=width, size=(310, 310),
                             legend=False, window={"width": 100, "level": 0})
     ring = np.asarray(picture)[..., 0] / 255
     radii = radii_of(ndimage.binary_fill_holes(ring > 0.5))
@@ -66,7 +66,8 @@ def test_an_outline_is_round_and_of_the_chosen_width(panel, width):
 def test_labels_that_overlap_are_each_outlined_whole():
     maps = [segmentation(label * (distances((3, 40, 60), (0, 1, 1), (0, 20, x)) < 14), {label: color}).maps[0]
             for label, x, color in ((1, 22, RED), (2, 38, BLUE))]
-    picture = lamina.figure(air((3, 40, 60)), labels=maps, panels="axial", outline=3, size=(240, 160), legend=False)
+    picture = lamina.figure(air((3, 40, 60)), labels=maps, panels="axial", label_outline=3, size=(240, 160),
+                            legend=False)
     is_dark = np.asarray(picture)[..., :3].max(axis=2) <= 60
     inside = ndimage.binary_fill_holes(pure(picture, 0) | pure(picture, 2)) & is_dark
     assert ndimage.label(inside)[1] == 3
@@ -91,8 +92,8 @@ def test_a_label_shows_through_one_that_encloses_it():
 def test_the_legend_lists_only_the_labels_that_show():
     voxels = np.zeros((9, 9, 9))
     voxels[0, 0, :2] = 1, 2
-    picture = lamina.figure(air(voxels.shape), labels=segmentation(voxels, {1: RED, 2: BLUE}), panels="axial@8", only=2,
-                            size=(200, 200))
+    picture = lamina.figure(air(voxels.shape), labels=segmentation(voxels, {1: RED, 2: BLUE}), panels="axial@8",
+                            only_labels=2, size=(200, 200))
     assert not pure(picture, 0).any() and np.argwhere(pure(picture, 2))[:, 0].min() > 170
 
 

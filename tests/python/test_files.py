@@ -54,6 +54,23 @@ def test_scan_problems_are_warnings_and_failures_are_errors(tmp_path):
         lamina.load(tmp_path / "nowhere")
 
 
+def test_load_says_what_it_left_out_in_a_few_lines(tmp_path):
+    lamina.save(tmp_path / "a.ome.zarr", lamina.Channels(np.ones((2, 3, 3, 3), "u1"), spacing_um=(1, 1, 1)))
+    with pytest.warns(lamina.ScanWarning, match="first of 2 channels; use lamina.load_channels"):
+        lamina.load(tmp_path / "a.ome.zarr")
+    assert lamina.load(tmp_path / "a.ome.zarr", frame=0).shape == (3, 3, 3)
+    folder = tmp_path / "scans"
+    folder.mkdir()
+    for side in 2, 3:
+        lamina.save(folder / f"{side}.nrrd", lamina.Stack(np.ones((side,) * 3, "u1")))
+    for number in range(20):
+        (folder / f"cut{number}.nrrd").write_bytes((folder / "3.nrrd").read_bytes()[:-1])
+    with pytest.warns(lamina.ScanWarning) as notes:
+        assert lamina.load(folder).shape == (3, 3, 3)
+    assert [str(note.message).split(";")[0] for note in notes[5:]] == [
+        "20 files were skipped in all", "took the largest of 2 series"]
+
+
 @pytest.mark.filterwarnings("ignore::lamina.ScanWarning")
 def test_a_palette_gives_its_colours_or_its_indices(tmp_path):
     chunks = [b"IHDR" + struct.pack(">IIBBBBB", 3, 1, 8, 3, 0, 0, 0), b"PLTE" + bytes([0, 0, 0, 255, 0, 0, 0, 0, 255]),

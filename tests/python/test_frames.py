@@ -70,6 +70,23 @@ def test_a_capsule_that_nobody_took_is_freed(cube, device):
     assert device.memory().by_purpose["frames"].live_bytes == 0
 
 
+def test_a_common_mistake_gets_its_remedy():
+    array = np.ones((2, 2, 2), np.uint8)
+    cube = lamina.Stack(array)
+    for call, remedy in [(lambda: lamina.render("scan.nii"), "lamina.load"),
+                         (lambda: lamina.view("scan"), "lamina.load"),
+                         (lambda: lamina.render(cube, labels="mask.nii"), "lamina.load_labels"),
+                         (lambda: lamina.render(array), r"lamina.Stack\(array"),
+                         (lambda: lamina.Stack(array[None]), "drop the axes of length 1"),
+                         (lambda: lamina.render(cube, zoom=2), 'camera={"zoom"'),
+                         (lambda: lamina.render(cube, azimuth=20), "Scene.orbit"),
+                         (lambda: lamina.view(cube, lables=cube), "unexpected keyword argument 'lables'"),
+                         (lambda: lamina.view(cube, backend="gpu"), "there is no back end 'gpu'")]:
+        with pytest.raises((TypeError, lamina.InvalidArgument), match=remedy):
+            call()
+    assert repr(lamina.render(cube, size=(3, 2))) == "<lamina.Frame of (2, 3, 4)>"
+
+
 def test_a_scene_names_an_argument_of_the_wrong_type():
     with pytest.raises(TypeError, match="lamina.Stack, and not a ndarray"):
         lamina.Scene.for_stack(np.ones((2, 2, 2), np.uint8))

@@ -154,6 +154,37 @@ def test_nibabel_reads_what_save_wrote_from_any_memory_order(tmp_path, order):
     np.testing.assert_allclose(image.affine, AFFINE, atol=1e-5)
 
 
+@pytest.mark.parametrize("order", ORDERS)
+def test_save_keeps_the_names_of_labels_in_any_memory_order(tmp_path, order):
+    voxels = (noise() > 0).astype(np.uint8)
+    lamina.save(tmp_path / "a.seg.nrrd", lamina.Segmentation(lamina.Stack(ORDERS[order](voxels), affine=AFFINE),
+                                                             names={1: "liver"}))
+    again = lamina.load_labels(tmp_path / "a.seg.nrrd")
+    assert again.names == {1: "liver"}
+    np.testing.assert_array_equal(again.maps[0].to_numpy().T, voxels)
+
+
+def test_a_segmentation_stands_for_its_map_unless_it_has_several():
+    one = lamina.Stack(np.full((4, 4, 4), 7, np.uint8))
+    coarse = lamina.resample(lamina.Segmentation(one, names={7: "liver"}), 2)
+    assert coarse.to_numpy().tolist() == np.full((2, 2, 2), 7).tolist()
+    with pytest.raises(lamina.InvalidArgument, match="has 2 label maps"):
+        lamina.resample(lamina.Segmentation([one, one]), 2)
+
+
+def test_render_takes_images_and_an_array_of_labels_as_figure_does():
+    # Slice z holds 10 z, and the label is in the slice at 2 mm only.
+    voxels = np.broadcast_to(10 * np.arange(4, dtype=np.int16), (3, 3, 4))
+    image = nibabel.Nifti1Image(np.array(voxels), np.eye(4))
+    frame = lamina.render(image, volumes=[image], mask=image, plane="axial", position_mm=2, size=(1, 1), values=True)
+    assert [np.asarray(frame.values(volume)).item() for volume in (0, 1)] == pytest.approx([20, 20])
+    red = lamina.Scene(size=(1, 1), window=(255, 127.5),
+                       labels={"opacity": 1, "styles": [{"label": 1, "color": "#FF0000"}]})
+    for position_mm, expected in (2, [255, 0, 0]), (3, [30, 30, 30]):
+        frame = lamina.render(image, red, labels=(voxels.T == 20).astype(int), plane="axial", position_mm=position_mm)
+        assert np.asarray(frame)[0, 0, :3].tolist() == expected
+
+
 def test_numpy_reads_what_save_wrote(tmp_path):
     path, colors = tmp_path / "a.npy", noise((2, 3, 4, 3)).astype(np.uint8)
     stack = lamina.Stack(noise(), rescale=(2, 1))

@@ -141,7 +141,7 @@ def test_a_label_outside_the_scan_or_absent_warns():
     with pytest.warns(lamina.ScanWarning, match="outside"):
         assert [row["mean"] for row in lamina.statistics(scan, labels)] == [1, None]
     with pytest.warns(lamina.ScanWarning, match="liver"):
-        assert [row["label"] for row in lamina.statistics(None, labels, only=["liver", 2])] == [2]
+        assert [row["label"] for row in lamina.statistics(None, labels, only_labels=["liver", 2])] == [2]
 
 
 def test_without_a_voxel_size_lengths_are_in_pixels(tmp_path):

@@ -302,3 +302,14 @@ def test_a_capsule_keeps_the_memory_until_its_consumer_drops_it(device):
     del capsule, described
     lamina._dlpack.free_abandoned()
     assert device.memory().by_purpose["volumes"].live_bytes == before - 48
+
+
+def test_a_clamp_of_stored_numbers_warns_unless_it_was_chosen(device):
+    ct = lamina.Stack(np.full((1, 1, 1), 1524, np.int16), rescale=(1, -1024))
+
+    def clamped(**options):
+        return lamina.to_host(lamina.to_device(ct, "float32", clamp=(-1000, 1000), device=device, **options)).item()
+
+    with pytest.warns(lamina.ScanWarning, match="rescaled=True"):
+        assert clamped() == 1000
+    assert (clamped(rescaled=False), clamped(rescaled=True)) == (1000, 500)

@@ -101,6 +101,14 @@ def test_an_array_as_a_layer_lies_on_the_scans_grid(show, heights):
     assert [probe["value"], probe["label"], probe["fused_value"]] == pytest.approx([value, value + 1, 2 * value])
 
 
+def test_a_segmentation_is_shown_with_all_its_maps(show):
+    first, second = np.zeros((2, 3, 4, 5), np.uint8)
+    first[0], second[2] = 1, 2
+    labels = lamina.Segmentation([lamina.Stack(first), lamina.Stack(second)])
+    _, tab = show(np.zeros((3, 4, 5), np.int16), labels=labels)
+    assert [tab.ask("probe", content=tab.content, point_mm=[1, 1, z])[0]["label"] for z in (0, 2)] == [1, 2]
+
+
 def test_what_does_not_fit_is_refused():
     array = np.zeros((3, 4, 5), np.uint8)
     with pytest.raises(lamina.InvalidArgument, match=r"\(5, 4, 3\) does not fit the scan's \(3, 4, 5\)"):

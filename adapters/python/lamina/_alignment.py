@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctypes import byref, c_double, c_void_p
+from ctypes import byref, c_double
 from typing import Any, Mapping, Union
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _structs
 from ._errors import InvalidArgument
 from ._layout import Array, numbers
-from ._native import check, create, int32, interruptible, library, take_text, warn_caller
+from ._native import call_with_warnings, create, int32, library
 from ._segmentation import as_stack
 from ._stack import Stack, _Snapshot
 
@@ -30,12 +30,12 @@ class Alignment:
 
     @property
     def transform(self) -> dict[str, Any]:
-        """The same, as the `transform` of a scene or of a volume's style."""
+        """The matrix as the `transform` of a scene or of a volume's style."""
         return {"rotation": self.matrix[:3, :3].tolist(), "translation_mm": self.matrix[:3, 3].tolist()}
 
     @property
     def angle_deg(self) -> float:
-        """How far it turns, about whichever axis."""
+        """The angle of the rotation about its own axis."""
         return float(np.degrees(np.arccos(np.clip((np.trace(self.matrix[:3, :3]) - 1) / 2, -1, 1))))
 
     def __repr__(self) -> str:
@@ -73,14 +73,8 @@ def align(fixed: Stack | Any, moving: Stack | Any, *, start: Transform | None = 
     """
     handles = as_stack(fixed)._handle, as_stack(moving)._handle
     options = _structs.AlignOptions(start=None if start is None else _rows_of(start), threads=int32(threads))
-    rows, text = _Rows(), c_void_p()
-
-    def search(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_align(*handles, byref(options), rows, byref(text)))
-
-    interruptible(search)
-    warn_caller(take_text(text))
+    rows = _Rows()
+    call_with_warnings(options, library.lamina_align, *handles, byref(options), rows)
     return Alignment(np.reshape([*rows, 0, 0, 0, 1], (4, 4)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from ctypes import byref, c_void_p
 from typing import Any, Sequence, cast
 
@@ -12,11 +13,13 @@ from ._addresses import addresses_if_alike
 from ._device_array import DeviceArray, export_on, is_on_device, stream_address
 from ._errors import InvalidArgument
 from ._layout import DTYPES, Array, Layout, NeedsCopy, repeated, slice_table, usable_copy, voxel_type_of
-from ._native import Handle, Resource, check, create, encode, int32, library
+from ._native import Handle, Resource, check, create, encode, int32, library, remedy_for_stack
 from ._tensor import Tensor, array_and_stream
 
 
 def as_array(given: object, copy: bool) -> Array:
+    if isinstance(given, (str, os.PathLike)):
+        raise InvalidArgument(f"a path is no array{remedy_for_stack(given)}")
     if isinstance(given, np.ma.MaskedArray):
         raise InvalidArgument("a masked array's mask would be lost; pass array.filled(value)")
     if is_on_device(given):

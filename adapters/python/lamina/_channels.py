@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from ctypes import byref, c_uint32
+from ctypes import byref
 from dataclasses import dataclass, field
 from typing import Any, Iterator, Sequence
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _structs
 from ._errors import InvalidArgument
 from ._layout import numbers
-from ._native import check, encode, full_library
+from ._native import check, encode, library
 from ._stack import Stack
 
 
@@ -39,20 +39,20 @@ class Channel:
             style["window"] = dict(zip(("min", "max"), numbers(self.range, (2,), "range").tolist()))
         return style
 
-    def _store(self, index: int, stack: Stack) -> None:
-        """Puts the name, the colour and the range into a stack, where legends, files and the viewer find them."""
+    def _store(self, index: int) -> None:
+        """Puts the name, the colour and the range into the stack, where legends, files and the viewer find them."""
         low, high = self._file_range if self.range is None else numbers(self.range, (2,), "range").tolist()
         if self.range is not None and low >= high:
             raise InvalidArgument(f"the range {self.range} does not rise")
-        # The stack remembers, and not the channel, as two images may share a stack.
-        stored = (index, self.name, self.color, low, high)
+        # The stack remembers what was stored, as two images may share one stack.
+        stack, stored = self.stack, (index, self.name, self.color, low, high)
         if stack._stored_channel == stored:
             return
         if not re.fullmatch("#[0-9a-fA-F]{6}", self.color):
             raise InvalidArgument(f"{self.color!r} is not a colour of the form #RRGGBB")
         info = _structs.ChannelInfo(name=encode(self.name), index=index, color=int(self.color[1:], 16), low=low,
                                     high=high)
-        check(full_library().lamina_stack_set_channel(stack._handle, byref(info)))
+        check(library.lamina_stack_set_channel(stack._handle, byref(info)))
         stack._stored_channel = stored
 
 
@@ -103,18 +103,16 @@ class Channels:
             if "spacing_mm" in options:
                 raise InvalidArgument("give spacing_um or spacing_mm, and not both")
             options["spacing_mm"] = numbers(spacing_um, (3,), "spacing_um") / 1000
-        default_color = full_library().lamina_default_channel_color
-        default_color.restype = c_uint32
         described = zip(arrays, _one_for_each(names, count, "names"), _one_for_each(colors, count, "colors"),
                         _one_for_each(ranges, count, "ranges"))
         self._channels = [
             Channel(array if isinstance(array, Stack) else Stack(array, axes=own_axes, **options), name or "",
-                    color or f"#{default_color(index, count):06X}", limits)
+                    color or f"#{library.lamina_default_channel_color(index, count):06X}", limits)
             for index, (array, name, color, limits) in enumerate(described)]
         if not options.keys() & {"spacing_mm", "affine"}:
             for array, channel in zip(arrays, self._channels):
                 if not isinstance(array, Stack):
-                    check(full_library().lamina_stack_mark_spacing_unknown(channel.stack._handle))
+                    check(library.lamina_stack_mark_spacing_unknown(channel.stack._handle))
         self._store()
 
     @classmethod
@@ -125,7 +123,7 @@ class Channels:
 
     def _store(self) -> None:
         for index, channel in enumerate(self._channels):
-            channel._store(index, channel.stack)
+            channel._store(index)
 
     def _shown(self) -> list[Channel]:
         self._store()

@@ -11,14 +11,19 @@ from . import _structs
 from ._device_array import ELEMENT_NAMES, DeviceArray, element_of
 from ._errors import InvalidArgument
 from ._layout import DTYPES, RGB, numbers
-from ._native import Handle
+from ._native import Handle, warn_caller
 from ._stack import Stack
 
 #: A mean and a standard deviation, or True to map the clamp's range to 0 to 1.
 Normalization = Union[Sequence[float], bool, None]
 
 
-def conversion_of(rescaled: bool, clamp: Sequence[float] | None, normalize: Normalization) -> _structs.Conversion:
+def conversion_of(stacks: Sequence[Stack], rescaled: bool | None, clamp: Sequence[float] | None,
+                  normalize: Normalization) -> _structs.Conversion:
+    has_limits = clamp is not None or (normalize is not None and normalize is not False)
+    if rescaled is None and has_limits and any(pair != [1, 0] for stack in stacks for pair in stack._rescales):
+        warn_caller("clamp and normalize apply to the stored numbers, and this stack's values differ from those; pass "
+                    "rescaled=True for its values, such as HU, or rescaled=False")
     conversion = _structs.Conversion(rescaled=bool(rescaled))
     if clamp is not None:
         if len(clamp) != 2:

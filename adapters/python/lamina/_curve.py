@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctypes import byref, c_double, c_void_p
+from ctypes import byref, c_double
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _structs
 from ._layout import Array, point_array, positive
-from ._native import Handle, check, create, int32, interruptible, library, take_text, warn_caller
+from ._native import Handle, call_with_warnings, check, create, int32, library
 from ._segmentation import as_stack
 from ._stack import Stack
 
@@ -70,12 +70,6 @@ def straighten(stack: Stack | Any, points_mm: Curve | ArrayLike, *, width_mm: fl
         width_mm=positive(width_mm, "width_mm"), angle_deg=float(angle_deg), threads=int32(threads),
         spacing_mm=0 if spacing_mm is None else positive(spacing_mm, "spacing_mm"),
         nearest=0 if nearest is None else 1 if nearest else -1)
-    result, text = Handle(library.lamina_stack_release), c_void_p()
-
-    def run(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_straighten(source, curve._handle, byref(options), result.result, byref(text)))
-
-    interruptible(run)
-    warn_caller(take_text(text))
+    result = Handle(library.lamina_stack_release)
+    call_with_warnings(options, library.lamina_straighten, source, curve._handle, byref(options), result.result)
     return Stack._adopt(result)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from ctypes import byref, c_void_p
+from ctypes import byref
 from typing import Any, Mapping, Sequence
 
 from . import _structs
@@ -12,12 +12,11 @@ from ._errors import InvalidArgument
 from ._files import Path
 from ._layers import VolumeLayer, set_layers
 from ._native import (
-    Handle, address_array, check, create, encode, full_library, handle_of, int32, interruptible, library, take_text,
-    text_array, warn_caller)
+    Handle, address_array, call_with_warnings, create, encode, handle_of, int32, interruptible, library, text_array)
 from ._picture import Picture
 from ._render import Renderer, default_renderer
 from ._scene import Scene, choose_scene
-from ._segmentation import Labels, Segmentation, Selectors, as_stack
+from ._segmentation import Labels, Selectors, as_segmentation, as_stack
 from ._stack import Stack
 
 
@@ -44,8 +43,8 @@ class _Request:
                  columns: int | None = None, dpi: float | None = None, annotate: bool = False,
                  scale_bar: bool = False, color_bar: bool = False, orientation: bool = False, caption: str = "",
                  legend: bool = True, split_channels: bool = False,
-                 labels: Labels | None = None, only: Selectors | None = None,
-                 outline: bool | float = False, label_opacity: float | None = None,
+                 labels: Labels | None = None, only_labels: Selectors | None = None,
+                 label_outline: bool | float = False, label_opacity: float | None = None,
                  label_colors: Mapping[int | str, str] | None = None, preset: str | None = None,
                  mask: Stack | None = None, fused: Stack | None = None, volumes: Sequence[VolumeLayer] = (),
                  volume_styles: Sequence[dict[str, Any]] | None = None, renderer: Renderer | None = None,
@@ -54,32 +53,33 @@ class _Request:
         self.figure = _structs.FigureOptions(
             panels=text_array(listed), caption=encode(caption), dpi=float(dpi or 0), columns=int32(columns or 0),
             has_size="size" in fields, scale_bar=bool(scale_bar or annotate), color_bar=bool(color_bar or annotate),
-            orientation=bool(orientation or annotate), hides_legend=not legend, splits_channels=bool(split_channels))
-        labels = None if labels is None else Segmentation.of(labels, stack)
+            orientation=bool(orientation or annotate), no_legend=not legend, split_channels=bool(split_channels))
+        labels = None if labels is None else as_segmentation(labels, stack)
         self.layers = _structs.FrameOptions()
-        self._stacks = set_layers(self.layers, mask, labels, fused, volumes)
+        self._stacks = set_layers(self.layers, stack, mask, labels, fused, volumes)
         self.renderer = handle_of(renderer or default_renderer(), Renderer)
 
         if volume_styles is not None:
             fields["volumes"] = volume_styles
         own = choose_scene(stack, scene, preset, fields, has_layers=fused is not None or bool(volumes))
-        if outline:
-            own = own.replace(labels={"outline": True}, outline_width_px=None if outline is True else outline)
+        if label_outline:
+            width_px = None if label_outline is True else label_outline
+            own = own.replace(labels={"outline": True}, outline_width_px=width_px)
         if label_opacity is not None:
             own = own.replace(labels={"opacity": label_opacity})
-        if only is not None or label_colors:
+        if only_labels is not None or label_colors:
             if labels is None:
-                raise InvalidArgument("only and label_colors choose among labels, and there are none")
+                raise InvalidArgument("only_labels and label_colors choose among labels, and there are none")
             for selector, color in (label_colors or {}).items():
                 own = _with_color(own, labels.find(selector), color)
-            if only is not None:
-                own = _showing_only(own, labels.find(only))
+            if only_labels is not None:
+                own = _showing_only(own, labels.find(only_labels))
         self.scene = own._handle
 
     def draw(self, stack: Stack) -> Picture:
         def run(stop: int | None) -> Handle:
             self.layers.stop = stop
-            return create(full_library().lamina_draw_figure, library.lamina_picture_release, self.renderer,
+            return create(library.lamina_draw_figure, library.lamina_picture_release, self.renderer,
                           stack._handle, self.scene, byref(self.layers), byref(self.figure))
 
         return Picture(interruptible(run), self.figure.dpi or None)
@@ -107,11 +107,11 @@ def figure(stack: Stack | Channels | Any, scene: Scene | None = None, **options:
         caption: A line of text at the top.
         legend: `False` leaves out the list of the labels and the channels.
         split_channels: Draws each panel once for each channel, and then merged.
-        only: The labels to show, as for `Segmentation.find`.
-        outline: Draws smooth edges of the labels on slices and projections. A number is their width in pixels.
+        only_labels: The labels to show, as for `Segmentation.find`.
+        label_outline: Draws smooth edges of the labels on slices and projections. A number is their width in pixels.
         label_opacity: From 0 to 1.
         label_colors: For each label, name or pattern, its colour as "#RRGGBB".
-        renderer: Another than the one that `render` keeps.
+        renderer: The `Renderer` to draw with; by default the one that `render` uses.
         options: `preset`, `mask`, `labels`, `fused`, `volumes`, `volume_styles` and the scene's fields, as for
             `Renderer.render`.
     """
@@ -155,12 +155,6 @@ def movie(path: Path, stack: Stack | Sequence[Stack] | Any, scene: Scene | None 
     own = _structs.MovieOptions(path=encode(os.fsencode(path)), frames_per_second=float(fps or 0),
                                 motion=encode(motion or ("time" if len(times) > 1 else "turntable")),
                                 frames=int32(frames or 0), channels=len(stacks) // len(times))
-    addresses, text = address_array([one._handle for one in stacks]), c_void_p()
-
-    def write(stop: int | None) -> None:
-        request.layers.stop = stop
-        check(full_library().lamina_write_movie(request.renderer, addresses, len(stacks), request.scene,
-                                                byref(request.layers), byref(request.figure), byref(own), byref(text)))
-
-    interruptible(write)
-    warn_caller(take_text(text))
+    call_with_warnings(request.layers, library.lamina_write_movie, request.renderer,
+                       address_array([one._handle for one in stacks]), len(stacks), request.scene,
+                       byref(request.layers), byref(request.figure), byref(own))

@@ -15,13 +15,14 @@ from ._channels import Channel, Channels
 from ._errors import InvalidArgument
 from ._layout import Vector, numbers
 from ._native import (
-    LIBRARY_PATH, Handle, Resource, check, create, decode, encode, full_library, int32, interruptible, library,
-    take_text, text_array, warn_caller)
+    Handle, LIBRARY_PATH, Resource, call_with_warnings, check, create, decode, encode, int32, interruptible, library,
+    text_array, warn_caller)
 from ._stack import Stack
 
 Path = Union[str, bytes, "os.PathLike[str]"]
 #: Ranges along z, y and x, as `numpy.s_[10:20, :512, :512]` makes.
 Box = Union[slice, tuple[slice, ...]]
+_MAX_SKIPPED_WARNINGS = 5
 
 
 def decoder_command() -> Array[c_char_p]:
@@ -60,7 +61,7 @@ class Series:
     has_palette: bool = False
     #: The channels' names, which may be empty texts; none unless it has several, or is from a microscope.
     channels: tuple[str, ...] = ()
-    #: `frames` counts each channel of each of these.
+    #: How many time points there are. `frames` counts each channel of each time point.
     times: int = 1
     #: The finest first; none unless it is stored in chunks.
     levels: tuple[Level, ...] = ()
@@ -75,7 +76,7 @@ class Attribute:
     #: Such as "Slice Thickness"; empty for a private or unknown tag.
     name: str
     vr: str
-    #: One line. Of long values it has the beginning, and of binary ones only the length.
+    #: One line. A long value is cut short, and a binary value is given only by its length.
     value: str
     #: How many sequences enclose it. A sequence's items, and their attributes, follow it in the list.
     depth: int
@@ -139,7 +140,7 @@ class Catalog(Resource):
 
     def _frame(self, series: int, time: int, channel: int) -> int:
         frame = c_int32()
-        check(full_library().lamina_catalog_get_frame(self._handle, int32(series), int32(time), channel, byref(frame)))
+        check(library.lamina_catalog_get_frame(self._handle, int32(series), int32(time), channel, byref(frame)))
         return frame.value
 
     def _load_options(self, series: int, level: int, box: Box | None, **fields: Any) -> _structs.LoadOptions:
@@ -189,14 +190,8 @@ class Catalog(Resource):
         options = self._load_options(
             series, level, box, frame=int32(frame), threads=int32(threads), suv=bool(suv), as_needed=bool(as_needed),
             map_large_files=bool(map_large_files), palette_indices=bool(palette_indices))
-        stack, text = Handle(library.lamina_stack_release), c_void_p()
-
-        def load_stack(stop: int | None) -> None:
-            options.stop = stop
-            check(library.lamina_catalog_load(self._handle, byref(options), stack.result, byref(text)))
-
-        interruptible(load_stack)
-        warn_caller(take_text(text))
+        stack = Handle(library.lamina_stack_release)
+        call_with_warnings(options, library.lamina_catalog_load, self._handle, byref(options), stack.result)
         return Stack._adopt(stack, is_pyramid=bool(self.series[series].levels))
 
     def load_channels(self, series: int = 0, *, time: int = 0, level: int | None = None, box: Box | None = None,
@@ -209,18 +204,12 @@ class Catalog(Resource):
                                      as_needed=level is None, map_large_files=bool(map_large_files),
                                      threads=int32(threads))
         own = self.series[series]
-        addresses, text = (c_void_p * max(1, len(own.channels)))(), c_void_p()
-
-        def load_stacks(stop: int | None) -> None:
-            options.stop = stop
-            check(library.lamina_catalog_load_channels(self._handle, byref(options), addresses, len(addresses),
-                                                       byref(text)))
-
+        addresses = (c_void_p * max(1, len(own.channels)))()
         try:
-            interruptible(load_stacks)
+            call_with_warnings(options, library.lamina_catalog_load_channels, self._handle, byref(options), addresses,
+                               len(addresses))
         finally:
             handles = [Handle(library.lamina_stack_release, address=address) for address in addresses]
-        warn_caller(take_text(text))
         channels = []
         for index, handle in enumerate(handles):
             info = self._channel(series, index) if own.channels else _structs.ChannelInfo(color=0xFFFFFF)
@@ -230,22 +219,43 @@ class Catalog(Resource):
         return Channels._of(channels)
 
 
-def load(path: Path, series: int = 0, *, frame: int = 0, suv: bool = False, spacing_mm: ArrayLike | None = None,
-         confined: bool = False, map_large_files: bool = False, threads: int = 0, palette_indices: bool = False,
-         level: int = 0, box: Box | None = None, as_needed: bool = False) -> Stack:
-    """`Catalog(path).load(series)`, with a `ScanWarning` for each skipped file too."""
-    with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads) as catalog:
-        warn_caller("\n".join(catalog.skipped))
-        return catalog.load(series, frame=frame, suv=suv, map_large_files=map_large_files, threads=threads,
-                            palette_indices=palette_indices, level=level, box=box, as_needed=as_needed)
+def _warn_of_skipped(catalog: Catalog) -> None:
+    listed, rest = catalog.skipped[:_MAX_SKIPPED_WARNINGS], catalog.skipped[_MAX_SKIPPED_WARNINGS:]
+    if rest:
+        listed.append(f"{len(catalog.skipped):,} files were skipped in all; Catalog(path).skipped lists them")
+    warn_caller("\n".join(listed))
+
+
+def load(path: Path, series: int | None = None, *, frame: int | None = None, suv: bool = False,
+         spacing_mm: ArrayLike | None = None, confined: bool = False, map_large_files: bool = False, threads: int = 0,
+         palette_indices: bool = False, level: int = 0, box: Box | None = None, as_needed: bool = False,
+         cache_bytes: int = 0) -> Stack:
+    """`Catalog(path).load(series)`. By default it takes the first frame of the largest series.
+
+    It also gives a `ScanWarning` for skipped files, and if a default leaves out other series or channels.
+    """
+    with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads, cache_bytes=cache_bytes) as catalog:
+        _warn_of_skipped(catalog)
+        if series is None and len(catalog.series) > 1:
+            warn_caller(f"took the largest of {len(catalog.series)} series; choose one with series=N, from "
+                        "Catalog(path).series")
+        series = 0 if series is None else series
+        stack = catalog.load(series, frame=0 if frame is None else frame, suv=suv, map_large_files=map_large_files,
+                             threads=threads, palette_indices=palette_indices, level=level, box=box,
+                             as_needed=as_needed)
+        channel_count = len(catalog.series[series].channels)
+        if frame is None and channel_count > 1:
+            warn_caller(f"took the first of {channel_count} channels; use lamina.load_channels for all of them, or "
+                        "choose one with frame=N")
+        return stack
 
 
 def load_channels(path: Path, series: int = 0, *, time: int = 0, level: int | None = None, box: Box | None = None,
                   spacing_mm: ArrayLike | None = None, confined: bool = False, map_large_files: bool = False,
                   threads: int = 0, cache_bytes: int = 0) -> Channels:
-    """`Catalog(path).load_channels(series)`, with a `ScanWarning` for each skipped file too."""
+    """`Catalog(path).load_channels(series)`, with a `ScanWarning` for skipped files too."""
     with Catalog(path, spacing_mm=spacing_mm, confined=confined, threads=threads, cache_bytes=cache_bytes) as catalog:
-        warn_caller("\n".join(catalog.skipped))
+        _warn_of_skipped(catalog)
         return catalog.load_channels(series, time=time, level=level, box=box, map_large_files=map_large_files,
                                      threads=threads)
 

@@ -88,6 +88,10 @@ class Plane(Resource):
         check(export(self._handle, self._plane, wanted != own, byref(tensor)))
         return _dlpack.make_capsule(tensor)
 
+    def __repr__(self) -> str:
+        name = f"lamina.{type(self).__name__}"
+        return f"<{name}, closed>" if self.closed else f"<{name} of {self.shape}>"
+
 
 class Frame(Plane):
     """A picture of rows x columns x 8-bit red, green, blue and straight alpha, which a GPU may still be drawing.

@@ -86,8 +86,10 @@ def voxel_type_of(array: Array, dimensions: int) -> int:
             raise NeedsCopy("the array's colour channels do not lie side by side")
         return RGB
     if array.ndim != dimensions:
+        has_spare_axis = array.ndim > dimensions and 1 in array.shape
+        remedy = "; drop the axes of length 1, such as those of a batch and a channel" if has_spare_axis else ""
         raise InvalidArgument(f"an array of shape {array.shape} and type {array.dtype} is neither {dimensions}D, nor "
-                              f"{dimensions}D with a last axis of 3 uint8 colours")
+                              f"{dimensions}D with a last axis of 3 uint8 colours{remedy}")
     if array.dtype == np.bool_:
         return 0
     if array.dtype not in DTYPES:

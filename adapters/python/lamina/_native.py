@@ -25,6 +25,7 @@ except OSError as error:
     raise ImportError(f"Lamina's library did not load: {error}; install what it lacks, or build it again") from None
 library.lamina_last_error.restype = library.lamina_version.restype = c_char_p
 library.lamina_stop_on_interrupt.restype = c_void_p
+library.lamina_default_channel_color.restype = ctypes.c_uint32
 
 _ERRORS: dict[int, type[Exception]] = {
     1: _errors.InvalidArgument, 2: _errors.Unsupported, 3: _errors.FileError, 4: _errors.Cancelled,
@@ -35,13 +36,6 @@ _ON_INTERRUPT: int = library.lamina_stop_on_interrupt()
 
 #: By thread: what a callback raised, which could not pass through the library.
 pending_exceptions: dict[int, BaseException] = {}
-
-
-def full_library() -> ctypes.CDLL:
-    """The library, if it has what lamina_channels.h, lamina_labels.h and lamina_figure.h declare."""
-    if not hasattr(library, "lamina_draw_figure"):
-        raise _errors.Unsupported("this Lamina has no statistics, figures or files; build it without LAMINA_CORE_ONLY")
-    return library
 
 
 def warn_caller(lines: str) -> None:
@@ -110,6 +104,18 @@ def interruptible(call: Callable[[int | None], Result]) -> Result:
             return call(_ON_INTERRUPT)
         except _errors.Cancelled:
             pass  # The program's handler raised nothing, so it wants the work done.
+
+
+def call_with_warnings(options: Any, function: Callable[..., int], *arguments: Any) -> None:
+    """Makes a C call that Ctrl-C ends through `options.stop`. Its last argument, for the warnings, is added here."""
+    text = c_void_p()
+
+    def call(stop: int | None) -> None:
+        options.stop = stop
+        check(function(*arguments, byref(text)))
+
+    interruptible(call)
+    warn_caller(take_text(text))
 
 
 class Handle:
@@ -201,8 +207,18 @@ class Resource:
         raise TypeError(f"a {type(self).__name__} belongs to its process, and cannot be copied or pickled")
 
 
+def remedy_for_stack(given: object) -> str:
+    """The end of a message that says how to make a stack of `given`."""
+    if isinstance(given, (str, bytes, os.PathLike)):
+        return "; read the file with lamina.load, or labels with lamina.load_labels"
+    if hasattr(given, "shape"):
+        return "; make one with lamina.Stack(array, spacing_mm=...), or with axes=... and affine=scan.affine"
+    return ""
+
+
 def handle_of(given: object, kind: type[Any]) -> Handle:
     if not isinstance(given, kind):
-        raise TypeError(f"expected a lamina.{kind.__name__}, and not a {type(given).__name__}")
+        remedy = remedy_for_stack(given) if kind.__name__ == "Stack" else ""
+        raise TypeError(f"expected a lamina.{kind.__name__}, and not a {type(given).__name__}{remedy}")
     handle: Handle = given._handle
     return handle

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from . import _structs
 from ._files import Path
 from ._layout import Array
-from ._native import ForeignMemory, Handle, check, decode, encode, full_library, int32, library, warn_caller
+from ._native import ForeignMemory, Handle, check, decode, encode, int32, library, warn_caller
 
 
 def png_of(pixels: Array) -> bytes:
@@ -32,8 +32,8 @@ def png_of(pixels: Array) -> bytes:
 def write_picture(path: Path, pixels: Array, dpi: float | None, quality: int) -> None:
     """`pixels` are rows x columns x 4, with no padding."""
     options = _structs.PictureFileOptions(dpi=float(dpi or 0), quality=int32(quality))
-    check(full_library().lamina_write_picture(encode(os.fsencode(path)), pixels.shape[1], pixels.shape[0],
-                                              c_void_p(pixels.ctypes.data), byref(options)))
+    check(library.lamina_write_picture(encode(os.fsencode(path)), pixels.shape[1], pixels.shape[0],
+                                       c_void_p(pixels.ctypes.data), byref(options)))
 
 
 class Picture:
@@ -57,6 +57,9 @@ class Picture:
     def save(self, path: Path, *, quality: int = 90) -> None:
         """Writes .png, .tif or .jpg. The file appears whole or not at all."""
         write_picture(path, self._pixels, self.dpi, quality)
+
+    def __repr__(self) -> str:
+        return f"<lamina.Picture of {self.shape}>"
 
     def _repr_png_(self) -> bytes:
         return png_of(self._pixels)

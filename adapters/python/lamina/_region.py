@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from ctypes import byref, c_double, c_void_p
+from ctypes import byref, c_double
 from dataclasses import dataclass
 from typing import Any, Iterable
 
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from . import _structs
 from ._errors import InvalidArgument
 from ._layout import numbers, point_array, positive
-from ._native import Handle, check, int32, interruptible, library, take_text, warn_caller
+from ._native import Handle, call_with_warnings, int32, library
 from ._segmentation import as_stack
 from ._stack import Stack
 
@@ -61,7 +61,7 @@ def grow(scan: Stack | Any, seed_mm: ArrayLike, *, above: float | None = None, b
         seed_mm: The sphere's centre, in LPS millimetres.
         above, below: The least and the greatest rescaled value that belongs.
         share: In place of `above`, a share of the maximum of the hot spot that the seed is on, such as 0.4.
-        radius_mm: The sphere's.
+        radius_mm: The sphere's radius.
         strokes: Corrections, which are applied in order after the growth.
     """
     if above is None and below is None and share is None:
@@ -77,15 +77,9 @@ def grow(scan: Stack | Any, seed_mm: ArrayLike, *, above: float | None = None, b
     # The list keeps each step's points alive.
     steps = [growth, *(stroke._step() for stroke in strokes)]
     array, options = (_structs.RegionStep * len(steps))(*steps), _structs.RegionOptions()
-    result, threshold, text = Handle(library.lamina_stack_release), c_double(), c_void_p()
-
-    def run(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_make_region(scan._handle, array, len(array), byref(options), result.result,
-                                         byref(threshold), byref(text)))
-
-    interruptible(run)
-    warn_caller(take_text(text))
+    result, threshold = Handle(library.lamina_stack_release), c_double()
+    call_with_warnings(options, library.lamina_make_region, scan._handle, array, len(array), byref(options),
+                       result.result, byref(threshold))
     region = Region._adopt(result)
     region._take_axes(scan._layout, scan._axes)
     region.threshold = None if math.isnan(threshold.value) else threshold.value

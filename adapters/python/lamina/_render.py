@@ -17,7 +17,7 @@ from ._layers import VolumeLayer, set_layers
 from ._native import (
     Handle, Resource, check, enum_index, create, decode, handle_of, int32, interruptible, library, warn_caller)
 from ._scene import Scene, choose_scene
-from ._segmentation import Labels
+from ._segmentation import Labels, as_stack
 from ._stack import Stack
 from ._upload import STRATEGIES
 from ._xray import pose_batch
@@ -75,19 +75,21 @@ class Renderer(Resource):
         check(library.lamina_renderer_upload(self._handle, handle_of(stack, Stack), byref(sent)))
         return sent.value
 
-    def render(self, stack: Stack | Channels, scene: Scene | None = None, *, preset: str | None = None,
+    def render(self, stack: Stack | Channels | Any, scene: Scene | None = None, *, preset: str | None = None,
                mask: Stack | None = None, labels: Labels | None = None, fused: Stack | None = None, depth: bool = False,
                refine: Frame | None = None, volumes: Sequence[VolumeLayer] = (),
                volume_styles: Sequence[dict[str, Any]] | None = None, values: bool = False,
                poses: ArrayLike | None = None, previous: Frame | None = None, **fields: Any) -> Frame:
         """Draws a stack or `Channels`, and reads their arrays only during the call. Ctrl-C ends it.
 
-        What may make the picture mislead, such as labels that lie outside the stack, comes as a `ScanWarning`.
+        What may make the picture mislead, such as labels that lie outside the stack, comes as a `ScanWarning`. An image
+        of nibabel or SimpleITK may stand for any stack, but is then uploaded again by each call.
 
         Args:
             scene: With neither this nor `preset`, the preset that suits the stack. A PET opens as an inverted MIP.
             mask: Hides the stack where it is 0.
-            labels: A label map or a `Segmentation`. Their look is the `labels` of a `Scene`.
+            labels: A `Segmentation`, a label map, or an array with the shape of `numpy.asarray(stack)`. The scene's
+                `labels` says how they look.
             fused: A second volume, such as PET on CT.
             depth: Gives the frame its `depth`.
             refine: For "cinematic", an earlier frame with fewer samples, to go on from.
@@ -106,14 +108,15 @@ class Renderer(Resource):
             first = unfold_channels(stack, fields, has_scene=scene is not None)
             return self.render(first, scene, labels=labels, fused=fused, depth=depth, refine=refine, values=values,
                                poses=poses, previous=previous, **fields)
-        source = handle_of(stack, Stack)
+        stack = as_stack(stack)
+        source = stack._handle
         if volume_styles is not None:
             fields["volumes"] = volume_styles
         chosen = choose_scene(stack, scene, preset, fields, has_layers=fused is not None or bool(volumes))._handle
         options = _structs.FrameOptions.from_buffer_copy(_DEFAULT_FRAME_OPTIONS)
         options.depth, options.values = bool(depth), bool(values)
         # These keep the addresses valid, even if another thread closes their objects.
-        extras = set_layers(options, mask, labels, fused, volumes)
+        extras = set_layers(options, stack, mask, labels, fused, volumes)
         for name, earlier in (("refine", refine), ("previous", previous)):
             if earlier is not None:
                 extras.append(handle_of(earlier, Frame))
@@ -137,6 +140,6 @@ def default_renderer() -> Renderer:
     return Renderer()
 
 
-def render(stack: Stack | Channels, scene: Scene | None = None, **options: Any) -> Frame:
+def render(stack: Stack | Channels | Any, scene: Scene | None = None, **options: Any) -> Frame:
     """`Renderer.render`, on a renderer that is made at the first call and then kept."""
     return default_renderer().render(stack, scene, **options)

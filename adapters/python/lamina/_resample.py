@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from ctypes import byref, c_void_p
+from ctypes import byref
 from typing import Any, Sequence
 
 import numpy as np
@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _structs
 from ._device import Device
 from ._errors import InvalidArgument
-from ._images import is_image
 from ._layout import DTYPES, RGB, numbers
-from ._native import (
-    Handle, check, encode, enum_index, handle_of, int32, interruptible, library, take_text, warn_caller)
+from ._native import Handle, call_with_warnings, encode, enum_index, int32, library
+from ._segmentation import as_stack
 from ._stack import Stack
 from ._upload import default_uploader
 
@@ -69,9 +68,8 @@ def resample(stack: Stack | Any, spacing_mm: ArrayLike | None = None, *, size: S
         threads: The most threads to use; 0 for all cores.
         device: A GPU that does the work and keeps the result, as its `tensor`. Without it, the result is on the host.
     """
-    stack, like = (Stack(one) if is_image(one) else one for one in (stack, like))
-    source = handle_of(stack, Stack)
-    grid = None if like is None else handle_of(like, Stack)
+    stack, like = as_stack(stack), None if like is None else as_stack(like)
+    source, grid = stack._handle, None if like is None else like._handle
     # The result's axes are in the memory order of the stack whose axes it keeps.
     model = like if like is not None else stack if orientation is None else None
     options = _structs.ResampleOptions(interpolation=enum_index(interpolation, INTERPOLATIONS, "interpolation"),
@@ -91,14 +89,8 @@ def resample(stack: Stack | Any, spacing_mm: ArrayLike | None = None, *, size: S
         options.max_bytes = min(max_bytes, 2**63)
     uploader = None if device is None else default_uploader(device)
     options.uploader = uploader._handle.address if uploader else None
-    result, text = Handle(library.lamina_stack_release), c_void_p()
-
-    def run(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_resample(source, byref(options), result.result, byref(text)))
-
-    interruptible(run)
-    warn_caller(take_text(text))
+    result = Handle(library.lamina_stack_release)
+    call_with_warnings(options, library.lamina_resample, source, byref(options), result.result)
     resampled = Stack._adopt(result, uploader.device if uploader else None)
     resampled._take_axes(model._layout if model else None, (model or stack)._axes)
     return resampled

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import os
-from ctypes import byref, c_void_p
+import sys
+from ctypes import byref
 from typing import Any, Sequence
+
+import numpy as np
 
 from . import _structs
 from ._channels import Channels
+from ._conversion import tensor_shape
 from ._errors import InvalidArgument, Unsupported
 from ._files import Box, Catalog, Path
-from ._layout import usable_copy
-from ._native import address_array, check, encode, full_library, int32, interruptible, library, take_text, warn_caller
+from ._native import address_array, call_with_warnings, encode, int32, library
+from ._resample import resample
 from ._segmentation import as_stack
 from ._stack import Stack
+
+_ALL_FRAMES, _ONE_TIME, _ONE_FRAME = range(3)
 
 
 def _in_file_order(stack: Stack) -> Stack:
@@ -24,20 +30,18 @@ def _in_file_order(stack: Stack) -> Stack:
         geometry = stack.geometry
     except Unsupported:
         return stack  # Uneven slices across z can be written only in their own order.
-    rescale = stack._rescales[0]
-    is_shared = all(pair == rescale for pair in stack._rescales)
-    return Stack(usable_copy(stack.to_numpy(rescaled=not is_shared)), spacing_mm=geometry.spacing_mm,
-                 direction=geometry.direction, slice_positions_mm=geometry.slice_positions_mm,
-                 rescale=rescale if is_shared else None, modality=stack.modality, unit=stack.unit)
+    # Resampling onto the same voxel centres copies each value exactly, and keeps the metadata, such as labels' names.
+    shape = tensor_shape(stack)[:3]
+    grid = Stack(np.broadcast_to(np.empty(shape[1:], np.uint8), shape), spacing_mm=geometry.spacing_mm,
+                 direction=geometry.direction, slice_positions_mm=geometry.slice_positions_mm)
+    return resample(stack, like=grid, interpolation="nearest", max_bytes=sys.maxsize)
 
 
 def _frames_of(image: Stack | Channels | Any) -> list[Stack]:
     if not isinstance(image, Channels):
         return [_in_file_order(as_stack(image))]
-    frames = [_in_file_order(channel.stack) for channel in image]
-    for index, (channel, frame) in enumerate(zip(image, frames)):
-        channel._store(index, frame)
-    return frames
+    image._store()
+    return [_in_file_order(channel.stack) for channel in image]
 
 
 def save(path: Path, stack: Stack | Channels | Sequence[Stack | Channels] | Any, *, threads: int = 0,
@@ -46,22 +50,15 @@ def save(path: Path, stack: Stack | Channels | Sequence[Stack | Channels] | Any,
 
     The path's ending chooses the format: .nii, .nii.gz, .nrrd, .mha, .tif, .npy or .ome.zarr. The file appears whole or
     not at all. Each thing that the format cannot hold comes as a `ScanWarning`. An image of nibabel or SimpleITK counts
-    as a stack. Ctrl-C ends it.
+    as a stack, and so does a `Segmentation` that has one label map. Ctrl-C ends it.
     """
     if isinstance(path, Stack):
         raise TypeError("the path comes first: lamina.save(path, stack)")
     name = encode(os.fsencode(path))
     given = stack if isinstance(stack, Sequence) else [stack]
     frames = [frame._handle for one in given for frame in _frames_of(one)]
-    addresses = address_array(frames)
-    options, text = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version)), c_void_p()
-
-    def write(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_save(name, addresses, int32(len(frames)), byref(options), byref(text)))
-
-    interruptible(write)
-    warn_caller(take_text(text))
+    options = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version))
+    call_with_warnings(options, library.lamina_save, name, address_array(frames), int32(len(frames)), byref(options))
 
 
 def convert(source: Path | Catalog, path: Path, series: int = 0, *, time: int | None = None, frame: int | None = None,
@@ -79,13 +76,7 @@ def convert(source: Path | Catalog, path: Path, series: int = 0, *, time: int | 
     catalog = source if isinstance(source, Catalog) else Catalog(source, threads=threads)
     first = int32(frame or 0) if time is None else catalog._frame(series, time, 0)
     loading = catalog._load_options(series, level, box, frame=first)
-    saving, text = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version)), c_void_p()
-    frames = 2 if frame is not None else 1 if time is not None else 0
-
-    def write(stop: int | None) -> None:
-        saving.stop = stop
-        check(full_library().lamina_convert(catalog._handle, encode(os.fsencode(path)), byref(loading), frames,
-                                            byref(saving), byref(text)))
-
-    interruptible(write)
-    warn_caller(take_text(text))
+    saving = _structs.SaveOptions(threads=int32(threads), zarr_version=encode(zarr_version))
+    frames = _ONE_FRAME if frame is not None else _ONE_TIME if time is not None else _ALL_FRAMES
+    call_with_warnings(saving, library.lamina_convert, catalog._handle, encode(os.fsencode(path)), byref(loading),
+                       frames, byref(saving))

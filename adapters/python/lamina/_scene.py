@@ -18,6 +18,16 @@ from ._segmentation import Labels
 from ._stack import Stack
 from ._xray import XrayPose
 
+#: Words of the command line and of `figure` that are no keys of a scene, each with what to use instead.
+_ELSEWHERE = {
+    "zoom": 'camera={"zoom": ...}', "target": 'camera={"target_mm": ...}', "distance": 'camera={"distance_mm": ...}',
+    "fov": 'camera={"field_of_view_deg": ...}', "ortho": 'camera={"projection": "orthographic"}',
+    **dict.fromkeys(("azimuth", "elevation", "roll", "azimuth_deg", "elevation_deg", "roll_deg"),
+                    "Scene.orbit(azimuth_deg, elevation_deg, roll_deg), and pass that scene"),
+    **dict.fromkeys(("only_labels", "label_outline", "label_opacity", "label_colors", "panels", "annotate", "scale_bar",
+                     "color_bar", "caption"), "lamina.figure, which takes it"),
+}
+
 
 def _json_default(value: Any) -> Any:
     if hasattr(value, "tolist"):
@@ -34,6 +44,9 @@ def _with_named_window(style: Any) -> Any:
 
 
 def _to_json(fields: dict[str, Any]) -> str:
+    for name in fields:
+        if name in _ELSEWHERE:
+            raise InvalidArgument(f"a scene has no key {name!r}; use {_ELSEWHERE[name]}")
     keys = dict(_with_named_window(fields))
     if isinstance(keys.get("volumes"), (tuple, list)):
         keys["volumes"] = [_with_named_window(style) for style in keys["volumes"]]
@@ -121,7 +134,7 @@ class Scene:
                  fused: Stack | None = None, volumes: Sequence[VolumeLayer] = ()) -> Scene:
         """A copy with every automatic setting fixed from the current voxels, so that it is steady between frames."""
         options = _structs.FrameOptions()
-        layers = set_layers(options, mask, labels, fused, volumes)
+        layers = set_layers(options, stack, mask, labels, fused, volumes)
         scene = _make(library.lamina_scene_resolve, self._handle, handle_of(stack, Stack), byref(options))
         del layers
         return scene

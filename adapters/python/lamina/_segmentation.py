@@ -15,7 +15,7 @@ from ._files import Path, decoder_command
 from ._images import is_image
 from ._layout import Array
 from ._native import (
-    Handle, address_array, check, encode, full_library, handle_of, int32, interruptible, take_text, text_array,
+    Handle, address_array, call_with_warnings, check, encode, handle_of, int32, library, take_text, text_array,
     warn_caller)
 from ._stack import Stack
 
@@ -26,7 +26,12 @@ Selectors = Union[int, str, Iterable[Union[int, str]]]
 
 
 def as_stack(given: Stack | Any) -> Stack:
-    """An image of nibabel or SimpleITK counts as a stack."""
+    """An image of nibabel or SimpleITK counts as a stack, and so does a `Segmentation` that has one label map."""
+    if isinstance(given, Segmentation):
+        if len(given.maps) > 1:
+            raise InvalidArgument(f"the segmentation has {len(given.maps)} label maps, as its labels overlap or lie on "
+                                  "different grids; pass each of its maps by itself")
+        return given.maps[0]
     stack = Stack(given) if is_image(given) else given
     handle_of(stack, Stack)
     return stack
@@ -66,14 +71,7 @@ class Segmentation:
         for stack in self.maps:
             for label in sorted({*names, *colors}):
                 name, color = (encode(texts[label]) if label in texts else None for texts in (names, colors))
-                check(full_library().lamina_stack_describe_label(stack._handle, int32(label), name, color))
-
-    @staticmethod
-    def of(labels: Labels, scan: Stack | Any = None) -> Segmentation:
-        """`labels` itself if it is one already. An array is laid over `scan`, as `[z, y, x]`."""
-        if isinstance(labels, np.ndarray):
-            labels = _laid_over(labels, scan)
-        return labels if isinstance(labels, Segmentation) else Segmentation(labels)
+                check(library.lamina_stack_describe_label(stack._handle, int32(label), name, color))
 
     def _addresses(self) -> tuple[Any, int]:
         return address_array([stack._handle for stack in self.maps]), len(self.maps)
@@ -81,8 +79,7 @@ class Segmentation:
     @property
     def names(self) -> dict[int, str]:
         """The labels that have a voxel, each with its name or an empty text."""
-        library, text = full_library(), c_void_p()
-        shapes = Handle(library.lamina_statistics_release)
+        shapes, text = Handle(library.lamina_statistics_release), c_void_p()
         check(library.lamina_statistics_create(*self._addresses(), None, shapes.result, None))
         check(library.lamina_statistics_to_text(shapes, 0, byref(text)))
         return {row["label"]: row["name"] for row in json.loads(take_text(text))["labels"] if row["voxels"]}
@@ -91,23 +88,30 @@ class Segmentation:
         """The labels that match, with a `ScanWarning` for each selector that no voxel has."""
         listed = selectors if isinstance(selectors, Iterable) and not isinstance(selectors, str) else [selectors]
         labels, count, text = (c_int32 * _MAX_LABEL)(), c_int32(), c_void_p()
-        check(full_library().lamina_choose_labels(*self._addresses(), text_array(map(str, listed)), labels,
-                                                  byref(count), byref(text)))
+        check(library.lamina_choose_labels(*self._addresses(), text_array(map(str, listed)), labels, byref(count),
+                                           byref(text)))
         warn_caller(take_text(text))
         return list(labels[:count.value])
 
-    def _choose(self, options: _structs.Struct, only: Selectors | None) -> None:
+    def _choose(self, options: _structs.Struct, selectors: Selectors | None) -> None:
         """Sets the `labels` of a struct, which then keeps their array alive."""
-        if only is not None:
-            chosen = self.find(only)
+        if selectors is not None:
+            chosen = self.find(selectors)
             options.labels, options.label_count = (c_int32 * (len(chosen) + 1))(*chosen), len(chosen)
 
     def __repr__(self) -> str:
         return f"<lamina.Segmentation in {len(self.maps)} label map{'s' * (len(self.maps) > 1)}>"
 
 
-#: What `Segmentation` takes, or one of those.
+#: A `Segmentation`, or what one can be made of.
 Labels = Union[Segmentation, Stack, Sequence[Stack], Any]
+
+
+def as_segmentation(labels: Labels, scan: Stack | Any = None) -> Segmentation:
+    """An array is laid over `scan`, as `[z, y, x]`."""
+    if isinstance(labels, np.ndarray):
+        labels = _laid_over(labels, scan)
+    return labels if isinstance(labels, Segmentation) else Segmentation(labels)
 
 
 def load_labels(paths: Path | Sequence[Path], scan: Stack | Any = None, *, table: Path | None = None,
@@ -121,22 +125,15 @@ def load_labels(paths: Path | Sequence[Path], scan: Stack | Any = None, *, table
         table: A file of names and colours from 3D Slicer or ITK-SNAP.
         confined: As for a `Catalog`.
     """
-    library = full_library()
     listed = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else paths
     grid = None if scan is None else as_stack(scan)._handle
     options = _structs.LabelOptions(scan=grid.address if grid else None, decoder_command=decoder_command(),
                                     table=None if table is None else encode(os.fsencode(table)),
                                     threads=int32(threads), confined=bool(confined))
-    addresses, count, text = (c_void_p * _MAX_LABEL_MAPS)(), c_int32(), c_void_p()
-
-    def load(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_load_labels(text_array(map(os.fsencode, listed)), byref(options), addresses, byref(count),
-                                         byref(text)))
-
+    addresses, count = (c_void_p * _MAX_LABEL_MAPS)(), c_int32()
     try:
-        interruptible(load)
+        call_with_warnings(options, library.lamina_load_labels, text_array(map(os.fsencode, listed)), byref(options),
+                           addresses, byref(count))
     finally:
         handles = [Handle(library.lamina_stack_release, address=address) for address in addresses[:count.value]]
-    warn_caller(take_text(text))
     return Segmentation([Stack._adopt(handle) for handle in handles])

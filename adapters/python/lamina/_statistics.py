@@ -10,8 +10,8 @@ from typing import Any, Iterator
 from . import _structs
 from ._errors import InvalidArgument
 from ._files import Path
-from ._native import Handle, check, encode, full_library, int32, interruptible, library, take_text, warn_caller
-from ._segmentation import Labels, Segmentation, Selectors, as_stack
+from ._native import Handle, call_with_warnings, check, encode, int32, library, take_text
+from ._segmentation import Labels, Selectors, as_segmentation, as_stack
 from ._stack import Stack
 
 _JSON, _CSV, _TEXT, _DVH_CSV = range(4)
@@ -24,7 +24,7 @@ class Statistics:
     takes them all.
 
     Attributes:
-        unit: That of the scan's values.
+        unit: The unit of the scan's values.
         length_unit: "mm", or "px" if the voxel size is unknown.
         dvh_step: For a dose, the distance between the entries of each row's "dvh".
     """
@@ -76,8 +76,9 @@ class Statistics:
         return self._text(_TEXT).rstrip("\n")
 
 
-def statistics(scan: Stack | Any, labels: Labels, *, reference: Labels | None = None, only: Selectors | None = None,
-               peak: bool | None = None, dose: bool | None = None, threads: int = 0) -> Statistics:
+def statistics(scan: Stack | Any, labels: Labels, *, reference: Labels | None = None,
+               only_labels: Selectors | None = None, peak: bool | None = None, dose: bool | None = None,
+               threads: int = 0) -> Statistics:
     """Measures each label's volume and place, and the scan's values in it. Each may be on its own grid.
 
     What may make the numbers mislead comes as a `ScanWarning`. Ctrl-C ends it.
@@ -86,26 +87,20 @@ def statistics(scan: Stack | Any, labels: Labels, *, reference: Labels | None = 
         scan: A stack, an image of nibabel or SimpleITK, or `None` for no values.
         labels: A `Segmentation`, a label map, or an array with the shape of `numpy.asarray(scan)`.
         reference: Labels to compare with, for Dice and surface distances.
-        only: As for `Segmentation.find`.
+        only_labels: The labels to take, as for `Segmentation.find`.
         peak: Whether to find the greatest mean within 1 ml; by default for a PET.
         dose: Whether to make dose-volume histograms; by default for an RT dose.
     """
-    own = Segmentation.of(labels, scan)
+    own = as_segmentation(labels, scan)
     measured = None if scan is None else as_stack(scan)._handle
     choices = {None: 0, True: 1, False: -1}
     options = _structs.StatisticsOptions(scan=measured.address if measured else None, peak=choices[peak],
                                          dose=choices[dose], threads=int32(threads))
     if reference is not None:
         # Named, as the array keeps its stacks alive and the struct keeps only the array's memory.
-        addresses, options.reference_count = Segmentation.of(reference, scan)._addresses()
+        addresses, options.reference_count = as_segmentation(reference, scan)._addresses()
         options.reference = addresses
-    own._choose(options, only)
-    result, text = Handle(full_library().lamina_statistics_release), c_void_p()
-
-    def measure(stop: int | None) -> None:
-        options.stop = stop
-        check(library.lamina_statistics_create(*own._addresses(), byref(options), result.result, byref(text)))
-
-    interruptible(measure)
-    warn_caller(take_text(text))
+    own._choose(options, only_labels)
+    result = Handle(library.lamina_statistics_release)
+    call_with_warnings(options, library.lamina_statistics_create, *own._addresses(), byref(options), result.result)
     return Statistics(result)

@@ -160,7 +160,8 @@ class FrameInfo(Struct):
 
 class ViewerOptions(Struct):
     _fields_ = _fields(port=c_int32, backend=c_int32, address=c_char_p, labels=c_void_p, fused=c_void_p,
-                       decoder_command=POINTER(c_char_p), more_channels=POINTER(c_void_p))
+                       decoder_command=POINTER(c_char_p), more_channels=POINTER(c_void_p),
+                       more_labels=POINTER(c_void_p))
 
 
 class LabelOptions(Struct):
@@ -187,7 +188,7 @@ class Mesh(Struct):
 class FigureOptions(Struct):
     _fields_ = _fields(panels=POINTER(c_char_p), caption=c_char_p, dpi=c_double, contact_sheet=c_int32, columns=c_int32,
                        has_size=c_int32, scale_bar=c_int32, color_bar=c_int32, orientation=c_int32,
-                       hides_legend=c_int32, splits_channels=c_int32)
+                       no_legend=c_int32, split_channels=c_int32)
 
 
 class PictureInfo(Struct):

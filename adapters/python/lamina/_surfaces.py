@@ -12,8 +12,8 @@ import numpy as np
 from . import _structs
 from ._files import Path
 from ._layout import Array
-from ._native import ForeignMemory, Handle, check, create, decode, encode, full_library, int32, interruptible, library
-from ._segmentation import Labels, Segmentation, Selectors, as_stack
+from ._native import ForeignMemory, Handle, check, create, decode, encode, int32, interruptible, library
+from ._segmentation import Labels, Selectors, as_segmentation, as_stack
 from ._stack import Stack
 
 
@@ -60,6 +60,9 @@ class Surfaces:
     def __len__(self) -> int:
         return len(self._meshes)
 
+    def __repr__(self) -> str:
+        return f"<lamina.Surfaces of {[mesh.name or mesh.label for mesh in self]}>"
+
 
 def _options(smoothing: float | None, decimation: float, threads: int) -> _structs.SurfaceOptions:
     return _structs.SurfaceOptions(has_smoothing=smoothing is not None, smoothing=float(smoothing or 0),
@@ -74,22 +77,22 @@ def _make(make: Callable[..., int], options: _structs.SurfaceOptions, *arguments
     return Surfaces(interruptible(run))
 
 
-def surfaces(labels: Labels, *, only: Selectors | None = None, smoothing: float | None = None, decimation: float = 0,
-             threads: int = 0) -> Surfaces:
+def surfaces(labels: Labels, *, only_labels: Selectors | None = None, smoothing: float | None = None,
+             decimation: float = 0, threads: int = 0) -> Surfaces:
     """A closed mesh for each label, with the volume of its voxels. Ctrl-C ends it.
 
     Args:
-        only: As for `Segmentation.find`.
+        only_labels: The labels to take, as for `Segmentation.find`.
         smoothing: From 0, which leaves the voxels' steps, to 1; 0.5 by default.
         decimation: The share of the triangles to remove.
     """
-    own, options = Segmentation.of(labels), _options(smoothing, decimation, threads)
-    own._choose(options, only)
-    return _make(full_library().lamina_surfaces_of_labels, options, *own._addresses())
+    own, options = as_segmentation(labels), _options(smoothing, decimation, threads)
+    own._choose(options, only_labels)
+    return _make(library.lamina_surfaces_of_labels, options, *own._addresses())
 
 
 def isosurface(stack: Stack | Any, value: float, *, smoothing: float | None = None, decimation: float = 0,
                threads: int = 0) -> Surfaces:
     """One closed mesh of all that is at or above a rescaled value. `smoothing` is 0.25 by default; see `surfaces`."""
-    return _make(full_library().lamina_surfaces_of_isovalue, _options(smoothing, decimation, threads),
+    return _make(library.lamina_surfaces_of_isovalue, _options(smoothing, decimation, threads),
                  as_stack(stack)._handle, c_double(value))

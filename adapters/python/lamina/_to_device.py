@@ -25,7 +25,7 @@ def _as_stack(data: Any) -> Stack:
         return Stack(data, copy=True)
 
 
-def to_device(data: Any, dtype: Any = None, rescaled: bool = False, out: Any = None, stream: Any = None, *,
+def to_device(data: Any, dtype: Any = None, rescaled: bool | None = None, out: Any = None, stream: Any = None, *,
               clamp: Sequence[float] | None = None, normalize: Normalization = None,
               device: Device | int | None = None) -> Any:
     """Sends slices to the GPU as one array of [z, y, x], and returns a `Tensor`, or `out`.
@@ -38,7 +38,8 @@ def to_device(data: Any, dtype: Any = None, rescaled: bool = False, out: Any = N
             An array that a stack cannot use in place is copied first, as float32 if a stack lacks its type.
         dtype: A type of NumPy or PyTorch, or its name, such as "bfloat16". Integers are rounded and saturate. By
             default the stack's own, or float32 if the steps below give fractions.
-        rescaled: Gives values in the stack's unit, such as HU, in place of the stored numbers.
+        rescaled: Gives values in the stack's unit, such as HU, in place of the stored numbers. If you leave it
+            out with `clamp` or `normalize`, and the two differ, you get the stored numbers and a `ScanWarning`.
         out: A `Tensor` or a CUDA array of PyTorch or CuPy to fill, with any strides. It may have more axes of length 1.
         stream: A stream of PyTorch or CuPy, or its address. Later work on it sees the voxels, and earlier work the old
             content of `out`. By default the current stream of the framework of `out`.
@@ -52,7 +53,7 @@ def to_device(data: Any, dtype: Any = None, rescaled: bool = False, out: Any = N
     for other in shapes:
         if other != shapes[0]:
             raise InvalidArgument(f"a batch cannot have both {shapes[0]} and {other} voxels; resample them first")
-    conversion = conversion_of(rescaled, clamp, normalize)
+    conversion = conversion_of(stacks, rescaled, clamp, normalize)
     default = default_element(stacks, conversion)
 
     if out is None:

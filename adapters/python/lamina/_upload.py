@@ -166,14 +166,15 @@ class Uploader(Resource):
                                    byref(options))
 
     def upload(self, stack: Stack, volume: DeviceVolume | Tensor, *, stream: Any = None, dtype: Any = None,
-               rescaled: bool = False, clamp: Sequence[float] | None = None, normalize: Normalization = None) -> Ticket:
+               rescaled: bool | None = None, clamp: Sequence[float] | None = None,
+               normalize: Normalization = None) -> Ticket:
         """Starts sending what `volume` lacks, in the order of `stream` if there is one, and does not wait.
 
         A `Tensor` is filled as by `to_device`, which explains the last four arguments.
         """
         source = handle_of(stack, Stack)
         if isinstance(volume, Tensor):
-            conversion, shape = conversion_of(rescaled, clamp, normalize), tensor_shape(stack)
+            conversion, shape = conversion_of([stack], rescaled, clamp, normalize), tensor_shape(stack)
             array, stream = array_and_stream(volume, stream)
             check_writable(array.foreign)
             check_type(array, dtype, default_element([stack], conversion))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import inspect
 import os
 import webbrowser
 from ctypes import byref, c_char_p, c_void_p
@@ -15,13 +16,18 @@ from ._errors import InvalidArgument, Unsupported
 from ._files import decoder_command
 from ._following import ChangeFollower
 from ._frame import BACKENDS
-from ._images import image_of
+from ._images import is_image
 from ._layout import NeedsCopy
 from ._native import Handle, Resource, check, enum_index, create, decode, encode, handle_of, int32, library
 from ._notebook import ProxyEntry, cell_html, current_cell, display, ipython_shell, is_in_notebook
+from ._segmentation import Segmentation
 from ._stack import Stack
 
 _open_viewers: set[Viewer] = set()
+
+
+def _null_ended(handles: Sequence[Handle]) -> Any:
+    return (c_void_p * (len(handles) + 1))(*(handle.address for handle in handles))
 
 
 class Viewer(Resource):
@@ -32,7 +38,7 @@ class Viewer(Resource):
     PyTorch CUDA tensor, unless that is in inference mode or on another stream than the stack's.
 
     Args:
-        labels: Whole numbers, each drawn in its colour.
+        labels: A `Segmentation`, or a label map. Each label is drawn in its colour.
         fused: A second volume, such as PET on CT.
         port: 0 takes a free port.
         address: The IP address to listen on. Nothing is encrypted, so prefer an ssh tunnel to another.
@@ -44,22 +50,23 @@ class Viewer(Resource):
     _cell: str | None = None
     _execution_count: int | None = None
 
-    def __init__(self, stack: Stack | Channels, *, labels: Stack | None = None, fused: Stack | None = None,
-                 port: int = 0, address: str = "127.0.0.1", backend: str = "auto") -> None:
+    def __init__(self, stack: Stack | Channels, *, labels: Stack | Segmentation | None = None,
+                 fused: Stack | None = None, port: int = 0, address: str = "127.0.0.1", backend: str = "auto") -> None:
         options = _structs.ViewerOptions(port=int32(port), backend=enum_index(backend, BACKENDS, "back end"),
                                          address=encode(address), decoder_command=decoder_command())
         if isinstance(stack, Channels):
             stack._store()
-        stacks = [one.stack._handle for one in stack] if isinstance(stack, Channels) else [handle_of(stack, Stack)]
-        options.more_channels = (c_void_p * len(stacks))(*(one.address for one in stacks[1:]))
-        for name, layer in (("labels", labels), ("fused", fused)):
-            if layer is not None:
-                stacks.append(handle_of(layer, Stack))
-                setattr(options, name, stacks[-1].address)
-        self._live_handle = create(library.lamina_viewer_create, library.lamina_viewer_release, stacks[0],
-                                   byref(options), keep=stacks)
-        own = [one.stack for one in stack] if isinstance(stack, Channels) else [stack]
-        self._stacks = [one for one in (*own, labels, fused) if one is not None]
+        channels = [one.stack for one in stack] if isinstance(stack, Channels) else [stack]
+        maps = list(labels.maps) if isinstance(labels, Segmentation) else [] if labels is None else [labels]
+        overlays = [] if fused is None else [fused]
+        self._stacks = [*channels, *maps, *overlays]
+        channel_handles, map_handles, overlay_handles = (
+            [handle_of(one, Stack) for one in group] for group in (channels, maps, overlays))
+        options.more_channels, options.more_labels = _null_ended(channel_handles[1:]), _null_ended(map_handles[1:])
+        options.labels = map_handles[0].address if maps else None
+        options.fused = overlay_handles[0].address if overlays else None
+        self._live_handle = create(library.lamina_viewer_create, library.lamina_viewer_release, channel_handles[0],
+                                   byref(options), keep=(channel_handles, map_handles, overlay_handles))
         self._followers = [ChangeFollower([(one._handle, one._on_device.array.foreign) for one in self._stacks
                                            if one._on_device is not None], [])]
         _open_viewers.add(self)
@@ -128,7 +135,7 @@ def _stack_of(data: Any, copy: bool = False, **options: Any) -> Stack:
 
 def _layer_on(stack: Stack, data: Any, options: dict[str, Any]) -> Stack:
     """A stack of `data`, which lies on the grid of `stack` unless it is an image with a geometry of its own."""
-    if image_of(data) is not None:
+    if is_image(data):
         return Stack(data)
     name = "stream" if is_on_device(data) else "copy"
     reading: dict[str, Any] = {name: options[name]} if name in options else {}
@@ -144,8 +151,8 @@ def _layer_on(stack: Stack, data: Any, options: dict[str, Any]) -> Stack:
     return layer
 
 
-def view(stack: Stack | Channels | Any, *, labels: Stack | Any = None, fused: Stack | Any = None, port: int = 0,
-         **options: Any) -> Viewer:
+def view(stack: Stack | Channels | Any, *, labels: Stack | Segmentation | Any = None, fused: Stack | Any = None,
+         port: int = 0, address: str = "127.0.0.1", backend: str = "auto", **options: Any) -> Viewer:
     """Starts a `Viewer`, and returns at once. It shows in the notebook's cell, or else in your browser if you have one.
 
     `stack` may also be whatever `Stack` takes, such as an array or a CUDA tensor, with that class's `options`. An array
@@ -154,6 +161,9 @@ def view(stack: Stack | Channels | Any, *, labels: Stack | Any = None, fused: St
 
     `copy=True` copies only the arrays that Lamina cannot read in place, such as int64 labels. Those are not followed.
     """
+    unknown = sorted(options.keys() - inspect.signature(Stack).parameters.keys())
+    if unknown:
+        raise TypeError(f"view() got an unexpected keyword argument {unknown[0]!r}")
     misplaced = sorted(options.keys() - {"copy", "stream"})
     if isinstance(stack, (Stack, Channels)) and misplaced:
         raise TypeError(f"view() takes {' and '.join(misplaced)} only with an array, as a stack has its own")
@@ -161,8 +171,9 @@ def view(stack: Stack | Channels | Any, *, labels: Stack | Any = None, fused: St
     main = stack if isinstance(stack, (Stack, Channels)) else _stack_of(stack, **options)
     grid = main[0].stack if isinstance(main, Channels) else main
     made: list[Any] = [main]
-    made += [one if one is None or isinstance(one, Stack) else _layer_on(grid, one, options) for one in given[1:]]
-    viewer = Viewer(main, labels=made[1], fused=made[2], port=port)
+    made += [one if one is None or isinstance(one, (Stack, Segmentation)) else _layer_on(grid, one, options)
+             for one in given[1:]]
+    viewer = Viewer(main, labels=made[1], fused=made[2], port=port, address=address, backend=backend)
     viewer._follow([(one._handle, array) for one, array in zip(made, given) if one is not array])
     if is_in_notebook():
         viewer._show_in_new_cell()
