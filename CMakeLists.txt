@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # ITK's CMake package needs the C language.
-project(lamina VERSION 1.0.0 LANGUAGES C CXX)
+project(lamina VERSION 1.1.0 LANGUAGES C CXX)
 
 set(LAMINA_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO to use nvcc if it is found")
 set_property(CACHE LAMINA_CUDA PROPERTY STRINGS AUTO ON OFF)

@@ -26,6 +26,43 @@ macro(lamina_need_header debian conda variable header)
   lamina_need_found(${debian} ${conda} ${variable})
 endmacro()
 
+# lamina_find_toolkit(VTK|ITK HEADER FOLDERS ... LIBRARIES ...) finds some of a toolkit's libraries without its CMake
+# package, which would load all of the toolkit's dependencies, such as MPI, Qt or HDF5. It sets LAMINA_NAME_INCLUDE_DIR,
+# LAMINA_NAME_LIBRARIES, and LAMINA_NAME_SUFFIX, which ends the libraries' names. What is missing has NOTFOUND.
+function(lamina_find_toolkit toolkit header)
+  cmake_parse_arguments(PARSE_ARGV 2 wanted "" "" "FOLDERS;LIBRARIES")
+  set(hints HINTS ${${toolkit}_ROOT} ENV ${toolkit}_ROOT)
+  if(${toolkit}_DIR)
+    list(APPEND hints "${${toolkit}_DIR}/../../.." "${${toolkit}_DIR}/../../../..")
+  endif()
+  find_path(LAMINA_${toolkit}_INCLUDE_DIR ${header} ${hints} PATH_SUFFIXES ${wanted_FOLDERS})
+  set(folder "${LAMINA_${toolkit}_INCLUDE_DIR}")
+  string(REGEX MATCH "-[0-9]+[.][0-9]+$" suffix "${folder}")
+  set(libraries NOTFOUND)
+  if(folder)
+    set(libraries "")
+    foreach(name IN LISTS wanted_LIBRARIES)
+      find_library(LAMINA_${toolkit}_${name} ${name}${suffix} HINTS "${folder}/../../lib")
+      list(APPEND libraries "${LAMINA_${toolkit}_${name}}")
+    endforeach()
+  endif()
+  set(LAMINA_${toolkit}_LIBRARIES "${libraries}" PARENT_SCOPE)
+  set(LAMINA_${toolkit}_SUFFIX "${suffix}" PARENT_SCOPE)
+endfunction()
+
+# Turns LAMINA_HAS_FEATURE on if all of `paths` were found. Otherwise the option LAMINA_FEATURE says whether that is an
+# error or only a notice.
+macro(lamina_need_for_feature debian conda feature toolkit paths)
+  if(NOT "${paths}" MATCHES NOTFOUND)
+    set(LAMINA_HAS_${feature} ON)
+  elseif(LAMINA_${feature} STREQUAL AUTO)
+    string(TOLOWER ${feature} noun)
+    message(NOTICE "Lamina: this build has no ${noun}, as ${toolkit} (${debian} or ${conda}) was not found")
+  else()
+    lamina_need_found(${debian} ${conda} LAMINA_HAS_${feature})
+  endif()
+endmacro()
+
 lamina_need_package(nlohmann-json3-dev nlohmann_json nlohmann_json 3.11)
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   lamina_need_package(libhwy-dev libhwy hwy)
@@ -70,71 +107,37 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT LAMINA_CORE_ONLY)
     DOC "The TrueType font that is compiled in for annotations")
   lamina_need_found(fonts-dejavu-core font-ttf-dejavu-sans-mono LAMINA_FONT)
 
-  # VTK's package would load all of VTK's dependencies, such as MPI and Qt. These libraries link no OpenGL or X11.
   set(LAMINA_HAS_SURFACES OFF)
   if(LAMINA_SURFACES)
-    set(vtk_hints HINTS ${VTK_ROOT} ENV VTK_ROOT)
-    if(VTK_DIR)
-      list(APPEND vtk_hints "${VTK_DIR}/../../.." "${VTK_DIR}/../../../..")
-    endif()
     set(vtk_folders include/vtk)
     foreach(minor RANGE 1 12)
       list(PREPEND vtk_folders include/vtk-9.${minor})
     endforeach()
-    find_path(LAMINA_VTK_INCLUDE_DIR vtkFlyingEdges3D.h ${vtk_hints} PATH_SUFFIXES ${vtk_folders})
-    string(REGEX MATCH "-9[.][0-9]+$" vtk_suffix "${LAMINA_VTK_INCLUDE_DIR}")
-    set(LAMINA_VTK_LIBRARIES "")
-    if(LAMINA_VTK_INCLUDE_DIR)
-      foreach(name FiltersCore CommonExecutionModel CommonDataModel CommonMisc CommonCore sys)
-        find_library(LAMINA_VTK_${name} vtk${name}${vtk_suffix} HINTS "${LAMINA_VTK_INCLUDE_DIR}/../../lib")
-        list(APPEND LAMINA_VTK_LIBRARIES "${LAMINA_VTK_${name}}")
-      endforeach()
-      # Debian's build of this calls libm without linking it, and so crashes `dlopen` in a host that has no libm. Named
-      # before libm, it is relocated after it.
-      find_library(LAMINA_VTK_kissfft vtkkissfft${vtk_suffix} HINTS "${LAMINA_VTK_INCLUDE_DIR}/../../lib")
-      if(LAMINA_VTK_kissfft)
-        list(APPEND LAMINA_VTK_LIBRARIES "-Wl,--push-state,--no-as-needed,${LAMINA_VTK_kissfft},--pop-state")
-      endif()
+    # These libraries link no OpenGL or X11.
+    lamina_find_toolkit(VTK vtkFlyingEdges3D.h FOLDERS ${vtk_folders}
+      LIBRARIES vtkFiltersCore vtkCommonExecutionModel vtkCommonDataModel vtkCommonMisc vtkCommonCore vtksys)
+    # Debian's build of this calls libm without linking it, and so crashes `dlopen` in a host that has no libm. Named
+    # before libm, it is relocated after it.
+    find_library(LAMINA_VTK_kissfft vtkkissfft${LAMINA_VTK_SUFFIX} HINTS "${LAMINA_VTK_INCLUDE_DIR}/../../lib")
+    if(LAMINA_VTK_kissfft)
+      list(APPEND LAMINA_VTK_LIBRARIES "-Wl,--push-state,--no-as-needed,${LAMINA_VTK_kissfft},--pop-state")
     endif()
-    if(LAMINA_VTK_LIBRARIES AND NOT LAMINA_VTK_LIBRARIES MATCHES NOTFOUND)
-      set(LAMINA_HAS_SURFACES ON)
-    elseif(LAMINA_SURFACES STREQUAL AUTO)
-      message(NOTICE "Lamina: surfaces are left out, as VTK 9 (libvtk9-dev or vtk-base) was not found")
-    else()
-      lamina_need_found(libvtk9-dev vtk-base LAMINA_HAS_SURFACES)
-    endif()
+    lamina_need_for_feature(libvtk9-dev vtk-base SURFACES "VTK 9" "${LAMINA_VTK_LIBRARIES}")
   endif()
 
-  # Likewise, ITK's package would load GDCM's, HDF5's and more.
   set(LAMINA_HAS_ALIGNMENT OFF)
   if(LAMINA_ALIGNMENT)
-    set(itk_hints HINTS ${ITK_ROOT} ENV ITK_ROOT)
-    if(ITK_DIR)
-      list(APPEND itk_hints "${ITK_DIR}/../../.." "${ITK_DIR}/../../../..")
-    endif()
-    find_path(LAMINA_ITK_INCLUDE_DIR itkMattesMutualInformationImageToImageMetricv4.h ${itk_hints}
-      PATH_SUFFIXES include/ITK-5.4 include/ITK-5.3 include/ITK-5.2)
-    string(REGEX MATCH "-5[.][0-9]+$" itk_suffix "${LAMINA_ITK_INCLUDE_DIR}")
+    lamina_find_toolkit(ITK itkMattesMutualInformationImageToImageMetricv4.h
+      FOLDERS include/ITK-5.4 include/ITK-5.3 include/ITK-5.2
+      LIBRARIES ITKOptimizersv4 ITKTransform ITKCommon itkvnl_algo itkvnl itkv3p_netlib itksys)
     set(LAMINA_ITK_INCLUDE_DIRS "${LAMINA_ITK_INCLUDE_DIR}")
-    set(LAMINA_ITK_LIBRARIES "")
-    if(LAMINA_ITK_INCLUDE_DIR)
-      foreach(name ITKOptimizersv4 ITKTransform ITKCommon itkvnl_algo itkvnl itkv3p_netlib itksys)
-        find_library(LAMINA_ITK_${name} ${name}${itk_suffix} HINTS "${LAMINA_ITK_INCLUDE_DIR}/../../lib")
-        list(APPEND LAMINA_ITK_LIBRARIES "${LAMINA_ITK_${name}}")
-      endforeach()
-      # Some builds of ITK have no copy of Eigen of their own.
-      if(NOT EXISTS "${LAMINA_ITK_INCLUDE_DIR}/itkeigen")
-        find_path(LAMINA_EIGEN_INCLUDE_DIR Eigen/Core HINTS "${LAMINA_ITK_INCLUDE_DIR}/.." PATH_SUFFIXES eigen3)
-        list(APPEND LAMINA_ITK_INCLUDE_DIRS "${LAMINA_EIGEN_INCLUDE_DIR}")
-      endif()
+    # Some builds of ITK have no copy of Eigen of their own.
+    if(LAMINA_ITK_INCLUDE_DIR AND NOT EXISTS "${LAMINA_ITK_INCLUDE_DIR}/itkeigen")
+      find_path(LAMINA_EIGEN_INCLUDE_DIR Eigen/Core HINTS "${LAMINA_ITK_INCLUDE_DIR}/.." PATH_SUFFIXES eigen3)
+      list(APPEND LAMINA_ITK_INCLUDE_DIRS "${LAMINA_EIGEN_INCLUDE_DIR}")
     endif()
-    if(NOT "${LAMINA_ITK_INCLUDE_DIRS};${LAMINA_ITK_LIBRARIES}" MATCHES NOTFOUND)
-      set(LAMINA_HAS_ALIGNMENT ON)
-    elseif(LAMINA_ALIGNMENT STREQUAL AUTO)
-      message(NOTICE "Lamina: alignment is left out, as ITK 5 (libinsighttoolkit5-dev or libitk-devel) was not found")
-    else()
-      lamina_need_found(libinsighttoolkit5-dev libitk-devel LAMINA_HAS_ALIGNMENT)
-    endif()
+    lamina_need_for_feature(libinsighttoolkit5-dev libitk-devel ALIGNMENT "ITK 5"
+      "${LAMINA_ITK_INCLUDE_DIRS};${LAMINA_ITK_LIBRARIES}")
   endif()
 
   # Only its adapter and the benchmark's comparisons use ITK's package, and the tests of those.

@@ -105,7 +105,7 @@ def test_the_commands_read_dicom_and_have_the_gpu_back_end(commands, dicom, tmp_
 
 
 def test_the_commands_make_surfaces(commands, dicom, tmp_path):
-    run(commands / "lamina", "surface", dicom, "--isovalue", "0", "--decimate", "0.5", "-o", tmp_path / "disc.stl")
+    run(commands / "lamina", "surface", dicom, "--isovalue", "0", "--decimation", "0.5", "-o", tmp_path / "disc.stl")
     corners = np.fromfile(tmp_path / "disc.stl", "(4,3)f4,u2", offset=84)["f0"][:, 1:]
     assert np.linalg.det(corners).sum() / 6 == pytest.approx((DISC > 0).sum() * scans.STRIDE**3, rel=0.1)
 

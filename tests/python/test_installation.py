@@ -130,8 +130,9 @@ def test_pkg_config(prefix, tmp_path):
     run("c++", "-std=c++20", EXAMPLE / "draw_phantom.cpp", *flags("lamina-core"), cwd=tmp_path)
     expect_phantom(run("./a.out", cwd=tmp_path))
     sources = (ROOT / "examples" / "c_plug_in").iterdir()
-    run("cc", *sources, "-rdynamic", *flags("lamina"), cwd=tmp_path)
-    assert run("./a.out", "", cwd=tmp_path, LD_LIBRARY_PATH=folder.parent).endswith(b"alpha 163\n")
+    libdir = run("pkg-config", "--variable=libdir", "lamina", cwd=tmp_path, PKG_CONFIG_PATH=folder).decode().strip()
+    run("cc", *sources, "-rdynamic", *flags("lamina"), f"-Wl,-rpath,{libdir}", cwd=tmp_path)
+    assert run("./a.out", "", cwd=tmp_path).endswith(b"alpha 163\n")
 
 
 def test_fetch_content_from_a_git_url(tmp_path):
