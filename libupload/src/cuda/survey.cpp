@@ -15,7 +15,8 @@ std::string version_text(int version) { return version == 0 ? "" : text(version 
 void explain(GpuSurvey& survey, cudaError_t status) {
   if (survey.driver_version.empty()) {
     survey.problem = "no NVIDIA driver is installed";
-    survey.advice = text("if this machine has an NVIDIA GPU, install a driver for CUDA ", survey.runtime_version,
+    // Any driver of the runtime's major version will do.
+    survey.advice = text("if this machine has an NVIDIA GPU, install a driver for CUDA ", CUDART_VERSION / 1000,
                          " or later; in a container, pass the GPU in (--gpus all)");
   } else if (status == cudaErrorInsufficientDriver) {
     survey.problem = text("the NVIDIA driver runs CUDA ", survey.driver_version, ", and Lamina was built with ",
