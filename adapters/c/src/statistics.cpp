@@ -75,7 +75,7 @@ lamina_status lamina_statistics_get_label(const lamina_statistics* statistics, i
                                 .dice = agreement.dice,
                                 .reference_volume_ml = all.has_spacing ? agreement.reference_volume_mm3 / 1000 : none,
                                 .mean_distance_mm = distances.mean_mm,
-                                .hausdorff_95_mm = distances.percentile_95_mm,
+                                .hausdorff_95_mm = distances.hausdorff_95_mm,
                                 .hausdorff_mm = distances.hausdorff_mm};
     const auto set_point = [&](double* xyz, const lamina::Vec3& point) {
       c::set_vec(xyz, row.shape.voxels > 0 ? point : point * none);

@@ -31,7 +31,7 @@ inline constexpr std::array dose_volume_percents{98, 95, 50, 5, 2};
 struct DoseStatistics {
   /// D98, D95 and so on: the dose that so much of the volume gets at least.
   std::array<double, dose_volume_percents.size()> covering{};
-  /// The cumulative dose-volume histogram: the share of the volume that gets at least i times `Statistics::dose_step`.
+  /// The cumulative dose-volume histogram: the share of the volume that gets at least i times `Statistics::dvh_step`.
   std::vector<double> volume_shares;
 };
 
@@ -53,7 +53,7 @@ struct ValueStatistics {
 /// Distances between the centres of the boundary voxels of two labels, in both directions together.
 struct SurfaceDistances {
   double mean_mm = 0;
-  double percentile_95_mm = 0;
+  double hausdorff_95_mm = 0;
   double hausdorff_mm = 0;
 };
 
@@ -83,7 +83,7 @@ struct Statistics {
   std::string unit;
   bool has_spacing = true;
   /// The distance between the doses of a histogram; 0 without one.
-  double dose_step = 0;
+  double dvh_step = 0;
   /// What may make the numbers mislead, such as a label that reaches outside the scan.
   std::vector<std::string> warnings;
 };

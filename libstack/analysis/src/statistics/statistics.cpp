@@ -146,7 +146,7 @@ class Measurement {
     }
     if (!options_.dose.value_or(result_.modality == "RTDOSE")) return;
     dose_axis_ = detail::dose_axis_of(scan);
-    result_.dose_step = dose_axis_->step;
+    result_.dvh_step = dose_axis_->step;
   }
 
   // For a label that is so small that it holds the centre of none of the scan's voxels.

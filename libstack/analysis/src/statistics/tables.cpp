@@ -49,7 +49,7 @@ Json json_of(const LabelStatistics& row, bool has_spacing) {
   json.update({{"dice", row.agreement->dice},
                {"reference_volume_ml", millilitres(row.agreement->reference_volume_mm3)},
                {"mean_distance", distances ? Json(distances->mean_mm) : Json()},
-               {"hausdorff_95", distances ? Json(distances->percentile_95_mm) : Json()},
+               {"hausdorff_95", distances ? Json(distances->hausdorff_95_mm) : Json()},
                {"hausdorff", distances ? Json(distances->hausdorff_mm) : Json()}});
   return json;
 }
@@ -120,7 +120,7 @@ std::string to_json(const Statistics& statistics) {
                {"unit", statistics.unit},
                {"length_unit", length_unit(statistics)},
                {"warnings", statistics.warnings}};
-  if (statistics.dose_step > 0) json["dvh_step"] = statistics.dose_step;
+  if (statistics.dvh_step > 0) json["dvh_step"] = statistics.dvh_step;
   json["labels"] = Json::array();
   for (const LabelStatistics& row : statistics.labels) json["labels"].push_back(json_of(row, statistics.has_spacing));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -175,7 +175,7 @@ std::string to_table(const Statistics& statistics) {
 }
 
 std::string histograms_to_csv(const Statistics& statistics) {
-  if (statistics.dose_step <= 0) throw InvalidArgument("there are no dose-volume histograms, as the scan is no dose");
+  if (statistics.dvh_step <= 0) throw InvalidArgument("there are no dose-volume histograms, as the scan is no dose");
   std::string csv = detail::csv_cell(statistics.unit.empty() ? "dose" : "dose (" + statistics.unit + ")");
   std::vector<const std::vector<double>*> histograms;
   for (const LabelStatistics& row : statistics.labels) {
@@ -184,7 +184,7 @@ std::string histograms_to_csv(const Statistics& statistics) {
     histograms.push_back(&row.values->dose->volume_shares);
   }
   for (std::size_t i = 0; !histograms.empty() && i < histograms.front()->size(); ++i) {
-    csv += fmt::format("\r\n{:.6g}", static_cast<double>(i) * statistics.dose_step);
+    csv += fmt::format("\r\n{:.6g}", static_cast<double>(i) * statistics.dvh_step);
     for (const std::vector<double>* shares : histograms) csv += fmt::format(",{:.6g}", 100 * shares->at(i));
   }
   return csv + "\r\n";
