@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { expect } from "@playwright/test";
 import { test } from "./viewer";
 
-const promised = (name) => fileURLToPath(new URL(`../promises/1.0/${name}`, import.meta.url));
+const promised = (name, release = "1.0") => fileURLToPath(new URL(`../promises/${release}/${name}`, import.meta.url));
 
 test("a session of release 1.0 opens whole", async ({ open, page }) => {
   const [scan, session] = [promised("steps.nrrd"), promised("session.lamina.json")];
@@ -16,4 +16,16 @@ test("a session of release 1.0 opens whole", async ({ open, page }) => {
   expect(saved.workspace.series).toMatch(/^7f49dd2881a08350-/);
   expect(saved.workspace).toMatchObject(JSON.parse(before).workspace);
   expect(saved.panes["3d"].content).toMatchObject({ lassos_cut_labels: false, lassos_cut_fused: false });
+});
+
+test("a session of release 1.1 opens whole", async ({ open, page }) => {
+  const [scan, labels, session] = ["steps.nrrd", "block.seg.nrrd", "session.lamina.json"].map((name) =>
+    promised(name, "1.1"),
+  );
+  const viewer = await open(scan, "--labels", labels, "--session", session);
+  // The region has the two top slices of 16 voxels of 50 cubic millimetres, less one erased voxel.
+  await expect(page.locator("body")).toContainText("1.55 ml");
+  await expect(page.locator("body")).not.toContainText("other voxels");
+  const saved = JSON.parse((await viewer.saveSession()).bytes);
+  expect(saved.workspace).toMatchObject(JSON.parse(readFileSync(session, "utf8")).workspace);
 });
