@@ -13,8 +13,10 @@ Drawing figure_of(const Figure& figure, const Stack& stack, const Scene& scene, 
 }
 
 // The bottom quarter of a figure whose first label has this name.
-std::vector<std::uint8_t> legend_of(int count, const std::string& first_name) {
-  Stack map = Stack::allocate(VoxelType::uint16, {count, 1, 1}, {}, {.labels = {{1, first_name}}});
+std::vector<std::uint8_t> legend_of(int count, const std::string& first_name, const std::string& pet_unit = "") {
+  Stack map =
+      Stack::allocate(VoxelType::uint16, {count, 1, 1}, {},
+                      {.modality = pet_unit.empty() ? "" : "PT", .unit = pet_unit, .labels = {{1, first_name}}});
   {
     Edit edit = map.edit();
     std::iota(edit.voxels<std::uint16_t>(0).begin(), edit.voxels<std::uint16_t>(0).end(), 1);
@@ -28,6 +30,11 @@ TEST(Figure, ALegendThatLeavesLabelsOutKeepsWholeNamesAndCountsTheRest) {
   EXPECT_FALSE(legend_of(1000, "structure_A_of_the_left") == legend_of(1000, "structure_B_of_the_left"));
   EXPECT_FALSE(legend_of(1000, "") == legend_of(1001, ""));
   EXPECT_TRUE(legend_of(1000, "") == legend_of(1000, ""));
+}
+
+TEST(Figure, TheLegendHasTheSuvMaxOfAStoredOrAConvertedPet) {
+  EXPECT_TRUE(legend_of(2, "lesion", "SUV") == legend_of(2, "lesion", "g/ml"));
+  EXPECT_FALSE(legend_of(2, "lesion", "SUV") == legend_of(2, "lesion", "Bq/ml"));
 }
 
 TEST(Figure, AMagnifiedSliceStaysWithinTheScanAndShowsItsLabel) {

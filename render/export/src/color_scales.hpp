@@ -19,8 +19,9 @@ struct ColorScale {
   bool is_fused = false;
 };
 
+/// A file that stores SUV has the unit "g/ml", and a PET that was converted while loading has the unit "SUV".
 [[nodiscard]] inline bool is_suv(const Metadata& metadata) {
-  return metadata.modality == "PT" && metadata.unit == "g/ml";
+  return metadata.modality == "PT" && (metadata.unit == "g/ml" || metadata.unit == "SUV");
 }
 
 /// Those of the main stack, the fused stack and `Layers::volumes`, where they have one. The scene must be `resolved`.
