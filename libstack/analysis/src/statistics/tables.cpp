@@ -168,7 +168,7 @@ std::string to_table(const Statistics& statistics) {
   for (const std::string& line : lines) table += line + "\n";
   const bool is_suv = statistics.modality == "PT" && statistics.unit == "g/ml";
   if (!statistics.unit.empty())
-    table += fmt::format("Values are {}in {}.\n", is_suv ? "SUV, " : "", detail::printable(statistics.unit));
+    table += fmt::format("Values are in {}.\n", is_suv ? "SUV" : detail::printable(statistics.unit));
   if (!statistics.has_spacing)
     return table + "The voxel size is unknown, so there are no volumes, and lengths are in pixels.\n";
   return table + (!rows.empty() && rows.front().contains("dice") ? "Distances are in mm.\n" : "");
