@@ -182,6 +182,22 @@ std::optional<Stack> PaneBuilder::main_mask(const PaneContent& content, const Pa
   return derived(Kind::region, key, make).stacks.front();
 }
 
+OverlayCuts PaneBuilder::overlay_cuts(const PaneContent& content, const PaneLayers& pane) const {
+  // The labels and the fused stack show only within the volume, so one mask on its grid serves for all.
+  const auto lassos_mask = [&] { return cut_by_lassos(pane.stack, std::nullopt, content.lassos); };
+  OverlayCuts cuts;
+  if (content.lassos_cut_labels && (pane.layers.labels || content.region)) cuts.labels_mask = lassos_mask();
+  if (!pane.layers.fused) return cuts;
+  if (content.lassos_cut_fused) cuts.fused_mask = cuts.labels_mask ? cuts.labels_mask : lassos_mask();
+  // `Layers::fused` is drawn over all further volumes. So if a region or labels are among those, the fused stack must
+  // become a further volume too, with a mask that cuts nothing.
+  if (!cuts.fused_mask && (content.region || cuts.labels_mask)) {
+    const auto make = [&] { return MadeStacks{{box_mask(pane.stack.placement())}}; };
+    cuts.fused_mask = derived(Kind::lasting, DerivedKey("box").with(pane.stack).text(), make).stacks.front();
+  }
+  return cuts;
+}
+
 PaneLayers PaneBuilder::build(const PaneContent& content, const PaneStacks& stacks) const {
   PaneLayers pane{placed(stacks.volume, content.volume), stacks.layers};
   Layers& layers = pane.layers;
@@ -193,19 +209,7 @@ PaneLayers PaneBuilder::build(const PaneContent& content, const PaneStacks& stac
   layers.set_label_maps(maps);
   if (layers.fused) layers.fused = placed(*layers.fused, content.fused.value_or(unnamed));
 
-  const auto lassos_on = [&](const Stack& grid) { return cut_by_lassos(grid, std::nullopt, content.lassos); };
-  const bool cuts_labels = content.lassos_cut_labels && (!maps.empty() || content.region);
-  const bool cuts_fused = content.lassos_cut_fused && layers.fused;
-  // The labels and the fused stack show only within the volume, so one mask on its grid serves for all.
-  const std::optional<Stack> overlay_mask = cuts_labels || cuts_fused ? lassos_on(pane.stack) : std::nullopt;
-  if (cuts_labels) pane.cuts.labels_mask = overlay_mask;
-  if (cuts_fused) {
-    pane.cuts.fused_mask = overlay_mask;
-  } else if (layers.fused && (content.region || (overlay_mask && !maps.empty()))) {
-    // `Layers::fused` is drawn over all further volumes, so it must become one too for a region or labels to be on top.
-    const auto make = [&] { return MadeStacks{{box_mask(pane.stack.placement())}}; };
-    pane.cuts.fused_mask = derived(Kind::lasting, DerivedKey("box").with(pane.stack).text(), make).stacks.front();
-  }
+  pane.cuts = overlay_cuts(content, pane);
 
   const std::size_t channels = content.more_channels.size();
   const std::size_t named = channels + content.more_fused.size();

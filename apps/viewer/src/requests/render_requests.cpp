@@ -33,7 +33,8 @@ Json isolines_json(ServerContext& context, const Request& request, const LoadedC
     const Stack stack = context.library.load(detail::read_choice(fields.object("series")), request);
     std::vector<Segments> lines(levels.size());
     if (scene.mode == Mode::slice && loaded.stack.extent().depth > 0) {
-      const Camera camera = fitted(scene.camera, enclosing_placement(loaded.stack, scene, loaded.layers), scene.size);
+      const Placement bounds = enclosing_placement(loaded.stack, scene, loaded.drawn_layers());
+      const Camera camera = fitted(scene.camera, bounds, scene.size);
       lines =
           trace_isolines(overview_of(stack, max_overview_voxels, request.stop).snapshot(), camera, scene.size, levels);
     }

@@ -12,8 +12,7 @@
 #include "lamina/detail/pane_content.hpp"
 #include "lamina/scene.hpp"
 
-// The step from a pane's content and its loaded stacks to what a renderer takes. The viewer and `lamina render` share
-// it.
+// Turns a pane's content and its loaded stacks into a renderer's layers, for the viewer and for `lamina render`.
 namespace lamina::detail {
 
 /// What a load or a derivation gave: one stack, or the maps of a segmentation.
@@ -27,7 +26,7 @@ struct MadeStacks {
 /// Keeps derived stacks between frames.
 class DerivedCache {
  public:
-  /// A region changes with each stroke of the brush, and so should not push the others out.
+  /// A region changes with each stroke of the brush, so it has its own cache and evicts no `lasting` stack.
   enum class Kind : std::uint8_t { lasting, region };
 
   virtual ~DerivedCache() = default;
@@ -93,6 +92,8 @@ class PaneBuilder {
                                                    const std::vector<Lasso>& lassos) const;
   [[nodiscard]] std::optional<Stack> main_mask(const PaneContent& content, const PaneStacks& stacks,
                                                const Stack& shown) const;
+  /// The masks for the pane's labels and fused stack, which are already placed.
+  [[nodiscard]] OverlayCuts overlay_cuts(const PaneContent& content, const PaneLayers& pane) const;
 
   int threads_;
   std::stop_token stop_;
