@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <system_error>
 
@@ -66,8 +67,8 @@ FileHasher::File FileHasher::locate(const fs::path& path) {
     archive.reset(opened, zip_discard);
   zip_stat_t member;
   if (archive && zip_stat(archive.get(), path.lexically_relative(outer).c_str(), 0, &member) == 0)
-    return {path, member.size, archive.get(), member.index, member.crc};
-  return {.path = outer, .size = file_size(outer), .is_stand_in = true};
+    return {path, member.size, archive.get(), member.index, member.crc, member.comp_method == ZIP_CM_STORE};
+  return {.path = outer, .size = file_size(outer), .is_whole_archive = true};
 }
 
 std::uint32_t FileHasher::crc_of(const File& file, std::uint64_t max_blocks) {
@@ -76,8 +77,10 @@ std::uint32_t FileHasher::crc_of(const File& file, std::uint64_t max_blocks) {
   const std::uint64_t count = std::min(all_blocks, max_blocks);
   if (file.archive != nullptr && count == all_blocks) return file.member_crc;
 
+  // Without this flag, libzip checks the CRC as it reads, and older versions then refuse to seek.
+  const zip_flags_t flags = file.is_stored ? ZIP_FL_COMPRESSED : 0;
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
-      file.archive != nullptr ? zip_fopen_index(file.archive, file.member, 0) : nullptr, zip_fclose);
+      file.archive != nullptr ? zip_fopen_index(file.archive, file.member, flags) : nullptr, zip_fclose);
   std::ifstream stream;
   if (file.archive == nullptr) stream.open(file.path, std::ios::binary);
   std::vector<unsigned char> block(block_bytes);
@@ -91,12 +94,22 @@ std::uint32_t FileHasher::crc_of(const File& file, std::uint64_t max_blocks) {
     position += bytes;
     return bytes;
   };
+  const auto move_to = [&](std::uint64_t offset) {
+    if (position == offset) return;
+    if (!member) {
+      stream.seekg(static_cast<std::streamoff>(offset));
+    } else if (!file.is_stored) {
+      // A compressed member cannot seek.
+      while (position < offset) read_up_to(offset);
+    } else if (zip_fseek(member.get(), static_cast<zip_int64_t>(offset), SEEK_SET) != 0) {
+      throw_unreadable();
+    }
+    position = offset;
+  };
   std::uint32_t crc = 0;
   for (std::uint64_t i = 0; i < count; ++i) {
     const std::uint64_t offset = count == all_blocks ? i * block_bytes : (file.size - block_bytes) * i / (count - 1);
-    // A compressed member cannot seek.
-    while (member && position < offset) read_up_to(offset);
-    if (position != offset) stream.seekg(static_cast<std::streamoff>(position = offset));
+    move_to(offset);
     const std::int64_t bytes = read_up_to(file.size);
     crc = crc32_gzip_refl(crc, block.data(), bytes);
   }
@@ -119,7 +132,7 @@ std::string FileHasher::hash_contents(std::span<const fs::path> paths, bool may_
   Checksum sum;
   sum.add(static_cast<std::int64_t>(bytes));
   for (const File& file : files) sum.add(crc_of(file, is_sampled ? max_sampled_blocks / files.size() : UINT64_MAX));
-  return sum.hex().substr(std::ranges::any_of(files, &File::is_stand_in) ? contents_hash_digits / 2 : 0);
+  return sum.hex().substr(std::ranges::any_of(files, &File::is_whole_archive) ? contents_hash_digits / 2 : 0);
 }
 
 std::string FileHasher::hash_or_paths(std::span<const fs::path> files, bool may_sample) {

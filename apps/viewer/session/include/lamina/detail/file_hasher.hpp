@@ -23,10 +23,11 @@ class FileHasher {
  public:
   explicit FileHasher(std::stop_token stop = {}) : stop_(std::move(stop)) {}
 
-  /// Takes `Catalog::files`. All bytes count up to 4 MiB, and evenly spread blocks beyond that. Of a Zarr store, a
-  /// few chunks count. It returns fewer digits for a hash that a copy may lack: that of the paths if the files cannot
-  /// be read, as for a URL, and that of the whole archive for a store or an archive within one. Throws only
-  /// `Cancelled`.
+  /// Hashes the `Catalog::files` of a series: all their bytes up to 4 MiB, and evenly spread blocks beyond that. Of a
+  /// Zarr store, it hashes a few chunks. Throws only `Cancelled`.
+  ///
+  /// The hash has half the digits where a copy of the files could get another hash. Files that cannot be read, such as
+  /// a URL, are hashed by their paths. A store or an archive inside a zip archive is hashed by the outer archive.
   [[nodiscard]] std::string hash(std::span<const std::filesystem::path> files) { return hash_or_paths(files, true); }
   /// As `hash`, but all bytes count, so it tells apart two label maps that differ in one voxel. A store may be too
   /// large for that, and gets the hash of its path.
@@ -42,8 +43,10 @@ class FileHasher {
     zip* archive = nullptr;
     std::uint64_t member = 0;
     std::uint32_t member_crc = 0;
-    /// It is the archive that holds the file.
-    bool is_stand_in = false;
+    /// The member is not compressed, so it can seek.
+    bool is_stored = false;
+    /// The file could not be found in its archive, so `path` and `size` are the archive's.
+    bool is_whole_archive = false;
   };
 
   [[nodiscard]] File locate(const std::filesystem::path& path);
