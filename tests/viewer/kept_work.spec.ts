@@ -105,6 +105,18 @@ test("two large files of one name that differ in one voxel are two series", asyn
   await expect(page.locator(".series")).toHaveCount(2);
 });
 
+test("a large file is one series, also beside its copies in a stored and a compressed zip", async ({ open, page }) => {
+  const path = ownFile(
+    "ramp.nrrd",
+    nrrd([140, 140, 140], ([x, y, z]) => x + 3 * y + 7 * z),
+  );
+  const program =
+    "import zipfile\nfor m in 0, 8:\n with zipfile.ZipFile(f'{m}.zip', 'w', m) as z: z.write('ramp.nrrd')";
+  execFileSync("python3", ["-c", program], { cwd: dirname(path) });
+  await open(path, ...["0.zip", "8.zip"].map((name) => join(dirname(path), name)));
+  await expect(page.locator(".series")).toHaveCount(1);
+});
+
 test("a session does not move measurements onto another curve", async ({ open, page }) => {
   const viewer = await open(scan("balls.nrrd"));
   await viewer.button("Measure").click();
@@ -132,7 +144,7 @@ test("work that cannot be kept gets a warning", async ({ start, page }) => {
   const server = await start([scan("time.nrrd")], { XDG_STATE_HOME: ownFile("no-folder", "") });
   const viewer = await new Viewer(page).visit(server.url);
   await viewer.measure("axial", 100);
-  await expect(viewer.labelled("Warnings")).toContainText("not being kept");
+  await expect(viewer.labelled("Warnings")).toContainText(/not being kept.*XDG_STATE_HOME/);
 });
 
 test("a scan is known by its contents, and never by its place in the list", async ({ open, page }) => {

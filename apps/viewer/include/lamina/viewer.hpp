@@ -53,8 +53,8 @@ struct ViewerInput {
   std::optional<Vec3> given_spacing_mm;
   /// If `data` is a label map in memory, more maps for labels that overlap.
   std::vector<Stack> more_labels;
-  /// Set this for a stack that never changes, to hexadecimal digits that tell it from others of its name and size. It
-  /// may be empty if there are no others. The user's work on such a stack is kept on the disk, as that on files is.
+  /// Set this for a stack that never changes, so that the user's work on it is kept on the disk. Give up to 64
+  /// lower-case hexadecimal digits that tell the stack from others of its name and size, or "" if there are no others.
   std::optional<std::string> contents_hash;
 };
 
@@ -63,8 +63,8 @@ struct ViewerInput {
 /// `Stack::edit()`, which waits for renders in progress.
 ///
 /// Anyone who has `url()` can see the inputs and drop files, which go to a private temporary folder. The user's work
-/// is kept in $XDG_STATE_HOME/lamina/work, or ~/.local/state/lamina/work; that on a stack only in memory. Thread-safe.
-/// In a forked child, a viewer serves nothing and may only be destroyed.
+/// is kept in $XDG_STATE_HOME/lamina/work, or ~/.local/state/lamina/work. Work on a stack without a `contents_hash` is
+/// kept only in memory. Thread-safe. In a forked child, a viewer serves nothing and may only be destroyed.
 class Viewer {
  public:
   /// Starts the server. Throws `InvalidArgument` for bad options, no input or a missing series, `FileError` if it

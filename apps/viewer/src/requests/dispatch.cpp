@@ -62,7 +62,7 @@ struct TabState {
     throw InvalidArgument(detail::text("there is no request ", detail::quoted_text(type)));
   }
 
-  std::string reply_to(const Json& json, int id, std::uint64_t arrival, const std::stop_token& stop) {
+  std::string reply_to(const Json& json, int id, const std::stop_token& stop) {
     detail::Stopwatch since_report;
     const auto report = [&](double fraction) {
       if (since_report.ms() < progress_interval_ms) return;
@@ -70,7 +70,7 @@ struct TabState {
       send(encode_message({{"id", id}, {"progress", fraction}}), nullptr);
     };
     try {
-      const Response response = dispatch({detail::JsonFields(json), stop, report, arrival});
+      const Response response = dispatch({detail::JsonFields(json), stop, report});
       return encode_message({{"id", id}, {"result", response.result}}, response.bytes);
     } catch (const std::bad_alloc&) {
       return encode_message(
@@ -120,11 +120,10 @@ class TabDispatcher {
       throw Unsupported(detail::text("a tab may have ", max_open_requests, " requests open at once"));
     const auto source = std::make_shared<std::stop_source>();
     open_[id] = source;
-    const std::uint64_t arrival = ++state_->context.arrivals;
-    tasks_->start([state = state_, json = std::move(json), id, arrival, source, all = tasks_->stop()] {
+    tasks_->start([state = state_, json = std::move(json), id, source, all = tasks_->stop()] {
       const std::stop_callback link(all, [&] { source->request_stop(); });
       try {
-        std::string reply = state->reply_to(json, id, arrival, source->get_token());
+        std::string reply = state->reply_to(json, id, source->get_token());
         // At shutdown the page should see a lost connection, not an error for each request.
         if (!all.stop_requested()) state->send(std::move(reply), source);
       } catch (const std::bad_alloc&) {

@@ -1,8 +1,6 @@
 // The handler for each type of WebSocket request, and the state that handlers share.
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <future>
 #include <mutex>
 #include <optional>
@@ -22,7 +20,6 @@ struct ServerContext {
   DropFolder drops;
   SeriesLibrary library;
   WorkStore work;
-  std::atomic<std::uint64_t> arrivals;
 
   [[nodiscard]] LoadedContent load_content(const Request& request) {
     return library.load_content(detail::read_content(request.fields.object("content")), request);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -36,8 +35,6 @@ struct Request {
   std::stop_token stop;
   /// Sends the page the fraction that is done. Call it from one thread at a time.
   std::function<void(double fraction)> report;
-  /// Grows with each request that the server receives. Requests run side by side, and so may overtake each other.
-  std::uint64_t arrival = 0;
 
   [[nodiscard]] ProgressCallback progress() const {
     return [this](const Progress& now) { report(now.total > 0 ? 1.0 * now.done / now.total : 0); };

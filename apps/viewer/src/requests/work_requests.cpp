@@ -14,11 +14,12 @@ WorkStore::Series worked_on(ServerContext& context, const Request& request) {
 
 }  // namespace
 
-// It ignores `stop`: a tab that closes cancels its requests, and its last work must still be kept.
+// This ignores `stop`: a tab that closes cancels its requests, and its last work must still be kept. The page waits for
+// each reply before it sends newer work, so writes cannot overtake each other.
 Response keep_work(ServerContext& context, const Request& request) {
   const detail::JsonFields& fields = request.fields;
   context.work.keep(worked_on(context, request), fields.string("tab"),
-                    fields.has("text") ? std::optional(fields.string("text")) : std::nullopt, request.arrival);
+                    fields.has("text") ? std::optional(fields.string("text")) : std::nullopt);
   return {};
 }
 

@@ -4,9 +4,11 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <string_view>
 
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
+#include "storage/names.hpp"
 
 namespace lamina::viewer {
 namespace {
@@ -45,8 +47,7 @@ const fs::path& DropFolder::root() {
 }
 
 fs::path DropFolder::unsealed_folder(const std::string& drop) {
-  if (drop.empty() || drop.size() > 32 || drop.find_first_not_of("0123456789abcdef") != std::string::npos)
-    throw InvalidArgument("a drop is named by up to 32 hexadecimal digits");
+  if (!is_random_name(drop)) throw InvalidArgument("a drop is named by up to 32 hexadecimal digits");
   if (sealed_.contains(drop)) throw InvalidArgument("this drop has been opened already");
   return root() / drop;
 }
@@ -91,7 +92,13 @@ fs::path DropFolder::scratch_file(const std::string& ending) {
 std::vector<std::byte> DropFolder::written_bytes(const std::string& ending,
                                                  const std::function<void(const fs::path&)>& write) {
   const fs::path path = scratch_file(ending);
-  write(path);
+  try {
+    write(path);
+  } catch (const FileError& error) {
+    // The user did not choose this path, so say what does.
+    if (std::string_view(error.what()).find(path.native()) == std::string_view::npos) throw;
+    throw FileError(text(error.what(), " (TMPDIR sets the folder)"));
+  }
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   std::error_code ignored;
   remove(path, ignored);

@@ -12,6 +12,7 @@
 #include "lamina/detail/structure_sets.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/load_labels.hpp"
+#include "storage/names.hpp"
 
 namespace lamina::viewer {
 namespace {
@@ -29,7 +30,7 @@ struct FoundSeries {
 
 FoundSeries stack_series(const ViewerInput& input, const Stack& stack) {
   const std::string hash = input.contents_hash.value_or("");
-  if (hash.size() > 64 || hash.find_first_not_of("0123456789abcdef") != std::string::npos)
+  if (hash.size() > 64 || !is_lowercase_hex(hash))
     throw InvalidArgument("contents_hash must be up to 64 hexadecimal digits, in lower case");
   const SeriesInfo info = detail::series_info_of(stack, input.name, input.more_channels);
   const std::string id = detail::header_ids(std::array{info}).front();
@@ -97,7 +98,7 @@ Json series_json(const FoundSeries& series, const ViewerInput& input) {
           {"patient", {{"name", info.patient.name}, {"id", info.patient.id}, {"study_date", info.patient.study_date}}}};
 }
 
-// The input with no series yet.
+// The input's entry in the page's list. The caller fills in its series.
 Json input_json(const ViewerInput& input, const std::vector<FoundSeries>& found, const std::string& folder) {
   std::set<std::filesystem::path> contours;
   for (const FoundSeries& series : found) {

@@ -20,7 +20,7 @@ class StackCache {
  public:
   struct Limits {
     std::uint64_t bytes = 0;
-    /// So many stay whatever their size. Evicting what a frame needs would make it again for every frame.
+    /// This many entries stay, whatever their size. Evicting what a frame needs would make it again for every frame.
     std::size_t min_entries = 0;
     std::size_t max_entries = SIZE_MAX;
   };

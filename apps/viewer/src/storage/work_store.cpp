@@ -15,18 +15,16 @@
 #include "lamina/detail/text.hpp"
 #include "lamina/error.hpp"
 #include "lamina/output_file.hpp"
+#include "storage/names.hpp"
 
 namespace lamina::viewer {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t max_work_bytes = 4 << 20;
 constexpr std::size_t max_works_listed = 32;
 constexpr std::size_t max_work_bytes_in_memory = 256 << 20;
-
-bool is_tab_name(const std::string& tab) {
-  return !tab.empty() && tab.size() <= 32 && tab.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
 
 std::int64_t ms_since_1970(std::chrono::system_clock::time_point time) {
   return std::chrono::duration_cast<std::chrono::milliseconds>(time.time_since_epoch()).count();
@@ -42,16 +40,20 @@ void make_private_folders(const fs::path& folder) {
 }
 
 void write_private_file(const fs::path& path, const std::string& text) {
-  make_private_folders(path.parent_path());
-  OutputFile file(path);
-  file.write(std::as_bytes(std::span(text)));
-  file.commit();
+  try {
+    make_private_folders(path.parent_path());
+    OutputFile file(path);
+    file.write(std::as_bytes(std::span(text)));
+    file.commit();
+  } catch (const FileError& error) {
+    throw FileError(detail::text(error.what(), " (XDG_STATE_HOME sets the folder)"));
+  }
   // Some file systems have no permissions.
   std::error_code ignored;
   permissions(path, fs::perms::owner_read | fs::perms::owner_write, ignored);
 }
 
-// Without their texts.
+// The tab and the time of each work in the folder. The texts are not read.
 std::vector<KeptWork> works_in(const fs::path& folder) {
   std::vector<KeptWork> works;
   std::error_code error;
@@ -59,7 +61,7 @@ std::vector<KeptWork> works_in(const fs::path& folder) {
     const std::string tab = file->path().stem();
     // Another server may remove a file at any time.
     std::error_code gone;
-    if (file->path().extension() != ".json" || !is_tab_name(tab) || file->file_size(gone) > max_work_bytes) continue;
+    if (file->path().extension() != ".json" || !is_random_name(tab) || file->file_size(gone) > max_work_bytes) continue;
     const fs::file_time_type time = file->last_write_time(gone);
     if (!gone) works.push_back({tab, ms_since_1970(std::chrono::file_clock::to_sys(time))});
   }
@@ -97,17 +99,13 @@ void WorkStore::keep_in_memory(const Series& series, const std::string& tab, con
   works[tab] = {tab, ms_since_1970(std::chrono::system_clock::now()), *text};
 }
 
-void WorkStore::keep(const Series& series, const std::string& tab, const std::optional<std::string>& text,
-                     std::uint64_t order) {
-  if (!is_tab_name(tab)) throw InvalidArgument("a tab is named by up to 32 hexadecimal digits");
+void WorkStore::keep(const Series& series, const std::string& tab, const std::optional<std::string>& text) {
+  if (!is_random_name(tab)) throw InvalidArgument("a tab is named by up to 32 hexadecimal digits");
   if (text && text->size() > max_work_bytes) {
     throw Unsupported(detail::text("the work is larger than the limit of ", detail::bytes_text(max_work_bytes),
                                    "; undo some cuts or strokes"));
   }
   const std::lock_guard lock(mutex_);
-  std::uint64_t& last_order = last_orders_[series.id + "/" + tab];
-  if (order < last_order) return;
-  last_order = order;
   if (series.is_live) return keep_in_memory(series, tab, text);
   const fs::path path = folder_of(series) / (tab + ".json");
   if (text) return write_private_file(path, *text);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -10,8 +9,6 @@
 #include <vector>
 
 namespace lamina::viewer {
-
-inline constexpr std::size_t max_work_bytes = 4 << 20;
 
 /// The work of one browser tab on one series. Only the page knows what the text means.
 struct KeptWork {
@@ -32,8 +29,8 @@ class WorkStore {
     bool is_live = false;
   };
 
-  /// No text removes the tab's work. A call is ignored if one with a higher `order` has been made for the same file.
-  void keep(const Series& series, const std::string& tab, const std::optional<std::string>& text, std::uint64_t order);
+  /// Replaces the tab's work with `text`. An unset `text` removes the work.
+  void keep(const Series& series, const std::string& tab, const std::optional<std::string>& text);
   /// The newest first, and at most 32.
   [[nodiscard]] std::vector<KeptWork> list(const Series& series);
 
@@ -45,7 +42,6 @@ class WorkStore {
   /// Empty if the user has no home folder.
   std::filesystem::path folder_ = default_folder();
   std::mutex mutex_;
-  std::map<std::string, std::uint64_t> last_orders_;
   /// By series, and then by tab.
   std::map<std::string, std::map<std::string, KeptWork>> in_memory_;
 };

@@ -29,15 +29,18 @@ function fingerprintOf(views: Views): string {
   return all.length > 0 ? JSON.stringify(all) : "";
 }
 
-/** For each scan, the fingerprint of the work that the server's disk or a session's file is known to have. */
-const safe = new Map<string, string>();
+/**
+ * For each scan, the copy of its work that exists outside this tab. Another tab can discard a copy on the server, and
+ * its fingerprint is null while that may have happened.
+ */
+const copies = new Map<string, { fingerprint: string | null; isOnServer: boolean }>();
 export const keepingError = signal<string | null>(null);
 
 const openScans = (): string[] => [...new Set(Object.keys(workspace.value.views).map(scanIdOf))].filter(seriesById);
-const unsafeScans = (): string[] =>
-  openScans().filter((scan) => fingerprintOf(viewsOf(scan)) !== (safe.get(scan) ?? ""));
+const unsavedScans = (): string[] =>
+  openScans().filter((scan) => fingerprintOf(viewsOf(scan)) !== (copies.get(scan) ?? { fingerprint: "" }).fingerprint);
 
-/** Those of all scans in the workspace. */
+/** The fingerprint of the work on each scan in the workspace. */
 export const fingerprints = (): string[] =>
   Object.keys(workspace.value.views).map((id) => fingerprintOf(viewsOf(scanIdOf(id))));
 
@@ -45,13 +48,11 @@ export const fingerprints = (): string[] =>
 export function noteWorkIsInFile(fromFile: string[]): void {
   for (const scan of openScans()) {
     const fingerprint = fingerprintOf(viewsOf(scan));
-    if (fromFile.includes(fingerprint)) safe.set(scan, fingerprint);
+    if (fromFile.includes(fingerprint)) copies.set(scan, { isOnServer: false, ...copies.get(scan), fingerprint });
   }
 }
 
-/** The scans whose work this tab has on the disk. */
-const written = new Set<string>();
-// Another tab cannot tell that this one is still open, and may discard its work. It says so here.
+// A tab that discards another tab's work posts that tab's name here. If that tab is still open, it keeps its work anew.
 const removals = new BroadcastChannel("lamina-kept-work");
 
 async function keep(scan: string): Promise<void> {
@@ -60,9 +61,7 @@ async function keep(scan: string): Promise<void> {
   const kept = { ...workspace.value, series: scan, layout: null, removed: [], views };
   const text = fingerprint && JSON.stringify({ format: FORMAT, format_version: FORMAT_VERSION, workspace: kept });
   await request("keep_work", { series: scan, tab, text: text || null });
-  safe.set(scan, fingerprint);
-  if (text) written.add(scan);
-  else written.delete(scan);
+  copies.set(scan, { fingerprint, isOnServer: text !== "" });
 }
 
 let lastWrite = Promise.resolve();
@@ -70,14 +69,17 @@ let lastWrite = Promise.resolve();
 /** One write follows another, so that an older text never lands on a newer one. */
 function keepAll(): Promise<void> {
   lastWrite = lastWrite.then(async () => {
-    try {
-      for (const scan of unsafeScans()) await keep(scan);
-      keepingError.value = null;
-    } catch (error) {
-      keepingError.value = messageOf(error);
-    }
+    // One scan's work may be too large, which must not stop the others' from being kept.
+    const errors: string[] = [];
+    for (const scan of unsavedScans()) await keep(scan).catch((error: unknown) => errors.push(messageOf(error)));
+    keepingError.value = errors.at(0) ?? null;
   });
   return lastWrite;
+}
+
+function rewriteCopies(): void {
+  for (const copy of copies.values()) if (copy.isOnServer) copy.fingerprint = null;
+  void keepAll();
 }
 
 export function startKeeping(): void {
@@ -91,16 +93,12 @@ export function startKeeping(): void {
     }, DELAY_MS);
   });
   effect(() => void (connectionState.value === "open" && queueMicrotask(() => void keepAll())));
-  function keepAgain(): void {
-    for (const one of written) safe.set(one, "unknown");
-    void keepAll();
-  }
-  removals.onmessage = ({ data }) => data === tab && keepAgain();
-  // A tab of another server cannot send that message.
-  addEventListener("focus", () => connectionState.value === "open" && keepAgain());
+  removals.onmessage = ({ data }) => data === tab && rewriteCopies();
+  // A tab of another server has another origin, so its message does not arrive here.
+  addEventListener("focus", () => connectionState.value === "open" && rewriteCopies());
   addEventListener("pagehide", () => sessionStorage.setItem(TAB_KEY, tab));
   addEventListener("beforeunload", (event) => {
-    if (unsafeScans().length === 0) return;
+    if (unsavedScans().length === 0) return;
     void keepAll();
     event.preventDefault();
   });
