@@ -79,7 +79,7 @@ async function heapMib(cdp: CDPSession): Promise<number> {
 
 type Overlays = ReturnType<typeof writeOverlays>;
 
-/** The frame rates of scrolling and windowing with PET and labels, and of rotating with labels and without the table. */
+/** The frame rates of scrolling and windowing with PET and labels, and of rotating with labels and no table. */
 async function layeredRates(page: Page, { labels, pet }: Overlays): Promise<number[]> {
   const server = await view([INPUT, "--labels", labels, "--fuse", pet], {
     XDG_STATE_HOME: test.info().outputPath("state"),

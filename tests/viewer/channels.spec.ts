@@ -46,6 +46,20 @@ test("channels show together from above, and each has its own look", async ({ op
   expect(new Picture(readFileSync(again)).differenceFrom(await viewer.picture("axial"))).toBe(0);
 });
 
+test("many channels leave the picture in sight, and are switched all at once", async ({ open, page }) => {
+  const viewer = await open(scan("panel.ome.zarr"));
+  await expect(viewer.labelled("Value there")).toHaveText(/^CD10 100 · CD1 10 · CD2 10/);
+  await expect(page.locator(".channel svg")).toHaveCount(1);
+  await viewer.press("axial", "e");
+  await viewer.drag("axial", [100, 100], [200, 200]);
+  await expect(page.locator(".measurement text")).toHaveText([/µm²/, ...Array(9).fill(/: 10 ± 0/), "and 3 more"]);
+  await viewer.button("Hide all").click();
+  await viewer.labelled("Show CD10").check();
+  expectColor((await viewer.picture("axial")).middle, [0, 128, 0]);
+  await viewer.button("Show all").click();
+  expectColor((await viewer.picture("axial")).middle, [(11 * 10 * 255) / 200, 128, 0]);
+});
+
 test("a drag on a histogram moves an end of the range, and can be undone", async ({ open, page }) => {
   const viewer = await open(scan("cells.ome.zarr"));
   const { x, y, width, height } = await viewer.labelled("Histogram of GFP").boundingBox();

@@ -212,6 +212,15 @@ test("a lesion is grown on the fused volume, to a share of its maximum", async (
   expectNear((await numberIn(viewer.labelled("Region's numbers"))) / ballMl(radius), 1, 0.05);
   // Its outline is drawn over the fused colours.
   expect((await viewer.picture("axial")).where((color) => color.join() === "255,95,224,255").count).toBeGreaterThan(50);
+
+  // In a projection it is filled at an opacity of 0.45, also over an opaque fused volume.
+  await viewer.button("Layers").click();
+  await viewer.section("Fused volume").getByLabel("Colours").selectOption("green");
+  await viewer.section("Fused volume").getByLabel("Opacity").fill("1");
+  await viewer.button("Look").click();
+  await viewer.button("MIP").click();
+  const isTinted = ([r, , b]) => Math.abs(r - 0.45 * 255) < 2 && Math.abs(b - 0.45 * 224) < 2;
+  expect((await viewer.picture("3d")).where(isTinted).count).toBeGreaterThan(50);
 });
 
 test("a region keeps its source and its unit, and a tilted measurement stays in sight", async ({ open, page }) => {
@@ -283,6 +292,15 @@ test("contours stay whole where they overlap, and a dose has its lines and its o
   }
   await viewer.hover("axial", placeOf(axial, 0, 0));
   await expect(viewer.labelled("Value there")).toHaveText(/^1000 · \d+ fused · 60 Gy · Target$/);
+
+  // The dose falls by 1.5 Gy a millimetre, and a disc's points are on average 2/3 of its radius from its centre.
+  await viewer.press("axial", "e");
+  await viewer.drag("axial", placeOf(axial, -20, -20), placeOf(axial, 20, 20));
+  await expect(page.locator(".measurement")).toContainText("to 60 Gy");
+  const [row] = await viewer.exportedRows();
+  expect([row.fused2_maximum, row.fused2_value_unit]).toEqual(["60", "Gy"]);
+  expectNear(+row.fused2_mean, 60 - (1.5 * 2 * 20) / 3, 0.6);
+  await viewer.button("Undo").click();
 
   await viewer.button("Hide patient details").click();
   expect(await page.content()).not.toContain("contours.dcm");

@@ -218,7 +218,7 @@ endian: little
   return Buffer.concat([Buffer.from(header), Buffer.from(voxels.buffer)]);
 }
 
-/** Writes each level as one chunk for each frame, with no compression. `valueAt` takes the level, time, channel, row and column. */
+/** Writes one uncompressed chunk for each level and frame. `valueAt` takes the level, time, channel, row and column. */
 function writeStore(name, shapes, channels, valueAt) {
   const json = (path, content) =>
     write(scan(`${name}/${path}zarr.json`), JSON.stringify({ zarr_format: 3, ...content }));
@@ -289,6 +289,12 @@ export default function writeScans() {
       ["GFP", "00FF00", 200],
     ],
     (level, t, c, y, x) => ((c === 0 ? x : y) < 20 ? 100 / (c + 1) / (t + 1) : 0),
+  );
+  writeStore(
+    "panel.ome.zarr",
+    [[1, 12, 2, 8, 8]],
+    Array.from({ length: 12 }, (_, c) => [`CD${c + 1}`, c === 9 ? "00FF00" : "FF0000", 200]),
+    (level, t, c) => (c === 9 ? 100 : 10),
   );
   writeStore(
     "stripes.ome.zarr",

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int max_movie_side = 4096;
 constexpr int max_movie_frames = 1440;
-// So many steps of progress are enough.
+// More passes would not make the progress bar any smoother.
 constexpr int max_passes = 48;
 // A picture of fewer rays is drawn at once.
 constexpr std::int64_t min_banded_rays = 1 << 21;
@@ -24,7 +24,7 @@ constexpr std::int64_t min_cpu_band_rays = 1 << 18;
 // The denoiser reads fewer rows than this beyond a pixel.
 constexpr int denoiser_margin_rows = 32;
 
-// Draws a large or slow picture in passes, so that it has a progress, and other frames can use the GPU in between.
+// Draws a large or slow picture in passes, so that it can report progress, and other frames can use the GPU in between.
 class PassRenderer {
  public:
   PassRenderer(const Renderer& renderer, const Stack& stack, const Layers& layers, const std::stop_token& stop)
@@ -60,7 +60,7 @@ class PassRenderer {
     const bool can_shift = !scene.xray_pose && scene.camera.shift_up == 0 && scene.camera.zoom < 1e3;
     // Each band of a pyramid would choose its own level.
     if (!has_progress || !can_shift || stack_.pyramid()) return height;
-    // Its samples give the progress, but only a frame of a limited size can be refined.
+    // Cinematic reports progress by its samples, so it needs bands only for a frame that is too large to be refined.
     if (scene.mode == Mode::cinematic)
       return std::int64_t{width} * height <= max_device_pixels ? height
                                                                : static_cast<int>(max_device_pixels / 2 / width);

@@ -7,6 +7,8 @@
 namespace lamina::viewer {
 
 /// Trilinear interpolation of a stack's rescaled values, on any grid. For one thread at a time.
+///
+/// `resample`'s sampler would blend padding into its neighbours, and needs every slice of a stack on a GPU.
 class Interpolator {
  public:
   /// The snapshot must outlive it. Throws `Unsupported` for colour voxels.

@@ -22,12 +22,12 @@ namespace {
 
 constexpr std::size_t max_labels_listed = 2000;
 
-// The labels that occur in a label map, and the signs that it may be none.
+// The labels that occur in a label map, and the signs that it is a scan instead.
 struct LabelSet {
   std::bitset<max_label + 1> present;
   bool has_fractions = false;
   bool has_values_out_of_range = false;
-  /// Labelled voxels that have the value of the one before them in their row, less those that have another.
+  /// The labelled voxels that repeat their left neighbour's value, minus the labelled voxels that do not.
   std::int64_t evenness = 0;
 
   template <class T>
@@ -86,9 +86,8 @@ LabelSet find_labels(const Snapshot& snapshot, int threads) {
 }
 
 Json label_json(const LabelInfo& info) {
-  const Color color = info.color ? Color{info.color->r / 255.0, info.color->g / 255.0, info.color->b / 255.0}
-                                 : default_label_color(info.label);
-  return {{"label", info.label}, {"name", info.name}, {"color", color}};
+  const auto [r, g, b] = color_of(info);
+  return {{"label", info.label}, {"name", info.name}, {"color", Color{r / 255.0, g / 255.0, b / 255.0}}};
 }
 
 // The content's labels, without its cuts.
@@ -100,6 +99,14 @@ LoadedContent load_labelled(ServerContext& context, const Request& request) {
 
 Json mean_of(const LabelStatistics& label) {
   return label.values && label.values->voxels > 0 ? Json(label.values->mean) : Json();
+}
+
+// As in `lamina render --stats`, the fused volume's rows follow the scan's under the same header.
+std::vector<std::byte> csv_file_of(const Statistics& scan, const Statistics& fused) {
+  const std::string fused_table = to_csv(fused);
+  const std::string csv = to_csv(scan) + fused_table.substr(fused_table.find('\n') + 1);
+  const std::span bytes = std::as_bytes(std::span(csv));
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace
@@ -132,38 +139,33 @@ Response list_labels(ServerContext& context, const Request& request) {
 Response measure_labels(ServerContext& context, const Request& request) {
   const LoadedContent loaded = load_labelled(context, request);
   const LabelMaps maps = loaded.layers.label_maps();
-  StatisticsOptions options{.threads = context.library.threads(), .stop = request.stop};
-  if (loaded.stack.voxel_type() != VoxelType::rgb8) options.scan = loaded.stack;
-  const Statistics statistics = label_statistics(maps, options);
-  std::string csv = to_csv(statistics);
-  std::vector<std::string> warnings = statistics.warnings;
+  const auto statistics_over = [&](const std::optional<Stack>& scan) {
+    return label_statistics(maps, {.scan = scan, .threads = context.library.threads(), .stop = request.stop});
+  };
+  const bool has_values = loaded.stack.voxel_type() != VoxelType::rgb8;
+  const Statistics statistics = statistics_over(has_values ? std::optional(loaded.stack) : std::nullopt);
+  const Statistics fused = loaded.layers.fused ? statistics_over(loaded.layers.fused) : Statistics{};
+  if (request.fields.flag("as_csv")) return {{}, csv_file_of(statistics, fused)};
 
-  std::map<int, Json> fused_means;
-  if (loaded.layers.fused) {
-    options.scan = loaded.layers.fused;
-    const Statistics fused = label_statistics(maps, options);
-    for (const LabelStatistics& label : fused.labels) fused_means[label.info.label] = mean_of(label);
-    for (const std::string& warning : fused.warnings) {
-      if (std::ranges::count(statistics.warnings, warning) == 0) warnings.push_back("fused volume: " + warning);
-    }
-    // As in `lamina render --stats`, its rows follow under the same header.
-    const std::string rows = to_csv(fused);
-    csv += rows.substr(rows.find('\n') + 1);
+  std::vector<std::string> warnings = statistics.warnings;
+  for (const std::string& warning : fused.warnings) {
+    if (std::ranges::count(statistics.warnings, warning) == 0) warnings.push_back("fused volume: " + warning);
   }
+  std::map<int, Json> fused_means;
+  for (const LabelStatistics& label : fused.labels) fused_means[label.info.label] = mean_of(label);
   const Placement grid = maps.front().placement();
   Json labels = Json::array();
   for (const LabelStatistics& label : statistics.labels) {
-    // Without a spacing, its points count voxels.
-    const Vec3& inner = label.shape.inner_point_mm;
     if (label.shape.voxels == 0 || labels.size() == max_labels_listed) continue;
+    // Without a spacing, this point is a voxel index.
+    const Vec3& inner = label.shape.inner_point_mm;
     labels.push_back({{"label", label.info.label},
                       {"volume_mm3", label.shape.volume_mm3},
                       {"mean", mean_of(label)},
                       {"fused_mean", fused_means[label.info.label]},
                       {"inner_point_mm", statistics.has_spacing ? inner : grid.to_patient(inner)}});
   }
-  const std::span bytes = std::as_bytes(std::span(csv));
-  return {{{"labels", labels}, {"warnings", warnings}}, {bytes.begin(), bytes.end()}};
+  return {{{"labels", labels}, {"warnings", warnings}}};
 }
 
 Response export_label_surfaces(ServerContext& context, const Request& request) {

@@ -108,12 +108,15 @@ Response measure_ellipses(ServerContext& context, const Request& request) {
   for (const detail::JsonFields& fields : request.fields.objects("ellipses", max_ellipses)) {
     detail::check_not_stopped(request.stop);
     const Ellipse ellipse{fields.point("center_mm"), fields.point("first_mm"), fields.point("second_mm")};
-    Json more_channels = Json::array();
-    for (const VolumeLayer& channel : loaded.more_channels())
-      more_channels.push_back(statistics_json(channel.stack, ellipse, request.stop));
+    const auto statistics_of = [&](std::span<const VolumeLayer> volumes) {
+      Json all = Json::array();
+      for (const VolumeLayer& volume : volumes) all.push_back(statistics_json(volume.stack, ellipse, request.stop));
+      return all;
+    };
     results.push_back({{"volume", statistics_json(loaded.stack, ellipse, request.stop)},
-                       {"more_channels", more_channels},
-                       {"fused", statistics_json(loaded.layers.fused, ellipse, request.stop)}});
+                       {"more_channels", statistics_of(loaded.more_channels())},
+                       {"fused", statistics_json(loaded.layers.fused, ellipse, request.stop)},
+                       {"more_fused", statistics_of(loaded.more_fused())}});
   }
   return {results};
 }

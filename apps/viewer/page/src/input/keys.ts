@@ -135,7 +135,8 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey, altKey }: KeyboardEvent): str
   // On many keyboards a bracket takes AltGr, which some systems report as Ctrl and Alt.
   const control = (ctrlKey || metaKey) && !altKey;
   const isCharacter = key.length === 1;
-  return `${control ? "Ctrl+" : ""}${shiftKey && (control || !isCharacter) ? "Shift+" : ""}${isCharacter ? key.toLowerCase() : key}`;
+  const shift = shiftKey && (control || !isCharacter);
+  return `${control ? "Ctrl+" : ""}${shift ? "Shift+" : ""}${isCharacter ? key.toLowerCase() : key}`;
 }
 
 const TEXT_FIELDS = "input:is([type=text], [type=number], [type=search])";

@@ -8,7 +8,7 @@ import { current } from "../model/series_state";
 import type { Vec } from "../model/vec";
 import { tool, updateWorkspace, type Tool } from "../model/workspace";
 
-/** Those of the toolbar. The others are in the Measure panel. */
+/** The tools of the toolbar. The others are in the Measure panel. */
 export const TOOLS = [
   { name: "window", key: "w", title: "Window and level" },
   { name: "crosshair", key: "c", title: "Crosshair" },

@@ -1,10 +1,11 @@
 // Rigid alignment of one series to another. The fixed series holds it among its settings, and so can undo it.
 import { request } from "../server/connection";
+import { computedJson } from "./json";
 import { runJob, showWarnings } from "./notices";
 import { composed, inverse } from "./rigid";
 import type { RigidTransform } from "./schema";
 import { stateOf, type SeriesState } from "./series_state";
-import { computedJson, workspace } from "./workspace";
+import { workspace } from "./workspace";
 
 export const alignments = computedJson(() =>
   Object.entries(workspace.value.views).flatMap(([fixed, { settings }]) =>

@@ -3,11 +3,14 @@ import { computed, effect, signal } from "@preact/signals";
 import { throttledVersions } from "../server/library";
 import type { ChannelDetails, Series } from "../server/protocol";
 import { liveQuery } from "../server/query";
-import type { ChannelSettings, Window } from "./schema";
+import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Window } from "./schema";
 import { perSeries, type SeriesState } from "./series_state";
 import { scanIdOf } from "./workspace";
 
-export const channelCount = (one: Series): number => Math.max(1, one.channels.length);
+/** With more channels than this, the controls and the status bar take a shorter form. */
+export const MANY_CHANNELS = 8;
+
+const channelCount = (one: Series): number => Math.max(1, one.channels.length);
 export const timeCount = (one: Series): number => one.frames / channelCount(one);
 export const timeOf = (one: Series, index: number): number =>
   one.counts_times_first ? index % timeCount(one) : Math.floor(index / channelCount(one));
@@ -97,6 +100,12 @@ class Channels {
     if (!all) return;
     this.chosen.value = index;
     this.state.edit({ channels: all.with(index, { ...all[index], ...change }) }, gesture && `${gesture} ${index}`);
+  }
+
+  /** Switches all channels off, or as many on as can be drawn. */
+  showAll(visible: boolean): void {
+    const channels = this.settings.value?.map((one, i) => ({ ...one, visible: visible && i < MAX_DRAWN_CHANNELS }));
+    if (channels) this.state.edit({ channels });
   }
 }
 

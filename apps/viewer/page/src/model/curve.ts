@@ -1,6 +1,7 @@
 // A curve through clicked points, and the view of the scan straightened along it.
 import { batch, computed, effect, untracked } from "@preact/signals";
 import { liveQuery } from "../server/query";
+import { isSameJson } from "./json";
 import { relist, setCells } from "./layout";
 import { failure } from "./notices";
 import { MAX_CURVE_POINTS, type Curve, type PaneName } from "./schema";
@@ -38,12 +39,12 @@ export function addCurvePoint(point: Vec): void {
   else if (points.length === 0 || length(sub(points.at(-1)!, rounded(point))) > 0) setCurvePoints([...points, point]);
 }
 
-/** The id of the scan's view along this curve. A view that has measurements keeps its own curve, so that they stay true. */
+/** The id of the scan's view along this curve. A view with measurements keeps its curve, so that they stay true. */
 function viewAlong(scan: SeriesState, curve: Curve): string {
   const views = Object.keys(workspace.value.views)
     .filter((id) => id !== scan.id && scanIdOf(id) === scan.id)
     .map(stateOf);
-  const same = views.find((view) => JSON.stringify(view.curve.value) === JSON.stringify(curve));
+  const same = views.find((view) => isSameJson(view.curve.value, curve));
   const unmeasured = views.find(({ view, history: { value: steps } }) =>
     [view.value.settings, ...steps.past, ...steps.future].every(({ measurements }) => !measurements?.length),
   );

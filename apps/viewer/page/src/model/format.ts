@@ -1,5 +1,5 @@
 // Formats numbers, units, colours and names for display.
-import type { SeriesDetails } from "../server/protocol";
+import type { SeriesDetails, Statistics } from "../server/protocol";
 import type { Color } from "./schema";
 
 /** Rounds to `digits` significant digits, but never rounds the integer part. */
@@ -11,6 +11,15 @@ export function formatNumber(value: number, digits = 4): string {
 
 export const withUnit = (value: number, unit: string, digits = 4): string =>
   `${formatNumber(value, digits)} ${unit}`.trim();
+
+/** The mean with its standard deviation, and the range. */
+export function statisticsLines(found: Statistics | null | undefined, unit: string): string[] {
+  if (!found) return [];
+  return [
+    `${formatNumber(found.mean)} ± ${withUnit(found.deviation, unit, 3)}`,
+    `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
+  ];
+}
 
 /** The unit in which a series' lengths are typed, and its size in millimetres. */
 export function lengthUnitOf({ has_spacing, is_microscopy, geometry }: SeriesDetails): [string, number] {

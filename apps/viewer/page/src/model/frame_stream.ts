@@ -4,6 +4,7 @@ import { messageOf, request } from "../server/connection";
 import type { Content, FrameReport, IsolineChoice, Scene } from "../server/protocol";
 import type { PaneCamera } from "./camera";
 import { channelsOf } from "./channels";
+import { isSameJson } from "./json";
 import { contentOf, isolinesOf, paneScene, voxelsVersionOf } from "./scenes";
 import { SLOTS, activeSlot, cameraAt, type Pane, type Slot } from "./slots";
 import { clamp } from "./vec";
@@ -123,7 +124,7 @@ class FrameStream {
   private level = 1;
   private trend = 0;
   private lastSamples = 0;
-  /** Of the last cinematic frame that began from nothing. */
+  /** The speed of the last cinematic frame that did not refine an earlier one. */
   private cinematicMsPerPixel = Infinity;
   private changedAt = 0;
   private requestedAt = 0;
@@ -185,7 +186,7 @@ class FrameStream {
   private yieldsToActivePane(wanted: FrameRequest): boolean {
     const active = streamOf(activeSlot.value);
     const now = performance.now();
-    const isOwnChange = JSON.stringify(wanted.scene) !== JSON.stringify(this.completed.value?.scene);
+    const isOwnChange = !isSameJson(wanted.scene, this.completed.value?.scene);
     return (
       active.slot.name.value !== wanted.pane.name &&
       isOwnChange &&

@@ -1,11 +1,13 @@
 // Finds the open series that a session's ids stand for.
 //
-// An id is a hash of a UID or a file's name, and for most files a second hash of their contents. So the same voxels have
-// another id in a zip, or in a session of format 1 or 2, which has no second hash and numbers its twins as "-1", "-2".
-import { signal } from "@preact/signals";
+// An id is a hash of a UID or a file's name, and for most files a second hash of their contents. The same voxels can
+// have another id: a Zarr store's changes with its URL or its zip archive, and a session of format 1 or 2 has no second
+// hash. Such a session numbers the series of one name as "-1", "-2".
+import { effect, signal } from "@preact/signals";
 import { request } from "../server/connection";
 import { allSeries, seriesById } from "../server/library";
 import type { Series } from "../server/protocol";
+import { shownStates, type SeriesState } from "./series_state";
 import { renameScan, scansIn } from "./views";
 import { scanIdOf, viewOf, workspace } from "./workspace";
 
@@ -18,6 +20,25 @@ const saysNothingOfContents = (id: string): boolean => /^[^-]*(-\d{1,4})?$/.test
 /** The open series that have the name and size of this one. */
 export const namesakesOf = (id: string): Series[] =>
   allSeries.value.filter((one) => [nameHashOf(one.id), one.former_id].includes(nameHashOf(id)));
+
+/** Undefined where the voxels are not those of the file. */
+export const checksumOf = ({ isReady, settings, series, details, curve }: SeriesState): string | undefined =>
+  isReady.value && !settings.value.suv && !curve.value && series.value?.live_version === null
+    ? details.value.checksum
+    : undefined;
+
+// A view records a checksum of its voxels and geometry, by which a session knows its scan under any id.
+effect(() => {
+  for (const state of shownStates.value) {
+    const checksum = checksumOf(state);
+    if (checksum !== undefined && state.view.value.checksum === undefined)
+      state.changeView({ checksum, spacing_mm: state.series.value?.given_spacing_mm });
+  }
+});
+
+/** Whether the session's scan is missing, though one of its name is open. */
+export const hasOnlyNamesakes = (state: SeriesState): boolean =>
+  !state.series.value && searches.value === 0 && namesakesOf(scanIdOf(state.id)).length > 0;
 
 async function withSameVoxels(id: string, checksum: string): Promise<string | undefined> {
   for (const { id: candidate } of namesakesOf(id)) {
@@ -54,7 +75,7 @@ export async function matchSeries(named: ReadonlyMap<string, string> = new Map()
       const { checksum } = viewOf(id);
       if (checksum !== undefined) take(id, await withSameVoxels(id, checksum));
     }
-    // Of an overlay, such a session knows only the name. It is taken if there is no doubt which file has that name.
+    // A session of format 1 or 2 knows an overlay only by its name, so match it if only one open file can be meant.
     for (const id of missing().filter((one) => saysNothingOfContents(one) && viewOf(one).checksum === undefined)) {
       const namesakes = namesakesOf(id).map((one) => one.id);
       const free = namesakes.filter((one) => ![...found].some(([other, match]) => other !== id && match === one));

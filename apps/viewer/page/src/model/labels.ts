@@ -25,7 +25,8 @@ export const canMeasureLabels = computed(() => !current.value.curve.value && !de
 
 const content = computed((): Content => ({ ...voxelsOf().value, more_fused: [], more_channels: [] }));
 
-const { reply } = liveQuery(
+/** Null until the labels that are shown have been measured. */
+export const { currentReply: labelStatistics } = liveQuery(
   "label_statistics",
   () =>
     panel.value === "layers" &&
@@ -38,11 +39,6 @@ const { reply } = liveQuery(
     const { volume, labels, fused } = content.value;
     return [volume, labels, fused].reduce((sum, one) => sum + (throttledVersions.value[one?.id ?? ""] ?? 0), 0);
   }),
-);
-
-/** Null while it is for other voxels. */
-export const labelStatistics = computed(() =>
-  JSON.stringify(reply.value?.params.content) === JSON.stringify(content.value) ? reply.value : null,
 );
 
 const styles = computed(() => settings.value.labels?.styles);
@@ -65,7 +61,7 @@ export function restyle(rows: LabelRow[], change: Partial<LabelStyle>, gesture?:
 }
 
 export function exportLabelTable(): Promise<void> {
-  const fields = { content: content.value };
+  const fields = { content: content.value, as_csv: true };
   return runJob("Measuring the labels", "The table was not saved.", async (signal, onProgress) => {
     download("labels.csv", (await request("label_statistics", fields, { signal, onProgress })).bytes, "text/csv");
   });

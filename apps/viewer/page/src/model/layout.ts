@@ -2,11 +2,11 @@
 import { batch, computed } from "@preact/signals";
 import { allSeries, seriesById } from "../server/library";
 import { newLabels } from "./defaults";
+import { computedJson } from "./json";
 import { PANES, PLANES, type Cell, type PaneName } from "./schema";
 import { activeSlot, type Slot } from "./slots";
 import { edit } from "./state";
-import { cells, computedJson, layout, maximized, removedSeries, scanIdOf, seriesId } from "./workspace";
-import { updateWorkspace, workspace } from "./workspace";
+import { cells, layout, maximized, removedSeries, scanIdOf, seriesId, updateWorkspace, workspace } from "./workspace";
 
 const straightenedIds = computedJson(() =>
   Object.entries(workspace.value.views).flatMap(([id, view]) => (view.straightened_along ? [id] : [])),
@@ -19,7 +19,7 @@ export const listedIds = computed(() =>
     .filter((id) => !removedSeries.value.includes(id) && !removedSeries.value.includes(scanIdOf(id))),
 );
 
-/** Those that have voxels for a pane to show. */
+/** The listed series that have voxels for a pane to show. */
 export const showableIds = computed(() => listedIds.value.filter((id) => !seriesById(id)?.is_contours));
 
 export function setCells(next: Cell[] | null, series = seriesId.value): void {
@@ -38,7 +38,7 @@ function partner(): string | undefined {
   );
 }
 
-/** So many panes, which begin with the current series beside another. */
+/** Shows `count` panes. They compare the current series with another, if another is open. */
 export function chooseLayout(count: 1 | 2 | 4 | 6): void {
   const [first, second] = [seriesId.value, partner()];
   const of = (series: string, panes: readonly PaneName[]): Cell[] => panes.map((pane) => ({ series, pane }));

@@ -3,6 +3,7 @@ import { batch, effect } from "@preact/signals";
 import type { Geometry } from "../server/protocol";
 import { alignmentBetween, alignments } from "./alignment";
 import { mayBeCt } from "./defaults";
+import { isSameJson } from "./json";
 import { centerOf, snapped } from "./planes";
 import { moved, translation, turned } from "./rigid";
 import { PANES, PLANES, type Navigation, type RigidTransform, type Window } from "./schema";
@@ -20,7 +21,7 @@ function isWithin({ corners_mm }: Geometry, point: Vec, directions: Vec[]): bool
 const holdsCenterOf = (outer: Geometry, inner: Geometry): boolean =>
   isWithin(outer, centerOf(inner), [outer.x_axis, outer.y_axis, outer.normal]);
 
-/** Studies of different days may lie far apart in the scanner's coordinates. Until they are aligned, their middles meet. */
+/** Studies of different days may lie far apart in patient space. Until they are aligned, their centres are matched. */
 function mappingBetween(from: SeriesState, to: SeriesState): RigidTransform {
   const [a, b] = [from.details.value.geometry, to.details.value.geometry];
   const overlap = holdsCenterOf(a, b) || holdsCenterOf(b, a);
@@ -59,7 +60,7 @@ function followWindow(leader: SeriesState, follower: SeriesState): void {
   const [a, b] = [leader.details.value, follower.details.value];
   const areAlike = (a.modality === b.modality && a.unit === b.unit) || (mayBeCt(a) && mayBeCt(b));
   const { window } = leader.settings.value;
-  if (links.value.window && areAlike && JSON.stringify(window) !== JSON.stringify(follower.settings.value.window))
+  if (links.value.window && areAlike && !isSameJson(window, follower.settings.value.window))
     follower.override({ window });
 }
 

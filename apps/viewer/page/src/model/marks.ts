@@ -13,6 +13,8 @@ import type { Pane } from "./slots";
 import { along, areParallel, clamp, dot, extentAlong, type Point, type Vec } from "./vec";
 
 export const LINE_HEIGHT = 15;
+// An ellipse over four fused volumes needs this many.
+const MAX_LINES = 11;
 const MAX_TILT_RADIANS = Math.PI / 6;
 
 const isInPlane = ({ forward }: Measurement, camera: PaneCamera): boolean => areParallel(forward, camera.forward);
@@ -39,9 +41,13 @@ export interface MeasurementMark {
   isTilted: boolean;
 }
 
+/** An ellipse has a line for each channel, which could fill the pane. The Measure panel shows all lines. */
+const shortened = (lines: string[]): string[] =>
+  lines.length <= MAX_LINES ? lines : [...lines.slice(0, MAX_LINES - 1), `and ${lines.length - MAX_LINES + 1} more`];
+
 export function markOf(measurement: Measurement, camera: PaneCamera, state: SeriesState): MeasurementMark {
   const points = measurement.points_mm.map((point) => camera.toPane(point));
-  const lines = measurementLabels(measurement, state);
+  const lines = shortened(measurementLabels(measurement, state));
   const xs = points.map(([x]) => x);
   const width = 8 * Math.max(0, ...lines.map((line) => line.length));
   const fitsRight = Math.max(...xs) + width < camera.width - 20;
@@ -98,7 +104,7 @@ export function measurementsIn(camera: PaneCamera, state: SeriesState): [number,
 
 const colorsOf = (map: string): string[] => (initialState.value?.color_maps[map] ?? []).map(toHex);
 
-/** The colour of the wash at that value, kept from the dark end of its map so that a line can be seen. */
+/** The fused volume's colour at that value. It avoids the dark end of the map, where a line could not be seen. */
 function isolineColor({ settings, window }: FusedLayer, value: number): string {
   const colors = colorsOf(settings.color_map);
   const share = window ? (value - window.level) / window.width + 0.5 : 1;

@@ -20,6 +20,7 @@ type Row = Record<string, string | number | undefined>;
 const STATISTICS_COLUMNS = ["mean", "standard_deviation", "minimum", "maximum", "value_unit"];
 const pointColumns = (unit: string): string[] =>
   [1, 2, 3].flatMap((point) => ["x", "y", "z"].map((axis) => `${axis}${point}_${unit}`));
+/** Every file has these. Columns for points in pixels and for further fused volumes follow, if a row has them. */
 const COLUMNS = [
   ...["name", "type", "size", "size_unit", ...STATISTICS_COLUMNS, ...STATISTICS_COLUMNS.map((name) => `fused_${name}`)],
   ...["series", "frame", ...pointColumns("mm")],
@@ -43,6 +44,15 @@ const statisticsCells = (prefix: string, of: Statistics | null | undefined, unit
     of ? [of.mean, of.deviation, of.least, of.greatest, unit] : [],
   );
 
+/** The first fused volume's columns begin with "fused_", and the second one's with "fused2_". */
+function fusedCells(state: SeriesState, found: EllipseStatistics | undefined): Row {
+  const all = found ? [found.fused, ...found.more_fused] : [];
+  const cells = all.flatMap((values, i) =>
+    Object.entries(statisticsCells(`fused${i > 0 ? i + 1 : ""}_`, values, loadedLayersOf(state).at(i)?.details?.unit)),
+  );
+  return Object.fromEntries(cells);
+}
+
 /** An ellipse has a row for each channel that shows, with that channel's frame. */
 function rowsOf(state: SeriesState, one: Measurement, found: EllipseStatistics | undefined): Row[] {
   const [own, channels, { has_spacing, geometry }] = [state.series.value!, channelsOf(state), state.details.value];
@@ -60,11 +70,15 @@ function rowsOf(state: SeriesState, one: Measurement, found: EllipseStatistics |
       size: sizeOf(one) / unitMm ** power,
       size_unit,
       ...statisticsCells("", values, valueUnitOf(state)),
-      ...statisticsCells("fused_", found?.fused, loadedLayersOf(state).at(0)?.details?.unit),
+      ...fusedCells(state, found),
       series: distinctTitle(state.id),
       frame: 1 + (channel === undefined ? one.frame : frameOf(own, timeOf(own, one.frame), channel)),
       // A straightened view's coordinates are not the patient's.
-      ...named(pointColumns(unit), state.curve.value ? [] : one.points_mm.flat().map((mm) => mm / unitMm)),
+      ...(!state.curve.value &&
+        named(
+          pointColumns(unit),
+          one.points_mm.flat().map((mm) => mm / unitMm),
+        )),
     };
   });
 }
@@ -89,7 +103,7 @@ export function exportCsv(): Promise<void> {
   return runJob("Measuring", "The measurements were not exported.", async (signal) => {
     const rows: Row[] = [];
     for (const id of listedIds.value.filter(isMeasured)) rows.push(...(await measure(stateOf(id), signal)));
-    const columns = [...COLUMNS, ...(rows.some((row) => row.x1_px !== undefined) ? pointColumns("px") : [])];
+    const columns = [...new Set([...COLUMNS, ...rows.flatMap(Object.keys)])];
     const lines = [columns, ...rows.map((row) => columns.map((name) => csvCell(row[name])))].map((line) =>
       line.join(","),
     );

@@ -1,9 +1,10 @@
 // Length, angle and ellipse measurements. Points are in patient space, so tilt and spacing cannot distort them.
 import { computed, signal } from "@preact/signals";
 import { liveQuery } from "../server/query";
-import type { Ellipse, Statistics } from "../server/protocol";
+import type { Ellipse } from "../server/protocol";
 import { channelsOf } from "./channels";
-import { formatArea, formatLength, formatNumber, titleOf, withUnit } from "./format";
+import { formatArea, formatLength, statisticsLines, titleOf } from "./format";
+import { isSameJson } from "./json";
 import { failure } from "./notices";
 import { loadedLayersOf } from "./overlays";
 import { voxelsOf, voxelsVersionOf } from "./scenes";
@@ -76,18 +77,10 @@ const statisticsOf = perSeries((state) => {
   );
   return computed(() => {
     const { params, result } = reply.value ?? {};
-    const isCurrent = JSON.stringify(params?.content) === JSON.stringify(voxelsOf(state).value);
+    const isCurrent = isSameJson(params?.content, voxelsOf(state).value);
     return new Map(isCurrent ? params?.ellipses.map((ellipse, i) => [JSON.stringify(ellipse), result?.[i]]) : []);
   });
 });
-
-function describe(found: Statistics | null | undefined, unit: string): string[] {
-  if (!found) return [];
-  return [
-    `${formatNumber(found.mean)} ± ${withUnit(found.deviation, unit, 3)}`,
-    `${formatNumber(found.least)} to ${withUnit(found.greatest, unit)}`,
-  ];
-}
 
 export function measurementLabels(measurement: Measurement, state = current.value): string[] {
   // An angle is drawn one arm at a time.
@@ -104,15 +97,18 @@ export function measurementLabels(measurement: Measurement, state = current.valu
     volume,
     more_channels = [],
     fused,
+    more_fused = [],
   } = statisticsOf(state).value.get(JSON.stringify(ellipseOf(measurement))) ?? {};
   const ofChannels = channels.drawn.value.flatMap((channel, i) =>
-    describe([volume, ...more_channels][i], "")
+    statisticsLines([volume, ...more_channels][i], "")
       .slice(0, 1)
       .map((line) => `${channels.nameOf(channel)}: ${line}`),
   );
   return [
     formatArea(size, details),
-    ...(more_channels.length > 0 ? ofChannels : describe(volume, valueUnitOf(state))),
-    ...describe(fused, loadedLayersOf(state).at(0)?.details?.unit || "(fused)"),
+    ...(more_channels.length > 0 ? ofChannels : statisticsLines(volume, valueUnitOf(state))),
+    ...loadedLayersOf(state).flatMap((layer, i) =>
+      statisticsLines([fused, ...more_fused][i], layer.details!.unit || (i === 0 ? "(fused)" : `(fused ${i + 1})`)),
+    ),
   ];
 }

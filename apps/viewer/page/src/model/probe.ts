@@ -62,7 +62,7 @@ export const probeResult = computed(() => {
   return asked?.id === wanted.id && asked.curve === wanted.curve ? (reply?.result ?? null) : null;
 });
 
-/** The point that a pixel of a pane shows. Undefined for the background, or if another series has become the current one. */
+/** The point that a pixel of a pane shows. Undefined for the background, or if the current series has changed. */
 export async function pointSeenAt(slot: Slot, at: Point): Promise<Vec | undefined> {
   const state = slot.state.value;
   // The pane shows any error already.

@@ -19,7 +19,7 @@ type Growth = Extract<RegionStep, { kind: "growth" }>;
 /** Voxels that a region can be grown on. */
 export interface Source extends Pick<Region, "series" | "frame" | "suv"> {
   details: SeriesDetails;
-  /** As they are shown. */
+  /** The window that the voxels are shown with. */
   window: Window;
 }
 
@@ -77,7 +77,7 @@ const regionDetailsOf = perSeries((state) =>
   }, state.isPaused),
 );
 
-/** That of the region. Before there is one, the user's choice, or else a PET, or else the scan. */
+/** The region's source. Before there is a region, it is the user's choice, or else a PET, or else the scan. */
 export const source = computed((): Source => {
   const all = sources.value;
   if (!region.value)
@@ -115,7 +115,7 @@ export function setBrushRadius(radius_mm: number): void {
 
 const lastGrowth = computed(() => region.value?.steps.findLast((step) => step.kind === "growth"));
 
-/** Those of the last growth, so that the fields show what is in force, also after an undo. */
+/** The options of the last growth, so that the fields show what is in force, also after an undo. */
 export const growthOptions = computed((): GrowthOptions => {
   const last = lastGrowth.value;
   const rule = source.value.details.modality === "PT" ? "share" : "above";
@@ -137,18 +137,14 @@ function growthAt(seed_mm: Vec, { rule, threshold, share, radius_mm }: GrowthOpt
   return { kind: "growth", seed_mm, radius_mm, low, high, share_of_maximum: rule === "share" ? share : null };
 }
 
-const { reply } = liveQuery(
+/** Null until the region has been measured since its last change. */
+export const { currentReply: regionMeasures } = liveQuery(
   "region",
   () => {
     const chosen = regionChoice(current.value);
     return chosen && { region: chosen };
   },
   computed(() => voxelsVersionOf().value),
-);
-
-/** Null while they are for another region. */
-export const regionMeasures = computed(() =>
-  JSON.stringify(reply.value?.params.region) === JSON.stringify(regionChoice(current.value)) ? reply.value : null,
 );
 
 /** Changes how clicks grow, and grows the last click again in that way. */

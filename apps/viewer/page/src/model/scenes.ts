@@ -119,7 +119,7 @@ export function plainScene(name: PaneName, camera: PaneCamera, size: Point, now:
   return { mode, ...shared, ...modeFields(now), crop, clip_planes: clip ? [clip] : [], background };
 }
 
-/** A pane's scene, with the styles of all that `contentOf` names. `camera` may be for another size of the same shape. */
+/** A pane's scene, with the styles of all that `contentOf` names. `camera` may be for another size of this shape. */
 export function sceneOf(
   pane: Pane,
   size: Point,

@@ -31,14 +31,11 @@ export function queryDetails(
     return choice && seriesById(choice.id) ? { series: { ...choice, frame: 0 } } : null;
   });
   const version = computed(() => throttledVersions.value[params.value?.series.id ?? ""] ?? 0);
-  const { reply, progress } = liveQuery("describe", () => params.value, version, isPaused);
-  const current = computed(() =>
-    JSON.stringify(reply.value?.params) === JSON.stringify(params.value) ? reply.value : null,
-  );
+  const { currentReply, progress } = liveQuery("describe", () => params.value, version, isPaused);
   return {
-    details: computed(() => current.value?.result ?? null),
-    error: computed(() => current.value?.error),
-    isEmpty: computed(() => current.value?.result === null),
+    details: computed(() => currentReply.value?.result ?? null),
+    error: computed(() => currentReply.value?.error),
+    isEmpty: computed(() => currentReply.value?.result === null),
     progress,
   };
 }
@@ -177,7 +174,7 @@ export const current = computed(() => stateOf(seriesId.value));
 /** Each series that a pane shows, once. */
 export const shownStates = computed(() => [...new Set(cells.value.map(({ series }) => series))].map(stateOf));
 
-/** Makes something once for each series. The function that it returns gives that, by default for the current series. */
+/** Memoizes `make` for each series. The returned function takes a series, by default the current one. */
 export function perSeries<Value>(make: (state: SeriesState) => Value): (state?: SeriesState) => Value {
   const get = memoized(make);
   return (state = current.value) => get(state);

@@ -52,7 +52,7 @@ export const activeSlot = computed(() =>
   visibleSlots.value.includes(pointedSlot.value) ? pointedSlot.value : visibleSlots.value[0],
 );
 
-/** The columns and rows of so many panes. */
+/** The columns and rows of a layout with `count` panes. */
 export const gridOf = (count: number): Point => (count <= 2 ? [count, 1] : [Math.ceil(count / 2), 2]);
 
 /** The size of a pane of the current series. */

@@ -1,6 +1,7 @@
 // Operations on stored views: what work they hold, merging two of them, and giving their series other ids.
 import { batch } from "@preact/signals";
 import { pluralized } from "./format";
+import { isSameJson } from "./json";
 import { MAX_MEASUREMENTS, type Settings, type View, type Workspace } from "./schema";
 import { histories, randomName, scanIdOf, updateWorkspace, workspace } from "./workspace";
 
@@ -22,7 +23,7 @@ export function workIn({ settings }: View): Partial<Settings> {
   return Object.fromEntries(Object.entries(all).filter(([, one]) => (Array.isArray(one) ? one.length > 0 : one)));
 }
 
-/** Such as "3 measurements, 1 cut, a region". */
+/** Such as "3 measurements, 1 cut, 1 region". */
 export function describeWork(views: Views): string {
   const all = Object.values(views).map(workIn);
   const count = (of: (work: Partial<Settings>) => number): number => all.reduce((sum, work) => sum + of(work), 0);
@@ -38,7 +39,7 @@ export function describeWork(views: Views): string {
 }
 
 /** `incoming`, with the measurements of both, and with a region, a curve and alignments that only `own` has. */
-export function merged(own: View, incoming: View): View {
+function merged(own: View, incoming: View): View {
   const all = [...(incoming.settings.measurements ?? []), ...(own.settings.measurements ?? [])];
   const distinct = [...new Map(all.map((one) => [JSON.stringify([one.kind, one.frame, one.points_mm]), one])).values()];
   if (distinct.length > MAX_MEASUREMENTS)
@@ -55,7 +56,7 @@ export function addViews(incoming: Views): boolean {
   for (const [id, view] of Object.entries(incoming)) {
     let own = Object.hasOwn(views, id) ? views[id] : undefined;
     // Measurements on a straightened view hold only along its own curve, so that view stays as another.
-    if (own && JSON.stringify(own.straightened_along) !== JSON.stringify(view.straightened_along)) {
+    if (own && !isSameJson(own.straightened_along, view.straightened_along)) {
       if (own.settings.measurements?.length) views[`${scanIdOf(id)}~${randomName()}`] = own;
       delete steps[id];
       own = undefined;
@@ -64,8 +65,7 @@ export function addViews(incoming: Views): boolean {
     if (!own) continue;
     steps[id] = { past: [...(steps[id]?.past ?? []), own.settings], future: [] };
     replacesWork ||= Object.entries(workIn(own)).some(
-      ([key, one]) =>
-        key !== "measurements" && JSON.stringify(one) !== JSON.stringify(views[id].settings[key as keyof Settings]),
+      ([key, one]) => key !== "measurements" && !isSameJson(one, views[id].settings[key as keyof Settings]),
     );
   }
   batch(() => {

@@ -1,9 +1,9 @@
 // Collects the warnings that a user should see before trusting the images.
-import { computed, effect } from "@preact/signals";
+import { computed } from "@preact/signals";
 import { seriesById } from "../server/library";
 import { capitalized } from "./format";
 import { streamOf } from "./frame_stream";
-import { namesakesOf, searches } from "./identity";
+import { checksumOf, hasOnlyNamesakes, namesakesOf, searches } from "./identity";
 import { keepingError } from "./kept_work";
 import { fusedLayersOf, labelListOf } from "./overlays";
 import { redacted, distinctTitle } from "./privacy";
@@ -11,42 +11,21 @@ import { shownStates, type SeriesState } from "./series_state";
 import { usedSlots } from "./slots";
 import { scanIdOf } from "./workspace";
 
-/** Undefined where the voxels are not those of the file. */
-const checksumOf = ({ isReady, settings, series, details, curve }: SeriesState): string | undefined =>
-  isReady.value && !settings.value.suv && !curve.value && series.value?.live_version === null
-    ? details.value.checksum
-    : undefined;
-
-// A view records a checksum of its voxels and geometry, by which a session knows its scan under any id.
-effect(() => {
-  for (const state of shownStates.value) {
-    const checksum = checksumOf(state);
-    if (checksum !== undefined && state.view.value.checksum === undefined)
-      state.changeView({ checksum, spacing_mm: state.series.value?.given_spacing_mm });
-  }
-});
-
-/** Whether the session's scan is missing, though one of its name is open. */
-export const hasOnlyNamesakes = (state: SeriesState): boolean =>
-  !state.series.value && searches.value === 0 && namesakesOf(scanIdOf(state.id)).length > 0;
-
 function identityWarnings(state: SeriesState): string[] {
   const [now, { checksum, spacing_mm }] = [checksumOf(state), state.view.value];
   if (!hasOnlyNamesakes(state) && (now === undefined || (checksum ?? now) === now)) return [];
   const spacing = spacing_mm ? ` (with --spacing ${spacing_mm.join(",")})` : "";
-  return [
-    `the session was saved for other voxels or another geometry under this name${spacing}, so its measurements and cuts may not fit`,
-  ];
+  const cause = `the session was saved for other voxels or another geometry under this name${spacing}`;
+  return [`${cause}, so its measurements and cuts may not fit`];
 }
 
 function overlayWarnings(state: SeriesState, role: string, id: string, error: string | undefined): string[] {
   const other = seriesById(id);
   if (!other && searches.value > 0) return [];
   if (!other) {
-    const namesake = namesakesOf(id).some((one) => one.id !== state.id);
-    return [
-      `${role}: ${namesake ? "the open file of its name is not the one that the session was saved with" : "its files are not open; drop them here"}`,
-    ];
+    return namesakesOf(id).some((one) => one.id !== state.id)
+      ? [`${role}: the open file of its name is not the one that the session was saved with`]
+      : [`${role}: its files are not open; drop them here`];
   }
   const patients = new Set([other.patient.id, state.series.value?.patient.id].filter(Boolean));
   return [

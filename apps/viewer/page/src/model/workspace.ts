@@ -1,5 +1,5 @@
 // The tab's workspace, and its parts that belong to no one series.
-import { computed, signal, type ReadonlySignal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { PANES, type Cell, type Histories, type View, type Workspace } from "./schema";
 
 export type Tool =
@@ -51,9 +51,3 @@ export const scanIdOf = (id: string): string => id.split("~")[0];
 
 export const randomName = (): string =>
   Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(16)).join("");
-
-/** Like `computed`, but it keeps its last value while a new one has the same JSON. */
-export function computedJson<Value>(compute: () => Value): ReadonlySignal<Value> {
-  const json = computed(() => JSON.stringify(compute()));
-  return computed(() => JSON.parse(json.value) as Value);
-}

@@ -166,7 +166,7 @@ export interface RegionMeasures {
   voxels: number;
   volume_mm3: number;
   /** Null while the region is empty. */
-  values: { mean: number; deviation: number; least: number; greatest: number; peak: number | null } | null;
+  values: (Statistics & { peak: number | null }) | null;
   threshold: number | null;
   warnings: string[];
 }
@@ -241,6 +241,7 @@ export interface EllipseStatistics {
   volume: Statistics | null;
   more_channels: (Statistics | null)[];
   fused: Statistics | null;
+  more_fused: (Statistics | null)[];
 }
 
 interface Picture {
@@ -265,8 +266,8 @@ export interface Requests {
   channels: [{ channels: SeriesChoice[] }, ChannelDetails[]];
   /** Contours need the scan that they are drawn on. */
   labels: [{ series: SeriesChoice; scan: SeriesChoice }, LabelList];
-  /** The reply's bytes are the CSV of `lamina stats`. */
-  label_statistics: [{ content: Content }, { labels: LabelMeasures[]; warnings: string[] }];
+  /** With `as_csv`, the result is null and the reply's bytes are the CSV of `lamina stats`. */
+  label_statistics: [{ content: Content; as_csv?: boolean }, { labels: LabelMeasures[]; warnings: string[] } | null];
   /** The reply's bytes are one STL file with these labels. */
   label_surfaces: [{ content: Content; labels: number[] }, null];
   region: [{ region: RegionChoice }, RegionMeasures];

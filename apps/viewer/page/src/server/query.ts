@@ -1,5 +1,6 @@
 // Reactive queries: server requests that are repeated whenever the signals that they read change.
 import { computed, effect, signal, untracked, type ReadonlySignal } from "@preact/signals";
+import { isSameJson } from "../model/json";
 import { messageOf, request } from "./connection";
 import type { Requests } from "./protocol";
 
@@ -12,6 +13,8 @@ export interface QueryReply<Type extends keyof Requests> {
 export interface LiveQuery<Type extends keyof Requests> {
   /** The latest reply, which may be for earlier fields. Null while there is nothing to request. */
   reply: ReadonlySignal<QueryReply<Type> | null>;
+  /** The latest reply if it answers the present fields, and else null. */
+  currentReply: ReadonlySignal<QueryReply<Type> | null>;
   /** The fraction of the pending request that is done, or null. */
   progress: ReadonlySignal<number | null>;
 }
@@ -65,5 +68,6 @@ export function liveQuery<Type extends keyof Requests>(
       else void untracked(pump);
     }),
   );
-  return { reply, progress };
+  const currentReply = computed(() => (isSameJson(reply.value?.params, params.value) ? reply.value : null));
+  return { reply, currentReply, progress };
 }

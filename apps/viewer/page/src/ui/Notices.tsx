@@ -1,14 +1,14 @@
 // Shows warnings about the data, progress bars and errors.
 import type { JSX } from "preact";
 import { capitalized } from "../model/format";
-import { searches, takeNamesake } from "../model/identity";
+import { hasOnlyNamesakes, searches, takeNamesake } from "../model/identity";
 import { discard, offer, postpone, restore } from "../model/kept_work";
 import { failure, jobs, note } from "../model/notices";
 import { fusedLayersOf } from "../model/overlays";
 import { redacted } from "../model/privacy";
 import { shownStates, type SeriesState } from "../model/series_state";
 import { saveSession } from "../model/session";
-import { hasOnlyNamesakes, warnings } from "../model/warnings";
+import { warnings } from "../model/warnings";
 import { connectionState } from "../server/connection";
 import { IconButton } from "./controls";
 import { Icon } from "./Icon";

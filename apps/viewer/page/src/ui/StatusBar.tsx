@@ -1,21 +1,25 @@
 // The status bar (position, voxel values and timings), and the timeline of a time series.
 import { computed } from "@preact/signals";
 import type { JSX } from "preact";
-import { channelsOf } from "../model/channels";
+import { MANY_CHANNELS, channelsOf } from "../model/channels";
 import { formatLength, formatNumber, lengthUnitOf, withUnit } from "../model/format";
 import { lastShown, lastUploadMs } from "../model/frame_stream";
 import { labelListOf, loadedLayersOf } from "../model/overlays";
 import { framesPerSecond, isPlaying, togglePlaying } from "../model/playback";
 import { probeResult, probedState } from "../model/probe";
+import type { SeriesState } from "../model/series_state";
 import { navigate } from "../model/state";
+import type { Probe } from "../server/protocol";
 import { throttled } from "./throttle";
 import { IconButton, NumberField } from "./controls";
 
 const position = computed(() => {
   const [details, point] = [probedState.value.details.value, probeResult.value?.position_mm];
   if (!point) return "";
-  if (probedState.value.curve.value)
-    return `${formatLength(-point[2], details)} along the curve, ${formatLength(Math.hypot(point[0], point[1]), details)} off it`;
+  if (probedState.value.curve.value) {
+    const [along, off] = [-point[2], Math.hypot(point[0], point[1])].map((mm) => formatLength(mm, details));
+    return `${along} along the curve, ${off} off it`;
+  }
   const [unit, mm] = lengthUnitOf(details);
   // A tenth of a voxel.
   const decimals = Math.min(9, Math.max(1, -Math.floor(Math.log10(Math.min(...details.geometry.spacing_mm) / mm / 3))));
@@ -27,10 +31,23 @@ const position = computed(() => {
   return `${parts.join("  ")} ${unit}`;
 });
 
+/** `probed` has a value for each drawn channel. The bar has no room for many, so then the brightest come first. */
+function channelReadings(state: SeriesState, probed: Probe["value"][]): string[] {
+  const channels = channelsOf(state);
+  const readings = channels.drawn.value.flatMap((channel, i) => {
+    const [value, window] = [probed[i], channels.windowOf(channel)];
+    if (typeof value !== "number") return [];
+    const brightness = window ? (value - window.level) / window.width : 0;
+    return [{ text: `${channels.nameOf(channel)} ${formatNumber(value, 5)}`, brightness }];
+  });
+  if (readings.length > MANY_CHANNELS) readings.sort((a, b) => b.brightness - a.brightness);
+  return readings.map(({ text }) => text);
+}
+
 const values = computed(() => {
   if (!probeResult.value) return "";
   const { value, is_padding, more_values, label, fused_value, more_fused_values } = probeResult.value;
-  const [state, channels] = [probedState.value, channelsOf(probedState.value)];
+  const state = probedState.value;
   const name =
     label &&
     (labelListOf(state).value?.result?.labels.find((one) => one.label === label)?.name ||
@@ -44,17 +61,16 @@ const values = computed(() => {
   const fused = [fused_value, ...more_fused_values].map(
     (one, i) => one !== null && withUnit(one, loadedLayersOf(state).at(i)?.details?.unit || "fused"),
   );
-  const ofChannels = [value, ...more_values].map(
-    (one, i) => typeof one === "number" && `${channels.nameOf(channels.drawn.value[i])} ${formatNumber(one, 5)}`,
-  );
-  return [...(more_values.length > 0 ? ofChannels : [main]), ...fused, name].filter(Boolean).join(" · ");
+  const own = more_values.length > 0 ? channelReadings(state, [value, ...more_values]) : [main];
+  return [...own, ...fused, name].filter(Boolean).join(" · ");
 });
 
 const timings = computed(() => {
   const shown = lastShown.value;
   if (!shown) return "";
   const upload = lastUploadMs.value === null ? "no upload" : `upload ${withUnit(lastUploadMs.value, "ms", 2)}`;
-  return `${shown.report.backend === "cuda" ? shown.report.reason : "CPU"} · ${upload} · frame ${Math.round(shown.ms)} ms`;
+  const device = shown.report.backend === "cuda" ? shown.report.reason : "CPU";
+  return `${device} · ${upload} · frame ${Math.round(shown.ms)} ms`;
 });
 const backendReason = computed(() => lastShown.value?.report.reason ?? "");
 

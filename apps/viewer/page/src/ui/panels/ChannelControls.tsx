@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { pointerPosition } from "../../input/gestures";
-import { channelsOf } from "../../model/channels";
+import { MANY_CHANNELS, channelsOf } from "../../model/channels";
 import { defaultChannels } from "../../model/defaults";
 import { toHex } from "../../model/format";
 import { MAX_DRAWN_CHANNELS, type ChannelSettings, type Window } from "../../model/schema";
@@ -116,6 +116,7 @@ function ChannelRow({ index, channel }: Pick<RangeProps, "index" | "channel">): 
   const window = channelsOf().windowOf(index);
   const histogram = channelsOf().detailsOf(index)?.histogram;
   const isActive = channel.visible && channelsOf().active.value === index;
+  const hasPlot = isActive || (channel.visible && channelsOf().drawn.value.length <= MANY_CHANNELS);
   const hasNoRoom = !channel.visible && channelsOf().drawn.value.length >= MAX_DRAWN_CHANNELS;
   return (
     <div class="channel" role="group" aria-label={name}>
@@ -143,7 +144,7 @@ function ChannelRow({ index, channel }: Pick<RangeProps, "index" | "channel">): 
           onChange={(event) => channelsOf().edit(index, { visible: event.currentTarget.checked })}
         />
       </div>
-      {channel.visible && window && histogram && <RangePlot {...{ index, channel, window, histogram }} />}
+      {hasPlot && window && histogram && <RangePlot {...{ index, channel, window, histogram }} />}
       {isActive && window && <RangeFields {...{ index, channel, window }} />}
     </div>
   );
@@ -155,6 +156,16 @@ export function ChannelControls(): JSX.Element | null {
   const channels = channelsOf().settings.value;
   return (
     <Section title="Channels">
+      {channels && channels.length > MANY_CHANNELS && (
+        <div class="buttons">
+          <button type="button" onClick={() => channelsOf().showAll(true)}>
+            {channels.length > MAX_DRAWN_CHANNELS ? `Show the first ${MAX_DRAWN_CHANNELS}` : "Show all"}
+          </button>
+          <button type="button" onClick={() => channelsOf().showAll(false)}>
+            Hide all
+          </button>
+        </div>
+      )}
       {channels?.map((channel, index) => (
         <ChannelRow key={index} index={index} channel={channel} />
       ))}

@@ -5,6 +5,7 @@ import { keepsInside } from "../../input/drafts";
 import { moveCropFace } from "../../input/handles";
 import { mayBeCt } from "../../model/defaults";
 import { pluralized, formatLength } from "../../model/format";
+import { isSameJson } from "../../model/json";
 import { PANES, type PaneName, type Settings } from "../../model/schema";
 import { edit, details, navigation, settings } from "../../model/state";
 import { AXES, along, dot, extentAlong, scale, type Vec } from "../../model/vec";
@@ -48,7 +49,7 @@ function Crop(): JSX.Element {
             />
           )),
         )}
-      {crop && JSON.stringify(crop) !== JSON.stringify(whole) && (
+      {crop && !isSameJson(crop, whole) && (
         <button type="button" onClick={() => edit({ crop: whole })}>
           Reset the box
         </button>

@@ -82,7 +82,7 @@ export function LabelTable(): JSX.Element | null {
   const visible = rows.filter(({ style }) => style.visible);
   const fused = loadedLayersOf(current.value).at(0)?.details;
   const { result, error } = labelStatistics.value ?? {};
-  const unlisted = list.count - list.labels.length + Math.max(0, rows.length - MAX_ROWS);
+  const unlisted = list.count - list.labels.length;
   return (
     <>
       {list.count > 1 && (
@@ -121,6 +121,7 @@ export function LabelTable(): JSX.Element | null {
           </tbody>
         </table>
       </div>
+      {rows.length > MAX_ROWS && <p class="hint">Only the first {MAX_ROWS} are here. Search to find the others.</p>}
       {unlisted > 0 && <p class="hint">{pluralized(unlisted, "more label")} can be drawn, but not listed.</p>}
       {error !== undefined && <p class="hint warning">{redacted(capitalized(error), "They cannot be measured.")}</p>}
       {result?.warnings.slice(0, 3).map((warning) => (

@@ -1,7 +1,7 @@
 // The region's part of the Measure panel: growing, the brush, its numbers, its cut and its files.
 import type { JSX } from "preact";
 import { toggleTool } from "../../input/tools";
-import { capitalized, formatNumber, volumeUnitOf, withUnit } from "../../model/format";
+import { capitalized, statisticsLines, volumeUnitOf, withUnit } from "../../model/format";
 import { redacted } from "../../model/privacy";
 import { brushRadius, changeGrowth, chooseSource, exportRegion, growthOptions } from "../../model/region";
 import { regionMeasures, regionObstacle, setBrushRadius, source, sourceTitle, sources } from "../../model/region";
@@ -61,8 +61,7 @@ function Numbers(): JSX.Element {
   const { values, threshold = null } = result ?? {};
   const lines = result && [
     withUnit(result.volume_mm3 / size, volumeUnit),
-    values && `${formatNumber(values.mean)} ± ${withUnit(values.deviation, unit, 3)}`,
-    values && `${formatNumber(values.least)} to ${withUnit(values.greatest, unit)}`,
+    ...statisticsLines(values, unit),
     typeof values?.peak === "number" && `Peak ${withUnit(values.peak, unit)}`,
     threshold !== null && growthOptions.value.rule === "share" && `Threshold ${withUnit(threshold, unit)}`,
   ];

@@ -1,4 +1,4 @@
-// A pane's captions, colour bars, orientation letters, scale bar and slice slider. Captions describe the frame on screen.
+// A pane's captions, colour bars, orientation letters, scale bar and slice slider. Captions describe the shown frame.
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -8,13 +8,14 @@ import { channelsOf } from "../../model/channels";
 import { mayBeCt } from "../../model/defaults";
 import { pluralized, formatLength, formatNumber, niceFloor, titleOf, withUnit } from "../../model/format";
 import { streamOf, type ShownFrame } from "../../model/frame_stream";
+import { computedJson } from "../../model/json";
 import { isOutside, overlayBars, volumeBar, type ColorBar } from "../../model/marks";
 import { goToSlice } from "../../model/navigation";
 import { slicesAlong } from "../../model/planes";
 import type { PlaneName, Settings, Window } from "../../model/schema";
 import type { Slot } from "../../model/slots";
 import { AXES, areParallel, dot, scale, orientationLetters } from "../../model/vec";
-import { computedJson, layout } from "../../model/workspace";
+import { layout } from "../../model/workspace";
 import type { SeriesDetails } from "../../server/protocol";
 
 /** The curve of a straightened view runs down its z axis, from the origin. */
@@ -47,7 +48,8 @@ function instanceCaption({ camera, pane }: ShownFrame): string {
   const { geometry, instance_numbers } = pane.state.details.value;
   const isOwnPlane = pane.name !== "3d" && pane.state.frame.value === 0 && areParallel(camera.forward, geometry.normal);
   if (!isOwnPlane || instance_numbers.length === 0 || isOutside(camera, pane.state)) return "";
-  return `\nInstance ${instance_numbers[slicesAlong(geometry, camera.forward).nearest(dot(camera.target, camera.forward))]}`;
+  const slice = slicesAlong(geometry, camera.forward).nearest(dot(camera.target, camera.forward));
+  return `\nInstance ${instance_numbers[slice]}`;
 }
 
 function volumeCaption({ scene, quality, pane }: ShownFrame): string {
@@ -69,6 +71,9 @@ function volumeCaption({ scene, quality, pane }: ShownFrame): string {
       : `${scene.cinematic.samples} / ${cinematic.samples} paths`;
   return mode === "cinematic" ? `Cinematic\n${paths}` : "";
 }
+
+const windowCaption = ({ width, level }: Window, unit: string): string =>
+  `W ${formatNumber(width, 3)}  L ${withUnit(level, unit, 3)}`;
 
 function LevelCaption({ report: { pyramid } }: Pick<ShownFrame, "report">): JSX.Element | null {
   if (!pyramid) return null;
@@ -165,9 +170,7 @@ export function Captions({ slot }: { slot: Slot }): JSX.Element {
         <ColorBars slot={slot} />
       </p>
       {details.has_orientation && <OrientationLetters camera={camera} />}
-      {window && (
-        <p class="caption bottom-left window">{`W ${formatNumber(window.width, 3)}  L ${withUnit(window.level, details.unit, 3)}`}</p>
-      )}
+      {window && <p class="caption bottom-left window">{windowCaption(window, details.unit)}</p>}
       {camera.distance === null && <ScaleBar camera={camera} details={details} />}
     </>
   );
