@@ -1,12 +1,11 @@
 // Channels and pyramids in the viewer.
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect } from "@playwright/test";
-import { LAMINA, settled } from "./driver";
+import { settled } from "./driver";
 import { scan } from "./scans";
-import { Picture, Viewer, expectNear, test } from "./viewer";
+import { Viewer, expectNear, rendered, test } from "./viewer";
 
 function expectColor(actual, expected) {
   expected.forEach((level, i) => expectNear(actual[i], level, 2));
@@ -39,11 +38,10 @@ test("channels show together from above, and each has its own look", async ({ op
   const shown = await viewer.picture("axial");
   expectColor(inBoth(shown), [0, 0, 255 * Math.SQRT1_2]);
   await viewer.labelled("Show DAPI").check();
-  const session = await viewer.download(() => viewer.menu("Save", "Session"));
+  const session = await viewer.saveSession();
   expect(JSON.parse(session.bytes).format_version).toBe(3);
-  const again = test.info().outputPath("again.png");
-  execFileSync(LAMINA, ["render", scan("cells.ome.zarr"), "--scene", session.path, "--pane", "axial", "-o", again]);
-  expect(new Picture(readFileSync(again)).differenceFrom(await viewer.picture("axial"))).toBe(0);
+  const again = rendered(scan("cells.ome.zarr"), session.path, "--pane", "axial");
+  expect(again.differenceFrom(await viewer.picture("axial"))).toBe(0);
 });
 
 test("many channels leave the picture in sight, and are switched all at once", async ({ open, page }) => {
@@ -77,7 +75,7 @@ test("a session of format 1 shows the one frame that it was saved with", async (
   await viewer.labelled("Show together, in colour").uncheck();
   await viewer.labelled("Frame").fill("1");
   await viewer.setWindow(100, 50);
-  const { path, bytes } = await viewer.download(() => viewer.menu("Save", "Session"));
+  const { path, bytes } = await viewer.saveSession();
   const session = { ...JSON.parse(bytes), format_version: 1 };
   for (const { settings } of Object.values(session.workspace.views)) delete settings.channels;
   writeFileSync(path, JSON.stringify(session));

@@ -1,10 +1,7 @@
 // Shadows, lights, and cinematic while the camera moves.
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { LAMINA } from "./driver";
 import { scan } from "./scans";
-import { Picture, Viewer, expectNear, test } from "./viewer";
+import { Viewer, expectNear, rendered, test } from "./viewer";
 
 /** How much brighter the large ball is on its right than on its left. */
 async function rightOverLeft(viewer) {
@@ -28,11 +25,9 @@ test("the light moves, stays with the patient if asked, and is kept in a session
   expectNear(Number(await viewer.labelled("Light side").inputValue()), 150, 1);
   expect(await rightOverLeft(viewer)).toBeGreaterThan(20);
 
-  const session = await viewer.download(() => viewer.menu("Save", "Session"));
+  const session = await viewer.saveSession();
   expect(JSON.parse(session.bytes).format_version).toBe(3);
-  const again = test.info().outputPath("again.png");
-  execFileSync(LAMINA, ["render", scan("balls.nrrd"), "--scene", session.path, "-o", again]);
-  expect(new Picture(readFileSync(again)).differenceFrom(await viewer.picture("3d"))).toBe(0);
+  expect(rendered(scan("balls.nrrd"), session.path).differenceFrom(await viewer.picture("3d"))).toBe(0);
 });
 
 for (const [renderMs, mode] of [

@@ -10,7 +10,7 @@ test("a session of release 1.0 opens whole", async ({ open, page }) => {
   const viewer = await open(scan, "--labels", scan, "--fuse", scan, "--session", session);
   await expect(page.locator(".measurement")).toHaveCount(2);
   await expect(page.locator("body")).not.toContainText("other voxels");
-  const saved = JSON.parse((await viewer.download(() => viewer.menu("Save", "Session"))).bytes);
+  const saved = JSON.parse((await viewer.saveSession()).bytes);
   // Release 1.0 gave the one file an id for each of its three roles.
   const before = readFileSync(session, "utf8").replace(/"7f49dd2881a08350(-\d)?"/g, `"${saved.workspace.series}"`);
   expect(saved.workspace.series).toMatch(/^7f49dd2881a08350-/);

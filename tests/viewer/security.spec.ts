@@ -164,7 +164,7 @@ test("Cancel ends an ffmpeg that hangs", async ({ start, page }) => {
 
 test("a wrong or oversized request gets its cause, and the next one works", async ({ open, page }) => {
   const viewer = await open(scan("time.nrrd"));
-  const { content } = JSON.parse((await viewer.download(() => viewer.menu("Save", "Session"))).bytes).panes["3d"];
+  const { content } = JSON.parse((await viewer.saveSession()).bytes).panes["3d"];
   const frame = (scene, more = {}) => ({ type: "frame", content: { ...content, ...more }, scene });
   const cases = [
     ["{", "not valid JSON"],

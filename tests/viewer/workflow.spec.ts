@@ -1,6 +1,6 @@
 // Tests whole tasks: opening, measuring, overlays, exports and sessions.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { LAMINA } from "./driver";
 import { BALL_RADIUS, HOSTILE, RAMP, nrrd, scan } from "./scans";
@@ -121,7 +121,7 @@ test("a researcher's whole job, from a zip to a restored session", async ({ star
 
   const before = {};
   for (const pane of PANES) before[pane] = await viewer.picture(pane);
-  const session = await viewer.download(() => viewer.menu("Save", "Session"));
+  const session = await viewer.saveSession();
 
   await test.step("lamina render repeats each view", async () => {
     expect(rendered(scan("cd.zip"), session.path).differenceFrom(before["3d"])).toBe(0);
@@ -155,7 +155,7 @@ test("an ellipse has the statistics of a ramp, on tilted and uneven slices and a
   await expect(viewer.pane("coronal").locator(".measurement text")).toHaveText("45.0°");
   await expect(viewer.pane("sagittal").locator(".measurement")).toContainText("HU");
 
-  const rows = rowsOf((await viewer.download(() => viewer.menu("Save", "CSV"))).bytes);
+  const rows = await viewer.exportedRows();
   const { panes } = JSON.parse((await viewer.download(() => page.keyboard.press("Control+s"))).bytes);
   expect(rows.map((row) => row.name)).toEqual(["Ellipse 1", "Ellipse 2", "Angle 1"]);
   for (const [i, pane] of ["axial", "sagittal"].entries()) {
@@ -196,7 +196,7 @@ test("text from files stays text in the page and in CSV, and the switch hides wh
 test("a bad file or session names its fault and loses nothing", async ({ open, start, page }) => {
   const viewer = await open(scan("balls.nrrd"));
   await viewer.setWindow(123, 45);
-  const good = await viewer.download(() => viewer.menu("Save", "Session"));
+  const good = await viewer.saveSession();
   const changed = (from, to) => good.bytes.toString().replaceAll(from, to);
   const later = ownFile("later.json", changed('"format_version":3', '"format_version":4'));
   for (const [path, words] of [
@@ -320,7 +320,7 @@ test("a measurement keeps its time frame and its plane, however often one goes t
   });
   await page.reload();
   await expect(viewer.pane("axial").locator(".measurement")).toContainText("150 ± 0");
-  const rows = rowsOf((await viewer.download(() => viewer.menu("Save", "CSV"))).bytes);
+  const rows = await viewer.exportedRows();
   expect(rows.map(({ frame, mean }) => [frame, mean])).toEqual([
     ["1", "50"],
     ["3", "150"],
@@ -328,10 +328,8 @@ test("a measurement keeps its time frame and its plane, however often one goes t
 });
 
 test("an overlay of the volume's own name and size is not taken for the volume", async ({ open, page }) => {
-  const other = test.info().outputPath("after/time.nrrd");
-  mkdirSync(test.info().outputPath("after"), { recursive: true });
-  writeFileSync(
-    other,
+  const other = ownFile(
+    "after/time.nrrd",
     nrrd([9, 9, 9, 4], ([x]) => x),
   );
   const viewer = await open(scan("time.nrrd"));
