@@ -242,9 +242,14 @@ test("a region keeps its source and its unit, and a tilted measurement stays in 
   await expect(page.locator(".measurement path[stroke-dasharray]")).toHaveCount(1);
 });
 
-test("the label table measures, searches, leads to a label and exports", async ({ open, page }) => {
-  const viewer = await open(scan("balls.nrrd"), "--labels", scan("labels.nrrd"));
-  await viewer.button("Layers").click();
+test("a dropped mask is offered as labels, and their table measures, searches, leads to a label and exports", async ({
+  open,
+  page,
+}) => {
+  const viewer = await open(scan("balls.nrrd"));
+  // The file does not say that it holds labels.
+  await viewer.drop(scan("labels.nrrd"));
+  await viewer.button("Show as labels").click();
   const row = page.getByRole("row", { name: /Label 5/ });
   await expect(row).toContainText("1000");
   expectNear(numbersIn(await row.locator("td").nth(1).innerText())[0], ballMl(20) / 2, 0.2);

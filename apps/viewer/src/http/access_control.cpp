@@ -72,7 +72,8 @@ bool AccessControl::is_own_host(std::string_view host) const {
 
 const char* AccessControl::refusal_reason(const RequestTarget& target, std::string_view host,
                                           std::optional<std::string_view> origin) const {
-  if (!is_own_host(host)) return "The Host header names another machine; use the address that Lamina printed.";
+  if (!is_own_host(host))
+    return "The viewer answers only to localhost or to its own IP address, and not to a host name; use one of those.";
   if (origin && !(origin->starts_with("http://") && origin->substr(7) == host))
     return "The request comes from another site.";
   if (!equals_secret(target.parameter("token"), token_))

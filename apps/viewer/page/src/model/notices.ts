@@ -10,18 +10,24 @@ export interface Job {
   cancel: () => void;
 }
 
+/** A button in a note. */
+interface NoteAction {
+  label: string;
+  run: () => void;
+}
+
 const NOTE_MS = 8000;
 
 export const jobs = signal<ReadonlyMap<symbol, Job>>(new Map());
 export const failure = signal<{ what: string; why: string } | null>(null);
-export const note = signal<string | null>(null);
+export const note = signal<{ text: string; action?: NoteAction } | null>(null);
 
 let noteTimer: number | undefined;
 
 /** Tells the user of something that they may not have expected. It goes by itself, unless it `stays`. */
-export function showNote(text: string, stays = false): void {
+export function showNote(text: string, stays = false, action?: NoteAction): void {
   clearTimeout(noteTimer);
-  note.value = text;
+  note.value = { text, action };
   if (!stays) noteTimer = window.setTimeout(() => (note.value = null), NOTE_MS);
 }
 

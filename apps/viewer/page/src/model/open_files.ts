@@ -5,11 +5,11 @@ import { upload, type NamedFile } from "../server/upload";
 import { pluralized } from "./format";
 import { matchSeries } from "./identity";
 import { canRemove, relist, removeSeries, showAsLabels, showSeries } from "./layout";
-import { runJob, type ReportProgress } from "./notices";
+import { runJob, showNote, type ReportProgress } from "./notices";
 import { applyFunction } from "./presets";
 import { restoreSession } from "./session";
 import { MAX_SESSION_BYTES, isSession, readWorkspace } from "./session_format";
-import { stateOf } from "./series_state";
+import { current, stateOf, type SeriesState } from "./series_state";
 import { isReady, series } from "./state";
 import { scansIn } from "./views";
 import { randomName, workspace } from "./workspace";
@@ -24,6 +24,23 @@ async function openText(file: File): Promise<void> {
   if (!isReady.value) throw new Error("a transfer function needs a scan to be open");
   const { result } = await request("read_look", { text, is_vp: /\.vp$/i.test(file.name) });
   applyFunction(result);
+}
+
+/** A mask in a plain NIfTI or NRRD file does not say that it is one, so it opens as a series and the user is asked. */
+async function offerAsLabels(dropped: SeriesState, scan: SeriesState): Promise<void> {
+  const { modality, histogram } = dropped.details.value;
+  const isMostlyZero = histogram.low === 0 && 2 * histogram.counts[0] > histogram.counts.reduce((a, b) => a + b);
+  // This spares most scans a second load, as a label map.
+  if (modality !== "" || !isMostlyZero) return;
+  const reply = await request("labels", { series: dropped.choice(0), scan: scan.choice(0) }).catch(() => undefined);
+  if (!reply || reply.result.looks_like_scan || reply.result.count === 0 || current.value !== dropped) return;
+  showNote("This looks like a label map, which can lie over the scan that was shown before.", true, {
+    label: "Show as labels",
+    run: () => {
+      showSeries(scan.id);
+      showAsLabels(dropped.id);
+    },
+  });
 }
 
 async function openScan(files: NamedFile[], signal: AbortSignal, report: ReportProgress): Promise<void> {
@@ -61,7 +78,9 @@ async function openScan(files: NamedFile[], signal: AbortSignal, report: ReportP
   } finally {
     stopReporting();
   }
+  const before = current.value;
   showSeries(id);
+  if (before !== state && before.isReady.value) void offerAsLabels(state, before);
 }
 
 function openFiles(list: () => Promise<NamedFile[]> | NamedFile[]): Promise<void> {

@@ -87,6 +87,30 @@ function KeptWorkOffer(): JSX.Element | null {
   );
 }
 
+function Note(): JSX.Element | null {
+  if (!note.value) return null;
+  const { text, action } = note.value;
+  const dismiss = (): null => (note.value = null);
+  return (
+    <div class="notice" role="note" aria-live="polite">
+      <p>{text}</p>
+      {action && (
+        <button
+          type="button"
+          class="primary"
+          onClick={() => {
+            dismiss();
+            action.run();
+          }}
+        >
+          {action.label}
+        </button>
+      )}
+      <IconButton icon="close" label="Dismiss the note" onClick={dismiss} />
+    </div>
+  );
+}
+
 export function Notices(): JSX.Element {
   const failed = failure.value;
   const loading = shownStates.value
@@ -129,12 +153,7 @@ export function Notices(): JSX.Element {
         </div>
       ))}
       <KeptWorkOffer />
-      {note.value && (
-        <div class="notice" role="note" aria-live="polite">
-          <p>{note.value}</p>
-          <IconButton icon="close" label="Dismiss the note" onClick={() => (note.value = null)} />
-        </div>
-      )}
+      <Note />
       {failed && (
         <div class="notice bad" role="alert">
           <p>

@@ -35,7 +35,7 @@ function Presets(): JSX.Element {
         <button
           type="button"
           key={name}
-          title={i < 9 ? `${titleOf(name)} (${i + 1} over 3D)` : titleOf(name)}
+          title={`${titleOf(name)}${i < 9 ? ` (${i + 1} over 3D)` : ""}\nOn the command line: --preset ${name}`}
           aria-pressed={name === chosenPreset.value}
           onClick={() => applyPreset(name)}
         >
