@@ -62,13 +62,12 @@ std::function<void()> emulate(const Launch& launch) {
       SliceRangeKernel, download::TileKernel, resampling::ResampleKernel<resampling::max_plain_taps>,
       resampling::ResampleKernel<resampling::max_device_taps>, CompositeKernel<Generality::plain>,
       CompositeKernel<Generality::one_volume>, CompositeKernel<Generality::any>, ProjectionKernel<Generality::plain>,
-      ProjectionKernel<Generality::one_volume>, ProjectionKernel<Generality::any>,
-      ProjectionKernel<Generality::channels>, ProjectionKernel<Generality::common>,
-      ProjectionKernel<Generality::layers>, CompositeKernel<Generality::common>, CompositeKernel<Generality::layers>,
-      PathKernel<Generality::plain>, PathKernel<Generality::common>, PathKernel<Generality::layers>,
-      PathKernel<Generality::any>, PathImageKernel, LampKernel<Generality::plain>, LampKernel<Generality::common>,
-      LampKernel<Generality::layers>, OpticalDepthKernel, LightKernel, RangeKernel, ClassifyKernel, DistancePassKernel,
-      DistanceKernel>();
+      ProjectionKernel<Generality::one_volume>, ProjectionKernel<Generality::any>, ProjectionKernel<Generality::maxima>,
+      ProjectionKernel<Generality::common>, ProjectionKernel<Generality::layers>, CompositeKernel<Generality::common>,
+      CompositeKernel<Generality::layers>, PathKernel<Generality::plain>, PathKernel<Generality::common>,
+      PathKernel<Generality::layers>, PathKernel<Generality::any>, PathImageKernel, LampKernel<Generality::plain>,
+      LampKernel<Generality::common>, LampKernel<Generality::layers>, OpticalDepthKernel, LightKernel, RangeKernel,
+      ClassifyKernel, DistancePassKernel, DistanceKernel>();
   const Grid& grid = launch.grid;
   if (grid.blocks_x == 0 || grid.blocks_y == 0 || grid.blocks_y > 65'535 || launch.argument.size() > 4096) {
     throw std::logic_error(std::string(launch.name) + " has a launch shape that CUDA refuses");

@@ -78,8 +78,9 @@ std::vector<std::shared_ptr<const void>> CpuCaster::prepare_skipping(const Rende
                          ->update(input.snapshot, held_slices(request, input), threads_, target));
   });
   const ray::Field& main_field = bound.volumes.front().field;
-  const ray::BrickGrid grid = bound.cast.map.grid =
+  const ray::BrickGrid grid =
       make_cell_grid(bound.cast, main_field.layout, host_brick_side(main_field.voxels.type), main_held);
+  bound.cast.map.set_grid(grid);
   match_bricks_to_cells(bound.volumes, grid);
   bound.publish();
   owners.push_back(maps_.of(main.stack)->update(plan.occupancy_key(grid), main_held, threads_, bound.cast));

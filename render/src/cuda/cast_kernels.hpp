@@ -68,7 +68,7 @@ template <Generality Kind>
 struct ProjectionKernel : PixelKernel {
   static constexpr const char* name = by_generality<const char*>(
       Kind, {"the plain projection kernel", "the common projection kernel", "the one-volume projection kernel",
-             "the projection kernel for layers", "the projection kernel for channels", "the projection kernel"});
+             "the projection kernel for layers", "the projection kernel for maxima", "the projection kernel"});
   static constexpr unsigned resident_blocks = by_generality<unsigned>(Kind, {16, 16, 16, 12, 16, 12});
 
   template <class Access>

@@ -84,7 +84,7 @@ void DeviceScene::illuminate(ray::Illumination light, const std::uint32_t* cells
 void DeviceScene::publish(const CastPlan& plan, DeviceOccupancy* occupancy, SliceRange held) {
   ray::Cast& cast = arguments_.cast;
   if (occupancy != nullptr) {
-    cast.map.grid = make_cell_grid(cast, plan.volumes.front().volume.field.layout, smallest_brick_side, held);
+    cast.map.set_grid(make_cell_grid(cast, plan.volumes.front().volume.field.layout, smallest_brick_side, held));
     match_bricks_to_cells(volumes_, cast.map.grid);
   }
   cast.main = volumes_.front();
@@ -99,7 +99,7 @@ void DeviceScene::launch_rays(const ray::Cast& cast, const ray::Output& output, 
   const PixelKernel arguments{{}, cast, output, pass};
   const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr);
   if (cast.method == ray::Method::projection) {
-    launch_for<ProjectionKernel, plain, common, one_volume, layers, channels, any>(kind, *queue_, arguments);
+    launch_for<ProjectionKernel, plain, common, one_volume, layers, maxima, any>(kind, *queue_, arguments);
   } else if (cast.illumination == nullptr) {
     launch_for<CompositeKernel, plain, common, one_volume, layers, any>(kind, *queue_, arguments);
   } else if (!launch_for<LampKernel, plain, common, layers>(kind, *queue_, arguments)) {

@@ -25,22 +25,27 @@ bool is_filtered(const ray::Cast& cast, const ray::Volume& volume) {
 
 bool is_material(const ray::Volume& volume) { return volume.appearance == ray::Appearance::material; }
 
+bool takes_only_maxima(const ray::Cast& cast, std::span<const ray::Volume> volumes) {
+  const auto suits = [&](const ray::Volume& volume) {
+    return volume.reduction == ray::Reduction::maximum && is_plain(cast, volume) && is_common_volume(volume) &&
+           volume.bricks_are_cells;
+  };
+  return cast.method == ray::Method::projection && cast.map.cells != nullptr && !cast.is_plane &&
+         volumes.size() <= ray::max_inline_volumes && std::ranges::all_of(volumes, suits);
+}
+
 }  // namespace
 
 ray::Generality choose_kernel(const ray::Cast& cast, std::span<const ray::Volume> volumes, bool is_slab) {
   using enum ray::Generality;
   const ray::Generality least = generality_of(cast);
   if (least == plain && !is_slab) return plain;
+  if (!is_slab && takes_only_maxima(cast, volumes)) return maxima;
   const bool are_common = volumes.size() <= ray::max_inline_volumes && std::ranges::all_of(volumes, is_common_volume);
   if (least != any) return are_common && is_filtered(cast, cast.main) ? common : one_volume;
   if (!are_common) return any;
 
-  if (cast.method == ray::Method::projection) {
-    const auto is_channel = [&](const ray::Volume& volume) {
-      return is_plain(cast, volume) && (cast.map.cells == nullptr || volume.bricks_are_cells);
-    };
-    return !is_slab && !cast.is_plane && std::ranges::all_of(volumes, is_channel) ? channels : layers;
-  }
+  if (cast.method == ray::Method::projection) return layers;
   const bool suits_main = !is_material(cast.main) || is_filtered(cast, cast.main);
   return suits_main && std::ranges::none_of(volumes.subspan(1), is_material) ? layers : any;
 }

@@ -8,4 +8,4 @@ LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::plain>);
 LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::common>);
 LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::one_volume>);
 LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::layers>);
-LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::channels>);
+LAMINA_DEFINE_KERNEL(lamina::detail::ProjectionKernel<Generality::maxima>);

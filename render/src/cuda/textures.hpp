@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/segment_walk.hpp"
 #include "lamina/detail/kernel.hpp"
 #include "ray/march.hpp"
 
@@ -11,6 +12,8 @@ using ray::Generality;
 template <class Access, Generality Kind>
 struct TextureReader : ray::ReaderTraits<Kind> {
   using Traits = ray::ReaderTraits<Kind>;
+  template <class>
+  using Integrator = ray::SegmentWalk;
 
   [[nodiscard]] static LAMINA_HD ray::Float3 color(const ray::Voxels& voxels, ray::Float3 voxel, bool /*active*/) {
     const Vector16 texel = Access::fetch_color(voxels.nearest, voxel.x, voxel.y, voxel.z - voxels.first_z);

@@ -82,7 +82,13 @@ struct OccupancyMap {
   static constexpr int volume_bits = 6;
   static constexpr int max_distance = 32;
 
+  /// Set it with `set_grid`.
   BrickGrid grid;
+  /// A point of the main grid, times `cells_per_unit` and plus `cell_offset`, is in cells. A ray would spend a tenth of
+  /// each look at the map on working these out.
+  float cells_per_unit = 0;
+  Float3 cell_offset;
+  Float3 last_cell;
   /// Null turns skipping off.
   const std::uint8_t* cells = nullptr;
   bool has_dark_cells = false;
@@ -92,6 +98,13 @@ struct OccupancyMap {
   float glow_steps = 0;
   /// Its greatest value that counts as faint.
   float glow_limit = 0;
+
+  void set_grid(const BrickGrid& cell_grid) {
+    grid = cell_grid;
+    cells_per_unit = 1 / static_cast<float>(grid.side);
+    cell_offset = grid.origin * -cells_per_unit;
+    last_cell = last_brick_of(grid);
+  }
 
   [[nodiscard]] static LAMINA_HD std::uint32_t bit_of(int volume) { return 1U << volume % volume_bits; }
 };
@@ -135,12 +148,12 @@ struct Cast {
   Float3 low;
   Float3 high;
 
-  /// The main stack is here, so that a kernel finds it among its arguments. The others follow in the order channels,
-  /// material, and then fusions and labels.
-  Volume main;
+  /// The volumes after the main stack, in the order channels, material, and then fusions and labels.
   const Volume* others = nullptr;
-  /// On the GPU, copies of the first few. A texture that a kernel names by a constant place among its arguments is read
-  /// with one instruction; for any other, the compiler loops over the threads of a warp.
+  /// The main stack is here, so that a kernel finds it among its arguments.
+  Volume main;
+  /// On the GPU, copies of the first others. A texture that a kernel names by a constant place among its arguments is
+  /// read with one instruction; for any other, the compiler loops over the threads of a warp.
   Volume first_others[max_inline_volumes - 1];
   int volume_count = 1;
   OccupancyMap map;
@@ -179,15 +192,16 @@ enum class Generality : std::uint8_t {
   one_volume,
   /// Up to `max_inline_volumes` that are each common. In 3D, the main stack is filtered, and only it is material.
   layers,
-  /// A projection of up to `max_inline_volumes` that are each plain, and whose bricks are the map's cells.
-  channels,
+  /// The maxima of up to `max_inline_volumes` that are each plain, and whose bricks are the map's cells.
+  maxima,
   any,
 };
 
 /// What the stages ask of their `Reader` to leave code out.
 template <Generality Kind>
 struct ReaderTraits {
-  static constexpr bool is_plain = Kind == Generality::plain || Kind == Generality::channels;
+  static constexpr bool is_plain = Kind == Generality::plain || Kind == Generality::maxima;
+  static constexpr bool takes_only_maxima = Kind == Generality::maxima;
   /// It may read others than a main stack of material.
   static constexpr bool has_other_volumes = Kind >= Generality::layers;
   /// It finds those in `Cast::first_others`.
@@ -201,6 +215,9 @@ struct ReaderTraits {
   static constexpr bool samples_exactly = reads_any_stack || Kind == Generality::layers;
   /// It may light by `Cast::illumination`, and cast the guide's rays.
   static constexpr bool has_lamps = Kind == Generality::any;
+  /// What adds up the steps of material.
+  template <class StepIntegrator>
+  using Integrator = StepIntegrator;
 };
 
 template <class Reader>
@@ -212,6 +229,11 @@ struct ReaderWithLamps : Reader {
 template <class Reader>
 LAMINA_HD const Volume& volume_of(const Cast& cast, int index) {
   return Reader::has_inline_volumes && index > 0 ? cast.first_others[index - 1] : cast.volume(index);
+}
+
+template <class Reader>
+LAMINA_HD Reduction reduction_of(const Volume& volume) {
+  return Reader::takes_only_maxima ? Reduction::maximum : volume.reduction;
 }
 
 /// For a stack that is known to be filtered.

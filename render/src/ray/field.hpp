@@ -92,6 +92,11 @@ struct BrickGrid {
   bool operator==(const BrickGrid&) const = default;
 };
 
+LAMINA_HD Float3 last_brick_of(const BrickGrid& grid) {
+  return {static_cast<float>(grid.count.x - 1), static_cast<float>(grid.count.y - 1),
+          static_cast<float>(grid.count.z - 1)};
+}
+
 /// The halo of the bricks of masks and of the volumes beside the main stack: a group of default steps.
 inline constexpr int wide_halo = 2;
 

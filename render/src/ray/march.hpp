@@ -32,7 +32,7 @@ LAMINA_HD void composite_ray(const Cast& cast, const Ray& ray, Sink& sink, float
   Int cell = 0;
   for (float k = group_of(ray.first);;) {
     if (cell == 0) {
-      if (round_down(k) >= ray.last) return;
+      if (k >= round_up(ray.last)) return;
       cell = OccupancyMap::everything;
       if (cast.map.cells != nullptr) {
         const Skip here = skip_for_composite<may_glow>(cast.map, ray, per_cell, k);
@@ -66,16 +66,21 @@ LAMINA_HD void project_ray(const Cast& cast, int first, const Ray& ray, Projecti
   float unsampled[Count];
   for (float& step : unsampled) step = -infinity;
   for (float k = round_down(ray.first); k < ray.last;) {
-    const CellSpan span = span_at(cast.map, ray, per_cell, k);
+    const CellSpan span = span_at<Reader::takes_only_maxima>(cast.map, ray, per_cell, k);
     k = infinity;
+    // All bricks are read before any voxel, so that the waits overlap.
+    Visit visits[Count] = {};
     LAMINA_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if (i >= count) break;
-      const Visit visit = visit_volume<Reader>(cast, first + i, ray, span, projections[i].best, unsampled[i]);
-      k = lesser(k, visit.next);
-      unsampled[i] = visit.unsampled;
-      project_volume<Reader>(volume_of<Reader>(cast, first + i), ray, visit.k, visit.at_edge, visit.is_needed,
-                             projections[i]);
+      if (i > 0 && i >= count) continue;
+      visits[i] = visit_volume<Reader>(cast, first + i, ray, span, projections[i].best, unsampled[i]);
+      k = lesser(k, visits[i].next);
+      unsampled[i] = visits[i].unsampled;
+    }
+    LAMINA_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      project_volume<Reader>(volume_of<Reader>(cast, first + i), ray, visits[i].k, visits[i].at_edge,
+                             visits[i].is_needed, projections[i]);
     }
   }
 }

@@ -140,6 +140,13 @@ LAMINA_HD float select(bool condition, float a, float b) { return condition ? a 
 LAMINA_HD Int select(bool condition, Int a, Int b) { return condition ? a : b; }
 LAMINA_HD bool has_any_bit(Int bits, std::uint32_t wanted) { return (bits & wanted) != 0; }
 
+/// `&&` with no short circuit, for a hot loop. nvcc keeps the outcome of a short circuit in a register, at the cost of
+/// four instructions.
+template <class... Bools>
+LAMINA_HD bool all_hold(Bools... conditions) {
+  return (static_cast<int>(conditions) & ...) != 0;
+}
+
 /// From one value to all lanes. As a template it gives way to the functions of another lane type.
 template <class Value>
 LAMINA_HD Value splat(Value value) {

@@ -85,12 +85,11 @@ LAMINA_HD RayColor projection_color(const Cast& cast, Ray ray, const SlabPass& p
                                     const Store& store) {
   const bool is_slab = !Reader::is_plain && pass.partials != nullptr;
   if (is_slab) ray = pass.clipped(ray);
-  constexpr bool are_channels = Reader::is_plain && Reader::has_other_volumes;
-  Projection channels[max_inline_volumes] = {};
-  if constexpr (are_channels) project_ray<Reader>(cast, 0, ray, channels);
+  Projection maxima[max_inline_volumes] = {};
+  if constexpr (Reader::takes_only_maxima) project_ray<Reader>(cast, 0, ray, maxima);
   const auto partial_of_volume = [&](int i) {
     const Volume& volume = volume_of<Reader>(cast, i);
-    const Projection projection = are_channels ? channels[i] : project_ray<Reader>(cast, i, ray);
+    const Projection projection = Reader::takes_only_maxima ? maxima[i] : project_ray<Reader>(cast, i, ray);
     const Partial own = finish_projection<Reader>(cast, volume, ray, projection);
     return is_slab ? pass.add(merge_of(cast.method, volume), i * ray_count(cast) + index, own) : own;
   };

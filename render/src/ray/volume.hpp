@@ -171,11 +171,11 @@ LAMINA_HD bool is_extreme(Reduction reduction) { return reduction <= Reduction::
 LAMINA_HD bool is_sum(Reduction reduction) { return reduction == Reduction::mean || reduction == Reduction::integral; }
 
 /// A minimum is the maximum of the negated values.
-LAMINA_HD float sign_of(const Volume& volume) { return volume.reduction == Reduction::minimum ? -1 : 1; }
+LAMINA_HD float sign_of(Reduction reduction) { return reduction == Reduction::minimum ? -1 : 1; }
 
 /// No sample can beat this one, times the sign.
-LAMINA_HD float ceiling_of(const Volume& volume) {
-  return volume.reduction == Reduction::minimum ? -volume.value_limits.low : volume.value_limits.high;
+LAMINA_HD float ceiling_of(Reduction reduction, Range value_limits) {
+  return reduction == Reduction::minimum ? -value_limits.low : value_limits.high;
 }
 
 }  // namespace lamina::ray

@@ -58,6 +58,11 @@ HWY_INLINE Bool operator&&(Bool a, Bool b) { return {hn::And(a.raw, b.raw)}; }
 HWY_INLINE Bool operator||(Bool a, Bool b) { return {hn::Or(a.raw, b.raw)}; }
 HWY_INLINE Bool operator!(Bool a) { return {hn::Not(a.raw)}; }
 
+template <class... Bools>
+HWY_INLINE Bool all_hold(Bools... conditions) {
+  return (conditions && ...);
+}
+
 HWY_INLINE Bool splat(bool condition) { return {hn::FirstN(floats, condition ? lanes : 0)}; }
 HWY_INLINE Int splat(std::uint32_t bits) { return {hn::Set(ints, static_cast<std::int32_t>(bits))}; }
 HWY_INLINE Float3 splat(const ray::Float3& v) { return {v.x, v.y, v.z}; }

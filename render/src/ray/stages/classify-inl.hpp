@@ -16,7 +16,11 @@ LAMINA_LANES Material over(const Material& front, const Material& back) {
 }
 
 LAMINA_LANES Bool may_show(const Transfer& transfer, Float low, Float high) {
-  return high >= transfer.visible.low && low <= transfer.visible.high;
+  return all_hold(high >= transfer.visible.low, low <= transfer.visible.high);
+}
+
+LAMINA_LANES Rgba color_in(const Segment& segment, Float from_anchor) {
+  return splat(segment.first) + splat(segment.slope) * from_anchor;
 }
 
 /// Takes the value to run linearly along a step, and cuts the step wherever that passes a point of the transfer
@@ -39,8 +43,7 @@ LAMINA_LANES Material integrate_step(const Transfer& transfer, Float from, Float
       const Float end = lesser(high, segment->high);
       const Float share = select(is_level, 1.0F, (end - begin) * per_value);
       const Bool passes = active && low < segment->high && high >= segment->low && share > 0.0F;
-      const Rgba color =
-          splat(segment->first) + splat(segment->slope) * select(passes, 0.5F * (begin + end) - segment->anchor, 0.0F);
+      const Rgba color = color_in(*segment, select(passes, 0.5F * (begin + end) - segment->anchor, 0.0F));
       const Float alpha = select(passes, alpha_of(color.a, share * length), 0.0F);
       const Float before = select(falls, high - end, begin - low) * per_value;
       const Float place = select(passes, before + 0.5F * (1.0F - alpha) * share, 0.0F);
@@ -51,6 +54,31 @@ LAMINA_LANES Material integrate_step(const Transfer& transfer, Float from, Float
     if (!any(active && last_visible >= segment->high)) return sum;
   }
 }
+
+/// A step that may show: the values at its ends, and its place in steps from the group's start.
+struct StepValues {
+  Float from;
+  Float to;
+  Float start;
+  Float length;
+};
+
+/// Adds the steps of one group to a `Material`, front to back. A GPU uses `SegmentWalk` instead.
+class StepIntegrator {
+ public:
+  LAMINA_LANES StepIntegrator(const Transfer& transfer, Float step_length)
+      : transfer_(transfer), step_length_(step_length) {}
+
+  LAMINA_LANES void add(const StepValues& step, Bool active, Material& sum) const {
+    Material own = integrate_step(transfer_, step.from, step.to, step.length * step_length_, active);
+    own.moment = own.moment * step.length + own.color.a * step.start;
+    sum = over(sum, own);
+  }
+
+ private:
+  const Transfer& transfer_;
+  Float step_length_;
+};
 
 /// The opacity of a transfer function at a value; 0 for NaN.
 LAMINA_LANES Float opacity_at(const Transfer& transfer, Float value, Bool active) {

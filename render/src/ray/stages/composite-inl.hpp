@@ -65,60 +65,80 @@ LAMINA_LANES Bool is_faint_group(const Volume& volume, const Float (&values)[gro
   return highest <= volume.faint.high && is_finite(values[0] + values[1] + values[2] + values[3] + values[4]);
 }
 
+/// A faint group has one gradient, or if it is heavy enough one for each half.
+struct FaintGroup {
+  /// Of the whole group, or of its first half.
+  Material material;
+  Bool is_halved;
+  Float second_half_t;
+};
+
+LAMINA_LANES FaintGroup classify_faint_group(const Volume& volume, const Group& group,
+                                             const Float (&values)[group_steps + 1], Float step_length,
+                                             Float transmittance) {
+  const Material faint = integrate_faint_group(volume.faint, group, values, step_length);
+  const Float alpha = faint.color.a;
+  const Bool is_halved = transmittance * alpha > faint_weight;
+  // Two halves of this share of the alpha stop as much light as the whole. They lie to either side of its centre.
+  const Float share = select(is_halved, 0.5F + 0.125F * alpha, 1.0F);
+  const Float centre = quotient(faint.moment, alpha);
+  const Float spread = 0.5F * lesser(centre - (group.ray.start_of(group.k) - group.k),
+                                     (group.ray.start_of(group.k + group_steps) - group.k) - centre);
+  return {{faint.color * share, select(is_halved, (centre - spread) * alpha * share, faint.moment)},
+          is_halved,
+          select(is_halved, centre + spread, 0.0F)};
+}
+
 /// Classifies, shades and blends the steps between the values that `sample_step_ends` gave, and uses those up.
 template <class Reader, class Sink>
 LAMINA_LANES void integrate_material(const GroupContext& context, const Volume& volume, int index, const Group& group,
                                      Float (&values)[group_steps + 1], Float highest, Bool active,
                                      GroupBlender<Sink>& blender) {
+  constexpr int last_step = group_steps - 1;
   const Float step_length = volume.step_length * context.step_scale;
   Float transmittance = blender.sink.transmittance;
+  // The steps that wait for their gradient, until they give `due_weight` of the pixel. Among other volumes, each step
+  // must keep its place.
   Material pending{};
-  Bool is_halved = splat(false);
+  Float due_weight = select(blender.waiting_alpha <= faint_alpha, volume.shared_weight, 0.0F);
+  // A faint group joins the loop for its last step or two, only to be shaded. Its state is in floats, as a GPU spends
+  // several instructions on each flag that lasts through a loop.
+  Float first_step = 0.0F;
   Float second_half_t = 0.0F;
   const Bool is_faint = active && is_faint_group(volume, values, highest);
   if (any(is_faint)) {
-    const Material faint = integrate_faint_group(volume.faint, group, values, step_length);
-    const Float alpha = faint.color.a;
-    is_halved = is_faint && transmittance * alpha > faint_weight;
-    // Two halves of this share of the alpha stop as much light as the whole. They lie to either side of its centre.
-    const Float share = select(is_halved, 0.5F + 0.125F * alpha, 1.0F);
-    const Float centre = quotient(faint.moment, alpha);
-    const Float spread = 0.5F * lesser(centre - (group.ray.start_of(group.k) - group.k),
-                                       (group.ray.start_of(group.k + group_steps) - group.k) - centre);
-    second_half_t = centre + spread;
-    pending = {select(is_faint, faint.color * share, Rgba{}),
-               select(is_faint, select(is_halved, (centre - spread) * alpha * share, faint.moment), 0.0F)};
-    active = active && !is_faint;
+    const FaintGroup faint = classify_faint_group(volume, group, values, step_length, transmittance);
+    pending = {select(is_faint, faint.material.color, Rgba{}), select(is_faint, faint.material.moment, 0.0F)};
+    due_weight = select(is_faint, -1.0F, due_weight);
+    first_step = select(is_faint, select(faint.is_halved, last_step - 1.0F, Float(last_step)), 0.0F);
+    second_half_t = select(is_faint, faint.second_half_t, 0.0F);
   }
 
-  // Among other volumes, each step must keep its place.
-  const Bool is_alone = blender.waiting_alpha <= faint_alpha;
-  const Float shared_weight = select(is_alone, volume.shared_weight, 0.0F);
+  typename Reader::template Integrator<StepIntegrator> integrator(volume.transfer, step_length);
   LAMINA_KEEP_ROLLED
-  for (int i = any(active) ? 0 : any(is_halved) ? group_steps - 2 : group_steps - 1; i < group_steps; ++i) {
+  for (auto i = static_cast<int>(least(first_step, active)); i < group_steps; ++i) {
+    const Bool is_dense = due_weight >= 0.0F;
+    const Float start = group.ray.start_of(group.k + static_cast<float>(i)) - group.k;
     const Float length = group.length_of(i);
-    const Bool shows = active && length > 0.0F && !is_nan(values[0]) && !is_nan(values[1]) &&
-                       may_show(volume.transfer, lesser(values[0], values[1]), greater(values[0], values[1]));
-    if (any(shows)) {
-      Material step = integrate_step(volume.transfer, values[0], values[1], length * step_length, shows);
-      step.moment =
-          step.moment * length + step.color.a * (group.ray.start_of(group.k + static_cast<float>(i)) - group.k);
-      pending = over(pending, step);
-    }
+    const Bool shows = all_hold(active, is_dense, length > 0.0F, !is_nan(values[0]), !is_nan(values[1]),
+                                may_show(volume.transfer, lesser(values[0], values[1]), greater(values[0], values[1])));
+    if (any(shows)) integrator.add({values[0], values[1], start, length}, shows, pending);
     drop_first(values);
 
-    const Bool ends_half = i == group_steps - 2 ? is_halved : splat(false);
-    const Bool is_due =
-        i == group_steps - 1 ? splat(true) : ends_half || (active && transmittance * pending.color.a > shared_weight);
+    Bool is_due = transmittance * pending.color.a > (i == last_step ? Float(-1.0F) : due_weight);
+    // A vector may be in the loop for other lanes.
+    if constexpr (!is_device_code) is_due = is_due && first_step <= static_cast<float>(i);
     const Bool is_shaded = is_due && pending.color.a > 1e-30F;
     if (!any(is_shaded)) continue;
     Sample sample = shade_material<Reader, Sink::shades>(context, volume, group, pending, is_shaded);
     sample.volume = static_cast<float>(index);
     blender.add(i, sample, Appearance::material);
-    pending = {select(is_shaded && !ends_half, Rgba{}, pending.color),
-               select(ends_half, second_half_t * pending.color.a, select(is_shaded, 0.0F, pending.moment))};
     transmittance = transmittance * (1.0F - sample.color.a);
-    active = active && transmittance > blender.sink.cutoff;
+    const Bool goes_on = transmittance > blender.sink.cutoff;
+    if (!any(active && goes_on)) return;
+    active = active && goes_on;
+    pending = {select(is_shaded && is_dense, Rgba{}, pending.color),
+               select(is_shaded, second_half_t * pending.color.a, pending.moment)};
   }
 }
 

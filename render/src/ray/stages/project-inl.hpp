@@ -37,9 +37,11 @@ LAMINA_LANES Partial partial_of(const Compositor& sink, const Ray& ray) {
 }
 
 /// Keeps a sample if it beats the best. Values beyond the limits count as equal, and the first of them wins.
+template <class Reader>
 LAMINA_LANES void keep_extreme(const Volume& volume, Float sample, Float t, Bool active, Projection& projection) {
-  const Float value = sign_of(volume) * clamp(sample, volume.value_limits.low, volume.value_limits.high);
-  const Bool wins = active && value > projection.best && !is_nan(sample);
+  const Float value =
+      sign_of(reduction_of<Reader>(volume)) * clamp(sample, volume.value_limits.low, volume.value_limits.high);
+  const Bool wins = all_hold(active, value > projection.best, !is_nan(sample));
   projection.best = select(wins, value, projection.best);
   projection.best_t = select(wins, t, projection.best_t);
 }
@@ -52,8 +54,9 @@ struct CellSpan {
 };
 
 /// Looks at the middle of step `k`.
+template <bool HasMap = false>
 LAMINA_LANES CellSpan span_at(const OccupancyMap& map, const Ray& ray, const Float3& per_cell, Float k) {
-  if (map.cells == nullptr) return {k, k + group_steps, {k, {}, splat(0U), splat(OccupancyMap::everything)}};
+  if (!HasMap && map.cells == nullptr) return {k, k + group_steps, {k, {}, splat(0U), splat(OccupancyMap::everything)}};
   const MapLookup here = look_up(map, ray, ray.middle_of(k));
   const Float distance =
       select(has_any_bit(here.cell, OccupancyMap::occupied), 1.0F, to_float(here.cell & splat(OccupancyMap::low_bits)));
@@ -61,14 +64,16 @@ LAMINA_LANES CellSpan span_at(const OccupancyMap& map, const Ray& ray, const Flo
 }
 
 /// Whether a volume's brick at a point of the map may beat its `best`.
-template <bool IsPlain>
+template <class Reader>
 LAMINA_LANES Bool may_beat(const Volume& volume, const Ray& ray, const MapLookup& here, Float best, Bool active) {
   const Bricks& bricks = volume.field.bricks;
-  const Int index =
-      IsPlain || volume.bricks_are_cells ? here.index : brick_at(bricks.grid, on_grid_of(volume.field, ray.at(here.t)));
-  const Float bound = gather(volume.reduction == Reduction::maximum ? &bricks.ranges->high : &bricks.ranges->low,
-                             select(active, index * 2U, splat(0U)));
-  return active && sign_of(volume) * bound > best;
+  const Int index = Reader::is_plain || volume.bricks_are_cells
+                        ? here.index
+                        : brick_at(bricks.grid, on_grid_of(volume.field, ray.at(here.t)));
+  const Reduction reduction = reduction_of<Reader>(volume);
+  const Float bound = gather(reduction == Reduction::maximum ? &bricks.ranges->high : &bricks.ranges->low,
+                             Reader::takes_only_maxima ? index * 2U : select(active, index * 2U, splat(0U)));
+  return all_hold(active, sign_of(reduction) * bound > best);
 }
 
 /// What one volume does within a span.
@@ -89,19 +94,22 @@ LAMINA_LANES Visit visit_volume(const Cast& cast, int index, const Ray& ray, con
                                 Float unsampled) {
   const Volume& volume = volume_of<Reader>(cast, index);
   const Int cell = span.here.cell;
-  const Bool is_open = best < (is_extreme(volume.reduction) ? ceiling_of(volume) : 0);
-  const Bool is_here = has_any_bit(cell, OccupancyMap::occupied) && has_any_bit(cell, OccupancyMap::bit_of(index));
-  const bool reads_bricks = is_extreme(volume.reduction) && volume.bricks_cover_cell && cast.map.cells != nullptr;
+  const Reduction reduction = reduction_of<Reader>(volume);
+  const Bool is_open = best < (is_extreme(reduction) ? ceiling_of(reduction, volume.value_limits) : 0);
+  const Bool is_here =
+      all_hold(has_any_bit(cell, OccupancyMap::occupied), has_any_bit(cell, OccupancyMap::bit_of(index)));
+  const bool reads_bricks =
+      Reader::takes_only_maxima || (is_extreme(reduction) && volume.bricks_cover_cell && cast.map.cells != nullptr);
   // A brick that is not the cell answers only for one group.
   const Float end = Reader::is_plain || !reads_bricks || volume.bricks_are_cells
                         ? span.end
                         : select(is_here, lesser(span.end, span.k + group_steps), span.end);
   const Float k = greater(span.k, unsampled);
-  Bool is_needed = is_here && is_open && k < end;
-  if (reads_bricks) is_needed = may_beat<Reader::is_plain>(volume, ray, span.here, best, is_needed);
+  Bool is_needed = all_hold(is_here, is_open, k < end);
+  if (reads_bricks) is_needed = may_beat<Reader>(volume, ray, span.here, best, is_needed);
   // Until it has one sample, a ray cannot tell black from the background.
-  const Bool needs_sample = splat(index == 0 && cast.map.has_dark_cells) && best == -infinity && k < end &&
-                            has_any_bit(cell, OccupancyMap::occupied | OccupancyMap::dark);
+  const Bool needs_sample = all_hold(splat(index == 0 && cast.map.has_dark_cells), best == -infinity, k < end,
+                                     has_any_bit(cell, OccupancyMap::occupied | OccupancyMap::dark));
   is_needed = is_needed || needs_sample;
   unsampled = select(is_needed, k + group_steps, unsampled);
   return {is_needed, k, needs_sample || has_any_bit(cell, OccupancyMap::edge), unsampled,
@@ -122,12 +130,37 @@ LAMINA_LANES void find_first_label(const Volume& volume, const Group& group, Boo
   }
 }
 
+/// For a plain volume, of which no step is hidden. A step past the ray's end repeats the last sample, so none needs a
+/// check of its length.
+template <class Reader>
+LAMINA_LANES void keep_extreme_of_group(const Volume& volume, const Ray& ray, Float k, Bool active,
+                                        Projection& projection) {
+  const Float first_middle = 0.5F * (ray.first + (round_down(ray.first) + 1.0F));
+  const Float last_middle = 0.5F * (greater(ray.first, round_up(ray.last) - 1.0F) + ray.last);
+  Float ts[group_steps];
+  Float3 points[group_steps];
+  for (int i = 0; i < group_steps; ++i) {
+    const Float middle = k + (static_cast<float>(i) + 0.5F);
+    ts[i] = lesser(i == 0 ? greater(middle, first_middle) : middle, last_middle);
+    points[i] = ray.at(ts[i]);
+  }
+  Float values[group_steps];
+  sample<Reader>(volume.field, points, values, active);
+  // Most groups change nothing.
+  Float highest = -infinity;
+  for (const Float& value : values) highest = greater(highest, sign_of(reduction_of<Reader>(volume)) * value);
+  if (!any(active && (highest > projection.best || projection.best == -infinity))) return;
+  for (int i = 0; i < group_steps; ++i) keep_extreme<Reader>(volume, values[i], ts[i], active, projection);
+}
+
 template <class Reader>
 LAMINA_LANES void project_volume(const Volume& volume, const Ray& ray, Float k, Bool at_edge, Bool active,
                                  Projection& projection) {
   if (!any(active) ||
       (!Reader::is_plain && (volume.reduction == Reduction::label_in_plane || !volume.field.has_voxels())))
     return;
+  if (Reader::is_plain && is_extreme(reduction_of<Reader>(volume)))
+    return keep_extreme_of_group<Reader>(volume, ray, k, active, projection);
   Ray own;
   const Group group = group_in_volume<Reader>(volume, ray, k, active && at_edge, own);
   if (!Reader::is_plain && volume.reduction == Reduction::first_label)
@@ -138,7 +171,7 @@ LAMINA_LANES void project_volume(const Volume& volume, const Ray& ray, Float k, 
                          !ray::is_nan(volume.field.padding) && any(active && at_edge));
   if (is_extreme(volume.reduction)) {
     for (int i = 0; i < group_steps; ++i)
-      keep_extreme(volume, values[i], group.middle_of(i), active && group.length_of(i) > 0.0F, projection);
+      keep_extreme<Reader>(volume, values[i], group.middle_of(i), active && group.length_of(i) > 0.0F, projection);
     return;
   }
   const float least_value = volume.reduction == Reduction::integral ? 0 : -infinity;
@@ -173,7 +206,7 @@ LAMINA_LANES Projection refined_extreme(const Cast& cast, const Volume& volume, 
     Bool shows = active;
     if (!Reader::is_plain && i > 0 && can_be_hidden<Reader>(volume, active))
       shows = active && !is_hidden<Reader>(volume, ray.at(ts[i]), active);
-    keep_extreme(volume, values[i], ts[i], shows, projection);
+    keep_extreme<Reader>(volume, values[i], ts[i], shows, projection);
   }
   return projection;
 }
@@ -224,7 +257,7 @@ LAMINA_LANES Partial finish_projection(const Cast& cast, const Volume& volume, c
 
   const Ray own = Reader::is_plain ? ray : ray_in_volume(volume, ray, splat(true));
   const bool has_colors = Reader::reads_any_stack && field.voxels.type == VoxelType::rgb8;
-  if (!is_extreme(volume.reduction)) {
+  if (!is_extreme(reduction_of<Reader>(volume))) {
     const bool sums_colors = has_colors && volume.reduction == Reduction::mean;
     return {sums_colors ? color_sum<Reader>(volume, ray, own) : Rgba{},
             select(projection.length > 0.0F, projection.length, -infinity), 0.0F, projection.sum, infinity};
@@ -234,7 +267,8 @@ LAMINA_LANES Partial finish_projection(const Cast& cast, const Volume& volume, c
   if (!Reader::is_plain && cast.is_plane) {
     Bool shows = own.hits();
     if (can_be_hidden<Reader>(volume, shows)) shows = shows && !is_hidden<Reader>(volume, ray.at(own.first), shows);
-    if (any(shows)) keep_extreme(volume, value_at<Reader>(field, own.at(own.first), shows), own.first, shows, refined);
+    if (any(shows))
+      keep_extreme<Reader>(volume, value_at<Reader>(field, own.at(own.first), shows), own.first, shows, refined);
     projection = refined;
   } else if (const Bool has_sample = projection.best > -infinity; any(has_sample)) {
     refined = refined_extreme<Reader>(cast, volume, ray, own, select(has_sample, projection.best_t, 0.0F), has_sample);
@@ -243,6 +277,6 @@ LAMINA_LANES Partial finish_projection(const Cast& cast, const Volume& volume, c
   Rgba color{};
   if (has_colors && any(has_sample))
     color = premultiplied(color_at<Reader>(field, own.at(select(has_sample, refined.best_t, 0.0F)), has_sample), 1.0F);
-  return {color, select(has_sample, projection.best, -infinity), projection.best_t, sign_of(volume) * refined.best,
-          refined.best_t};
+  return {color, select(has_sample, projection.best, -infinity), projection.best_t,
+          sign_of(volume.reduction) * refined.best, refined.best_t};
 }

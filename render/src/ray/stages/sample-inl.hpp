@@ -351,8 +351,8 @@ struct Group {
 /// The group may refer to `own`, which takes the ray on the volume's grid.
 template <class Reader>
 LAMINA_LANES Group group_in_volume(const Volume& volume, const Ray& ray, Float k, Bool at_edge, Ray& own) {
-  const bool differs =
-      Reader::has_other_volumes && (!volume.field.is_on_main_grid || (volume.needs_clipping && any(at_edge)));
+  const bool differs = !Reader::is_plain && Reader::has_other_volumes &&
+                       (!volume.field.is_on_main_grid || (volume.needs_clipping && any(at_edge)));
   // A GPU keeps a copy in registers, but would put a choice of two references in memory.
   if (differs || is_device_code) own = differs ? ray_in_volume(volume, ray, at_edge) : ray;
   Group group{differs || is_device_code ? own : ray, k, splat(0U)};

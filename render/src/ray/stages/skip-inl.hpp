@@ -1,10 +1,8 @@
 // Stage 1, skip: finds a ray's next group of steps that may show, in the `OccupancyMap`.
 
-/// The nearest point of a grid, in cells, whose coordinates round down to those of a cell.
-LAMINA_LANES Float3 within_grid(const BrickGrid& grid, const Float3& p) {
-  return {clamp(p.x, 0.0F, static_cast<float>(grid.count.x - 1)),
-          clamp(p.y, 0.0F, static_cast<float>(grid.count.y - 1)),
-          clamp(p.z, 0.0F, static_cast<float>(grid.count.z - 1))};
+/// The nearest point of a grid, in bricks, whose coordinates round down to those of a brick.
+LAMINA_LANES Float3 within_grid(const Float3& p, const ray::Float3& last_brick) {
+  return {clamp(p.x, 0.0F, last_brick.x), clamp(p.y, 0.0F, last_brick.y), clamp(p.z, 0.0F, last_brick.z)};
 }
 
 LAMINA_LANES Int index_of(const BrickGrid& grid, const Float3& p) {
@@ -13,13 +11,10 @@ LAMINA_LANES Int index_of(const BrickGrid& grid, const Float3& p) {
          floor_to_int(p.x);
 }
 
-LAMINA_LANES Float3 in_cells(const BrickGrid& grid, const Float3& p) {
-  return (p - splat(grid.origin)) * quotient(1.0F, static_cast<float>(grid.side));
-}
-
 /// The index of the brick that holds a point of the grid.
 LAMINA_LANES Int brick_at(const BrickGrid& grid, const Float3& p) {
-  return index_of(grid, within_grid(grid, in_cells(grid, p)));
+  const Float3 in_bricks = (p - splat(grid.origin)) * quotient(1.0F, static_cast<float>(grid.side));
+  return index_of(grid, within_grid(in_bricks, last_brick_of(grid)));
 }
 
 /// How many steps cross one cell along an axis. It has the sign of `step`, and is finite so that no product is NaN.
@@ -42,15 +37,16 @@ struct MapLookup {
 };
 
 LAMINA_LANES MapLookup look_up(const OccupancyMap& map, const Ray& ray, Float t) {
-  const Float3 point = in_cells(map.grid, ray.at(t));
-  const Float3 inside = within_grid(map.grid, point);
+  const Float3 point = ray.at(t) * map.cells_per_unit + splat(map.cell_offset);
+  const Float3 inside = within_grid(point, map.last_cell);
   const Float3 cell{floor_positive(inside.x), floor_positive(inside.y), floor_positive(inside.z)};
   const Int index = index_of(map.grid, inside);
   return {t, cell - point, index, gather(map.cells, index)};
 }
 
 LAMINA_LANES Float steps_to_face(Float to_corner, Float per_cell, Float distance) {
-  return (to_corner + select(per_cell > 0.0F, distance, 1.0F - distance)) * per_cell;
+  // To the cell's centre, and on from there.
+  return (to_corner + 0.5F) * per_cell + (distance - 0.5F) * magnitude(per_cell);
 }
 
 /// Just before the first t at which a ray may lie `distance` or more cells from `here`.
