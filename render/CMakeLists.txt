@@ -12,6 +12,7 @@ lamina_add_library(render
   src/cuda/kernel_choice.cpp
   src/cuda/slab_stream.cpp
   src/dispatch.cpp
+  src/team_frame.cpp
   src/frame.cpp
   src/masks/lasso.cpp
   src/masks/table_mask.cpp

@@ -1,29 +1,15 @@
 #include "dispatch.hpp"
 
-#include <cstring>
-
 #include "lamina/cores.hpp"
-#include "lamina/detail/stopwatch.hpp"
 #include "lamina/memory.hpp"
 #include "ray/path_image.hpp"
+#include "team_frame.hpp"
 
 namespace lamina::detail {
 namespace {
 
-// All members must cut a picture alike, whatever memory each has. Bands are large, as one may show only one member's
-// slices, while the others wait.
-constexpr std::int64_t most_team_rays = 1 << 22;
-// A transport takes temporary copies of what it reduces.
-constexpr std::size_t partials_at_once = 1 << 16;
 // Where others have left less room than this, the CPU does better than slabs.
 constexpr std::uint64_t least_budget_bytes = 32 << 20;
-
-// A launch has at most 65,535 rows of blocks.
-constexpr int max_band_rows = 1 << 18;
-
-std::int64_t partials_per_pixel(const CastPlan& plan) {
-  return std::int64_t{plan.cast.supersampling} * plan.cast.supersampling * ray::partials_per_ray(plan.cast);
-}
 
 std::uint64_t resident_bytes_of(const Snapshot& snapshot) {
   return resident_bytes(snapshot.voxel_type(), snapshot.extent());
@@ -54,12 +40,7 @@ void append_band(HostFrame& whole, FrameStorage& band, const CastPlan& plan, int
   whole.planes.resize(count * plan.value_planes);
   for (int plane = 0; plane < plan.value_planes; ++plane)
     std::ranges::copy(band.values().subspan(plane * band_count, band_count), &whole.planes[plane * count + first]);
-  const FrameReport times = band.report();
-  add_upload(whole.times.upload, times.upload);
-  whole.times.slabs += times.slabs;
-  whole.times.prepare_ms += times.prepare_ms;
-  whole.times.cast_ms += times.cast_ms;
-  whole.base_report = band.base_report;
+  whole.add_report_of(band);
 }
 
 // Draws a picture of over `most_pixels` in bands, and joins them in host memory.
@@ -81,23 +62,6 @@ std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, std::int64_t most_pi
     append_band(*whole, *cast_band(), plan, std::min(rows, height - top));
   }
   return whole;
-}
-
-template <ray::Merge Merge>
-void merge_partials(const void* lower, void* higher, int count) {
-  // A transport need not keep their alignment.
-  for (std::size_t at = 0; at < count * sizeof(ray::Partial); at += sizeof(ray::Partial)) {
-    ray::Partial pair[2];
-    std::memcpy(static_cast<void*>(&pair[0]), static_cast<const std::byte*>(lower) + at, sizeof pair[0]);
-    std::memcpy(static_cast<void*>(&pair[1]), static_cast<const std::byte*>(higher) + at, sizeof pair[1]);
-    pair[1] = ray::merged(Merge, pair[0], pair[1]);
-    std::memcpy(static_cast<std::byte*>(higher) + at, &pair[1], sizeof pair[1]);
-  }
-}
-
-Team::Merge team_merge(ray::Merge merge) {
-  if (merge == ray::Merge::over) return merge_partials<ray::Merge::over>;
-  return merge == ray::Merge::sum ? merge_partials<ray::Merge::sum> : merge_partials<ray::Merge::best>;
 }
 
 // Only `automatic` falls back, and only for what the CPU could do better.
@@ -288,38 +252,40 @@ Dispatcher::Source Dispatcher::cast_on_gpu(CastPlan& plan, const RenderRequest& 
   }
 }
 
-Dispatcher::Source Dispatcher::cast_with_team(const RenderRequest& request) {
+Dispatcher::Source Dispatcher::cast_share_on_gpu(const RenderRequest& request) {
   const CastPlan& plan = request.plan;
-  const std::size_t rays = ray::ray_count(plan.cast);
-  std::vector<ray::Partial> partials(rays * ray::partials_per_ray(plan.cast), ray::no_partial());
+  const SlabRequest& slabs = request.slabs.value();
+  const int depth = slices_read(plan, plan.volumes.front().image, slabs.own).count;
+  // The bricks and the map take less than a quarter as much as the voxels.
+  const std::uint64_t bytes = depth * slice_bytes(plan.main().snapshot) / 4 * 5 + slabs.partials.size_bytes();
+  // A stack has one place on the GPU, which cannot hold both a share and the whole.
+  int uses = 0;
+  plan.for_each_field([&](std::size_t /*volume*/, bool /*is_mask*/, const FieldPlan& field) {
+    uses += field.input->stack.id() == plan.main().stack.id() ? 1 : 0;
+  });
+  if (uses == 1 && slabs.streamed.size() == 1 && bytes <= slabs.budget_bytes &&
+      depth <= gpu_->device().info().max_volume_side) {
+    RenderRequest resident = request;
+    resident.slabs.value().streamed.clear();
+    try {
+      return gpu_->cast(resident);
+    } catch (const AllocationFailure&) {
+      // Others, such as more members, hold the memory that it was expected to have.
+    }
+  }
+  return gpu_->cast(request);
+}
+
+Dispatcher::Source Dispatcher::cast_share(const RenderRequest& request, std::span<ray::Partial> partials) {
   RenderRequest own = request;
-  own.slabs = slabs_of(plan);
+  own.slabs = slabs_of(request.plan);
   own.slabs->partials = partials;
   const auto on_cpu = [&] {
     // A GPU that failed may have written some.
     if (gpu_) std::ranges::fill(partials, ray::no_partial());
     return cpu_.cast(own);
   };
-  const Source drawn = on_gpu_or_cpu([&] { return gpu_->cast(own); }, on_cpu);
-
-  const Stopwatch combining;
-  std::array fell_back{gpu_ && drawn->base_report.backend != Backend::cuda ? 1.0 : 0.0};
-  options_.team->keep_largest(fell_back);
-  for (int plane = 0; plane < ray::partials_per_ray(plan.cast); ++plane) {
-    const Team::Merge merge = team_merge(ray::merge_of(plan.cast.method, plan.volumes[plane].volume));
-    for (std::size_t first = 0; first < rays; first += partials_at_once) {
-      options_.team->reduce(&partials[plane * rays + first], static_cast<int>(std::min(partials_at_once, rays - first)),
-                            sizeof(ray::Partial), merge);
-    }
-  }
-  const std::shared_ptr<HostFrame> frame =
-      cpu_.finish(request, options_.team->rank() == 0 ? std::span(partials) : std::span<ray::Partial>());
-  frame->base_report = drawn->base_report;
-  if (fell_back[0] > 0 && frame->base_report.backend == Backend::cuda)
-    frame->base_report.reason += "; but another member drew on its CPU";
-  frame->times = drawn->report();
-  frame->times.cast_ms += combining.ms();
-  return frame;
+  return on_gpu_or_cpu([&] { return cast_share_on_gpu(own); }, on_cpu);
 }
 
 Dispatcher::Source Dispatcher::cast(CastPlan& plan, const RenderRequest& request) {
@@ -327,7 +293,8 @@ Dispatcher::Source Dispatcher::cast(CastPlan& plan, const RenderRequest& request
     if (plan.cast.method == ray::Method::path_tracing)
       throw Unsupported("cinematic cannot be split among processes, as its light crosses all slabs");
     if (plan.shadow_casters) throw Unsupported("shadows cannot be split among processes, as they cross all slabs");
-    return cast_in_bands(plan, most_team_rays / partials_per_pixel(plan), [&] { return cast_with_team(request); });
+    const auto cast_own = [&](std::span<ray::Partial> partials) { return cast_share(request, partials); };
+    return cast_with_team(plan, request, {*options_.team, backend_, reason_, cast_own, cpu_});
   }
   const auto on_cpu = [&] {
     return cast_in_bands(plan, most_band_pixels(plan, plan.samples > 0 ? usable_memory_bytes() / 6 : 0),

@@ -38,7 +38,8 @@ class Dispatcher {
   [[nodiscard]] Source on_gpu_or_cpu(const OnGpu& on_gpu, const OnCpu& on_cpu) const;
   [[nodiscard]] Source cast_on_gpu(CastPlan& plan, const RenderRequest& request);
   [[nodiscard]] Source cast_in_slabs(CastPlan& plan, const RenderRequest& request, SlabRequest slabs);
-  [[nodiscard]] Source cast_with_team(const RenderRequest& request);
+  [[nodiscard]] Source cast_share(const RenderRequest& request, std::span<ray::Partial> partials);
+  [[nodiscard]] Source cast_share_on_gpu(const RenderRequest& request);
   [[nodiscard]] SlabRequest slabs_of(const CastPlan& plan);
 
   RendererOptions options_;

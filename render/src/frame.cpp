@@ -73,6 +73,15 @@ FrameReport Frame::report() const {
 
 const std::vector<std::string>& Frame::warnings() const { return source_->base_report.warnings; }
 
+void detail::HostFrame::add_report_of(FrameStorage& band) {
+  const FrameReport more = band.report();
+  add_upload(times.upload, more.upload);
+  times.slabs += more.slabs;
+  times.prepare_ms += more.prepare_ms;
+  times.cast_ms += more.cast_ms;
+  base_report = band.base_report;
+}
+
 void detail::add_upload(std::optional<UploadReport>& sum, const std::optional<UploadReport>& more) {
   if (!sum || !more) {
     if (more) sum = more;

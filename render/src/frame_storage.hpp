@@ -64,6 +64,9 @@ class HostFrame final : public FrameStorage {
   FrameReport report() override { return times; }
   [[nodiscard]] ray::Output on_device() const override { return {}; }
 
+  /// Adds the upload and the times of one of its bands, and takes that band's back end.
+  void add_report_of(FrameStorage& band);
+
   std::vector<std::uint32_t> packed;
   std::vector<float> depths_mm;
   std::vector<float> planes;
@@ -81,6 +84,7 @@ struct SlabRequest {
   /// For the GPU's slabs and partials.
   std::uint64_t budget_bytes = 0;
   /// The fields that pass through the GPU slab by slab, the main stack first. The others stay there.
+  /// If this is empty, the slices `own` stay there too.
   std::vector<const FieldPlan*> streamed;
   /// False for slices that add nothing to this frame.
   std::function<bool(SliceRange)> may_show;

@@ -245,12 +245,24 @@ Stack held_by(const Team& team, const Stack& stack, std::optional<double> step_m
                        snapshot.placement().geometry());
 }
 
-class Teams : public testing::TestWithParam<std::string> {};
+class Teams : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "cuda" && why_no_gpu()) GTEST_SKIP() << *why_no_gpu();
+    options.backend = GetParam() == "cpu" ? Backend::cpu : Backend::cuda;
+    if (GetParam() == "double") options.device = detail::make_device(FakeGpu::make());
+  }
+
+  [[nodiscard]] Renderer member_of(const std::shared_ptr<Team>& team) const {
+    RendererOptions own = options;
+    own.team = team;
+    return Renderer(own);
+  }
+
+  RendererOptions options;
+};
 
 TEST_P(Teams, DrawTheSinglePictureFromTheirSharesAlone) {
-  if (GetParam() == "cuda" && why_no_gpu()) GTEST_SKIP() << *why_no_gpu();
-  RendererOptions options{.backend = GetParam() == "cpu" ? Backend::cpu : Backend::cuda};
-  if (GetParam() == "double") options.device = detail::make_device(FakeGpu::make());
   std::vector<Scene> scenes = slab_scenes();
   scenes.push_back({.size = {24, 32}});
   scenes.push_back({.mode = Mode::mean, .size = {24, 32}});
@@ -258,14 +270,56 @@ TEST_P(Teams, DrawTheSinglePictureFromTheirSharesAlone) {
     const Stack stack = swirl(VoxelType::int16, i % 3 == 0);
     const Frame whole = Renderer(options).render(stack, scenes[i]);
     Members(1 + i % 4).run([&](const std::shared_ptr<Team>& team) {
-      RendererOptions own = options;
-      own.team = team;
-      const Frame frame = Renderer(own).render(held_by(*team, stack, scenes[i].step_mm), scenes[i]);
+      const Frame frame = member_of(team).render(held_by(*team, stack, scenes[i].step_mm), scenes[i]);
       if (team->rank() > 0) return;
       EXPECT_GE(psnr_db(frame, whole), 50) << to_json(scenes[i]);
       EXPECT_LE(largest_difference(frame, whole), 3) << to_json(scenes[i]);
     });
   }
+}
+
+// In an upright picture this tall, some rows meet one member's slices, some those of two, and some none.
+TEST_P(Teams, JoinTheRowsThatEachDrawsAloneWithThoseThatTheyShare) {
+  const Stack stack = swirl(VoxelType::int16, false);
+  for (const Mode mode : {Mode::composite, Mode::mip, Mode::xray}) {
+    Scene scene = slab_scenes().front();
+    scene.mode = mode;
+    scene.size = {6, 400};
+    scene.camera = {.projection = Projection::orthographic, .height_mm = 150};
+    scene.camera.look_from(View::anterior);
+    const FrameOptions wanted{.depth = true, .values = mode != Mode::composite};
+    const Frame whole = Renderer(options).render(stack, scene, wanted);
+    Members(3).run([&](const std::shared_ptr<Team>& team) {
+      const Frame frame = member_of(team).render(held_by(*team, stack, scene.step_mm), scene, wanted);
+      if (team->rank() > 0) return;
+      EXPECT_LE(largest_difference(frame, whole), 2) << to_string(mode);
+      const auto expect_near = [&](std::span<const float> got, std::span<const float> expected, float tolerance) {
+        EXPECT_THAT(std::vector(got.begin(), got.end()),
+                    testing::Pointwise(testing::NanSensitiveFloatNear(tolerance),
+                                       std::vector(expected.begin(), expected.end())));
+      };
+      if (mode == Mode::mip) expect_near(frame.depth(), whole.depth(), 0.01F);
+      if (wanted.values) expect_near(frame.values(), whole.values(), 0.01F);
+    });
+  }
+}
+
+TEST_P(Teams, KeepTheirSharesOnTheGpuUntilTheVoxelsChange) {
+  if (GetParam() == "cpu") GTEST_SKIP() << "the CPU uploads nothing";
+  Members(2).run([&](const std::shared_ptr<Team>& team) {
+    Stack stack = constant_stack(VoxelType::uint8, {4, 4, 40}, {}, 100);
+    Scene scene{.mode = Mode::mip, .size = {8, 8}, .window = Window{255, 127.5}};
+    scene.camera.look_from(View::superior);
+    const Renderer renderer = member_of(team);
+    EXPECT_EQ(renderer.render(stack, scene).report().upload.value().slices,
+              slices_to_hold(*team, stack.placement()).count);
+    EXPECT_EQ(renderer.render(stack, scene).report().upload.value().slices, 0);
+    std::ranges::fill(stack.edit().voxels<std::uint8_t>(30), 200);
+    const Frame changed = renderer.render(stack, scene, {.values = true});
+    if (team->rank() == 0) {
+      EXPECT_NEAR(changed.values()[4 * 8 + 4], 200, 1);
+    }
+  });
 }
 
 LAMINA_ON_EACH_FAST_BACKEND(Teams);

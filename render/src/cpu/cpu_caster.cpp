@@ -135,7 +135,6 @@ void CpuCaster::trace(const RenderRequest& request, const ray::Cast& cast, const
 
 std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
   auto frame = std::make_shared<HostFrame>();
-  if (request.slabs && request.slabs->own.count == 0) return frame;
   HostVolumes bound(request.plan);
   request.plan.for_each_field([&](std::size_t volume, bool is_mask, const FieldPlan& field) {
     field_of(bound.volumes[volume], is_mask).voxels.first_z =
@@ -155,9 +154,10 @@ std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
   frame->times.prepare_ms = preparing.ms();
 
   const Stopwatch casting;
-  const ray::Output output = request.slabs ? ray::Output{} : allocate_output(*frame, request);
+  const bool is_partial = request.slabs && !request.slabs->partials.empty();
+  const ray::Output output = is_partial ? ray::Output{} : allocate_output(*frame, request);
   ray::SlabPass pass;
-  if (request.slabs)
+  if (is_partial)
     pass = {request.slabs->partials.data(), z_range_of(request.plan.main().placement(), request.slabs->own), true,
             true};
   if (cast.method == ray::Method::path_tracing) {
@@ -172,7 +172,6 @@ std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
 std::shared_ptr<HostFrame> CpuCaster::finish(const RenderRequest& request, std::span<ray::Partial> partials) const {
   auto frame = std::make_shared<HostFrame>();
   const ray::Output output = allocate_output(*frame, request);
-  if (partials.empty()) return frame;
   const HostVolumes bound(request.plan);
   for_each_tile(request, threads_, [&](const Rect& tile) { cast_tile(bound.cast, tile, output, {partials.data()}); });
   return frame;

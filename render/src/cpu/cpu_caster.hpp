@@ -19,7 +19,7 @@ class CpuCaster {
       : reference_(options.backend == Backend::reference), skip_(options.skip_empty_space), threads_(options.threads) {}
 
   [[nodiscard]] std::shared_ptr<FrameStorage> cast(const RenderRequest& request);
-  /// Makes the picture from the merged partial results of all slabs. With no partials, the picture is transparent.
+  /// Makes the picture from the merged partial results of all slabs.
   [[nodiscard]] std::shared_ptr<HostFrame> finish(const RenderRequest& request, std::span<ray::Partial> partials) const;
   /// The light volume of a plan that has one.
   [[nodiscard]] HostLight::Cells light_volume(const CastPlan& plan);

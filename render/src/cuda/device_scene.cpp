@@ -97,7 +97,7 @@ void DeviceScene::publish(const CastPlan& plan, DeviceOccupancy* occupancy, Slic
 void DeviceScene::launch_rays(const ray::Cast& cast, const ray::Output& output, const ray::SlabPass& pass) const {
   using enum Generality;
   const PixelKernel arguments{{}, cast, output, pass};
-  const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr);
+  const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr || cast.main.field.voxels.first_z > 0);
   if (cast.method == ray::Method::projection) {
     launch_for<ProjectionKernel, plain, common, one_volume, layers, maxima, any>(kind, *queue_, arguments);
   } else if (cast.illumination == nullptr) {

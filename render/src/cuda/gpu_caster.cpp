@@ -15,6 +15,12 @@ bool is_streamed(const RenderRequest& request, const FieldPlan& field) {
 
 }  // namespace
 
+Snapshot GpuCaster::Resident::share_of(const Snapshot& whole, SliceRange held) {
+  if (!share || share->version != whole.version() || share->held != held)
+    share = {whole.version(), held, stack_within(whole, held)};
+  return share->stack.snapshot();
+}
+
 GpuCaster::GpuCaster(const Device& device, const RendererOptions& options)
     : skip_(options.skip_empty_space),
       uploader_(device, {.strategy = options.strategy, .threads = options.threads}),
@@ -94,11 +100,18 @@ void GpuCaster::trace_paths(const RenderRequest& request, const DeviceFrame& fra
       {trace, guide, [&](const ray::PathImagePass& pass) { scene_.launch_image_pass(pass); }, batch_samples});
 }
 
+void GpuCaster::launch(const RenderRequest& request, const DeviceFrame& frame) {
+  if (request.plan.samples > 0) return trace_paths(request, frame);
+  if (request.slabs && !request.slabs->partials.empty()) return cast_resident_partials(*queue_, request, scene_);
+  scene_.launch_rays(scene_.cast(), scene_.output());
+}
+
 std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) {
   struct Upload {
     std::size_t volume;
     bool is_mask;
     const FieldPlan& field;
+    SliceRange held;
     std::shared_ptr<Resident> resident;
     Ticket ticket;
   };
@@ -109,8 +122,12 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
   const auto upload = [&](std::size_t volume, bool is_mask, const FieldPlan& field) {
     if (is_streamed(request, field)) return;
     std::shared_ptr<Resident> resident = cache_.of(field.input->stack, queue_);
-    Ticket ticket = uploader_.upload(field.input->snapshot, resident->volume);
-    uploads.push_back({volume, is_mask, field, std::move(resident), std::move(ticket)});
+    const Snapshot& whole = field.input->snapshot;
+    const bool is_share = request.slabs && field.input == &plan.main();
+    const SliceRange held =
+        is_share ? slices_read(plan, field, request.slabs->own) : SliceRange{0, field.tables->layout.size.z};
+    Ticket ticket = uploader_.upload(is_share ? resident->share_of(whole, held) : whole, resident->volume);
+    uploads.push_back({volume, is_mask, field, held, std::move(resident), std::move(ticket)});
   };
   // A main stack with no slices is uploaded too, for the frame's report.
   upload(0, false, plan.volumes.front().image);
@@ -121,32 +138,30 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
       queue_, Size{plan.cast.width, plan.cast.height},
       DeviceFrame::Contents{request.depth, plan.value_planes, plan.samples > 0, plan.denoises()});
   const bool skips = skip_ && plan.skips;
-  const auto all_slices = [](const FieldPlan& field) { return SliceRange{0, field.tables->layout.size.z}; };
+  const bool streams = request.slabs && !request.slabs->streamed.empty();
   try {
     scene_.begin(plan, frame->on_device());
     DeviceLight* light = plan.shadow_casters && !request.slabs ? &uploads.front().resident->light : nullptr;
     if (plan.illumination)
       scene_.illuminate(*plan.illumination, light != nullptr ? light->reserve(plan) : nullptr, request.light_cells);
     for (const Upload& each : uploads) {
-      each.resident->field.bind(each.field, each.ticket.texture(), all_slices(each.field),
-                                scene_.field(each.volume, each.is_mask));
+      each.resident->field.bind(each.field, each.ticket.texture(), each.held, scene_.field(each.volume, each.is_mask));
       each.ticket.enqueue_wait(stream);
     }
     request.check_not_cancelled();
     frame->began.record(stream);
     for (const Upload& each : uploads) {
       ray::Field& field = scene_.field(each.volume, each.is_mask);
-      if (skips && each.field.has_voxels())
-        each.resident->field.bricks_for(field).update(each.field, all_slices(each.field), field);
+      if (skips && each.field.has_voxels()) each.resident->field.bricks_for(field).update(each.field, each.held, field);
     }
-    if (request.slabs) {
+    if (streams) {
       frame->prepared.record(stream);
       frame->uploads = [report = stream_slabs(queue_, uploader_, request, skips, scene_)] { return report; };
     } else {
-      scene_.publish(plan, skips ? &uploads.front().resident->occupancy : nullptr, all_slices(uploads.front().field));
+      scene_.publish(plan, skips ? &uploads.front().resident->occupancy : nullptr, uploads.front().held);
       if (light != nullptr) light->update(plan, scene_.cast());
       frame->prepared.record(stream);
-      plan.samples > 0 ? trace_paths(request, *frame) : scene_.launch_rays(scene_.cast(), scene_.output());
+      launch(request, *frame);
     }
     for (const Upload& each : uploads) each.ticket.protect_until_done(stream);
     // Last, or the upload after a finished frame could find the array still in use, and allocate a second.
@@ -156,7 +171,7 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
     queue_->stream.drain();
     throw;
   }
-  if (!request.slabs)
+  if (!streams)
     frame->uploads = [report = deferred_report(uploads.front().ticket)] { return FrameReport{.upload = report()}; };
   return frame;
 }

@@ -26,6 +26,16 @@ class GpuCaster {
   struct Resident {
     explicit Resident(const std::shared_ptr<const WorkQueue>& queue) : field(queue), occupancy(queue), light(queue) {}
 
+    /// The slices `held` as a stack, which stays the same one while they do not change.
+    [[nodiscard]] Snapshot share_of(const Snapshot& whole, SliceRange held);
+
+    /// For a member of a team, which has only some slices on its GPU.
+    struct Share {
+      Version version;
+      SliceRange held;
+      Stack stack;
+    };
+    std::optional<Share> share;
     DeviceVolume volume{{.double_buffered = true}};
     DeviceField field;
     /// Of the last frame in which this was the main stack.
@@ -34,6 +44,7 @@ class GpuCaster {
   };
 
   void trace_paths(const RenderRequest& request, const DeviceFrame& frame);
+  void launch(const RenderRequest& request, const DeviceFrame& frame);
   [[nodiscard]] std::shared_ptr<FrameStorage> try_cast(const RenderRequest& request);
 
   bool skip_;

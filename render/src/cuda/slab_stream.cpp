@@ -81,13 +81,37 @@ std::vector<SliceRange> choose_slabs(const CastPlan& plan, const SlabRequest& wa
   return slabs;
 }
 
-Stack stack_within(const Snapshot& snapshot, SliceRange range) {
-  const auto slices = snapshot.slices().subspan(range.first, range.count);
-  return Stack::borrow({slices.begin(), slices.end()}, snapshot.voxel_type(),
-                       {snapshot.extent().width, snapshot.extent().height});
+// Unlike `drain`, this throws the GPU's errors.
+void wait_for(const WorkQueue& queue) {
+  const Event done(queue.gpu);
+  done.record(queue.stream.get());
+  done.wait();
 }
 
 }  // namespace
+
+Stack stack_within(const Snapshot& snapshot, SliceRange range) {
+  const auto slices = snapshot.slices().subspan(range.first, range.count);
+  std::vector<Slice> borrowed(slices.begin(), slices.end());
+  for (Slice& slice : borrowed) slice.owner = nullptr;
+  return Stack::borrow(std::move(borrowed), snapshot.voxel_type(), {snapshot.extent().width, snapshot.extent().height});
+}
+
+void cast_resident_partials(const WorkQueue& queue, const RenderRequest& request, const DeviceScene& scene) {
+  const SlabRequest& wanted = request.slabs.value();
+  const Buffer partials(queue.pool, MemoryPurpose::frames, wanted.partials.size_bytes());
+  if (const auto& earlier_frame = partials.get().busy_until) earlier_frame->make_stream_wait(queue.stream.get());
+  try {
+    scene.launch_rays(
+        scene.cast(), {},
+        {partials.data<ray::Partial>(), z_range_of(request.plan.main().placement(), wanted.own), true, true});
+    queue.gpu->copy({wanted.partials.data(), partials.data(), wanted.partials.size_bytes()}, queue.stream.get());
+    wait_for(queue);
+  } catch (...) {
+    queue.stream.drain();
+    throw;
+  }
+}
 
 FrameReport stream_slabs(const std::shared_ptr<const WorkQueue>& queue, const Uploader& uploader,
                          const RenderRequest& request, bool skips, DeviceScene& scene) {
@@ -146,9 +170,7 @@ FrameReport stream_slabs(const std::shared_ptr<const WorkQueue>& queue, const Up
     if (report.slabs == 0) scene.publish(plan, nullptr, {});
     scene.launch_rays(scene.cast(), wanted.partials.empty() ? scene.output() : ray::Output{}, pass);
     if (!wanted.partials.empty()) queue->gpu->copy({wanted.partials.data(), pass.partials, partial_bytes}, stream);
-    const Event done(queue->gpu);
-    done.record(stream);
-    done.wait();
+    wait_for(*queue);
   } catch (...) {
     // What is queued still uses the arrays and the partials.
     queue->stream.drain();

@@ -6,6 +6,12 @@
 
 namespace lamina::detail {
 
+/// Some slices of a snapshot, as a stack that keeps none of them alive.
+[[nodiscard]] Stack stack_within(const Snapshot& snapshot, SliceRange range);
+
+/// Fills the partials of `request.slabs` from a published scene whose slices are all on the GPU, and waits.
+void cast_resident_partials(const WorkQueue& queue, const RenderRequest& request, const DeviceScene& scene);
+
 /// Draws `request.slabs`, and returns when all is done. Each streamed stack has two arrays, of which one fills while
 /// the other is drawn. `scene` has begun, and its other fields are bound. Returns the sum of the uploads, and how many
 /// slabs there were.

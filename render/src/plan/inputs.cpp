@@ -167,7 +167,7 @@ std::vector<std::string> find_warnings(const Scene& scene, const InputVolumes& i
     const bool is_registered = !must_overlap && (layer.moved || base.image.moved);
     if (!own.empty() && !other.empty() && own != other && !is_registered) {
       warnings.push_back(text(name, " has another frame of reference than ", base.name(),
-                              ", so they may not line up; register them first"));
+                              ", so they may not line up; align them first"));
     }
     if (must_overlap && (lies_beside(base.image.placement(), layer.placement()) ||
                          lies_beside(layer.placement(), base.image.placement())))

@@ -57,10 +57,13 @@ std::optional<std::uint64_t> bytes_of_slabs(const CastPlan& plan, std::span<cons
 
 }  // namespace
 
+SliceRange slices_of_member(int rank, int size, int depth) {
+  const auto start_of = [&](int member) { return static_cast<int>(std::int64_t{depth} * member / size); };
+  return {start_of(rank), start_of(rank + 1) - start_of(rank)};
+}
+
 SliceRange owned_slices(const Team* team, int depth) {
-  if (team == nullptr) return {0, depth};
-  const auto start_of = [&](int rank) { return static_cast<int>(std::int64_t{depth} * rank / team->size()); };
-  return {start_of(team->rank()), start_of(team->rank() + 1) - start_of(team->rank())};
+  return team == nullptr ? SliceRange{0, depth} : slices_of_member(team->rank(), team->size(), depth);
 }
 
 ray::Range z_range_of(const Placement& placement, SliceRange own) {

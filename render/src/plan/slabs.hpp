@@ -10,6 +10,15 @@
 // How a stack is cut into slabs of slices, and which of them a frame can leave out.
 namespace lamina::detail {
 
+/// A launch has at most 65,535 rows of blocks.
+inline constexpr int max_band_rows = 1 << 18;
+
+[[nodiscard]] inline std::int64_t partials_per_pixel(const CastPlan& plan) {
+  return std::int64_t{plan.cast.supersampling} * plan.cast.supersampling * ray::partials_per_ray(plan.cast);
+}
+
+/// The share of one of the `size` members of a team.
+[[nodiscard]] SliceRange slices_of_member(int rank, int size, int depth);
 /// The slices that this process draws: its share in a team, or else all of them.
 [[nodiscard]] SliceRange owned_slices(const Team* team, int depth);
 
