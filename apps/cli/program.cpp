@@ -69,7 +69,7 @@ int run_program(const char* name, int argc, char** argv, const std::function<voi
   } catch (const std::bad_alloc&) {
     return fail("out of memory; close other programs, or ask for less");
   } catch (const std::exception& error) {
-    return fail(error.what());
+    return fail(std::ferror(stdout) != 0 ? fmt::format("standard output: {}", error.what()) : error.what());
   }
 }
 

@@ -79,7 +79,10 @@ TEST_F(Batch, GoesOnAfterAKillAndNamesEveryDamagedStudy) {
 TEST_F(Batch, RunsAcrossRanks) {
   if (!has_mpi()) GTEST_SKIP() << "lamina-mpi is not built";
   write_200_studies_with_10_damaged();
+  // A killed run leaves its claims, which must keep no study from being drawn.
+  fs::create_directories(folder / "out/.finished/claims/0");
   expect_190_pictures_and_10_errors(lamina_mpi(3, job()));
+  EXPECT_FALSE(fs::exists(folder / "out/.finished/claims"));
   const auto first = pictures();
   expect_190_pictures_and_10_errors(lamina(job()));
   EXPECT_EQ(pictures(), first);

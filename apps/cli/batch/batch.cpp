@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "batch/batch_report.hpp"
@@ -26,7 +27,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One run of the command. With a team of MPI ranks, the studies are dealt round-robin and rank 0 writes the report.
+// One run of the command. With a team of MPI ranks, each takes a study whenever it is free, and rank 0 writes the
+// report.
 class Batch {
  public:
   Batch(const BatchArguments& arguments, std::shared_ptr<Team> team)
@@ -58,12 +60,11 @@ class Batch {
     make_folders();
     enable_bus_error_recovery();
     std::future<Renderer> renderer_future = job_.open_renderer();
-    const std::vector<PendingStudy> queue = pending_studies();
-    if (const std::size_t done = studies_.size() - queue.size(); !team_ && done > 0)
-      note(fmt::format("skipping {} of {} studies, which an earlier run has drawn", done, studies_.size()));
-    draw_all(queue, renderer_future.get());
+    team_ ? draw_claimed(renderer_future) : draw_pending(renderer_future);
     barrier();
-    if (is_root()) report();
+    if (!is_root()) return;
+    StudyClaims(folder_).clear();
+    report();
   }
 
  private:
@@ -111,7 +112,7 @@ class Batch {
     if (team_) team_->keep_largest(nothing);
   }
 
-  // The ranks take studies round-robin, so with different lists they would skip some.
+  // The ranks claim studies by number, so with different lists they would skip some.
   void check_same_studies() const {
     const auto count = static_cast<double>(studies_.size());
     std::array bounds{count, -count};
@@ -135,6 +136,7 @@ class Batch {
     check_no_input_is_replaced();
     make_folders();
     lock_.emplace(folder_);
+    StudyClaims(folder_).clear();
     // A dry run, so that a wrong flag or a missing ffmpeg fails once instead of in every study.
     const RenderArguments trial = for_picture("trial" + extension_);
     const RenderOutput output(trial);
@@ -203,15 +205,39 @@ class Batch {
     });
   }
 
-  // This rank's unfinished studies. A failed study is tried again, as the cause may be gone.
-  [[nodiscard]] std::vector<PendingStudy> pending_studies() const {
+  // Unset if an earlier run has drawn it. A failed study is tried again, as the cause may be gone.
+  [[nodiscard]] std::optional<PendingStudy> if_pending(const Study& study, std::int64_t number) const {
+    PendingStudy pending{&study, fingerprint_of(study) + settings_checksum_.hex(), number};
+    for (const std::string& name : own_overlays(study)) pending.fingerprint += fingerprint_of({name});
+    return is_finished(pending) ? std::nullopt : std::optional(pending);
+  }
+
+  void draw_pending(std::future<Renderer>& renderer) const {
     std::vector<PendingStudy> queue;
-    for (std::size_t i = team_ ? team_->rank() : 0; i < studies_.size(); i += team_ ? team_->size() : 1) {
-      PendingStudy pending{&studies_[i], fingerprint_of(studies_[i]) + settings_checksum_.hex()};
-      for (const std::string& name : own_overlays(studies_[i])) pending.fingerprint += fingerprint_of({name});
-      if (!is_finished(pending)) queue.push_back(pending);
+    for (const Study& study : studies_) {
+      if (std::optional<PendingStudy> pending = if_pending(study, std::ssize(queue)))
+        queue.push_back(std::move(*pending));
     }
-    return queue;
+    if (const std::size_t done = studies_.size() - queue.size(); done > 0)
+      note(fmt::format("skipping {} of {} studies, which an earlier run has drawn", done, studies_.size()));
+    std::size_t next = 0;
+    draw_all([&] { return next < queue.size() ? &queue[next++] : nullptr; }, std::ssize(queue), renderer.get());
+  }
+
+  void draw_claimed(std::future<Renderer>& renderer) const {
+    const StudyClaims claims(folder_);
+    std::deque<PendingStudy> claimed;
+    std::size_t next = 0;
+    const auto take_study = [&]() -> const PendingStudy* {
+      while (next < studies_.size()) {
+        const std::size_t index = next++;
+        if (!claims.claim(index)) continue;
+        if (std::optional<PendingStudy> pending = if_pending(studies_[index], static_cast<std::int64_t>(index)))
+          return &claimed.emplace_back(std::move(*pending));
+      }
+      return nullptr;
+    };
+    draw_all(take_study, std::ssize(studies_), renderer.get());
   }
 
   // glTF names its meshes, so one file holds them all. Returns the files, within the folder of surfaces.
@@ -265,14 +291,18 @@ class Batch {
         remove(folder_ / earlier.picture, ignored);
       for (const std::string& name : earlier.surfaces) {
         const auto keeps = [&](const SeriesResult& result) { return std::ranges::count(result.surfaces, name) > 0; };
-        if (std::ranges::none_of(results, keeps)) remove(folder_ / gallery_surfaces / name, ignored);
+        if (std::ranges::any_of(results, keeps)) continue;
+        remove(folder_ / gallery_surfaces / name, ignored);
+        // A study's own folder goes with its last mesh.
+        if (const fs::path inner = fs::path(name).parent_path(); !inner.empty())
+          remove(folder_ / gallery_surfaces / inner, ignored);
       }
     }
     write_record(folder_, *pending.study, {pending.fingerprint, results, layers_checksum_.hex()});
   }
 
-  void draw_all(const std::vector<PendingStudy>& queue, const Renderer& renderer) const {
-    SeriesLoader loader(arguments_, job_, queue);
+  void draw_all(std::function<const PendingStudy*()> take_study, std::int64_t count, const Renderer& renderer) const {
+    SeriesLoader loader(arguments_, job_, std::move(take_study));
     const auto load_next = [&] { return std::async(std::launch::async, &SeriesLoader::next, &loader); };
     ProgressBar progress;
     std::vector<SeriesResult> results;
@@ -284,7 +314,7 @@ class Batch {
     };
     for (auto prefetch = load_next(); std::optional<LoadedSeries> loaded = prefetch.get();) {
       prefetch = load_next();
-      if (is_root()) progress.show(loaded->pending - queue.data(), std::ssize(queue), "studies");
+      if (is_root()) progress.show(loaded->pending->number, count, "studies");
       if (results.empty()) begin(*loaded->pending);
       if (loaded->scan) draw(*loaded, renderer);
       const SeriesResult& result = results.emplace_back(loaded->result);

@@ -71,4 +71,18 @@ GalleryLock::~GalleryLock() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
+void StudyClaims::clear() const {
+  std::error_code error;
+  remove_all(folder_, error);
+  if (error) throw FileError(fmt::format("cannot remove {}: {}", folder_.string(), error.message()));
+}
+
+bool StudyClaims::claim(std::size_t study) const {
+  std::error_code error;
+  create_directory(folder_, error);
+  const bool is_first = !error && create_directory(folder_ / std::to_string(study), error);
+  if (error) throw FileError(fmt::format("cannot write to {}: {}", folder_.string(), error.message()));
+  return is_first;
+}
+
 }  // namespace lamina::cli

@@ -34,4 +34,19 @@ class GalleryLock {
   int descriptor_;
 };
 
+/// Hands out a cohort's studies to the ranks of one run, each to the first rank that asks. A claim is a folder, which
+/// only one process can create, also on NFS.
+class StudyClaims {
+ public:
+  explicit StudyClaims(const std::filesystem::path& gallery) : folder_(records_folder(gallery) / "claims") {}
+
+  /// Drops all claims. Call it with the gallery's lock, before any rank claims and after all have ended.
+  void clear() const;
+  /// True for the first to ask for this study. Throws `FileError` if it cannot tell.
+  [[nodiscard]] bool claim(std::size_t study) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
 }  // namespace lamina::cli

@@ -52,12 +52,12 @@ double run_and_record(SeriesResult& result, const std::function<void()>& work) {
 }
 
 std::optional<LoadedSeries> SeriesLoader::next() {
-  if (studies_.empty()) return std::nullopt;
+  if (current_ == nullptr) current_ = take_study_();
+  if (current_ == nullptr) return std::nullopt;
   // A session suits one scan at best. A warning on each of the others would hide the warnings that matter.
-  if (job_.session_content() != nullptr && studies_.front().study->has_others &&
-      !std::exchange(has_warned_of_session_, true))
+  if (job_.session_content() != nullptr && current_->study->has_others && !std::exchange(has_warned_of_session_, true))
     warn("the session was saved with one scan, so its view and cuts may not fit every study");
-  LoadedSeries loaded{.pending = &studies_.front(), .earlier_failed_mappings = failed_mapping_count()};
+  LoadedSeries loaded{.pending = current_, .earlier_failed_mappings = failed_mapping_count()};
   loaded.result.load_ms = run_and_record(loaded.result, [&] {
     if (!input_) open(*loaded.pending->study);
     const std::size_t index = next_index_++;
@@ -77,7 +77,7 @@ std::optional<LoadedSeries> SeriesLoader::next() {
   });
   if (loaded.is_last) {
     input_.reset();
-    studies_ = studies_.subspan(1);
+    current_ = nullptr;
   }
   return loaded;
 }

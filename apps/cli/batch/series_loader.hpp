@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <optional>
-#include <span>
 
 #include "batch/study_record.hpp"
 #include "commands/render_job.hpp"
@@ -13,6 +12,8 @@ namespace lamina::cli {
 struct PendingStudy {
   const Study* study;
   std::string fingerprint;
+  /// Its place among the studies that the progress bar counts.
+  std::int64_t number = 0;
 };
 
 /// A series that `SeriesLoader` has loaded for rendering, or the error that prevented that.
@@ -41,8 +42,9 @@ double run_and_record(SeriesResult& result, const std::function<void()>& work);
 /// Loads each series of the studies in order. For one thread at a time. The constructor's arguments must outlive it.
 class SeriesLoader {
  public:
-  SeriesLoader(const RenderArguments& arguments, const RenderJob& job, std::span<const PendingStudy> studies)
-      : arguments_(arguments), job_(job), studies_(studies) {}
+  /// `take_study` gives the next study, which must outlive its series, or null after the last.
+  SeriesLoader(const RenderArguments& arguments, const RenderJob& job, std::function<const PendingStudy*()> take_study)
+      : arguments_(arguments), job_(job), take_study_(std::move(take_study)) {}
 
   /// Returns nothing after the last series.
   [[nodiscard]] std::optional<LoadedSeries> next();
@@ -53,7 +55,8 @@ class SeriesLoader {
 
   const RenderArguments& arguments_;
   const RenderJob& job_;
-  std::span<const PendingStudy> studies_;
+  std::function<const PendingStudy*()> take_study_;
+  const PendingStudy* current_ = nullptr;
   std::optional<Input> input_;
   /// The current study's own overlays.
   LayerArguments layers_;
