@@ -96,11 +96,15 @@ void DeviceScene::publish(const CastPlan& plan, DeviceOccupancy* occupancy, Slic
 
 void DeviceScene::launch_rays(const ray::Cast& cast, const ray::Output& output, const ray::SlabPass& pass) const {
   using enum Generality;
-  const PixelKernel arguments{{}, cast, output, pass};
-  const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr || cast.main.field.voxels.first_z > 0);
+  PixelKernel arguments{{}, cast, output, pass};
+  const Generality kind = choose_kernel(cast, volumes_, pass.partials != nullptr);
   if (cast.method == ray::Method::projection) {
     launch_for<ProjectionKernel, plain, common, one_volume, layers, maxima, any>(kind, *queue_, arguments);
   } else if (cast.illumination == nullptr) {
+    if (pass.partials == nullptr && output.pixels != nullptr) {
+      arguments.cast.redraws_marked_pixels =
+          launch_for<CompositeKernel, plain, common, one_volume>(choose_first_kernel(cast), *queue_, arguments);
+    }
     launch_for<CompositeKernel, plain, common, one_volume, layers, any>(kind, *queue_, arguments);
   } else if (!launch_for<LampKernel, plain, common, layers>(kind, *queue_, arguments)) {
     launch_for<CompositeKernel, any>(any, *queue_, arguments);

@@ -36,8 +36,9 @@ bool takes_only_maxima(const ray::Cast& cast, std::span<const ray::Volume> volum
 
 }  // namespace
 
-ray::Generality choose_kernel(const ray::Cast& cast, std::span<const ray::Volume> volumes, bool is_slab) {
+ray::Generality choose_kernel(const ray::Cast& cast, std::span<const ray::Volume> volumes, bool has_partials) {
   using enum ray::Generality;
+  const bool is_slab = has_partials || cast.main.field.voxels.first_z > 0;
   const ray::Generality least = generality_of(cast);
   if (least == plain && !is_slab) return plain;
   if (!is_slab && takes_only_maxima(cast, volumes)) return maxima;
@@ -48,6 +49,14 @@ ray::Generality choose_kernel(const ray::Cast& cast, std::span<const ray::Volume
   if (cast.method == ray::Method::projection) return layers;
   const bool suits_main = !is_material(cast.main) || is_filtered(cast, cast.main);
   return suits_main && std::ranges::none_of(volumes.subspan(1), is_material) ? layers : any;
+}
+
+ray::Generality choose_first_kernel(ray::Cast cast) {
+  // With more volumes, another shares the main stack's bit in the map.
+  if (cast.volume_count == 1 || cast.volume_count > ray::OccupancyMap::volume_bits || cast.map.cells == nullptr)
+    return ray::Generality::any;
+  cast.volume_count = 1;
+  return choose_kernel(cast, {&cast.main, 1}, false);
 }
 
 }  // namespace lamina::detail

@@ -177,6 +177,9 @@ struct Cast {
   /// each is one place further across than the last, and `guide_stride` places further down.
   std::uint8_t guide_rays = 0;
   std::uint8_t guide_stride = 0;
+  /// A GPU draws a scan with layers in two launches. The quick kernel for one volume marks each pixel whose ray meets
+  /// another volume. The second launch has this set, and draws only those.
+  bool redraws_marked_pixels = false;
 
   [[nodiscard]] LAMINA_HD const Volume& volume(int index) const { return index == 0 ? main : others[index - 1]; }
 };

@@ -24,32 +24,35 @@ LAMINA_HD void add_glow(const Cast& cast, const Ray& ray, float k, float end, Si
 ///
 /// With `keeps_step`, the rays of a warp wait for each other. Neighbours then meet a surface in the same group, and so
 /// share its cost and its texels. A ray that is ahead goes on skipping meanwhile.
+///
+/// Returns false if the ray meets a volume that the reader cannot draw; see `Cast::redraws_marked_pixels`.
 template <class Reader, class Sink>  // NOLINTNEXTLINE(*-cognitive-complexity): a warp must stay in this one loop
-LAMINA_HD void composite_ray(const Cast& cast, const Ray& ray, Sink& sink, float step_scale, bool keeps_step) {
+LAMINA_HD bool composite_ray(const Cast& cast, const Ray& ray, Sink& sink, float step_scale, bool keeps_step) {
   constexpr bool may_glow = Reader::has_other_volumes && Sink::shades;
+  constexpr Int only_main = OccupancyMap::occupied | OccupancyMap::edge | 1U;
   const Float3 per_cell = steps_per_cell(cast.map.grid, ray);
   // It is 0 until the map has said that the group at `k` needs all stages.
   Int cell = 0;
   for (float k = group_of(ray.first);;) {
     if (cell == 0) {
-      if (k >= round_up(ray.last)) return;
-      cell = OccupancyMap::everything;
+      if (k >= round_up(ray.last)) return true;
+      cell = Reader::has_other_volumes ? OccupancyMap::everything : only_main;
       if (cast.map.cells != nullptr) {
         const Skip here = skip_for_composite<may_glow>(cast.map, ray, per_cell, k);
         cell = here.cell;
-        if (!has_any_bit(cell, OccupancyMap::occupied)) {
+        if (Reader::has_other_volumes ? !has_any_bit(cell, OccupancyMap::occupied) : !here.stops) {
           if (may_glow && here.stops) add_glow<Reader>(cast, ray, group_of(k), here.next, sink);
-          if (may_glow && sink.transmittance <= sink.cutoff) return;
+          if (may_glow && sink.transmittance <= sink.cutoff) return true;
           cell = 0;
           k = here.next;
         }
       }
     }
+    if (keeps_step ? !leads_warp(k * (1.0F / group_steps), cell != 0) : cell == 0) continue;
+    if (!Reader::has_other_volumes && (cell | OccupancyMap::edge) != only_main) return false;
     const float group = group_of(k);
-    // A ray that may yet need this group holds up those that do.
-    if (keeps_step ? warp_min(cell == 0 ? group - 1 : group) < group : cell == 0) continue;
     composite_group<Reader>(cast, ray, group, cell, step_scale, true, sink);
-    if (!(sink.transmittance > sink.cutoff)) return;
+    if (!(sink.transmittance > sink.cutoff)) return true;
     k = group + group_steps;
     cell = 0;
   }

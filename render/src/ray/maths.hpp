@@ -163,13 +163,14 @@ LAMINA_HD Int gather(const std::uint32_t* table, Int index) { return table[index
 /// The table has three spare bytes at its end, as a vector of rays reads four bytes for each.
 LAMINA_HD Int gather(const std::uint8_t* table, Int index) { return table[index]; }
 
-/// The least `k` of the threads of a warp that are at this point. On the host it is `k` itself. For whole numbers
-/// within ±2^22.
-LAMINA_HD float warp_min(float k) {
+/// Whether a thread is ready, and no other of its warp at this point is behind it or has yet to get ready at its place.
+/// Places are rounded down, and lie within ±2^22. On the host, a thread is alone.
+LAMINA_HD bool leads_warp([[maybe_unused]] float place, bool is_ready) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __int_as_float(__reduce_min_sync(__activemask(), __float_as_int(k + 0x1.8p23F))) - 0x1.8p23F;
+  const unsigned own = 2 * __float_as_uint(__fadd_rd(place, 0x1.8p23F));
+  return __reduce_min_sync(__activemask(), is_ready ? own : own - 1) >= own;
 #else
-  return k;
+  return is_ready;
 #endif
 }
 

@@ -62,7 +62,10 @@ struct SlabPass {
   }
 };
 
-/// `index` counts the rays of the rows that are drawn.
+/// For `Cast::redraws_marked_pixels`. No pixel has a colour and no alpha.
+inline constexpr std::uint32_t marked_pixel = 1;
+
+/// `index` counts the rays of the rows that are drawn. A ray that the reader cannot draw gets an infinite alpha.
 template <class Reader>
 LAMINA_HD RayColor composite_color(const Cast& cast, Ray ray, const SlabPass& pass, std::size_t index) {
   const bool is_slab = !Reader::is_plain && pass.partials != nullptr;
@@ -74,7 +77,7 @@ LAMINA_HD RayColor composite_color(const Cast& cast, Ray ray, const SlabPass& pa
   std::conditional_t<Reader::has_lamps, Recorder, Compositor> sink{
       make_compositor(cast.min_transmittance, Reader::has_lamps ? cast.record : Record::heaviest)};
   if constexpr (Reader::has_lamps) sink.record = cast.record;
-  if (ray.hits()) composite_ray<Reader>(cast, ray, sink, 1, true);
+  if (ray.hits() && !composite_ray<Reader>(cast, ray, sink, 1, true)) sink.transmittance = -infinity;
   const Partial all = is_slab ? pass.add(Merge::over, index, partial_of(sink, ray)) : partial_of(sink, ray);
   return {all.color, all.t};
 }
@@ -132,6 +135,8 @@ template <class Reader, bool IsProjection>
 LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, const SlabPass& pass = {}) {
   const int subsamples = cast.supersampling * cast.supersampling;
   const std::size_t pixel = static_cast<std::size_t>(y) * cast.width + x;
+  if (!IsProjection && Reader::has_other_volumes && cast.redraws_marked_pixels && out.pixels[pixel] != marked_pixel)
+    return;
   Rgba sum;
   float nearest = infinity;
   const bool is_guide = !IsProjection && Reader::has_lamps && cast.record == Record::mean_depth;
@@ -152,8 +157,11 @@ LAMINA_HD void cast_pixel(const Cast& cast, int x, int y, const Output& out, con
     sum = sum + shown.color;
     nearest = lesser(nearest, shown.t - primary.eye_t);
   }
-  if (out.pixels != nullptr)
-    out.pixels[pixel] = pack_pixel(cast.background, sum * quotient(1, static_cast<float>(subsamples)));
+  if (out.pixels != nullptr) {
+    const bool is_marked = !IsProjection && !Reader::has_other_volumes && sum.a == infinity;
+    out.pixels[pixel] =
+        is_marked ? marked_pixel : pack_pixel(cast.background, sum * quotient(1, static_cast<float>(subsamples)));
+  }
   if (out.depths_mm != nullptr) out.depths_mm[pixel] = nearest * cast.step_mm;
 }
 
