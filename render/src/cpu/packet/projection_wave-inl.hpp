@@ -22,7 +22,7 @@ class ProjectionQueue {
       Bool active;
       const Job job = jobs_.pop(active);
       Projection group = no_projection();
-      draw(job.ray, job.k, job.at_edge > 0.0F, active, group);
+      draw(volume_, is_plain_, job.ray, job.k, job.at_edge > 0.0F, active, group);
       if (is_sum(volume_.reduction)) {
         wave_.add(row_ + sum_row, job.column, group.sum, count_of(active));
         wave_.add(row_ + sum_row + 1, job.column, group.length, count_of(active));
@@ -31,6 +31,12 @@ class ProjectionQueue {
         wave_.scatter(row_, job.column, group, wins);
       }
     }
+  }
+
+  static HWY_INLINE void draw(const Volume& volume, bool is_plain, const Ray& ray, Float k, Bool at_edge, Bool active,
+                              Projection& projection) {
+    (is_plain ? draw_with<PacketReader<Generality::plain>>
+              : draw_with<PacketReader<Generality::any>>)(volume, ray, k, at_edge, active, projection);
   }
 
  private:
@@ -46,16 +52,11 @@ class ProjectionQueue {
   HWY_NOINLINE void draw_in_wave(Float k, Bool at_edge, int first, Bool active) const {
     auto projection = wave_.load<Projection>(row_, first);
     Projection group = no_projection();
-    draw(wave_.load<Ray>(Wave::ray_row, first), k, at_edge, active, group);
+    draw(volume_, is_plain_, wave_.load<Ray>(Wave::ray_row, first), k, at_edge, active, group);
     const Bool wins = group.best > projection.best;
     wave_.store(row_, first,
                 Projection{greater(projection.best, group.best), select(wins, group.best_t, projection.best_t),
                            projection.sum + group.sum, projection.length + group.length});
-  }
-
-  HWY_INLINE void draw(const Ray& ray, Float k, Bool at_edge, Bool active, Projection& projection) const {
-    (is_plain_ ? draw_with<PacketReader<Generality::plain>>
-               : draw_with<PacketReader<Generality::any>>)(volume_, ray, k, at_edge, active, projection);
   }
 
   template <class Reader>

@@ -168,6 +168,57 @@ HWY_NOINLINE void finish_rays(const Cast& cast, const Rect& tile, const Output& 
   }
 }
 
+/// One ray in each square of 4 x 4 pixels is a pilot.
+constexpr int rays_per_pilot = 16;
+constexpr int pilot_in_square = 12;
+
+HWY_INLINE Bool are_pilots(int first) {
+  return to_float(to_int(lane_numbers(first)) & splat(rays_per_pilot - 1U)) == static_cast<float>(pilot_in_square);
+}
+
+/// Gives each ray of a vector the group of samples at which its pilot found a volume's extreme.
+HWY_NOINLINE void follow_pilot(const Cast& cast, int index, const TileTable& results, int first, Bool active) {
+  const Volume& volume = cast.volume(index);
+  const int row = projection_row(index);
+  const int pilot = first / rays_per_pilot * rays_per_pilot + pilot_in_square;
+  // A ray that is black all along finds its first sample from the map.
+  const float black = volume.reduction == Reduction::minimum ? -volume.value_limits.high : volume.value_limits.low;
+  if (!(results.at(row, pilot) > black)) return;
+  const auto ray = results.load<Ray>(Wave::ray_row, first);
+  const Float k = greater(round_down(ray.first), round_down(Float(results.at(row + 1, pilot))) - 1.0F);
+  Projection found = no_projection();
+  ProjectionQueue::draw(volume, is_plain(cast, volume), ray, k, active, active, found);
+  // It is a little less than the sample, so that the march still finds the first of equal samples.
+  const Float bound = found.best - greater(magnitude(found.best) * 0x1p-22F, 1e-37F);
+  const Bool keeps = active && bound > black && is_finite(bound);
+  results.store(row, first, select(keeps, bound, results.load(row, first)));
+  results.store(row + 1, first, select(keeps, found.best_t, results.load(row + 1, first)));
+}
+
+/// Neighbours find their extremes at much the same depth. A ray that knows such a sample from the start skips most of
+/// the bricks that it would otherwise read on its way there.
+HWY_NOINLINE void march_pilots(const Cast& cast, float* wave_memory, const TileTable& results, int rows) {
+  const auto gains = [&](int i) { return is_extreme(cast.volume(i).reduction) && cast.volume(i).bricks_cover_cell; };
+  bool any_gains = false;
+  for (int i = 0; i < cast.volume_count; ++i) any_gains = any_gains || gains(i);
+  if (cast.map.cells == nullptr || !any_gains) return;
+
+  for (int first = 0; first < tile_rays; first += lanes) {
+    const auto ray = results.load<Ray>(Wave::ray_row, first);
+    queue_rays<ProjectionWave>(cast, results, first, ray, ray.hits() && are_pilots(first));
+  }
+  Wave wave(wave_memory, results, rows);
+  ProjectionWave::march(cast, wave);
+  for (int first = 0; first < tile_rays; first += lanes) {
+    const auto ray = results.load<Ray>(Wave::ray_row, first);
+    const Bool follows = ray.hits() && !are_pilots(first);
+    queue_rays<ProjectionWave>(cast, results, first, ray, follows);
+    for (int i = 0; i < cast.volume_count; ++i) {
+      if (gains(i) && any(follows)) follow_pilot(cast, i, results, first, follows);
+    }
+  }
+}
+
 template <class Rays>
 void draw_tile(const Cast& cast, const Rect& tile, const Output& out, const SlabPass& pass) {
   const int rows = Wave::state_row + Rays::state_rows(cast);
@@ -181,6 +232,7 @@ void draw_tile(const Cast& cast, const Rect& tile, const Output& out, const Slab
   for (int subsample = 0; subsample < end; ++subsample) {
     start_rays<Rays>(cast, tile, pass, subsample, results, sums);
     if (!cast.is_plane) {
+      if (cast.method == Method::projection) march_pilots(cast, cells + table_floats, results, rows);
       Wave wave(cells + table_floats, results, rows);
       Rays::march(cast, wave);
     }
