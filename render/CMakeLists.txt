@@ -56,6 +56,9 @@ endif()
 # Structs of lanes are filled from flat lists, on purpose.
 set_source_files_properties(src/cpu/packet/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_OPTIONS "-ffp-contract=fast;-Wno-missing-braces;$<$<CXX_COMPILER_ID:GNU>:${gcc_vector_options}>")
+if(LAMINA_SANITIZE)
+  set_source_files_properties(src/cpu/packet/kernels.cpp PROPERTIES COMPILE_DEFINITIONS LAMINA_SANITIZED)
+endif()
 lamina_add_kernels(lamina_render
   src/cuda/brick_kernels.cu src/cuda/composite_kernels.cu
   src/cuda/general_kernels.cu src/cuda/lamp_kernels.cu src/cuda/path_kernels.cu src/cuda/projection_kernels.cu)

@@ -1,4 +1,6 @@
 // Fuzzes the readers of labels. An input that is DICOM is an RT structure set; any other is a table of names.
+#include <algorithm>
+
 #include "dicom/parsing/file_layout.hpp"
 #include "fuzz.hpp"
 #include "labels/contour_filling.hpp"

@@ -19,8 +19,8 @@
 
 #undef LAMINA_LANES
 #undef LAMINA_LANES_ONCE
-// Without optimisation, inlining all stages would take minutes to compile and megabytes of stack.
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// Without optimisation or with a sanitizer, inlining all stages would take minutes to compile and megabytes of stack.
+#if defined(__OPTIMIZE__) && !defined(LAMINA_SANITIZED)
 #define LAMINA_LANES HWY_INLINE
 #else
 #define LAMINA_LANES inline
