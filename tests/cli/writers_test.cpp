@@ -143,7 +143,7 @@ TEST_F(WriterFaults, ABatchKeepsItsEarlierMeshesAndStatisticsUntilTheNewOnesAreW
   EXPECT_THAT(in_shell(other, "ulimit -f 1;").err, HasSubstr("out/statistics.csv: File too large"));
   EXPECT_EQ(outputs().at("statistics.csv"), before.at("statistics.csv"));
   ASSERT_EQ(in_shell(other).exit_code, 0);
-  EXPECT_THAT(outputs().at("statistics.csv"), HasSubstr("label 2"));
+  EXPECT_THAT(outputs().at("statistics.csv"), HasSubstr("\"scan.nrrd\",0,3,"));
   EXPECT_EQ(outputs().size(), before.size() + 2);
 }
 

@@ -46,10 +46,10 @@ TEST(Figure, AMagnifiedSliceStaysWithinTheScanAndShowsItsLabel) {
   const Figure figure{.panels = {{Panel::Kind::axial}}, .size = Size{40, 40}, .legend = false};
   // The panel shows the scan's top left quarter, with four pixels a voxel.
   const Bitmap picture = figure_of(figure, scan, scene, {.labels = map}).picture;
-  const auto green_at = [&](int i) { return picture.rgba.at(4 * (40 * i + i) + 1); };
-  EXPECT_EQ(green_at(1), 200);
-  EXPECT_NE(green_at(10), 200);
-  EXPECT_EQ(green_at(20), 200);
+  const auto red_at = [&](int i) { return picture.rgba.at(4 * (40 * i + i)); };
+  EXPECT_EQ(red_at(1), 200);
+  EXPECT_NE(red_at(10), 200);
+  EXPECT_EQ(red_at(20), 200);
 }
 
 struct Channels {
