@@ -38,7 +38,7 @@ std::vector<std::string> resampling_warnings(const Metadata& own, const Resample
   const std::string other_frame = options.like ? options.like->metadata().frame_of_reference : "";
   if (!own.frame_of_reference.empty() && !other_frame.empty() && own.frame_of_reference != other_frame) {
     warnings.emplace_back(
-        "the new grid has another frame of reference than the stack, so they may not line up; register them first");
+        "the new grid has another frame of reference than the stack, so they may not line up; align them first");
   }
   if (!is_any_inside) {
     warnings.emplace_back(
