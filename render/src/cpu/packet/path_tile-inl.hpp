@@ -10,8 +10,8 @@ class PathTile {
         tile_(tile),
         batch_(batch),
         memory_((2 * table_floats + TileTable::floats_for(rows_of<Slot>)) / lanes + 1),
-        rays_(memory_.front().of),
-        slots_(memory_.front().of + 2 * table_floats) {
+        rays_(floats_in(memory_)),
+        slots_(floats_in(memory_) + 2 * table_floats) {
     cast_.record = Record::collision;
     cast_.shading.enabled = false;
   }
@@ -75,7 +75,7 @@ class PathTile {
   // False if no path has another leg.
   HWY_NOINLINE bool march(int leg) {
     cast_.step_scale = leg == 0 ? 1 : cast_.illumination->secondary_step;
-    Wave wave(memory_.front().of + table_floats, rays_, rows);
+    Wave wave(floats_in(memory_) + table_floats, rays_, rows);
     CompositeWave::march(cast_, wave);
     bool goes_on = false;
     for (int first = 0; first < tile_rays; first += lanes) {

@@ -96,6 +96,9 @@ struct RayResults {
   }
 };
 
+/// A tile's tables lie in vectors' worth of floats, which are aligned for them.
+HWY_INLINE float* floats_in(std::vector<PerLane<float>>& memory) { return reinterpret_cast<float*>(memory.data()); }
+
 /// The sum of a pixel's rays so far, and their least depth.
 struct PixelSum {
   Rgba color;
@@ -225,7 +228,7 @@ void draw_tile(const Cast& cast, const Rect& tile, const Output& out, const Slab
   const std::size_t table_floats = TileTable::floats_for(rows);
   // Zeros, so that the lanes past the last ray hold numbers too.
   std::vector<PerLane<float>> memory((2 * table_floats + TileTable::floats_for(rows_of<PixelSum>)) / lanes + 1);
-  float* const cells = memory.front().of;
+  float* const cells = floats_in(memory);
   const TileTable results(cells);
   const TileTable sums(cells + 2 * table_floats);
   const int end = cast.record == Record::mean_depth ? cast.guide_rays : cast.supersampling * cast.supersampling;
