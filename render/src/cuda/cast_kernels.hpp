@@ -41,7 +41,7 @@ struct CompositeKernel : PixelKernel {
   static constexpr const char* name = by_generality<const char*>(
       Kind, {"the plain composite kernel", "the common composite kernel", "the one-volume composite kernel",
              "the composite kernel for layers", "", "the composite kernel"});
-  static constexpr unsigned resident_blocks = by_generality<unsigned>(Kind, {16, 10, 12, 10, 0, 10});
+  static constexpr unsigned resident_blocks = by_generality<unsigned>(Kind, {16, 10, 16, 10, 0, 10});
 
   template <class Access>
   LAMINA_HD void run(const ThreadIndex& place) const {
@@ -69,7 +69,7 @@ struct ProjectionKernel : PixelKernel {
   static constexpr const char* name = by_generality<const char*>(
       Kind, {"the plain projection kernel", "the common projection kernel", "the one-volume projection kernel",
              "the projection kernel for layers", "the projection kernel for maxima", "the projection kernel"});
-  static constexpr unsigned resident_blocks = by_generality<unsigned>(Kind, {16, 16, 16, 12, 16, 12});
+  static constexpr unsigned resident_blocks = by_generality<unsigned>(Kind, {16, 16, 16, 12, 18, 12});
 
   template <class Access>
   LAMINA_HD void run(const ThreadIndex& place) const {
