@@ -46,7 +46,12 @@ struct CudaAccess {
 template <class Kernel>
 constexpr unsigned resident_blocks() {
   if constexpr (requires { Kernel::resident_blocks; }) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800 && __CUDA_ARCH__ != 900
+    // Turing and others have room for no more.
+    return Kernel::resident_blocks < 16 ? Kernel::resident_blocks : 16;
+#else
     return Kernel::resident_blocks;
+#endif
   } else {
     return 0;  // the compiler chooses
   }
