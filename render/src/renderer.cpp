@@ -1,5 +1,6 @@
 #include "lamina/renderer.hpp"
 
+#include <array>
 #include <atomic>
 
 #include "dispatch.hpp"
@@ -156,11 +157,17 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   // The members of a team hold the slices that the scene's own step reads.
   if (!state.options.team) full.step_mm = detail::slice_step_mm(full, inputs).value_or(*full.step_mm);
 
+  // Each member of a team draws a part of every output that any member wants.
+  std::array wanted{options.depth ? 1.0 : 0.0, options.values ? 1.0 : 0.0};
+  if (state.options.team) state.options.team->keep_largest(wanted);
+  const bool draws_depth = wanted[0] > 0;
+  const bool draws_values = wanted[1] > 0;
+
   detail::CastPlan plan = detail::make_cast_plan(
       full, inputs,
-      {state.options.backend == Backend::reference, options.depth, options.values, options.poses, options.far_depth_mm,
+      {state.options.backend == Backend::reference, draws_depth, draws_values, options.poses, options.far_depth_mm,
        [&](const detail::InputStack& input) { return state.tables_of(input); }});
-  detail::RenderRequest request{plan, options.depth, options.stop};
+  detail::RenderRequest request{plan, draws_depth, options.stop};
   const auto storage_of = [](const std::optional<Frame>& frame) { return frame ? frame->source_.get() : nullptr; };
   std::optional<detail::PathRecord> paths;
   if (is_cinematic)
@@ -177,7 +184,7 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
              " along each axis. A crop box that fits is drawn in full"));
   }
   source->has_depth = options.depth;
-  source->value_planes = plan.value_planes;
+  source->value_planes = options.values ? plan.value_planes : 0;
   if (source->path_planes.light != nullptr) source->path_record = std::move(paths);
   return {plan.size, source};
 }

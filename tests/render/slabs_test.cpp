@@ -290,7 +290,9 @@ TEST_P(Teams, JoinTheRowsThatEachDrawsAloneWithThoseThatTheyShare) {
     const FrameOptions wanted{.depth = true, .values = mode != Mode::composite};
     const Frame whole = Renderer(options).render(stack, scene, wanted);
     Members(3).run([&](const std::shared_ptr<Team>& team) {
-      const Frame frame = member_of(team).render(held_by(*team, stack, scene.step_mm), scene, wanted);
+      // Only the member that gets the picture need ask for more than pixels.
+      const Frame frame = member_of(team).render(held_by(*team, stack, scene.step_mm), scene,
+                                                 team->rank() == 0 ? wanted : FrameOptions{});
       if (team->rank() > 0) return;
       EXPECT_LE(largest_difference(frame, whole), 2) << to_string(mode);
       const auto expect_near = [&](std::span<const float> got, std::span<const float> expected, float tolerance) {
@@ -301,6 +303,35 @@ TEST_P(Teams, JoinTheRowsThatEachDrawsAloneWithThoseThatTheyShare) {
       if (mode == Mode::mip) expect_near(frame.depth(), whole.depth(), 0.01F);
       if (wanted.values) expect_near(frame.values(), whole.values(), 0.01F);
     });
+  }
+}
+
+TEST_P(Teams, DrawLayersOverSharesThatStayOnTheGpuOrPassThroughIt) {
+  const Stack stack = swirl(VoxelType::int16, false);
+  const Stack ball =
+      stack_of(VoxelType::uint8, {10, 9, 22}, centred({10, 9, 22}, 4), [](Vec3 p) { return length(p) < 14; });
+  Scene scene = slab_scenes().front();
+  scene.size = {6, 160};
+  scene.camera = {.projection = Projection::orthographic, .height_mm = 100};
+  scene.camera.look_from(View::anterior);
+  for (const Layers& layers : {Layers{.labels = ball}, Layers{.fused = stack}}) {
+    const Frame whole = Renderer(options).render(stack, scene, {.layers = layers});
+    for (const bool streams : {false, true}) {
+      // A budget holds for a whole GPU, so each member needs a GPU of its own.
+      if (streams && (GetParam() != "double" || layers.fused)) continue;
+      Members(2).run([&](const std::shared_ptr<Team>& team) {
+        const Renderer renderer = streams ? Renderer({.backend = Backend::cuda,
+                                                      .device = detail::make_device(FakeGpu::make()),
+                                                      .gpu_memory_bytes = 140 << 10,
+                                                      .team = team})
+                                          : member_of(team);
+        const Frame frame = renderer.render(stack, scene, {.layers = layers});
+        if (layers.labels) {
+          EXPECT_EQ(frame.report().slabs > 0, streams);
+        }
+        if (team->rank() == 0) expect_alike(frame, whole, scene);
+      });
+    }
   }
 }
 
