@@ -75,9 +75,9 @@ void OutputFolder::commit() {
   if (replaces) rename(target_, hidden_ / "old", error);
   if (error) fail(error);
   rename(unfinished_, target_, error);
-  if (!error) return;
-  if (std::error_code ignored; replaces) rename(hidden_ / "old", target_, ignored);
-  fail(error);
+  // Once it is replaced, the earlier store loses its name, so that a half-deleted one is never put back.
+  if (std::error_code ignored; replaces) rename(hidden_ / "old", error ? target_ : unfinished_, ignored);
+  if (error) fail(error);
 }
 
 }  // namespace lamina::detail
