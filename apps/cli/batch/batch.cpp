@@ -27,8 +27,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// One run of the command. With a team of MPI ranks, each takes a study whenever it is free, and rank 0 writes the
-// report.
+// One run of the command. With a team of MPI ranks, each claims its next study when it begins to draw the one before,
+// and rank 0 writes the report.
 class Batch {
  public:
   Batch(const BatchArguments& arguments, std::shared_ptr<Team> team)
@@ -62,9 +62,7 @@ class Batch {
     std::future<Renderer> renderer_future = job_.open_renderer();
     team_ ? draw_claimed(renderer_future) : draw_pending(renderer_future);
     barrier();
-    if (!is_root()) return;
-    StudyClaims(folder_).clear();
-    report();
+    if (is_root()) report();
   }
 
  private:
@@ -136,7 +134,7 @@ class Batch {
     check_no_input_is_replaced();
     make_folders();
     lock_.emplace(folder_);
-    StudyClaims(folder_).clear();
+    if (team_) claims_.emplace(folder_);
     // A dry run, so that a wrong flag or a missing ffmpeg fails once instead of in every study.
     const RenderArguments trial = for_picture("trial" + extension_);
     const RenderOutput output(trial);
@@ -225,13 +223,12 @@ class Batch {
   }
 
   void draw_claimed(std::future<Renderer>& renderer) const {
-    const StudyClaims claims(folder_);
     std::deque<PendingStudy> claimed;
     std::size_t next = 0;
     const auto take_study = [&]() -> const PendingStudy* {
       while (next < studies_.size()) {
         const std::size_t index = next++;
-        if (!claims.claim(index)) continue;
+        if (!claim_study(folder_, index)) continue;
         if (std::optional<PendingStudy> pending = if_pending(studies_[index], static_cast<std::int64_t>(index)))
           return &claimed.emplace_back(std::move(*pending));
       }
@@ -363,6 +360,7 @@ class Batch {
   FileSet shared_inputs_;
   std::vector<Study> studies_;
   std::optional<GalleryLock> lock_;
+  std::optional<StudyClaims> claims_;
 };
 
 }  // namespace

@@ -16,6 +16,12 @@ namespace lamina::cli {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+fs::path claims_folder(const fs::path& gallery) { return records_folder(gallery) / "claims"; }
+
+}  // namespace
+
 fs::path records_folder(const fs::path& gallery) { return gallery / ".finished"; }
 
 fs::path record_path(const fs::path& gallery, const std::string& stem) {
@@ -71,18 +77,23 @@ GalleryLock::~GalleryLock() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-void StudyClaims::clear() const {
+bool claim_study(const fs::path& gallery, std::size_t study) {
   std::error_code error;
-  remove_all(folder_, error);
-  if (error) throw FileError(fmt::format("cannot remove {}: {}", folder_.string(), error.message()));
+  const bool is_first = create_directory(claims_folder(gallery) / std::to_string(study), error);
+  if (error) throw FileError(fmt::format("cannot write to {}: {}", claims_folder(gallery).string(), error.message()));
+  return is_first;
 }
 
-bool StudyClaims::claim(std::size_t study) const {
+StudyClaims::StudyClaims(const fs::path& gallery) : folder_(claims_folder(gallery)) {
   std::error_code error;
-  create_directory(folder_, error);
-  const bool is_first = !error && create_directory(folder_ / std::to_string(study), error);
-  if (error) throw FileError(fmt::format("cannot write to {}: {}", folder_.string(), error.message()));
-  return is_first;
+  remove_all(folder_, error);
+  if (!error) create_directory(folder_, error);
+  if (error) throw FileError(fmt::format("cannot empty {}: {}", folder_.string(), error.message()));
+}
+
+StudyClaims::~StudyClaims() {
+  std::error_code ignored;
+  remove_all(folder_, ignored);
 }
 
 }  // namespace lamina::cli

@@ -34,16 +34,18 @@ class GalleryLock {
   int descriptor_;
 };
 
-/// Hands out a cohort's studies to the ranks of one run, each to the first rank that asks. A claim is a folder, which
-/// only one process can create, also on NFS.
+/// Hands out a cohort's studies to the ranks of one run: true for the first that asks for this one. A claim is a
+/// folder, which only one process can create, also on NFS. Throws `FileError` if it cannot tell.
+[[nodiscard]] bool claim_study(const std::filesystem::path& gallery, std::size_t study);
+
+/// The folder of one run's claims. The rank that has the gallery's lock keeps this while any rank may claim.
 class StudyClaims {
  public:
-  explicit StudyClaims(const std::filesystem::path& gallery) : folder_(records_folder(gallery) / "claims") {}
-
-  /// Drops all claims. Call it with the gallery's lock, before any rank claims and after all have ended.
-  void clear() const;
-  /// True for the first to ask for this study. Throws `FileError` if it cannot tell.
-  [[nodiscard]] bool claim(std::size_t study) const;
+  /// Drops the claims of a run that was killed. Throws `FileError`.
+  explicit StudyClaims(const std::filesystem::path& gallery);
+  ~StudyClaims();
+  StudyClaims(const StudyClaims&) = delete;
+  StudyClaims& operator=(const StudyClaims&) = delete;
 
  private:
   std::filesystem::path folder_;
