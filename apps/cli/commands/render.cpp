@@ -64,9 +64,12 @@ void print_timings(const RenderArguments& arguments, const RenderSummary& summar
              fmt::format("{} x {} x {} {}", extent.width, extent.height, extent.depth, to_string(stack.voxel_type())));
   if (report.upload) {
     print_time("open GPU", times.opened_ms - times.loaded_ms, "beyond the load; once for a process");
-    print_time("upload", report.upload->total_ms,
-               fmt::format("{} as {} on the bus; held back by {}", detail::bytes_text(report.upload->bytes_in),
-                           detail::bytes_text(report.upload->bytes_on_wire), report.upload->bottleneck));
+    const UploadReport& upload = *report.upload;
+    print_time("upload", upload.total_ms,
+               upload.bytes_in == 0
+                   ? "nothing; an earlier picture or panel has sent the scan"
+                   : fmt::format("{} as {} on the bus; held back by {}", detail::bytes_text(upload.bytes_in),
+                                 detail::bytes_text(upload.bytes_on_wire), upload.bottleneck));
   }
   if (report.slabs > 0)
     fmt::print("slabs     {} (the scan is larger than the GPU's memory; their uploads are part of the render)\n",
