@@ -75,7 +75,7 @@ LAMINA_HD void project_ray(const Cast& cast, int first, const Ray& ray, Projecti
     Visit visits[Count] = {};
     LAMINA_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if (i > 0 && i >= count) continue;
+      if (i > 0 && i >= count) continue;  // NOLINT(misc-redundant-expression): the first needs no check
       visits[i] = visit_volume<Reader>(cast, first + i, ray, span, projections[i].best, unsampled[i]);
       k = lesser(k, visits[i].next);
       unsampled[i] = visits[i].unsampled;
