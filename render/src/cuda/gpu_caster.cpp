@@ -13,6 +13,16 @@ bool is_streamed(const RenderRequest& request, const FieldPlan& field) {
   return request.slabs && std::ranges::count(request.slabs->streamed, &field) > 0;
 }
 
+// A member of a team has only its share of the main stack on the GPU.
+bool is_share(const RenderRequest& request, const FieldPlan& field) {
+  return request.slabs && field.input == &request.plan.main();
+}
+
+SliceRange resident_slices(const RenderRequest& request, const FieldPlan& field) {
+  if (!is_share(request, field)) return {0, field.tables->layout.size.z};
+  return slices_read(request.plan, field, request.slabs.value().own);
+}
+
 }  // namespace
 
 Snapshot GpuCaster::Resident::share_of(const Snapshot& whole, SliceRange held) {
@@ -123,10 +133,9 @@ std::shared_ptr<FrameStorage> GpuCaster::try_cast(const RenderRequest& request) 
     if (is_streamed(request, field)) return;
     std::shared_ptr<Resident> resident = cache_.of(field.input->stack, queue_);
     const Snapshot& whole = field.input->snapshot;
-    const bool is_share = request.slabs && field.input == &plan.main();
-    const SliceRange held =
-        is_share ? slices_read(plan, field, request.slabs->own) : SliceRange{0, field.tables->layout.size.z};
-    Ticket ticket = uploader_.upload(is_share ? resident->share_of(whole, held) : whole, resident->volume);
+    const SliceRange held = resident_slices(request, field);
+    Ticket ticket =
+        uploader_.upload(is_share(request, field) ? resident->share_of(whole, held) : whole, resident->volume);
     uploads.push_back({volume, is_mask, field, held, std::move(resident), std::move(ticket)});
   };
   // A main stack with no slices is uploaded too, for the frame's report.
