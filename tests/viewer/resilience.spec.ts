@@ -107,6 +107,44 @@ test("the page follows a C++ program's stack", async ({ start, page }) => {
     .toBe(true);
 });
 
+function servePython(program) {
+  return serve(process.env.LAMINA_PYTHON ?? "/usr/bin/python3", ["-B", "-c", program], {
+    PYTHONPATH: join(ROOT, "adapters", "python"),
+    LAMINA_LIBRARY: join(BUILD, "bin", "liblamina.so"),
+    DISPLAY: "",
+    WAYLAND_DISPLAY: "",
+    BROWSER: "",
+  });
+}
+
+test("a half-typed number stays while a live stack changes the default window", async ({ start, page }) => {
+  const program = `
+import numpy as np, lamina
+volume = np.zeros((3, 97, 97), np.int16)
+volume[:, :, 60:] = 100
+stack = lamina.Stack(volume)
+print(lamina.view(stack).url, flush=True)
+input()
+with stack.edit():
+    volume *= 4
+    stack.mark_changed()
+input()`;
+  const server = await start([], {}, () => servePython(program));
+  const viewer = await new Viewer(page).visit(server.url);
+  const [width, level] = ["Width", "Level"].map((name) => viewer.section("Slices").getByLabel(name));
+  const levelBefore = await level.inputValue();
+  await width.fill("25");
+  server.process.stdin.write("\n");
+  await expect(level).not.toHaveValue(levelBefore);
+  await width.pressSequentially("5");
+  await width.press("Enter");
+  await expect(viewer.pane("axial").locator(".window")).toContainText("255");
+
+  await width.fill("7");
+  await width.press("Escape");
+  await expect(width).toHaveValue("255");
+});
+
 test("the page follows a Python program's arrays as they change and grow", async ({ start, page }) => {
   const program = `
 import sys, numpy as np, lamina
@@ -121,16 +159,7 @@ input()
 with stack.edit() as edit:
     edit.append(np.full((97, 97), 77, np.int16))
 input()`;
-  const env = {
-    PYTHONPATH: join(ROOT, "adapters", "python"),
-    LAMINA_LIBRARY: join(BUILD, "bin", "liblamina.so"),
-    DISPLAY: "",
-    WAYLAND_DISPLAY: "",
-    BROWSER: "",
-  };
-  const server = await start([], {}, () =>
-    serve(process.env.LAMINA_PYTHON ?? "/usr/bin/python3", ["-B", "-c", program], env),
-  );
+  const server = await start([], {}, () => servePython(program));
   const viewer = await new Viewer(page).visit(server.url);
   await viewer.setWindow(255, 127.5);
   const greys = async () => {

@@ -163,6 +163,9 @@ export class Viewer {
   }
 
   async type(field, value) {
+    // The side panel is transparent and takes no edits while its series loads, but Playwright would type into it.
+    await field.waitFor();
+    await expect(this.page.locator(".contents.waiting")).toHaveCount(0);
     await field.fill(String(value));
     await field.press("Enter");
   }

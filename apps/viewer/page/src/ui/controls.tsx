@@ -94,12 +94,22 @@ export function TextField({ label, value, type = "text", placeholder, unit, onCh
   const field = useRef<HTMLInputElement>(null);
   // An entry that is refused or clamped may leave the value as it was, so entries are counted too.
   const [entries, setEntries] = useState(0);
+  // The value can change meanwhile, as a live stack's default window does. That must not replace the typed text.
+  const isTyping = useRef(false);
   useLayoutEffect(() => {
-    if (field.current) field.current.value = value;
+    if (field.current && !isTyping.current) field.current.value = value;
   }, [value, entries]);
+  function showValue(): void {
+    isTyping.current = false;
+    setEntries((count) => count + 1);
+  }
   function take({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
     if (input.value !== value) onChange(input.value);
-    setEntries(entries + 1);
+    showValue();
+  }
+  function drop({ currentTarget: input }: JSX.TargetedEvent<HTMLInputElement>): void {
+    isTyping.current = false;
+    input.value = value;
   }
   return (
     <label class="field">
@@ -110,8 +120,10 @@ export function TextField({ label, value, type = "text", placeholder, unit, onCh
         step="any"
         aria-label={label}
         placeholder={placeholder}
+        onInput={() => (isTyping.current = true)}
         onChange={take}
-        onKeyDown={({ key, currentTarget }) => key === "Escape" && (currentTarget.value = value)}
+        onBlur={showValue}
+        onKeyDown={(event) => event.key === "Escape" && drop(event)}
       />
       {unit && <span>{unit}</span>}
     </label>
