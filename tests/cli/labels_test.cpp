@@ -128,7 +128,9 @@ TEST_F(CliLabels, OneFolderServesAsTheScanItsPetAndItsContours) {
   const std::filesystem::path data = real_scans().value();
   create_directory(folder / "all");
   for (const char* name : {"thigh-ct", "thigh-pet", "thigh-contours.dcm"}) copy(data / name, folder / "all" / name);
-  ASSERT_EQ(lamina({"render", "all", "--fuse", "all", "--labels", "all", "--stats", "all.csv"}).exit_code, 0);
+  const Outcome together = lamina({"render", "all", "--fuse", "all", "--labels", "all", "--stats", "all.csv"});
+  ASSERT_EQ(together.exit_code, 0);
+  EXPECT_THAT(together.err, testing::Not(testing::HasSubstr("skipped")));
   ASSERT_EQ(lamina({"render", "all/thigh-ct", "--fuse", "all/thigh-pet", "--labels", "all/thigh-contours.dcm",
                     "--stats", "apart.csv"})
                 .exit_code,

@@ -7,6 +7,7 @@
 
 #include "lamina/detail/ascii.hpp"
 #include "lamina/detail/series_ids.hpp"
+#include "lamina/load_labels.hpp"
 #include "lamina/phantom.hpp"
 #include "options/parsing.hpp"
 #include "program.hpp"
@@ -196,11 +197,17 @@ Stack Input::load(int frame, const std::function<SliceRange(const Placement&)>& 
 }
 
 void Input::print_warnings() const {
-  for (std::size_t i = 0; i < std::min(skipped_.size(), max_skipped_lines); ++i)
-    warn("skipped: " + skipped_[i].message());
-  if (skipped_.size() > max_skipped_lines) {
-    warn(fmt::format("skipped {} more files; lamina info lists them", skipped_.size() - max_skipped_lines));
+  // Contours are no part of a scan, so nothing is missing without them, and --labels may be reading them.
+  std::set<std::filesystem::path> contours;
+  if (!skipped_.empty())
+    std::ranges::move(structure_sets_in(catalog_.value()), std::inserter(contours, contours.end()));
+  std::size_t count = 0;
+  for (const SkippedFile& file : skipped_) {
+    if (std::error_code ignored; contours.contains(absolute(file.path, ignored))) continue;
+    if (++count <= max_skipped_lines) warn("skipped: " + file.message());
   }
+  if (count > max_skipped_lines)
+    warn(fmt::format("skipped {} more files; lamina info lists them", count - max_skipped_lines));
   print_default_series();
   for (const std::string& warning : series_[series_index()].warnings) warn(warning);
 }
