@@ -170,7 +170,7 @@ TEST_F(CliAnalysis, PointsOutsideTheScanSuggestRasOnlyWhereThatFits) {
   EXPECT_THAT(warnings({"10,10,4", "10,10,20", "--ras"}), testing::HasSubstr("leave out --ras"));
   EXPECT_THAT(warnings({"10,10,4", "10,10,90"}),
               testing::AllOf(testing::HasSubstr("point 2"), testing::Not(testing::HasSubstr("RAS"))));
-  expect_refusal({"grow", "ct", "--seed", "-10,-10,4", "--above", "0"}, 1, "add --ras");
+  expect_refusal({"grow", "ct", "--seed", "-10,-10,4", "--low", "0"}, 1, "add --ras");
 }
 
 TEST_F(CliAnalysis, GrowMeasuresABallAndSavesItOnTheScansGrid) {
@@ -182,22 +182,24 @@ TEST_F(CliAnalysis, GrowMeasuresABallAndSavesItOnTheScansGrid) {
       for (int z = -8; z <= 8; ++z) voxels += 4 * (x * x + y * y + z * z) <= 15 * 15 ? 1 : 0;
     }
   }
-  for (const auto& [flag, value, output] :
-       {std::array{"--share", "0.4", "a.seg.nrrd"}, {"--above", "10", "b.nii.gz"}, {"--range", "10,30", "c.nrrd"}}) {
+  for (const auto& [flag, value, output] : {std::array{"--share-of-maximum", "0.4", "a.seg.nrrd"},
+                                            {"--low", "10", "b.nii.gz"},
+                                            {"--low=10", "--high=30", "c.nrrd"}}) {
     const nlohmann::json grown = json_of({"grow", "pet.nrrd", "--seed", "34,28,30", flag, value, "-o", output});
     EXPECT_NEAR(grown["threshold"], 10, 1e-6);
     EXPECT_NEAR(grown["labels"][0]["volume_ml"], voxels * 0.008, 1e-9);
     EXPECT_EQ(json_of({"stats", output})["labels"][0]["voxels"], voxels);
     EXPECT_EQ(json_of({"info", output})["series"][0]["size"], nlohmann::json({31, 31, 31}));
   }
-  const Outcome small = lamina({"grow", "pet.nrrd", "--seed", "-30,-28,32", "--ras", "--above", "10", "--radius", "2"});
+  const Outcome small = lamina({"grow", "pet.nrrd", "--seed", "-30,-28,32", "--ras", "--low", "10", "--radius", "2"});
   EXPECT_THAT(small.out, testing::AllOf(testing::HasSubstr("threshold: 10\n"), testing::HasSubstr("0.056")));
   EXPECT_THAT(small.err, testing::HasSubstr("sphere"));
 
-  EXPECT_EQ(lamina({"grow", "pet.nrrd", "--seed", "2,2,2", "--above", "10", "-o", "empty.nrrd"}).exit_code, 1);
+  EXPECT_EQ(lamina({"grow", "pet.nrrd", "--seed", "2,2,2", "--low", "10", "-o", "empty.nrrd"}).exit_code, 1);
   EXPECT_FALSE(exists(folder / "empty.nrrd"));
-  expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2"}, 2, "--above, --range or --share");
-  expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2", "--share", "40"}, 2, "0.4 for 40%");
+  expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2"}, 2, "--low, --high or --share-of-maximum");
+  expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2", "--share-of-maximum", "40"}, 2, "0.4 for 40%");
+  expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2", "--low", "2", "--high", "-1"}, 2, "--low is above --high");
 }
 
 TEST_F(CliAnalysis, NoOutputReplacesAScanAStoreOrThePoints) {
@@ -207,8 +209,8 @@ TEST_F(CliAnalysis, NoOutputReplacesAScanAStoreOrThePoints) {
   write_file(folder / "d/a.ome.zarr/points.csv", "10,10,10\n20,20,20\n");
   create_symlink("d/a.ome.zarr/points.csv", folder / "link.png");
   const std::vector<Arguments> commands{
-      {"grow", "a.nrrd", "--seed", "22,24,22", "--above", "50", "-o", "a.nrrd"},
-      {"grow", "d", "--seed", "22,24,22", "--above", "50", "-o", "d/a.ome.zarr"},
+      {"grow", "a.nrrd", "--seed", "22,24,22", "--low", "50", "-o", "a.nrrd"},
+      {"grow", "d", "--seed", "22,24,22", "--low", "50", "-o", "d/a.ome.zarr"},
       {"align", "a.nrrd", "d/a.ome.zarr", "-o", "d/a.ome.zarr/"},
       {"convert", "a.nrrd", "d/a.ome.zarr", "--like", "d/a.ome.zarr"},
       {"straighten", "a.nrrd", "--points", "link.png", "-o", "a.nrrd"},

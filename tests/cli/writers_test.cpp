@@ -73,7 +73,7 @@ std::vector<Writer> file_writers() {
       {"Stats", "stats labels.nrrd -o", ".json"},
       {"DoseVolumeHistograms", "stats scan.nrrd --labels labels.nrrd --dvh", ".csv"},
       {"Straighten", "straighten scan.nrrd --points 4,4,4 12,12,12 --width 8 -o", ".nii"},
-      {"Grow", "grow scan.nrrd --seed 8,8,8 --above 0 -o", ".seg.nrrd"},
+      {"Grow", "grow scan.nrrd --seed 8,8,8 --low 0 -o", ".seg.nrrd"},
   };
   if (LAMINA_HAS_ALIGNMENT) writers.push_back({"Align", "align scan.nrrd scan.nrrd -o", ".nii"});
   if (LAMINA_HAS_SURFACES) {

@@ -33,7 +33,7 @@ OUTPUTS = [
     ("stats steps.nrrd --labels block.seg.nrrd --reference block.seg.nrrd --peak --dvh dvh.csv --json", None),
     ("stats steps.nrrd --labels block.seg.nrrd -o block.csv", "block.csv"),
     ("stats steps.nrrd --labels block.seg.nrrd --dvh dvh.csv", "dvh.csv"),
-    ("grow steps.nrrd --seed 5,5,12 --share 0.5 --json", None),
+    ("grow steps.nrrd --seed 5,5,12 --share-of-maximum 0.5 --json", None),
     ("straighten steps.nrrd --points curve.csv --width 4 -o curve.png --json", None),
     ("align block.seg.nrrd block.seg.nrrd --json", None),
     (BATCH, "gallery/results.csv"),

@@ -118,7 +118,7 @@ def test_points_in_ras_give_a_warning_that_says_so():
     with pytest.warns(lamina.ScanWarning, match="2 of the 2 points lie outside.*negate x and y"):
         lamina.straighten(scan, [(-20, -20, 10), (-20, -20, 40)])
     with pytest.warns(lamina.ScanWarning) as caught:
-        lamina.grow(scan, (-22, -24, 22), above=50)
+        lamina.grow(scan, (-22, -24, 22), low=50)
     assert any("negate x and y" in str(one.message) for one in caught)
 
 
@@ -134,7 +134,7 @@ def distance_from(point):
     return np.linalg.norm(POINTS - point, axis=-1)
 
 
-@pytest.mark.parametrize("options", [{"share": 0.4}, {"above": 10}, {"above": 10, "below": 30}])
+@pytest.mark.parametrize("options", [{"share_of_maximum": 0.4}, {"low": 10}, {"low": 10, "high": 30}])
 @pytest.mark.parametrize("axes", ["zyx", "xyz"])
 def test_a_grown_ball_is_measured_drawn_and_saved(tmp_path, options, axes):
     distance = distance_from((30, 28, 32))
@@ -153,7 +153,7 @@ def test_strokes_correct_a_growth_in_order():
     distance, (x, y, z) = distance_from((30, 30, 30)), np.moveaxis(POINTS, -1, 0)
     strokes = [lamina.Stroke([(30, 30, 0), (30, 30, 60)], radius_mm=5, erases=True),
                lamina.Stroke([(30, 30, 50)], radius_mm=7, normal=(0, 0, 1))]
-    region = lamina.grow(cube(distance), (30, 30, 30), below=11, strokes=strokes)
+    region = lamina.grow(cube(distance), (30, 30, 30), high=11, strokes=strokes)
     from_axis = np.hypot(x - 30, y - 30)
     np.testing.assert_array_equal(region, (distance <= 11) & (from_axis > 5) | (from_axis <= 7) & (z == 50))
     assert region.threshold is None
@@ -161,13 +161,14 @@ def test_strokes_correct_a_growth_in_order():
 
 def test_a_sphere_that_cuts_a_growth_short_gives_a_warning():
     with pytest.warns(lamina.ScanWarning, match="sphere"):
-        region = lamina.grow(cube(POINTS[..., 0]), (30, 30, 30), above=0, radius_mm=9)
+        region = lamina.grow(cube(POINTS[..., 0]), (30, 30, 30), low=0, radius_mm=9)
     np.testing.assert_array_equal(region, distance_from((30, 30, 30)) <= 9)
 
 
 @pytest.mark.parametrize("options, message", [
-    ({}, "above, below or share"), ({"above": 1, "share": 0.4}, "not both"), ({"share": 0}, "share"),
-    ({"share": 40}, "share"), ({"above": 1, "radius_mm": 0}, "radius_mm")])
+    ({}, "low, high or share_of_maximum"), ({"low": 1, "share_of_maximum": 0.4}, "not both"),
+    ({"share_of_maximum": 0}, "share"), ({"share_of_maximum": 40}, "share"),
+    ({"low": 1, "radius_mm": 0}, "radius_mm")])
 def test_wrong_growths_are_named(options, message):
     with pytest.raises(lamina.InvalidArgument, match=message):
         lamina.grow(cube(POINTS[..., 0]), (30, 30, 30), **options)

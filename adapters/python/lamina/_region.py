@@ -49,8 +49,8 @@ class Region(Stack):
     threshold: float | None = None
 
 
-def grow(scan: Stack | Any, seed_mm: ArrayLike, *, above: float | None = None, below: float | None = None,
-         share: float | None = None, radius_mm: float = 30, strokes: Iterable[Stroke] = ()) -> Region:
+def grow(scan: Stack | Any, seed_mm: ArrayLike, *, low: float | None = None, high: float | None = None,
+         share_of_maximum: float | None = None, radius_mm: float = 30, strokes: Iterable[Stroke] = ()) -> Region:
     """The voxels that are within a sphere, have a value in a range, and join the seed through their faces.
 
     `statistics`, `render` and `save` take the result. What may make it mislead, such as a sphere that cut the growth
@@ -59,21 +59,21 @@ def grow(scan: Stack | Any, seed_mm: ArrayLike, *, above: float | None = None, b
     Args:
         scan: A stack, or an image of nibabel or SimpleITK.
         seed_mm: The sphere's centre, in LPS millimetres.
-        above, below: The least and the greatest rescaled value that belongs.
-        share: In place of `above`, a share of the maximum of the hot spot that the seed is on, such as 0.4.
+        low, high: The least and the greatest rescaled value that belongs.
+        share_of_maximum: In place of `low`, a share of the maximum of the hot spot that the seed is on, such as 0.4.
         radius_mm: The sphere's radius.
         strokes: Corrections, which are applied in order after the growth.
     """
-    if above is None and below is None and share is None:
-        raise InvalidArgument("say which values belong to the region, with above, below or share")
-    if above is not None and share is not None:
-        raise InvalidArgument("give above or share, and not both")
+    if low is None and high is None and share_of_maximum is None:
+        raise InvalidArgument("say which values belong to the region, with low, high or share_of_maximum")
+    if low is not None and share_of_maximum is not None:
+        raise InvalidArgument("give low or share_of_maximum, and not both")
     scan = as_stack(scan)
     growth = _structs.RegionStep(
         points_mm=_structs.Triple(*numbers(seed_mm, (3,), "seed_mm")), point_count=1, action=_GROW,
-        radius_mm=positive(radius_mm, "radius_mm"), has_low=above is not None, low=float(above or 0),
-        has_high=below is not None, high=float(below or 0),
-        share_of_maximum=0 if share is None else positive(share, "share"))
+        radius_mm=positive(radius_mm, "radius_mm"), has_low=low is not None, low=float(low or 0),
+        has_high=high is not None, high=float(high or 0),
+        share_of_maximum=0 if share_of_maximum is None else positive(share_of_maximum, "share_of_maximum"))
     # The list keeps each step's points alive.
     steps = [growth, *(stroke._step() for stroke in strokes)]
     array, options = (_structs.RegionStep * len(steps))(*steps), _structs.RegionOptions()

@@ -23,20 +23,17 @@ Growth growth_of(const GrowArguments& arguments) {
   Growth growth{.seed_mm = from_flag("--seed", [&] { return parse_point(arguments.seed, arguments.ras); })};
   if (arguments.radius)
     growth.radius_mm = from_flag("--radius", [&] { return parse_positive_length(*arguments.radius); });
-  if (arguments.above) {
-    growth.low = from_flag("--above", [&] { return parse_number(*arguments.above); });
-  } else if (arguments.range) {
-    const std::vector<double> ends = from_flag("--range", [&] { return parse_numbers(*arguments.range, "MIN,MAX"); });
-    if (ends[0] > ends[1]) throw UsageError("--range: MIN is above MAX");
-    growth.low = ends[0];
-    growth.high = ends[1];
-  } else if (arguments.share) {
-    const double share = from_flag("--share", [&] { return parse_number(*arguments.share); });
-    if (share <= 0 || share > 1) throw UsageError("--share must be above 0 and at most 1, such as 0.4 for 40%");
-    growth.share_of_maximum = share;
-  } else {
-    throw UsageError("say which values belong to the region, with --above, --range or --share");
-  }
+  const auto number_of = [](const char* flag, const std::optional<std::string>& word) {
+    return word ? std::optional(from_flag(flag, [&] { return parse_number(*word); })) : std::nullopt;
+  };
+  growth.low = number_of("--low", arguments.low);
+  growth.high = number_of("--high", arguments.high);
+  growth.share_of_maximum = number_of("--share-of-maximum", arguments.share_of_maximum);
+  if (!growth.low && !growth.high && !growth.share_of_maximum)
+    throw UsageError("say which values belong to the region, with --low, --high or --share-of-maximum");
+  if (growth.low && growth.high && *growth.low > *growth.high) throw UsageError("--low is above --high");
+  if (const double share = growth.share_of_maximum.value_or(1); share <= 0 || share > 1)
+    throw UsageError("--share-of-maximum must be above 0 and at most 1, such as 0.4 for 40%");
   return growth;
 }
 

@@ -11,9 +11,9 @@ struct GrowArguments {
   InputChoice input;
   std::string seed;
   bool ras = false;
-  std::optional<std::string> above;
-  std::optional<std::string> range;
-  std::optional<std::string> share;
+  std::optional<std::string> low;
+  std::optional<std::string> high;
+  std::optional<std::string> share_of_maximum;
   std::optional<std::string> radius;
   bool json = false;
   std::optional<std::string> output;

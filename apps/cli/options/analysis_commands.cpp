@@ -109,19 +109,19 @@ void add_grow(CLI::App& app, GrowArguments& arguments) {
   const OptionGroup region{command, "Region"};
   region.value("--seed", arguments.seed, "X,Y,Z", "Where it begins, in LPS millimetres")->required();
   region.flag("--ras", arguments.ras, "The seed is in RAS, as 3D Slicer and NIfTI show it");
-  region.value("--above", arguments.above, "VALUE", "Take the values from this up");
-  region.value("--range", arguments.range, "MIN,MAX", "Take the values from MIN to MAX")->excludes("--above");
+  region.value("--low", arguments.low, "VALUE", "The least value that belongs");
+  region.value("--high", arguments.high, "VALUE", "The greatest value that belongs");
   region
-      .value("--share", arguments.share, "SHARE",
-             "Take the values from this share of the lesion's maximum, such as 0.4")
-      ->excludes("--above", "--range");
+      .value("--share-of-maximum", arguments.share_of_maximum, "SHARE",
+             "The least value, as a share of the lesion's maximum")
+      ->excludes("--low");
   region.value("--radius", arguments.radius, "MM", "Stay this near to the seed; 30 if not given");
   const OptionGroup output{command, "Output"};
   output.value("-o,--output", arguments.output, "OUT",
                "Save the mask on the scan's grid, such as .nii.gz or .seg.nrrd");
   output.flag("--json", arguments.json, "Print JSON instead of the table");
   add_threads(command, arguments.threads);
-  command.footer("Example: lamina grow pet --suv --seed 70,-20,110 --share 0.4 -o lesion.seg.nrrd");
+  command.footer("Example: lamina grow pet --suv --seed 70,-20,110 --share-of-maximum 0.4 -o lesion.seg.nrrd");
   command.callback([&] { run_grow(arguments); });
 }
 

@@ -92,7 +92,8 @@ middle = lamina.render(straight, plane="axial", position_mm=-5, size=(1, 1), val
 assert is_near(middle, 50 * 6)
 
 # Regions: the four slices above half of 700, less the erased voxel.
-region = lamina.grow(scan, (5, 5, 12), share=0.5, radius_mm=100, strokes=[lamina.Stroke([(5, 5, 12)], 1, erases=True)])
+region = lamina.grow(scan, (5, 5, 12), share_of_maximum=0.5, radius_mm=100,
+                     strokes=[lamina.Stroke([(5, 5, 12)], 1, erases=True)])
 assert region.threshold == 350 and np.asarray(region).sum() == 4 * 16 - 1
 
 assert lamina.Attribute(0x00080060, "Modality", "CS", "CT", 0) in lamina.Catalog("slice.dcm").attributes(slice=0)
