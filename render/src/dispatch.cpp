@@ -23,29 +23,10 @@ std::int64_t most_band_pixels(const CastPlan& plan, std::uint64_t bytes) {
   return std::min<std::int64_t>(max_device_pixels, static_cast<std::int64_t>(bytes / each));
 }
 
-// Appends so many rows, from the first that `whole` lacks.
-void append_band(HostFrame& whole, FrameStorage& band, const CastPlan& plan, int rows) {
-  const auto width = static_cast<std::size_t>(plan.size.width);
-  const std::size_t count = width * plan.size.height;
-  const std::size_t first = whole.packed.size();
-  const auto append = [&](auto& to, auto from) {
-    if (from.empty()) return;
-    const auto kept = from.subspan(first - width * plan.cast.top, width * rows);
-    to.reserve(count);
-    to.insert(to.end(), kept.begin(), kept.end());
-  };
-  append(whole.packed, band.pixels());
-  append(whole.depths_mm, band.depths());
-  const std::size_t band_count = band.pixels().size();
-  whole.planes.resize(count * plan.value_planes);
-  for (int plane = 0; plane < plan.value_planes; ++plane)
-    std::ranges::copy(band.values().subspan(plane * band_count, band_count), &whole.planes[plane * count + first]);
-  whole.add_report_of(band);
-}
-
 // Draws a picture of over `most_pixels` in bands, and joins them in host memory.
 template <class CastBand>
-std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, std::int64_t most_pixels, const CastBand& cast_band) {
+std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, bool with_depth, std::int64_t most_pixels,
+                                            const CastBand& cast_band) {
   const auto [width, height] = plan.size;
   const bool is_whole = std::int64_t{width} * height <= most_pixels;
   const int rows = std::min(max_band_rows,
@@ -54,12 +35,15 @@ std::shared_ptr<FrameStorage> cast_in_bands(CastPlan& plan, std::int64_t most_pi
   plan.cast.height = rows;
   if (rows == height) return cast_band();
   auto whole = std::make_shared<HostFrame>();
+  whole->resize(plan, with_depth);
   // The denoiser reads beyond a band.
   const int margin = plan.denoises() ? ray::PathImagePass::reach : 0;
   for (int top = 0; top < height; top += rows) {
     plan.cast.top = std::max(0, top - margin);
     plan.cast.height = std::min(height, top + rows + margin) - plan.cast.top;
-    append_band(*whole, *cast_band(), plan, std::min(rows, height - top));
+    const std::shared_ptr<FrameStorage> band = cast_band();
+    whole->copy_rows(*band, plan, top, std::min(rows, height - top));
+    whole->add_report_of(*band);
   }
   return whole;
 }
@@ -223,7 +207,8 @@ Dispatcher::Source Dispatcher::cast_in_slabs(CastPlan& plan, const RenderRequest
     const auto most_pixels =
         static_cast<std::int64_t>((budget - for_slabs) / sizeof(ray::Partial)) / partials_per_pixel(plan);
     try {
-      return cast_in_bands(plan, std::min(most_pixels, max_device_pixels), [&] { return gpu_->cast(in_slabs); });
+      return cast_in_bands(plan, request.depth, std::min(most_pixels, max_device_pixels),
+                           [&] { return gpu_->cast(in_slabs); });
     } catch (const AllocationFailure&) {
       if (budget / 2 < least_budget_bytes) throw;
     }
@@ -240,7 +225,7 @@ Dispatcher::Source Dispatcher::cast_on_gpu(CastPlan& plan, const RenderRequest& 
   }
   try {
     // A third leaves room for the stack, and for the frame before.
-    return cast_in_bands(plan, most_band_pixels(plan, memory_for_stacks(plan.size) / 3),
+    return cast_in_bands(plan, request.depth, most_band_pixels(plan, memory_for_stacks(plan.size) / 3),
                          [&] { return gpu_->cast(request); });
   } catch (const AllocationFailure&) {
     // Others hold the memory that it was expected to have.
@@ -285,7 +270,20 @@ Dispatcher::Source Dispatcher::cast_share(const RenderRequest& request, std::spa
     if (gpu_) std::ranges::fill(partials, ray::no_partial());
     return cpu_.cast(own);
   };
-  return on_gpu_or_cpu([&] { return cast_share_on_gpu(own); }, on_cpu);
+  // A GPU reports most failures only when its results are fetched. The other members wait for this one, so that too
+  // must lead to the CPU.
+  const auto on_gpu = [&] {
+    const Source drawn = cast_share_on_gpu(own);
+    auto fetched = std::make_shared<HostFrame>();
+    fetched->add_report_of(*drawn);
+    if (!partials.empty()) return fetched;
+    const auto fetch = [](auto from, auto& to) { to.assign(from.begin(), from.end()); };
+    fetch(drawn->pixels(), fetched->packed);
+    fetch(drawn->depths(), fetched->depths_mm);
+    fetch(drawn->values(), fetched->planes);
+    return fetched;
+  };
+  return on_gpu_or_cpu(on_gpu, on_cpu);
 }
 
 Dispatcher::Source Dispatcher::cast(CastPlan& plan, const RenderRequest& request) {
@@ -297,7 +295,7 @@ Dispatcher::Source Dispatcher::cast(CastPlan& plan, const RenderRequest& request
     return cast_with_team(plan, request, {*options_.team, backend_, reason_, cast_own, cpu_});
   }
   const auto on_cpu = [&] {
-    return cast_in_bands(plan, most_band_pixels(plan, plan.samples > 0 ? usable_memory_bytes() / 6 : 0),
+    return cast_in_bands(plan, request.depth, most_band_pixels(plan, plan.samples > 0 ? usable_memory_bytes() / 6 : 0),
                          [&] { return cpu_.cast(request); });
   };
   if (gpu_ && options_.backend == Backend::automatic && plan.cast.source.is_slice() && !plan.skips && !fits(plan))

@@ -1,5 +1,6 @@
 #include "lamina/frame.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "frame_storage.hpp"
@@ -72,6 +73,24 @@ FrameReport Frame::report() const {
 }
 
 const std::vector<std::string>& Frame::warnings() const { return source_->base_report.warnings; }
+
+void detail::HostFrame::resize(const CastPlan& plan, bool with_depth) {
+  const std::size_t count = static_cast<std::size_t>(plan.size.width) * plan.size.height;
+  packed.resize(count);
+  depths_mm.resize(with_depth ? count : 0);
+  planes.resize(count * plan.value_planes);
+}
+
+void detail::HostFrame::copy_rows(FrameStorage& band, const CastPlan& plan, int top, int rows) {
+  const auto width = static_cast<std::size_t>(plan.size.width);
+  const auto copy = [&](auto from, auto& to, std::size_t plane) {
+    std::ranges::copy(from.subspan((plane * plan.cast.height + top - plan.cast.top) * width, rows * width),
+                      &to[(plane * plan.size.height + top) * width]);
+  };
+  copy(band.pixels(), packed, 0);
+  if (!depths_mm.empty()) copy(band.depths(), depths_mm, 0);
+  for (int plane = 0; plane < plan.value_planes; ++plane) copy(band.values(), planes, plane);
+}
 
 void detail::HostFrame::add_report_of(FrameStorage& band) {
   const FrameReport more = band.report();

@@ -64,6 +64,10 @@ class HostFrame final : public FrameStorage {
   FrameReport report() override { return times; }
   [[nodiscard]] ray::Output on_device() const override { return {}; }
 
+  /// Makes room for the plan's whole picture. What is new is zero.
+  void resize(const CastPlan& plan, bool with_depth);
+  /// Copies `rows` rows, from the picture's row `top` on, out of a band that has the plan's rows.
+  void copy_rows(FrameStorage& band, const CastPlan& plan, int top, int rows);
   /// Adds the upload and the times of one of its bands, and takes that band's back end.
   void add_report_of(FrameStorage& band);
 

@@ -90,10 +90,8 @@ void reduce_in_pieces(Team& team, std::span<Item> items, Team::Merge merge) {
 class TeamFrame {
  public:
   TeamFrame(CastPlan& plan, const RenderRequest& request, const TeamMember& member)
-      : plan_(plan), request_(request), member_(member), count_(first_pixel(plan.size.height)) {
-    frame_->packed.resize(count_);
-    frame_->depths_mm.resize(request.depth ? count_ : 0);
-    frame_->planes.resize(count_ * plan.value_planes);
+      : plan_(plan), request_(request), member_(member) {
+    frame_->resize(plan, request.depth);
     frame_->base_report = {.backend = member.backend, .reason = member.reason};
   }
 
@@ -102,7 +100,7 @@ class TeamFrame {
     const std::vector<TeamBand> bands = cut_into_bands(plan_, team.size());
     // First what needs no other member, so that none waits.
     for (const TeamBand& band : bands) {
-      if (band.owner == team.rank()) keep_band(band, *cast_band(band, {}));
+      if (band.owner == team.rank()) frame_->copy_rows(*cast_band(band, {}), plan_, band.top, band.rows);
     }
     for (const TeamBand& band : bands) {
       if (band.owner == TeamBand::several) draw_together(band);
@@ -143,15 +141,6 @@ class TeamFrame {
     return drawn;
   }
 
-  void keep_band(const TeamBand& band, FrameStorage& drawn) {
-    const std::size_t first = first_pixel(band.top);
-    const std::size_t count = first_pixel(band.rows);
-    std::ranges::copy(drawn.pixels(), &frame_->packed[first]);
-    if (request_.depth) std::ranges::copy(drawn.depths(), &frame_->depths_mm[first]);
-    for (int plane = 0; plane < plan_.value_planes; ++plane)
-      std::ranges::copy(drawn.values().subspan(plane * count, count), &frame_->planes[plane * count_ + first]);
-  }
-
   void draw_together(const TeamBand& band) {
     Team& team = member_.team;
     choose_rows(band);
@@ -167,15 +156,16 @@ class TeamFrame {
       reduce_in_pieces(team, std::span(partials_).subspan(plane * rays, rays),
                        team_merge(ray::merge_of(plan_.cast.method, plan_.volumes[plane].volume)));
     }
-    if (team.rank() == 0) keep_band(band, *member_.cpu.finish(request_, partials_));
+    if (team.rank() == 0) frame_->copy_rows(*member_.cpu.finish(request_, partials_), plan_, band.top, band.rows);
     frame_->times.cast_ms += merging.ms();
   }
 
   void gather_band(const TeamBand& band) {
     const auto gather = [&](auto& words, std::size_t plane) {
-      reduce_in_pieces(member_.team,
-                       std::span(words).subspan(plane * count_ + first_pixel(band.top), first_pixel(band.rows)),
-                       merge_words);
+      reduce_in_pieces(
+          member_.team,
+          std::span(words).subspan(plane * frame_->packed.size() + first_pixel(band.top), first_pixel(band.rows)),
+          merge_words);
     };
     gather(frame_->packed, 0);
     if (request_.depth) gather(frame_->depths_mm, 0);
@@ -185,7 +175,6 @@ class TeamFrame {
   CastPlan& plan_;
   const RenderRequest& request_;
   const TeamMember& member_;
-  std::size_t count_;
   std::shared_ptr<HostFrame> frame_ = std::make_shared<HostFrame>();
   std::vector<ray::Partial> partials_;
   bool fell_back_ = false;

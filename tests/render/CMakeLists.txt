@@ -22,6 +22,7 @@ lamina_add_tests(render
   slabs_test.cpp
   slicer_vp_test.cpp
   table_mask_test.cpp
+  team_test.cpp
   device_stack_test.cpp
   kernel_choice_test.cpp
   values_test.cpp

@@ -10,16 +10,13 @@ DeviceFrame::DeviceFrame(std::shared_ptr<const WorkQueue> queue, Size size, Cont
       count_(static_cast<std::size_t>(size.width) * size.height),
       value_planes_(contents.value_planes),
       path_bytes_(contents.paths ? count_ * ray::PathPlanes::bytes_per_pixel(contents.guides) : 0),
-      buffer_(queue_->pool, MemoryPurpose::frames,
-              path_bytes_ +
-                  count_ * (sizeof(std::uint32_t) + sizeof(float) * ((contents.depths ? 1 : 0) + value_planes_))) {
+      buffer_(*queue_, path_bytes_ + count_ * (sizeof(std::uint32_t) +
+                                               sizeof(float) * ((contents.depths ? 1 : 0) + value_planes_))) {
   // The paths come first, as they need the widest alignment.
   if (contents.paths) path_planes = ray::PathPlanes::in(buffer_.data(), count_, contents.guides);
   auto* pixels = reinterpret_cast<std::uint32_t*>(buffer_.data() + path_bytes_);
   auto* floats = reinterpret_cast<float*>(pixels + count_);
   output_ = {pixels, contents.depths ? floats + count_ * value_planes_ : nullptr, value_planes_ > 0 ? floats : nullptr};
-  // A frame that is dropped while it is drawn makes nobody wait but the memory's next user.
-  if (const auto& earlier = buffer_.get().busy_until) earlier->make_stream_wait(queue_->stream.get());
   buffer_.set_busy_until(drawn);
 }
 

@@ -10,6 +10,15 @@
 
 namespace lamina::detail {
 
+/// GPU memory for a frame, or for its partial results. A frame that is dropped while it is drawn makes nobody wait but
+/// the next user of its memory, so the queue's later work waits for that frame.
+class FrameBuffer : public Buffer {
+ public:
+  FrameBuffer(const WorkQueue& queue, std::size_t bytes) : Buffer(queue.pool, MemoryPurpose::frames, bytes) {
+    if (const auto& earlier = get().busy_until) earlier->make_stream_wait(queue.stream.get());
+  }
+};
+
 /// A frame in GPU memory, fetched when its pixels are first asked for.
 class DeviceFrame final : public FrameStorage {
  public:
@@ -48,7 +57,7 @@ class DeviceFrame final : public FrameStorage {
   std::size_t count_;
   int value_planes_;
   std::size_t path_bytes_;
-  mutable Buffer buffer_;
+  mutable FrameBuffer buffer_;
   ray::Output output_;
   std::mutex mutex_;
   std::vector<std::uint32_t> pixels_;

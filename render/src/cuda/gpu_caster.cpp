@@ -68,10 +68,9 @@ void GpuCaster::trace_paths(const RenderRequest& request, const DeviceFrame& fra
   const ray::Output& output = scene_.output();
   const std::int64_t pixels = std::int64_t{cast.width} * cast.height;
   PathMemory memory{.planes = frame.path_planes, .pixels = output.pixels};
-  std::optional<Buffer> scratch;
+  std::optional<FrameBuffer> scratch;
   if (plan.denoises()) {
-    scratch.emplace(queue_->pool, MemoryPurpose::frames, pixels * sizeof(ray::LightEstimate));
-    if (const auto& earlier = scratch->get().busy_until) earlier->make_stream_wait(queue_->stream.get());
+    scratch.emplace(*queue_, pixels * sizeof(ray::LightEstimate));
     scratch->set_busy_until(frame.drawn);
     memory.scratch = scratch->data<ray::LightEstimate>();
   }

@@ -51,12 +51,13 @@ ray::Generality choose_kernel(const ray::Cast& cast, std::span<const ray::Volume
   return suits_main && std::ranges::none_of(volumes.subspan(1), is_material) ? layers : any;
 }
 
-ray::Generality choose_first_kernel(ray::Cast cast) {
+ray::Generality choose_first_kernel(const ray::Cast& cast) {
   // With more volumes, another shares the main stack's bit in the map.
   if (cast.volume_count == 1 || cast.volume_count > ray::OccupancyMap::volume_bits || cast.map.cells == nullptr)
     return ray::Generality::any;
-  cast.volume_count = 1;
-  return choose_kernel(cast, {&cast.main, 1}, false);
+  ray::Cast main_alone = cast;
+  main_alone.volume_count = 1;
+  return choose_kernel(main_alone, {&main_alone.main, 1}, false);
 }
 
 }  // namespace lamina::detail

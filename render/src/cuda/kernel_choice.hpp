@@ -12,6 +12,6 @@ namespace lamina::detail {
 
 /// The kernel for one volume that can draw the pixels of a composite in which no layer shows; `any` if there is none.
 /// See `Cast::redraws_marked_pixels`.
-[[nodiscard]] ray::Generality choose_first_kernel(ray::Cast cast);
+[[nodiscard]] ray::Generality choose_first_kernel(const ray::Cast& cast);
 
 }  // namespace lamina::detail

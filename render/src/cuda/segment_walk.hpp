@@ -4,8 +4,8 @@
 
 namespace lamina::ray {
 
-/// Gives what `StepIntegrator` gives, in under half of a GPU's instructions. One ray can follow its value from segment
-/// to segment of the transfer function, and begin each step in the segment where the last ended. A vector of rays would
+/// Gives what `StepIntegrator` gives, in fewer instructions on a GPU. One ray can follow its value from segment to
+/// segment of the transfer function, and begin each step in the segment where the last ended. A vector of rays would
 /// have to gather each segment.
 class SegmentWalk {
  public:

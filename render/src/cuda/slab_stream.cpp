@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cuda/device_frame.hpp"
 #include "lamina/detail/text.hpp"
 
 namespace lamina::detail {
@@ -99,8 +100,7 @@ Stack stack_within(const Snapshot& snapshot, SliceRange range) {
 
 void cast_resident_partials(const WorkQueue& queue, const RenderRequest& request, const DeviceScene& scene) {
   const SlabRequest& wanted = request.slabs.value();
-  const Buffer partials(queue.pool, MemoryPurpose::frames, wanted.partials.size_bytes());
-  if (const auto& earlier_frame = partials.get().busy_until) earlier_frame->make_stream_wait(queue.stream.get());
+  const FrameBuffer partials(queue, wanted.partials.size_bytes());
   try {
     scene.launch_rays(
         scene.cast(), {},
@@ -121,8 +121,7 @@ FrameReport stream_slabs(const std::shared_ptr<const WorkQueue>& queue, const Up
   std::vector<SliceRange> slabs =
       choose_slabs(plan, wanted, wanted.budget_bytes - std::min<std::uint64_t>(wanted.budget_bytes, partial_bytes),
                    uploader.device().info().max_volume_side, skips);
-  const Buffer partials(queue->pool, MemoryPurpose::frames, partial_bytes);
-  if (const auto& earlier_frame = partials.get().busy_until) earlier_frame->make_stream_wait(queue->stream.get());
+  const FrameBuffer partials(*queue, partial_bytes);
   // From the front, for the middle ray at least, so that rays which have ended skip the slabs behind.
   ray::SlabPass pass{partials.data<ray::Partial>(), {}, plan.cast.source.forward.z > 0, true};
   if (!pass.is_higher) std::ranges::reverse(slabs);
