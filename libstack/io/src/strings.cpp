@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -41,28 +40,6 @@ bool naturally_less(std::string_view a, std::string_view b) {
     return std::pair(lower_case(key), name);
   };
   return padded(a) < padded(b);
-}
-
-std::uint32_t read_uint(std::string_view bytes, bool big_endian) {
-  std::uint32_t value = 0;
-  for (std::size_t i = 0; i < bytes.size(); ++i)
-    value = value << 8U | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
-  return value;
-}
-
-std::uint64_t read_uint64(std::string_view bytes, bool big_endian) {
-  const std::uint64_t high = read_uint(bytes.substr(big_endian ? 0 : 4, 4), big_endian);
-  return high << 32U | read_uint(bytes.substr(big_endian ? 4 : 0, 4), big_endian);
-}
-
-double read_double(std::string_view bytes, bool big_endian) {
-  return std::bit_cast<double>(read_uint64(bytes, big_endian));
-}
-
-std::string little_endian(std::uint64_t number, std::size_t count) {
-  std::string bytes;
-  for (std::size_t i = 0; i < count; ++i) bytes += static_cast<char>(number >> 8 * i);
-  return bytes;
 }
 
 std::string exact_text(double number) {

@@ -1,7 +1,6 @@
 // The readers' string helpers: split, compare, parse and print the text in files, whatever the locale.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -23,15 +22,6 @@ namespace lamina::detail {
 
 /// Orders "slice2" before "slice10", whatever the letter case.
 [[nodiscard]] bool naturally_less(std::string_view a, std::string_view b);
-
-/// Reads an unsigned binary integer of up to four bytes.
-[[nodiscard]] std::uint32_t read_uint(std::string_view bytes, bool big_endian = false);
-
-/// Reads the first eight bytes as an unsigned integer, or as an IEEE 754 double.
-[[nodiscard]] std::uint64_t read_uint64(std::string_view bytes, bool big_endian);
-[[nodiscard]] double read_double(std::string_view bytes, bool big_endian);
-/// The lowest `count` bytes of a number, with the least significant first.
-[[nodiscard]] std::string little_endian(std::uint64_t number, std::size_t count);
 
 /// The shortest text that parses back to the same number, for a file header.
 [[nodiscard]] std::string exact_text(double number);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "binary_numbers.hpp"
 #include "dicom/parsing/tags.hpp"
 #include "dicom/plane_geometry.hpp"
 #include "read_errors.hpp"

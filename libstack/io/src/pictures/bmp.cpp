@@ -1,10 +1,10 @@
 // Reads uncompressed BMP pictures.
 #include <algorithm>
 
+#include "binary_numbers.hpp"
 #include "channels.hpp"
 #include "pictures/picture.hpp"
 #include "read_errors.hpp"
-#include "strings.hpp"
 
 namespace lamina::detail {
 namespace {

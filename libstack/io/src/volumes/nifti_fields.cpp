@@ -6,8 +6,8 @@
 #include <cstring>
 #include <optional>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
-#include "strings.hpp"
 
 namespace lamina::detail {
 namespace {

@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "binary_numbers.hpp"
 #include "lamina/label_maps.hpp"
 #include "strings.hpp"
 

@@ -9,7 +9,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "strings.hpp"
+#include "binary_numbers.hpp"
 
 namespace lamina::detail {
 namespace {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 #include "writing/headers.hpp"

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
-#include "strings.hpp"
 
 namespace lamina::detail {
 namespace {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "binary_numbers.hpp"
 #include "dicom/attributes/value_text.hpp"
 #include "dicom/parsing/dictionary.hpp"
 #include "dicom/parsing/file_layout.hpp"

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "binary_numbers.hpp"
 #include "dicom/parsing/character_sets.hpp"
 #include "lamina/attributes.hpp"
 #include "strings.hpp"

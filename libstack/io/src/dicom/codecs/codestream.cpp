@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "binary_numbers.hpp"
 #include "dicom/codecs/rle.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"

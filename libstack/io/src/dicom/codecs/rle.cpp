@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
-#include "strings.hpp"
 
 namespace lamina::detail {
 namespace {

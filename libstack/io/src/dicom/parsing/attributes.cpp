@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
 #include "strings.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "binary_numbers.hpp"
 #include "read_errors.hpp"
-#include "strings.hpp"
 
 namespace lamina::detail {
 namespace {

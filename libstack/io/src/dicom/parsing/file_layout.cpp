@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "binary_numbers.hpp"
 #include "dicom/parsing/tags.hpp"
 #include "files/inflater.hpp"
 #include "input_limits.hpp"

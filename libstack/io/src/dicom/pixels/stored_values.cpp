@@ -7,7 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "strings.hpp"
+#include "binary_numbers.hpp"
 
 namespace lamina::detail {
 namespace {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 
+#include "binary_numbers.hpp"
 #include "channels.hpp"
 #include "strings.hpp"
 
