@@ -1,8 +1,9 @@
-// OME-Zarr stores that are written by hand from the specification: shards, the cache, and threads. tests/python has the
-// comparisons with zarr-python.
+// OME-Zarr stores that are built byte by byte from the specification: shards, the cache, and threads. tests/python has
+// the comparisons with zarr-python.
 #include <future>
 
 #include "fixture.hpp"
+#include "lamina/detail/ascii.hpp"
 #include "lamina/pyramid.hpp"
 #include "lamina/save.hpp"
 #include "servers.hpp"
@@ -83,8 +84,7 @@ TEST_F(Zarr, ADamagedShardIsNamed) {
 }
 
 TEST_F(Zarr, MetadataReadsAlikeWithAByteOrderMarkAndOtherLineEnds) {
-  std::string group = "\xEF\xBB\xBF";
-  for (const char c : zarr_group) group += c == '\n' ? "\r\n" : std::string(1, c);
+  const std::string group = "\xEF\xBB\xBF" + detail::replaced_all(zarr_group, "\n", "\r\n");
   EXPECT_EQ(load(sharded_store(shard_with(0, 4), group)).stack.extent(), (Extent{4, 2, 1}));
 }
 
@@ -106,6 +106,7 @@ TEST_F(Zarr, AStoreThatAKilledWriterHadMovedAsideComesBackThoughTheNextWriterFai
     }
   };
   static_cast<void>(save(store, load(store).stack, {.progress = find_hidden}));
+  // This is what a writer leaves if it is killed between its two renames.
   ASSERT_TRUE(create_directory(hidden));
   rename(store, hidden / "old");
 
@@ -163,6 +164,19 @@ TEST_F(Zarr, ThreadsReadTheRightVoxelsThroughACacheThatKeepsItsBound) {
   EXPECT_TRUE(pyramid->is_cached(beside));
   static_cast<void>(pyramid->read(beside, 0, {}));
   EXPECT_EQ(cache.fetched_bytes(), fetched);
+}
+
+TEST_F(Zarr, ACacheThatIsOneByteTooSmallForAPartAndItsChunkKeepsItsBound) {
+  const std::filesystem::path store = ramp_store({16, 16, 4});
+  const auto held_after_read = [&](std::uint64_t bound_bytes) {
+    const ChunkCache cache(bound_bytes);
+    const Stack stack = Catalog::open(store, {.cache = cache}).load({.as_needed = true}).stack;
+    static_cast<void>(stack.pyramid()->read({0, {{}, {8, 8, 2}}}, 1, {}));
+    return cache.held_bytes();
+  };
+  const std::uint64_t all_bytes = held_after_read(mebibyte);
+  ASSERT_GE(all_bytes, (16 * 16 * 4 + 8 * 8 * 2) * sizeof(std::uint16_t));
+  EXPECT_LT(held_after_read(all_bytes - 1), all_bytes);
 }
 
 TEST_F(Zarr, ACoarseLevelOfARampHasTheRampsValuesInItsOwnPlaces) {

@@ -100,12 +100,12 @@ std::shared_ptr<ChunkCacheState::Entry> ChunkCacheState::remove(Entries::iterato
   return entry;
 }
 
-void ChunkCacheState::make_room() {
+void ChunkCacheState::make_room(std::size_t spared) {
   while (true) {
     // Destroyed after the lock is released, as the end of a stack calls into its renderers.
     std::shared_ptr<Entry> oldest;
     const std::lock_guard lock(mutex_);
-    if (*held_bytes <= bound_bytes || entries_.empty()) return;
+    if (*held_bytes <= bound_bytes || entries_.size() <= spared) return;
     oldest = remove(std::prev(entries_.end()));
   }
 }
@@ -144,12 +144,18 @@ std::optional<Stack> ChunkCacheState::find_part(const std::string& pyramid, cons
 
 void ChunkCacheState::keep_part(const std::string& pyramid, const PyramidPart& part, const Stack& stack) {
   std::shared_ptr<Entry> oldest;
-  const std::lock_guard lock(mutex_);
-  const std::shared_ptr<Entry> entry = add(pyramid);
-  entry->part = part;
-  entry->stack = stack;
-  parts_.push_front(entries_.begin());
-  if (parts_.size() > most_parts) oldest = remove(parts_.back());
+  {
+    const std::lock_guard lock(mutex_);
+    const std::shared_ptr<Entry> entry = add(pyramid);
+    entry->part = part;
+    entry->stack = stack;
+    parts_.push_front(entries_.begin());
+    if (parts_.size() > most_parts) oldest = remove(parts_.back());
+  }
+  oldest.reset();
+  // The entry itself counts too. The new part stays even if it exceeds the bound, as the next frame is likely to need
+  // it.
+  make_room(1);
 }
 
 }  // namespace detail

@@ -50,7 +50,8 @@ class ChunkCacheState {
 
   [[nodiscard]] std::shared_ptr<Entry> add(std::string key);
   [[nodiscard]] std::shared_ptr<Entry> remove(Entries::iterator place);
-  void make_room();
+  /// Evicts the least recently used entries until the bound is kept, or only the `spared` most recent are left.
+  void make_room(std::size_t spared = 0);
 
   std::atomic<std::uint64_t> keys_ = 0;
   std::mutex mutex_;
