@@ -5,11 +5,11 @@
 #include "files/source.hpp"
 #include "series.hpp"
 
-// The formats that hold a series in one file. Each `is_` function judges the first bytes of a file. Each `open_`
-// function reads the header, and throws `FileError` or `Unsupported`.
+// The formats that hold a series in one file. Each `is_` function recognises its format by a file's first bytes. Each
+// `open_` function reads the header, and throws `FileError` or `Unsupported`.
 namespace lamina::detail {
 
-/// Looks inside gzip.
+/// Also recognises a gzipped file.
 [[nodiscard]] bool is_nifti(std::string_view head);
 [[nodiscard]] Series open_nifti(const FileSource& source, std::string_view head);
 

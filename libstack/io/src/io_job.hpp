@@ -46,7 +46,7 @@ class IoJob {
 
   [[nodiscard]] const std::stop_token& stop() const { return stop_; }
 
-  /// The cache of all stores that are opened. The first call chooses it, and gives it `own` if that is set.
+  /// The cache that all Zarr stores of this job share. The first call sets it to `own`, or else to a new cache.
   const ChunkCache& cache(const std::optional<ChunkCache>& own = {}) {
     const std::lock_guard lock(mutex_);
     return cache_ ? *cache_ : cache_.emplace(own ? *own : ChunkCache());

@@ -5,7 +5,7 @@
 
 #include "lamina/pyramid.hpp"
 
-// Levels and boxes of a series.
+// Helpers for loading a part of a series: one box of one resolution level.
 namespace lamina::detail {
 
 /// Throws `InvalidArgument` unless the box has a voxel, and lies inside.
@@ -16,7 +16,7 @@ void check_part(std::span<const Level> levels, const PyramidPart& part);
 /// The levels, stretched so that the first has this spacing.
 [[nodiscard]] std::vector<Level> with_spacing(std::vector<Level> levels, const Vec3& spacing_mm);
 
-/// A copy of a box of voxels, in its true place.
+/// A copy of a box of voxels, which keep their positions in the patient.
 [[nodiscard]] Stack copy_of_box(const Stack& stack, const Box& box);
 
 }  // namespace lamina::detail

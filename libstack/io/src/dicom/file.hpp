@@ -77,7 +77,7 @@ struct DicomFile {
   std::string description;
   Patient patient;
   bool is_localizer = false;
-  /// Radiographs, ultrasound and screenshots have no position, and may have no spacing.
+  /// Whether the file states a position. Radiographs, ultrasound and screenshots do not, and may lack a spacing too.
   bool is_placed = true;
   bool has_spacing = true;
   /// The Slice Location of a single image that has no position.

@@ -13,7 +13,8 @@ class ZipArchive;
 
 /// A file on a disk, in a zip archive, or in memory.
 struct FileSource {
-  /// Absolute, so that a catalog outlasts a change of the working folder. In an archive, it continues the archive's.
+  /// Absolute, so that a catalog outlasts a change of the working folder. A file in an archive has the archive's path
+  /// followed by its own name, as in /scans/a.zip/ct/1.dcm.
   std::filesystem::path path;
   std::shared_ptr<const ZipArchive> archive;
   std::shared_ptr<const std::string> bytes;

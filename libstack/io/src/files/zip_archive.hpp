@@ -18,7 +18,7 @@ namespace lamina::detail {
 class InputFile;
 struct ZipMemberIndex;
 
-/// Judges the first bytes of a file.
+/// `head` is the first bytes of a file.
 [[nodiscard]] inline bool is_zip(std::string_view head) {
   return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
 }
@@ -32,7 +32,7 @@ class ZipArchive {
   ZipArchive(const ZipArchive&) = delete;
   ZipArchive& operator=(const ZipArchive&) = delete;
 
-  /// The archive's path, continued by each file's name.
+  /// The path of each file in the archive, as `FileSource::path` describes it.
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   [[nodiscard]] bool contains(const std::filesystem::path& path) const {
     return indices_.contains(path.lexically_normal().string());

@@ -7,7 +7,8 @@
 
 namespace lamina::detail {
 
-/// The text of a file for `read_label_table`. Throws `FileError`, with a message that follows the file's path.
+/// Parses a file's text as `read_label_table` describes. Throws `FileError`; the caller puts the file's path before the
+/// message.
 [[nodiscard]] std::vector<LabelInfo> parse_label_table(std::string_view content);
 
 }  // namespace lamina::detail

@@ -29,7 +29,8 @@ struct StructureSet {
 /// Reads only the start of the file. Throws `FileError` if that is unreadable.
 [[nodiscard]] bool begins_as_structure_set(const FileSource& source);
 
-/// Reads DICOM PS3.3, A.19. Throws `FileError` or `Unsupported`, with a message that follows the file's path.
+/// Reads an RT structure set (DICOM PS3.3, A.19). Throws `FileError` or `Unsupported`; the caller puts the file's path
+/// before the message.
 [[nodiscard]] StructureSet read_structure_set(const FileSource& source);
 
 }  // namespace lamina::detail

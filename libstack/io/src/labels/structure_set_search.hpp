@@ -7,7 +7,7 @@
 
 namespace lamina::detail {
 
-/// The file for which `is_structure_set(path)` is true.
+/// The RT structure set at `path`, which may be the only file of a zip archive there. Unset for anything else.
 [[nodiscard]] std::optional<FileSource> only_structure_set_at(const std::filesystem::path& path);
 
 }  // namespace lamina::detail

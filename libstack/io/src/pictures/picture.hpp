@@ -10,7 +10,7 @@
 #include "samples.hpp"
 #include "volumes/volume_file.hpp"
 
-// Pictures: files of one 2D image (PNG, JPEG, BMP, TIFF), each a slice. All here throws `FileError` or `Unsupported`.
+// Pictures: files of one 2D image (PNG, JPEG, BMP, TIFF), each a slice. Failures are `FileError` or `Unsupported`.
 namespace lamina::detail {
 
 /// The size, sample type and spacing from a picture's header. The pictures of one volume agree in these.
@@ -30,7 +30,7 @@ struct PictureShape {
   std::vector<ChannelInfo> stated_channels;
 
   [[nodiscard]] std::size_t row_bytes() const { return size.width * sample_bytes(type); }
-  /// As `SeriesInfo::has_palette`. The greys of a grey palette serve as labels better than its indices do.
+  /// As `SeriesInfo::has_palette`. False for a grey palette, whose greys make better labels than its indices.
   [[nodiscard]] bool has_palette() const { return is_indexed && type == SampleType::rgb8; }
   /// Throws past the limits, or if a file of `file_bytes` cannot hold it at this ratio of compression.
   void check_size(std::uint64_t file_bytes, double max_ratio) const;
@@ -76,7 +76,7 @@ struct Picture {
 [[nodiscard]] VolumeHeader header_of_pictures(std::string_view format, const PictureShape& shape, std::int64_t slices,
                                               std::int64_t frames, std::int64_t channels);
 
-/// What the names of one volume's pictures have in common.
+/// The file's `NumberedName::pattern`, which all pictures of one volume share.
 [[nodiscard]] std::string name_pattern(const std::filesystem::path& path);
 
 /// Groups pictures into volumes. Each picture ends up in `found.series` or in `found.refused`.

@@ -26,7 +26,7 @@ class ReorderedVoxels {
   std::size_t slice_bytes_;
   std::uint64_t frame_bytes_;
   std::uint64_t color_stride_;
-  // Not a vector, which would touch every page before a short file is found out.
+  // A vector would zero all pages, and so use up memory even if the file then proves too short.
   std::unique_ptr<std::byte[]> bytes_;  // NOLINT(modernize-avoid-c-arrays)
 };
 

@@ -42,7 +42,7 @@ struct VolumeHeader {
 
   /// Takes columns, rows, slices and frames, of which the last may be left out. Throws past the limits.
   void set_sizes(std::span<const std::int64_t> sizes);
-  /// Says that the frames are of so many channels, of which the file tells no more.
+  /// Marks the frames as `count` unnamed channels. `are_slowest` means that all time points of a channel come together.
   void set_channels(std::int64_t count, bool are_slowest);
   /// Turns steps and origin from a unit of `unit_mm` millimetres into millimetres.
   void apply_unit(double unit_mm);

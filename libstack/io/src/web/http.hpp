@@ -48,7 +48,7 @@ class HttpConnections {
 };
 
 struct HttpExtras {
-  /// Such as "0-99", or "-100" for the last bytes. The body of the status 206 is then taken too.
+  /// A byte range, such as "0-99", or "-100" for the last bytes. With it, `take` also gets a 206 reply's body.
   std::string range;
   HttpConnections* connections = nullptr;
 };

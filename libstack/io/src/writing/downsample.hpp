@@ -4,8 +4,8 @@
 
 namespace lamina::detail {
 
-/// Makes one voxel of each box of `factor` voxels, which is 1 or 2 along each axis: their mean, or of labels the
-/// commonest. A box at an odd edge has fewer. The result has no geometry, and the stack no colour voxels.
+/// Shrinks a stack by `factor`, which is 1 or 2 along each axis. Each new voxel is the mean of those that it replaces,
+/// or in a label map the commonest of them. The stack must not have colour voxels. The result has no geometry.
 [[nodiscard]] Stack downsampled(const Stack& stack, Index factor, bool is_label_map, int threads);
 
 }  // namespace lamina::detail

@@ -14,11 +14,11 @@ struct ZarrInput {
   VoxelType type = VoxelType::uint8;
   /// Its axes are of unit length and at right angles. Its chunk is the least box that is worth reading by itself.
   Level level;
-  /// They count through the channels first.
+  /// Channels times time points, with the channel changing fastest.
   int frames = 1;
   std::vector<ChannelInfo> channels;
   Metadata metadata;
-  /// A stack of `type` with just that box, whose rescales count for nothing.
+  /// Returns that box as a stack of `type`. The writer takes its stored numbers, and ignores its rescales.
   std::function<Stack(int frame, const Box& box)> read;
 };
 

@@ -143,8 +143,8 @@ std::optional<Stack> ChunkCacheState::find_part(const std::string& pyramid, cons
 }
 
 void ChunkCacheState::keep_part(const std::string& pyramid, const PyramidPart& part, const Stack& stack) {
-  std::shared_ptr<Entry> oldest;
   {
+    std::shared_ptr<Entry> oldest;
     const std::lock_guard lock(mutex_);
     const std::shared_ptr<Entry> entry = add(pyramid);
     entry->part = part;
@@ -152,9 +152,7 @@ void ChunkCacheState::keep_part(const std::string& pyramid, const PyramidPart& p
     parts_.push_front(entries_.begin());
     if (parts_.size() > most_parts) oldest = remove(parts_.back());
   }
-  oldest.reset();
-  // The entry itself counts too. The new part stays even if it exceeds the bound, as the next frame is likely to need
-  // it.
+  // The entry itself counts too. The new part stays even if it exceeds the bound, as the next frame probably needs it.
   make_room(1);
 }
 

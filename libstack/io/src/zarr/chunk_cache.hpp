@@ -29,10 +29,11 @@ class ChunkCacheState {
   /// A name that no other call returns, for the start of an owner's keys.
   [[nodiscard]] std::string new_key() { return std::to_string(keys_++) + " "; }
 
-  /// Makes room, and returns zeros.
+  /// Returns `count` zero bytes, and evicts entries to make room for them.
   [[nodiscard]] CachedBytes allocate(std::size_t count);
 
-  /// Calls `load` unless the key is cached, or another thread is loading it. It may return null.
+  /// Returns the key's bytes, from the cache or else from `load`, which may return null. Waits if another thread is
+  /// loading the same key.
   [[nodiscard]] CachedBytes get(const std::string& key, const std::function<CachedBytes()>& load);
   [[nodiscard]] bool contains(const std::string& key);
 

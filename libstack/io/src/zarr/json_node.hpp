@@ -42,7 +42,7 @@ class JsonNode {
   JsonNode(std::shared_ptr<const nlohmann::json> value, std::string file, std::string place)
       : value_(std::move(value)), file_(std::move(file)), place_(std::move(place)) {}
 
-  /// Shares the whole file's ownership.
+  /// Keeps the whole parsed file alive.
   std::shared_ptr<const nlohmann::json> value_;
   std::string file_;
   std::string place_;

@@ -15,7 +15,7 @@ class OmeImageArrays {
   struct Frame {
     int time = 0;
     int channel = 0;
-    /// Those of the image, or with another spacing.
+    /// The image's levels, stretched if the user gave another spacing.
     std::vector<Level> levels;
     Metadata metadata;
   };

@@ -29,7 +29,7 @@ struct StoreRequest {
 };
 
 struct StoreReply {
-  /// Fewer than the range's if the file is too short.
+  /// Shorter than the range if the file ends early.
   std::string bytes;
   /// A server has ignored the range, and sent the whole file.
   bool ignores_range = false;
@@ -40,8 +40,8 @@ class ZarrStore {
  public:
   virtual ~ZarrStore() = default;
 
-  /// Unset only if there is no such file. Throws `FileError`, with a message that continues the store's path,
-  /// `Unsupported` and `Cancelled`.
+  /// Unset only if there is no such file. Throws `FileError`, `Unsupported` and `Cancelled`. The caller puts the
+  /// store's path before the message.
   [[nodiscard]] std::optional<StoreReply> read(const StoreRequest& request) const;
 
   /// Calls `body` for each number below `count`, on as many threads as keep this kind of store busy. `threads` is the
@@ -50,7 +50,7 @@ class ZarrStore {
                         const std::function<void(std::size_t)>& body) const;
 
  private:
-  /// The messages of its errors continue the file's key.
+  /// `read` puts the file's key before the message of an error.
   [[nodiscard]] virtual std::optional<StoreReply> fetch(const StoreRequest& request) const = 0;
 };
 
@@ -61,7 +61,7 @@ class ZarrStore {
 [[nodiscard]] std::shared_ptr<const ZarrStore> folder_store(const FileSource& folder);
 [[nodiscard]] std::shared_ptr<const ZarrStore> web_store(const std::string& url, int timeout_s);
 
-/// The bytes of a range, of a whole file's.
+/// Cuts a range out of a whole file's bytes.
 [[nodiscard]] std::string_view bytes_in(std::string_view file, const StoreRange& range);
 
 }  // namespace lamina::detail

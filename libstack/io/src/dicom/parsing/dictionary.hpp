@@ -14,7 +14,7 @@ struct DictionaryEntry {
   std::string_view name;
 };
 
-/// All is empty for a private or unknown tag.
+/// Every field is empty for a private or unknown tag.
 [[nodiscard]] DictionaryEntry look_up_tag(std::uint32_t tag);
 
 }  // namespace lamina::detail

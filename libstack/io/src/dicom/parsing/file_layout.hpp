@@ -36,7 +36,7 @@ struct DicomFileLayout {
   /// The elements of group 2, which are little endian.
   std::string file_meta;
   DicomEncoding encoding;
-  /// The elements of the data set ahead of the pixels. Of a file with no pixels, only a structure set keeps them.
+  /// The elements of the data set ahead of the pixels. Empty for a file with no pixels, unless it is a structure set.
   std::string attributes;
 
   enum class Pixels : std::uint8_t { none, native, encapsulated, floats };

@@ -27,8 +27,8 @@ struct DecayTimes {
 
 [[nodiscard]] DecayTimes read_decay_times(const Attributes& top, double half_life_s);
 
-/// For values that are not corrected for decay: when each frame's activity equalled its average. Empty unless the file
-/// tells that for all frames.
+/// For values that are not corrected for decay: the time at which each frame's activity equalled its average over the
+/// frame. Empty unless the file gives enough to compute that for all frames.
 [[nodiscard]] std::vector<double> read_frame_times(const Attributes& top, std::span<const FrameAttributes> frames,
                                                    double half_life_s);
 

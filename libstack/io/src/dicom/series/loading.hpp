@@ -15,8 +15,8 @@ struct DecodeOutcome {
   bool exact = true;
 };
 
-/// Reads each file once, and each frame once. Asks `buffer_for(i)` where slice i goes, and uses memory of its own if
-/// that is empty. Then calls `take(i, voxels)`, if it is set. Both are called on any thread.
+/// Decodes the slices, reading each file and each frame only once. Slice i goes to `buffer_for(i)`, or to temporary
+/// memory if that is empty. Then `take(i, voxels)` is called, if it is set. Both callbacks may run on any thread.
 [[nodiscard]] DecodeOutcome decode_slices(const DicomSlices& slices, const LoadOptions& options, IoJob& job,
                                           const std::function<std::span<std::byte>(std::size_t)>& buffer_for,
                                           const std::function<void(std::size_t, std::span<const std::byte>)>& take = {},

@@ -6,7 +6,8 @@
 
 namespace lamina::detail {
 
-/// Warns on each DICOM volume that some refused file may belong to. Missing first or last slices leave no visible gap.
+/// Adds a warning to each DICOM volume to which a refused file may belong. A missing first or last slice leaves no gap,
+/// so nothing else would reveal it.
 void warn_of_missing_files(std::span<Series> volumes, std::span<const RefusedFile> refused);
 
 }  // namespace lamina::detail

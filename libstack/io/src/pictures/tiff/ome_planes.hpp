@@ -14,8 +14,8 @@ namespace lamina::detail {
 
 /// Follows an image's TiffData elements to its pages. A frame that lacks a plane is left out with a warning.
 ///
-/// Each plane is taken from `planes_left`, which bounds the work for a whole description. Throws `FileError` if no
-/// frame is whole, and `Unsupported` past that limit.
+/// Subtracts the image's planes from `planes_left`, which bounds the work for a whole description. Throws `FileError`
+/// if no frame is whole, and `Unsupported` past that limit.
 [[nodiscard]] TiffVolume map_ome_planes(const OmeImage& image, OmeReferences& references, std::int64_t& planes_left);
 
 }  // namespace lamina::detail

@@ -23,7 +23,7 @@ struct OmeFile {
   [[nodiscard]] bool has_one_page() const;
 };
 
-/// Judges the start of a file, or the description of a TIFF.
+/// `start` is the first bytes of a file, or of a TIFF's description.
 [[nodiscard]] bool is_ome_xml(std::string_view start);
 /// Throws `FileError` or `Unsupported`.
 [[nodiscard]] OmeFile open_ome_companion(const FileSource& source, const InputFile& file);

@@ -24,7 +24,7 @@ struct TiffVolume {
   std::int64_t slices = 1;
   /// Slice after slice, and then frame after frame.
   std::vector<TiffPlane> planes;
-  /// The frames count through these first.
+  /// Frame f is channel `f % channels` of time point `f / channels`.
   std::int64_t channels = 1;
 };
 
