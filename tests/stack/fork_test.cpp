@@ -1,6 +1,10 @@
+#include <unistd.h>
+
+#include <atomic>
 #include <future>
 #include <thread>
 
+#include "blocked_thread.hpp"
 #include "lamina/stack.hpp"
 #include "support/support.hpp"
 
@@ -10,8 +14,13 @@ namespace {
 TEST(ForkedStack, DoesNotWaitForTheParentsReadersAndWriters) {
   Stack stack = Stack::allocate(VoxelType::uint8, {1, 1, 1});
   std::optional<Snapshot> read = stack.snapshot().detached();
-  const std::jthread writer([&] { stack.edit().voxels<std::uint8_t>(0)[0] = 1; });
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  std::atomic<pid_t> writer_id = 0;
+  const std::jthread writer([&] {
+    writer_id = gettid();
+    stack.edit().voxels<std::uint8_t>(0)[0] = 1;
+  });
+  // Before it blocks, the writer holds the stack's mutex, and a child that is forked then refuses the stack.
+  EXPECT_TRUE(becomes_blocked(writer_id));
   EXPECT_TRUE(holds_in_child([&] {
     const bool is_unchanged = stack.snapshot().value({}) == 0;
     stack.edit().voxels<std::uint8_t>(0)[0] = 2;

@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <thread>
 
+#include "blocked_thread.hpp"
 #include "lamina/snapshots.hpp"
 #include "support/support.hpp"
 
@@ -32,8 +35,12 @@ TEST(StackThreads, ReadersNeverSeeHalfAnEditAndNeitherSideStarves) {
 TEST(StackThreads, AnEditWaitsForASnapshotWhoseThreadMayTakeAnother) {
   Stack stack = Stack::allocate(VoxelType::uint8, {1, 1, 1});
   std::optional<Snapshot> snapshot = stack.snapshot();
-  std::jthread writer([&] { stack.edit().voxels<std::uint8_t>(0)[0] = 1; });
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::atomic<pid_t> writer_id = 0;
+  std::jthread writer([&] {
+    writer_id = gettid();
+    stack.edit().voxels<std::uint8_t>(0)[0] = 1;
+  });
+  EXPECT_TRUE(test::becomes_blocked(writer_id));
   EXPECT_EQ(stack.snapshot().value({}), 0);
   snapshot.reset();
   writer.join();
@@ -54,8 +61,9 @@ TEST(StackThreads, WaitingForOneselfIsAnErrorAndNotAHang) {
 TEST(StackThreads, AThreadMayWaitForASnapshotThatItGaveAway) {
   Stack stack = Stack::allocate(VoxelType::uint8, {1, 1, 1});
   std::optional<Snapshot> given = stack.snapshot().detached();
+  const std::atomic<pid_t> writer_id = gettid();
   const std::jthread reader([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    EXPECT_TRUE(test::becomes_blocked(writer_id));
     EXPECT_EQ(given->value({}), 0);
     given.reset();
   });
@@ -76,6 +84,7 @@ TEST(StackThreads, ReadersOfTwoStacksInOppositeOrdersNeverDeadlockBesideAWriterO
       ASSERT_EQ(taken[2].version(), taken[0].version());
     }
   };
+  // They are joined from last to first, so the writers run until both readers have ended.
   const std::array threads{std::jthread(write, a), std::jthread(write, b), std::jthread(read, a, b),
                            std::jthread(read, b, a)};
 }
