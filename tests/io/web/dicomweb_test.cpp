@@ -154,13 +154,22 @@ TEST(DicomWeb, DoesNotWaitForABusyServerForEver) {
 
 TEST(DicomWeb, StopsWhileItWaitsForABusyServer) {
   const FakeServer server(
-      [](const std::string& /*request*/) { return FakeServer::reply(429, "", "Retry-After: 100\r\n"); });
+      [](const std::string& /*request*/) { return FakeServer::reply(429, "slow down", "Retry-After: 100\r\n"); });
   std::stop_source source;
-  const std::jthread user([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    source.request_stop();
-  });
-  EXPECT_THROW(static_cast<void>(search_dicomweb(server.url, {.stop = source.get_token()})), Cancelled);
+  bool has_reply = false;
+  int reports_while_waiting = 0;
+  // The transfer reports the bytes of the reply, and the wait after it reports none.
+  const auto stop_in_wait = [&](const Progress& now) {
+    if (now.done > 0) {
+      has_reply = true;
+    } else if (has_reply) {
+      ++reports_while_waiting;
+      source.request_stop();
+    }
+  };
+  const WebOptions options{.stop = source.get_token(), .progress = stop_in_wait};
+  EXPECT_THROW(static_cast<void>(search_dicomweb(server.url, options)), Cancelled);
+  EXPECT_EQ(reports_while_waiting, 1);
 }
 
 TEST(DicomWeb, HonoursTheUsersLimitAndOffset) {
