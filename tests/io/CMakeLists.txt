@@ -1,7 +1,7 @@
 # GDCM writes the DICOM files. conda-forge has its headers only with ITK, and its package clashes with ITK's.
 find_package(ITK REQUIRED COMPONENTS ITKGDCM)
 
-# For the programs' tests too.
+# The tests of the command line use these helpers too.
 add_library(lamina_test_files STATIC dicom_writer.cpp fixture.cpp servers.cpp)
 lamina_configure_target(lamina_test_files)
 target_compile_options(lamina_test_files PRIVATE -O0)
@@ -23,6 +23,7 @@ lamina_add_tests(io
   other_volumes_test.cpp
   real_scans_test.cpp
   save_test.cpp
+  spacing_test.cpp
   zarr_test.cpp)
 target_link_libraries(io_tests PRIVATE
   lamina::render lamina_test_files JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)

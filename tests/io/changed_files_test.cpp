@@ -9,15 +9,7 @@ namespace fs = std::filesystem;
 
 class ChangedFiles : public IoTest {
  protected:
-  static Stack numbered_stack(Extent extent) {
-    Stack stack = Stack::allocate(VoxelType::uint8, extent);
-    Edit edit = stack.edit();
-    int next = 0;
-    for (int z = 0; z < extent.depth; ++z) {
-      for (std::byte& voxel : edit.bytes(z)) voxel = static_cast<std::byte>(next++);
-    }
-    return stack;
-  }
+  static Stack numbered_stack(Extent extent) { return stack_with(VoxelType::uint8, extent, {}, std::identity()); }
 
   // Keeps the inode and the time of modification.
   void rewrite(const fs::path& name, std::string_view bytes) const {

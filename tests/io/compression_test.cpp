@@ -87,11 +87,11 @@ TEST_F(Compression, LoadingEveryFrameReadsTheFileOnlyAFewTimes) {
       replaced(replaced(files[0], "space space space list", "list space space space"), "101 103 5 60", "60 101 103 5"));
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Catalog catalog = Catalog::open(write("scan", files[i]));
-    // For 20 ms after a write the stamp proves nothing, so each load also reads the listed bytes to compare them.
+    // A file's times cannot be trusted until it is 20 ms old. Until then, each load also reads the header again.
     std::this_thread::sleep_for(std::chrono::milliseconds(30));
     const std::uint64_t before = bytes_read_by_process();
     for (int frame = 0; frame < frames; ++frame) static_cast<void>(catalog.load({.frame = frame}));
-    // Starting again for each frame would read it at least 30 times.
+    // Unpacking from the start for each frame would read the file at least 30 times.
     EXPECT_LT(bytes_read_by_process() - before, 8 * files[i].size()) << i;
   }
 }

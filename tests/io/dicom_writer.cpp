@@ -135,7 +135,7 @@ std::string codestream(const std::string& file, const std::string& transfer_synt
 DicomWriter::DicomWriter(Vec3 position, double first_value, Size size) {
   static int instances = 0;
   set(0x00080016, "UI", "1.2.840.10008.5.1.4.1.1.2").set(0x00080018, "UI", "2.25." + std::to_string(++instances));
-  set(0x00080060, "CS", "CT").sequence(0x00081140).series("2.25.1000000");
+  set(0x00080060, "CS", "CT").items(0x00081140, {}).series("2.25.1000000");
   this->position(position).axes({1, 0, 0}, {0, 1, 0}).set(0x00280030, "DS", "1\\1");
   set(0x00180050, "DS", "1").word(0x00280002, 1).set(0x00280004, "CS", "MONOCHROME2");
   word(0x00280010, size.height).word(0x00280011, size.width).bits(16, 16, 15, true);
@@ -150,8 +150,6 @@ DicomWriter& DicomWriter::set(std::uint32_t tag, const std::string& vr, std::str
 DicomWriter& DicomWriter::word(std::uint32_t tag, int value) {
   return set(tag, "US", Encoder{}.word(static_cast<std::uint16_t>(value)));
 }
-
-DicomWriter& DicomWriter::sequence(std::uint32_t tag) { return set(tag, "SQ", ""); }
 
 DicomWriter& DicomWriter::items(std::uint32_t tag, std::vector<DicomWriter> items) {
   values_[tag] = {"SQ", "", std::move(items)};

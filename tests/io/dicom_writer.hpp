@@ -31,10 +31,10 @@ class DicomWriter {
   explicit DicomWriter(Vec3 position = {}, double first_value = 0, Size size = {4, 3});
 
   DicomWriter& set(std::uint32_t tag, const std::string& vr, std::string value);
+  /// Sets a 16-bit number, of the value representation US.
   DicomWriter& word(std::uint32_t tag, int value);
-  /// A sequence of undefined length, with one item.
-  DicomWriter& sequence(std::uint32_t tag);
-  /// A sequence of stated length. Start each item with `item()`.
+  /// A sequence of stated length. Start each item with `item()`. With no items, the file gets a sequence of undefined
+  /// length with one fixed item.
   DicomWriter& items(std::uint32_t tag, std::vector<DicomWriter> items);
   [[nodiscard]] static DicomWriter item();
   DicomWriter& erase(std::uint32_t tag);
@@ -46,7 +46,7 @@ class DicomWriter {
   DicomWriter& rgb(bool planar);
   DicomWriter& pixels(std::string little_endian_bytes);
 
-  /// The file. Only the JPEG family's compressing is GDCM's.
+  /// The whole file. GDCM is used only to compress pixels in the JPEG family.
   [[nodiscard]] std::string bytes(const std::string& transfer_syntax = syntax::explicit_little) const;
   /// The compressed pixels of each frame.
   [[nodiscard]] std::vector<std::string> codestreams(const std::string& transfer_syntax) const;

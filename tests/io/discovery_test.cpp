@@ -8,7 +8,7 @@ namespace {
 
 class Discovery : public IoTest {
  protected:
-  // A CD with a volume of three slices, a smaller series, a report, a directory and litter.
+  // A CD with a volume of three slices, a smaller series, a report, a DICOMDIR and junk files.
   static std::map<std::string, std::string> patient_cd() {
     std::map<std::string, std::string> files{
         {"DICOMDIR", DicomWriter().erase(0x7FE00010).set(0x00080016, "UI", "1.2.840.10008.1.3.10").bytes()},
@@ -122,7 +122,7 @@ TEST_F(Discovery, TakesAnotherSpacingAndKeepsAGapInProportion) {
       throws<InvalidArgument>("spacing"));
 }
 
-TEST_F(Discovery, SaysSoIfTheDecoderIsNone) {
+TEST_F(Discovery, SaysSoIfTheDecoderCommandIsMissingOrIsNoDecoder) {
   const std::string file = DicomWriter({}, 0, {32, 32}).bytes(syntax::jpeg_ls);
   EXPECT_THAT([&] { return load_bytes(file, {.decoder_command = {folder() / "nothing"}}); },
               throws<InvalidArgument>("cannot be started"));

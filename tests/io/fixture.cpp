@@ -44,6 +44,15 @@ LoadResult IoTest::load_bytes(std::string_view bytes, const LoadOptions& options
   return load(write("scan", bytes), options);
 }
 
+Stack stack_with(VoxelType type, Extent extent, const Geometry& geometry, const std::function<int(int byte)>& byte_at) {
+  Stack stack = Stack::allocate(type, extent, geometry);
+  Edit edit = stack.edit();
+  for (int z = 0, i = 0; z < extent.depth; ++z) {
+    for (std::byte& byte : edit.bytes(z)) byte = static_cast<std::byte>(byte_at(i++));
+  }
+  return stack;
+}
+
 std::vector<double> values_of(const Stack& stack) {
   const Snapshot snapshot = stack.snapshot();
   const auto [width, height, depth] = snapshot.extent();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -47,6 +48,9 @@ class IoTest : public testing::Test {
   TempFolder folder_;
 };
 
+/// A stack whose bytes are `byte_at(0)`, `byte_at(1)` and so on, through all its slices.
+[[nodiscard]] Stack stack_with(VoxelType type, Extent extent, const Geometry& geometry,
+                               const std::function<int(int byte)>& byte_at);
 /// Every rescaled value, with x running fastest.
 [[nodiscard]] std::vector<double> values_of(const Stack& stack);
 /// `first`, `first + 1` and so on.
@@ -69,6 +73,7 @@ std::string stored_as(const std::vector<double>& numbers, bool big_endian = fals
   return bytes;
 }
 
+/// What surrounds a deflate stream: nothing, or the header and checksum of zlib or gzip.
 enum class Packing { bare, zlib, gzip };
 [[nodiscard]] std::string packed(std::string bytes, Packing packing);
 

@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "lamina/detail/ascii.hpp"
 
 namespace lamina::test {
 namespace {
@@ -42,10 +43,7 @@ TEST_F(Nrrd, ReadsEachEncodingAndByteOrder) {
 }
 
 TEST_F(Nrrd, ReadsADetachedHeaderWithWindowsLineEnds) {
-  std::string lines;
-  for (const char letter : header() + "data file: my voxels.raw\n")
-    lines += letter == '\n' ? "\r\n" : std::string{letter};
-  write("scan.nhdr", lines);
+  write("scan.nhdr", detail::replaced_all(header() + "data file: my voxels.raw\n", "\n", "\r\n"));
   EXPECT_THAT([&] { return load(folder()); }, throws<FileError>("needs my voxels.raw, which cannot be read"));
   write("my voxels.raw", voxels());
   const auto [stack, warnings] = load(folder());
@@ -55,8 +53,7 @@ TEST_F(Nrrd, ReadsADetachedHeaderWithWindowsLineEnds) {
 
 TEST_F(Nrrd, ReadsAHeaderWhateverAnEditorDidToItsWhiteSpace) {
   const auto untidy = [](const std::string& lines) {
-    std::string typed = "\xEF\xBB\xBF";
-    for (const char letter : lines) typed += letter == '\n' ? " \t\r\n" : std::string{letter};
+    const std::string typed = "\xEF\xBB\xBF" + detail::replaced_all(lines, "\n", " \t\r\n");
     return replaced(replaced(typed, "type: ", "  type :\t"), "space origin: ", " \n\n# moved\nspace origin:");
   };
   for (const auto& [skip, data] : {std::pair{"", voxels()}, {"line skip: 1\n", "title\n" + voxels()}}) {
@@ -163,6 +160,58 @@ TEST_F(Nrrd, NamesWhatIsWrongWithAHeader) {
   EXPECT_THAT(refusal<FileError>(replaced(file(), "endian: little\n", "")), HasSubstr("no \"endian\""));
   EXPECT_THAT(refusal<FileError>(replaced(file(), "(0,0.5,0)", "(0,0,5,0)")), HasSubstr("point for decimals"));
   EXPECT_THAT(refusal<FileError>(with_encoding("raw\nbyte skip: -5", voxels())), HasSubstr("negative byte skip"));
+}
+
+std::string nrrd_with(const std::string& fields, const std::string& voxels) {
+  return "NRRD0005\ntype: uchar\nencoding: raw\n" + fields + "\n" + voxels;
+}
+
+TEST_F(Nrrd, AListOrTimeIsFramesWhereverItsAxisIs) {
+  const std::string space = "dimension: 4\nspace: RAS\nspace origin: (1,2,3)\n";
+  for (const std::string& file :
+       {nrrd_with(
+            space +
+                "sizes: 2 1 1 2\nkinds: domain domain domain list\nspace directions: (2,0,0) (0,1,0) (0,0,1) none\n",
+            "\1\2\3\4"),
+        nrrd_with(
+            space +
+                "sizes: 2 2 1 1\nkinds: list domain domain domain\nspace directions: none (2,0,0) (0,1,0) (0,0,1)\n",
+            "\1\3\2\4"),
+        nrrd_with("dimension: 4\nsizes: 2 1 1 2\nspace: right-anterior-superior-time\nspace origin: (1,2,3,0)\nspace "
+                  "directions: (2,0,0,0) (0,1,0,0) (0,0,1,0) (0,0,0,5)\n",
+                  "\1\2\3\4")}) {
+    const Stack stack = load_bytes(file, {.frame = 1}).stack;
+    EXPECT_THAT(values_of(stack), ElementsAre(3, 4));
+    EXPECT_THAT(center_of(stack, {1, 0, 0}), is_at(-3, -2, 3));
+  }
+}
+
+TEST_F(Nrrd, ASlicerSegmentationKeepsNamesAndColoursAndJoinsItsLayers) {
+  const std::string liver =
+      "space: LPS\nSegment0_Name:=Liver: left\nSegment0_Color:=1 0.2 0\nSegment0_LabelValue:=5\nSegment0_Layer:=0\n";
+  const Stack one =
+      load_bytes(nrrd_with(liver + "dimension: 3\nsizes: 2 1 1\nspace directions: (1,0,0) (0,1,0) (0,0,1)\n", "\5\5"))
+          .stack;
+  EXPECT_THAT(one.metadata().labels, ElementsAre(LabelInfo{5, "Liver: left", Rgb8{255, 51, 0}}));
+  const std::string layers =
+      "Segment1_Name:=Tumour\nSegment1_LabelValue:=5\nSegment1_Layer:=1\ndimension: 4\nsizes: 2 3 1 1\nkinds: list "
+      "domain domain domain\nspace directions: none (1,0,0) (0,1,0) (0,0,1)\n";
+  const auto [two, warnings] = load_bytes(nrrd_with(liver + layers, stored_as<std::uint8_t>({5, 0, 5, 5, 0, 0})));
+  EXPECT_THAT(values_of(two), ElementsAre(1, 2, 0));
+  EXPECT_THAT(two.metadata().labels,
+              ElementsAre(LabelInfo{1, "Liver: left", Rgb8{255, 51, 0}}, LabelInfo{2, "Tumour"}));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("overlap")));
+}
+
+TEST_F(Nrrd, ASlicerSegmentationDoesNotLoadItsUnusedLayers) {
+  const std::string fields =
+      "Segment0_Name:=Last\nSegment0_Layer:=65535\ndimension: 4\nsizes: 65536 1 1 1\nkinds: list domain domain "
+      "domain\n";
+  int loads = 0;
+  const auto count = [&](const Progress& now) { loads += now.stage == Progress::Stage::loading ? 1 : 0; };
+  EXPECT_THAT(values_of(load_bytes(nrrd_with(fields, std::string(65'535, '\0') + "\1"), {.progress = count}).stack),
+              ElementsAre(1));
+  EXPECT_LT(loads, 10);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "fixture.hpp"
+#include "lamina/detail/ascii.hpp"
 
 namespace lamina::test {
 namespace {
@@ -16,8 +17,7 @@ TEST_F(OtherVolumes, VtkIsReadAsBinaryOrTextWhateverAnEditorDid) {
   const std::string voxels = stored_as<std::int16_t>(counting(12, -3), true);
   const std::string as_text =
       replaced(vtk_head, "BINARY", "ascii") + vtk_scalars + "-3 -2 -1 0 1 2\n3 4 5 6 7 8\nMETADATA\n";
-  std::string windows = "\xEF\xBB\xBF";
-  for (const char letter : as_text) windows += letter == '\n' ? "\r\n" : std::string{letter};
+  const std::string windows = "\xEF\xBB\xBF" + detail::replaced_all(as_text, "\n", "\r\n");
   const std::array files{vtk_head + vtk_scalars + voxels, vtk_head + "point_data 12\nscalars v short\n" + voxels + "\n",
                          as_text, windows};
   for (const std::string& file : files) {
@@ -83,7 +83,7 @@ TEST_F(OtherVolumes, ALargeFileIsOtherwiseReadAndSoMayShrinkAfterwardsButNotBefo
     EXPECT_THAT([&] { return catalog.load({.map_large_files = maps}); }, throws<FileError>("large.mha"));
 }
 
-TEST_F(OtherVolumes, SayWhenTheirSpacingOrOrientationOnlyStandsIn) {
+TEST_F(OtherVolumes, SayWhetherTheirSpacingAndOrientationAreKnown) {
   const auto known = [](const Stack& stack) {
     return std::pair(stack.metadata().has_spacing, stack.metadata().has_orientation);
   };
@@ -93,58 +93,6 @@ TEST_F(OtherVolumes, SayWhenTheirSpacingOrOrientationOnlyStandsIn) {
             std::pair(true, false));
   EXPECT_EQ(known(load_bytes(head + "space: LPS\nspace directions: (1,0,0) (0,1,0) (0,0,1)\n\nab").stack),
             std::pair(true, true));
-}
-
-std::string nrrd_with(const std::string& fields, const std::string& voxels) {
-  return "NRRD0005\ntype: uchar\nencoding: raw\n" + fields + "\n" + voxels;
-}
-
-TEST_F(OtherVolumes, ANrrdListOrTimeIsFramesWhereverItsAxisIs) {
-  const std::string space = "dimension: 4\nspace: RAS\nspace origin: (1,2,3)\n";
-  for (const std::string& file :
-       {nrrd_with(
-            space +
-                "sizes: 2 1 1 2\nkinds: domain domain domain list\nspace directions: (2,0,0) (0,1,0) (0,0,1) none\n",
-            "\1\2\3\4"),
-        nrrd_with(
-            space +
-                "sizes: 2 2 1 1\nkinds: list domain domain domain\nspace directions: none (2,0,0) (0,1,0) (0,0,1)\n",
-            "\1\3\2\4"),
-        nrrd_with("dimension: 4\nsizes: 2 1 1 2\nspace: right-anterior-superior-time\nspace origin: (1,2,3,0)\nspace "
-                  "directions: (2,0,0,0) (0,1,0,0) (0,0,1,0) (0,0,0,5)\n",
-                  "\1\2\3\4")}) {
-    const Stack stack = load_bytes(file, {.frame = 1}).stack;
-    EXPECT_THAT(values_of(stack), ElementsAre(3, 4));
-    EXPECT_THAT(center_of(stack, {1, 0, 0}), is_at(-3, -2, 3));
-  }
-}
-
-TEST_F(OtherVolumes, ASlicerSegmentationKeepsNamesAndColoursAndJoinsItsLayers) {
-  const std::string liver =
-      "space: LPS\nSegment0_Name:=Liver: left\nSegment0_Color:=1 0.2 0\nSegment0_LabelValue:=5\nSegment0_Layer:=0\n";
-  const Stack one =
-      load_bytes(nrrd_with(liver + "dimension: 3\nsizes: 2 1 1\nspace directions: (1,0,0) (0,1,0) (0,0,1)\n", "\5\5"))
-          .stack;
-  EXPECT_THAT(one.metadata().labels, ElementsAre(LabelInfo{5, "Liver: left", Rgb8{255, 51, 0}}));
-  const std::string layers =
-      "Segment1_Name:=Tumour\nSegment1_LabelValue:=5\nSegment1_Layer:=1\ndimension: 4\nsizes: 2 3 1 1\nkinds: list "
-      "domain domain domain\nspace directions: none (1,0,0) (0,1,0) (0,0,1)\n";
-  const auto [two, warnings] = load_bytes(nrrd_with(liver + layers, stored_as<std::uint8_t>({5, 0, 5, 5, 0, 0})));
-  EXPECT_THAT(values_of(two), ElementsAre(1, 2, 0));
-  EXPECT_THAT(two.metadata().labels,
-              ElementsAre(LabelInfo{1, "Liver: left", Rgb8{255, 51, 0}}, LabelInfo{2, "Tumour"}));
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("overlap")));
-}
-
-TEST_F(OtherVolumes, ASlicerSegmentationIsQuickHoweverManyLayersAreUnused) {
-  const std::string fields =
-      "Segment0_Name:=Last\nSegment0_Layer:=65535\ndimension: 4\nsizes: 65536 1 1 1\nkinds: list domain domain "
-      "domain\n";
-  int loads = 0;
-  const auto count = [&](const Progress& now) { loads += now.stage == Progress::Stage::loading ? 1 : 0; };
-  EXPECT_THAT(values_of(load_bytes(nrrd_with(fields, std::string(65'535, '\0') + "\1"), {.progress = count}).stack),
-              ElementsAre(1));
-  EXPECT_LT(loads, 10);
 }
 
 }  // namespace

@@ -12,15 +12,6 @@ using Saving = IoTest;
 
 constexpr std::array endings{".nii", ".NII.gz", ".nrrd", ".seg.nrrd", ".mha", ".tif"};
 
-Stack stack_with(VoxelType type, Extent extent, const Geometry& geometry, const std::function<int(int byte)>& byte_at) {
-  Stack stack = Stack::allocate(type, extent, geometry);
-  Edit edit = stack.edit();
-  for (int z = 0, i = 0; z < extent.depth; ++z) {
-    for (std::byte& byte : edit.bytes(z)) byte = static_cast<std::byte>(byte_at(i++));
-  }
-  return stack;
-}
-
 TEST(Saved, VolumesComeBackByteForByteAndInPlace) {
   const auto property = [] {
     const auto type = static_cast<VoxelType>(*rc::gen::resize(100, rc::gen::inRange(0, 6)));
@@ -110,7 +101,7 @@ TEST_F(Saving, LosesNoFrameThatLiesElsewhere) {
   EXPECT_THAT(values_of(load(folder() / "v.nii", {.frame = 1}).stack), ElementsAre(1, 1, 9));
 }
 
-TEST_F(Saving, SaysThatAStandInBecomesAStatement) {
+TEST_F(Saving, WarnsThatAnAssumedSpacingAndOrientationAreWrittenAsIfKnown) {
   const Stack stack =
       Stack::allocate(VoxelType::uint8, {2, 2, 2}, {}, {.has_spacing = false, .has_orientation = false});
   EXPECT_THAT(save(folder() / "v.nii", stack), ElementsAre(HasSubstr("voxel size"), HasSubstr("patient orientation")));

@@ -29,8 +29,8 @@ int listen_on_loopback(int socket) {
   return ntohs(address.sin_port);
 }
 
-// Posts the body if there is one, and returns whether the server agreed.
-bool ask(const std::string& url, const std::string& body = "") {
+// Sends a POST if there is a body, and else a GET.
+bool request_succeeds(const std::string& url, const std::string& body = "") {
   CURL* curl = curl_easy_init();
   curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
   curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
@@ -93,7 +93,7 @@ Orthanc::Orthanc() {
   const int error = posix_spawn(&child_, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start Orthanc");
-  EXPECT_TRUE(eventually([&] { return ask(root_ + "/system"); })) << read_file(folder_ / "log");
+  EXPECT_TRUE(eventually([&] { return request_succeeds(root_ + "/system"); })) << read_file(folder_ / "log");
 }
 
 Orthanc::~Orthanc() {
@@ -101,6 +101,8 @@ Orthanc::~Orthanc() {
   waitpid(child_, nullptr, 0);
 }
 
-void Orthanc::store(const std::string& dicom_file) const { ASSERT_TRUE(ask(root_ + "/instances", dicom_file)); }
+void Orthanc::store(const std::string& dicom_file) const {
+  ASSERT_TRUE(request_succeeds(root_ + "/instances", dicom_file));
+}
 
 }  // namespace lamina::test

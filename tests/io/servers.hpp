@@ -11,7 +11,8 @@
 // Servers on the loopback interface, which last as long as their objects.
 namespace lamina::test {
 
-/// A scripted HTTP server. Sends `answer(request)` verbatim and closes the connection; an empty answer sends nothing.
+/// A scripted HTTP server. Sends `answer(request)` verbatim and closes the connection. If the answer is empty, the
+/// server stays silent until the client hangs up.
 class FakeServer {
  public:
   explicit FakeServer(std::function<std::string(const std::string& request)> answer);

@@ -207,7 +207,7 @@ TEST_F(DicomKinds, ImagesWithOnlyASliceLocationAreStackedIfItsStepsAreEven) {
   EXPECT_THAT(warnings, testing::Contains(HasSubstr("Slice Location")));
 }
 
-TEST_F(DicomKinds, ARadiographsPixelSizeIsCorrectedByItsMagnificationOrElseDoubted) {
+TEST_F(DicomKinds, ARadiographsPixelSizeIsCorrectedByItsMagnificationOrElseWarnedOf) {
   DicomWriter film;
   film.set(0x00080060, "CS", "DX").erase(0x00280030).set(0x00181164, "DS", "0.5\\0.25");
   const auto expect = [&](double width_mm, bool warns) {

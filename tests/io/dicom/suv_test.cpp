@@ -48,7 +48,7 @@ TEST_F(Suv, PutsTheInjectionOnTheScannersClock) {
   EXPECT_NEAR(suv_of(pet("100000", "110000", "20200101+0100")), 2, 1e-9);
 }
 
-TEST_F(Suv, IsDoubtedIfTheSeriesBeginsLongBeforeItsAcquisitionAndTheInjection) {
+TEST_F(Suv, WarnsIfTheSeriesBeginsLongBeforeItsAcquisitionAndTheInjection) {
   EXPECT_THAT(load_bytes(pet("100000", "110000").set(0x00080031, "TM", "095000").bytes()).warnings,
               testing::Contains(testing::HasSubstr("before the injection")));
 }

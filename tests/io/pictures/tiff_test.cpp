@@ -1,3 +1,4 @@
+#include <fstream>
 #include <random>
 
 #include "fixture.hpp"
@@ -18,6 +19,88 @@ class Tiff : public IoTest {
     return values_of(open(file).load({.frame = frame}).stack);
   }
 };
+
+TEST_F(Tiff, AStackIsReadInEveryLayout) {
+  for (const char* mode : {"wl", "wb", "w8"}) {
+    for (const int compression : {COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_PACKBITS}) {
+      for (const bool is_tiled : {false, true}) {
+        const Catalog catalog = open({.mode = mode, .compression = compression, .is_tiled = is_tiled});
+        EXPECT_EQ(values_of(catalog.load().stack), counting(3 * 360)) << mode << compression << is_tiled;
+        EXPECT_THAT(catalog.series()[0].warnings, Contains(HasSubstr("voxel size")));
+      }
+    }
+  }
+  write_zip(folder() / "a.zip", {{"stack", read_file(folder() / "stack")}});
+  EXPECT_EQ(values_of(load(folder() / "a.zip").stack), counting(3 * 360));
+}
+
+TEST_F(Tiff, HasTheSpacingThatItsWriterMeant) {
+  const auto micrometres = [&](const TiffWriter& file) { return open(file).series()[0].spacing_mm * 1000; };
+  for (const std::string unit : {"micron", "um", "\\u00B5m", "\xB5m"}) {
+    EXPECT_THAT(
+        micrometres({.description = "ImageJ=1.53t\r\nimages=3\r\nunit=" + unit + "\r\nspacing=2.5\r\n", .per_unit = 4}),
+        is_at(0.25, 0.25, 2.5));
+  }
+  EXPECT_THAT(
+      micrometres(
+          {.description =
+               R"(<OME><Image><Pixels PhysicalSizeX="0.5" PhysicalSizeY="0.5" PhysicalSizeZ="300" PhysicalSizeZUnit="nm"/></Image></OME>)"}),
+      is_at(0.5, 0.5, 0.3));
+  EXPECT_THAT(micrometres({.per_unit = 5000, .unit = RESUNIT_CENTIMETER}), is_at(2, 2, 2));
+  EXPECT_THAT(micrometres({.per_unit = 72, .unit = RESUNIT_INCH}), is_at(1000, 1000, 1000));
+  EXPECT_THAT([&] { return open({.description = "ImageJ=1\nunit=um\nspacing=2,5\n"}); },
+              throws<FileError>("point for decimals"));
+}
+
+TEST_F(Tiff, TheChannelsOfAHyperstackAreNotItsSlices) {
+  const auto second_channel = [&](const std::string& description) {
+    return values_of(open({.size = {1, 1}, .pages = 6, .description = description}).load({.frame = 1}).stack);
+  };
+  EXPECT_THAT(second_channel("ImageJ=1\nimages=6\nchannels=2\nslices=3\n"), ElementsAre(1, 3, 5));
+  EXPECT_THAT(
+      second_channel(R"(<OME><Image><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="3" SizeT="1"/></Image></OME>)"),
+      ElementsAre(3, 4, 5));
+  EXPECT_THAT([&] { return second_channel("ImageJ=1\nimages=8\nslices=8\n"); },
+              throws<FileError>("has 6 pages of one size, but describes 8 slices"));
+}
+
+TEST_F(Tiff, AFileFromPythonHasTheAxesOfItsArray) {
+  const auto second_frame = [&](const std::string& description) {
+    return values_of(open({.size = {1, 1}, .pages = 6, .description = description}).load({.frame = 1}).stack);
+  };
+  EXPECT_THAT(second_frame(R"({"shape": [2, 3, 1, 1], "axes": "TZYX"})"), ElementsAre(3, 4, 5));
+  EXPECT_THAT(second_frame(R"({"shape": [2, 3, 1, 1]})"), ElementsAre(3, 4, 5));
+  EXPECT_THAT(second_frame(R"({"shape": [3, 2, 1, 1], "axes": "ZCYX"})"), ElementsAre(1, 3, 5));
+  EXPECT_EQ(open({.pages = 6, .description = R"({"shape": [2, 18, 20]})"}).series()[0].extent.depth, 6);
+  EXPECT_THAT([&] { return open({.pages = 1, .description = R"({"shape": [5, 18, 20], "truncated": true})"}); },
+              throws<FileError>("ends after"));
+}
+
+TEST_F(Tiff, ImageJsSignedPixelsKeepTheirSign) {
+  for (const int pages : {1, 3}) {
+    const TiffWriter file{
+        .size = {1, 1}, .pages = pages, .description = "ImageJ=1\ncf=0\nc0=-32768.0\nc1=1.0\n", .first = 31'768};
+    EXPECT_EQ(values_of(open(file).load().stack), counting(pages, -1000));
+  }
+  EXPECT_THAT(open({.description = "ImageJ=1\ncf=4\nc0=2\n"}).series()[0].warnings, Contains(HasSubstr("curve")));
+}
+
+TEST_F(Tiff, AnImageJStackOver4GibHasOneDirectoryForAllItsImages) {
+  const std::string description = std::string("ImageJ=1.53t\nimages=2100\nslices=2100\n") + '\0';
+  std::string file = "MM" + stored_as<std::uint16_t>({42, 0, 8, 7}, true);
+  for (const auto& [tag, value] :
+       {std::pair{256, 2048}, {257, 1024}, {258, 8}, {262, 1}, {270, 200}, {273, 1000}, {279, 2 << 20}}) {
+    file += stored_as<std::uint16_t>({1.0 * tag, tag == 270 ? 2.0 : 4.0}, true) +
+            stored_as<std::uint32_t>({tag == 270 ? 1.0 * description.size() : 1.0, 1.0 * value}, true);
+  }
+  file.resize(200);
+  const std::filesystem::path path = write("large.tif", file + description);
+  EXPECT_THAT([&] { return load(path); }, throws<FileError>("cannot hold"));
+  std::filesystem::resize_file(path, 1000 + 2100ULL * 2048 * 1024 - 1);
+  EXPECT_THAT([&] { return load(path); }, throws<FileError>("ends after"));
+  std::ofstream(path, std::ios::app) << "*";
+  EXPECT_EQ(load(path).stack.snapshot().value({2047, 1023, 2099}), 42);
+}
 
 TEST_F(Tiff, EachSampleOfAPixelIsAFrameInEveryLayout) {
   std::minstd_rand random(13);
