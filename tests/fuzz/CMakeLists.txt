@@ -1,6 +1,6 @@
 set(targets bridge dicom headers labels packed scene session slicer_vp viewer zarr)
 
-# Without libFuzzer they are only compiled, which keeps them in step with the libraries and in the linter's sight.
+# Without libFuzzer, the targets are still compiled and linted, so that they keep in step with the libraries.
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
 add_library(lamina_fuzz STATIC ${sources} fuzz.cpp loading.cpp rendering.cpp)
 lamina_configure_target(lamina_fuzz)

@@ -19,7 +19,8 @@ std::string bytes_of(const Message& message) {
   return {reinterpret_cast<const char*>(&message), sizeof message};
 }
 
-// Sizes that would take long are made small. A text is all the rest of its part, unless it claims to be too long.
+// Turns one part of the input into a request that is quick to serve. The request's text is the rest of the part. A text
+// length past the limit is kept, so that its refusal is tested.
 std::string small_request(std::string_view part) {
   auto request = take<lamina_request>(part);
   std::string words;
@@ -46,21 +47,22 @@ void bridge(std::string_view input) {
   static const int memory = memfd_create("slots", 0);
   std::array<int, 2> sockets{};
   lamina_channel ours;
-  lamina_channel helpers;
+  lamina_channel theirs;
   require(ftruncate(memory, lamina_shared_bytes) == 0 && socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) == 0 &&
               lamina_channel_open(&ours, sockets[0], memory, 0, false) &&
-              lamina_channel_open(&helpers, sockets[1], memory, 0, true),
+              lamina_channel_open(&theirs, sockets[1], memory, 0, true),
           "there is a channel");
   std::string requests;
   for (const std::string_view part : split_input(input)) requests += small_request(part);
-  // One slot needs no reader yet, and the replies are acknowledged in advance.
+  // Both ends run on this thread, so neither may block: the requests fit one slot of the shared memory, and the replies
+  // are acknowledged in advance.
   lamina_channel_write(&ours, requests.data(), std::min<std::size_t>(requests.size(), lamina_slot_bytes));
   lamina_channel_flush(&ours);
   const std::uint32_t slot_is_free = 0;
   for (std::size_t i = 0; i < most_parts; ++i) send(sockets[0], &slot_is_free, sizeof slot_is_free, 0);
   shutdown(sockets[0], SHUT_WR);
-  lamina::bridge::answer_requests({&helpers, 1});
-  lamina_channel_close(&helpers);
+  lamina::bridge::answer_requests({&theirs, 1});
+  lamina_channel_close(&theirs);
   lamina_channel_close(&ours);
 }
 

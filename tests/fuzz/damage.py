@@ -30,7 +30,7 @@ def kind_of(path):
     return next((kind for kind, pattern in SIGNATURES.items() if re.match(pattern, head, re.DOTALL)), "other")
 
 
-def sound_scans(lamina, test_files):
+def readable_scans(lamina, test_files):
     """The files that are read in each small folder. Damage to those that are refused anyway would show little."""
     for folder in sorted({path.parent for path in test_files.rglob("*") if path.is_file()}):
         files = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
@@ -42,15 +42,15 @@ def sound_scans(lamina, test_files):
             yield [path for path in files if path not in skipped and path.stat().st_size > 0]
 
 
-def damaged(content, dice):
-    if dice.random() < 0.3:
-        return content[:dice.randrange(len(content))]
+def damaged(content, rng):
+    if rng.random() < 0.3:
+        return content[:rng.randrange(len(content))]
     changed = bytearray(content)
     # Headers are at the start, and compressed pixels and an archive's directory at the end.
     places = range(len(content))
-    places = dice.choice([places, places[:512], places[-256:]])
-    for _ in range(dice.choice([1, 1, 2, 4, 16])):
-        changed[dice.choice(places)] ^= 1 << dice.randrange(8)
+    places = rng.choice([places, places[:512], places[-256:]])
+    for _ in range(rng.choice([1, 1, 2, 4, 16])):
+        changed[rng.choice(places)] ^= 1 << rng.randrange(8)
     return changed
 
 
@@ -89,7 +89,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         picture, copy = Path(scratch, "out.png"), Path(scratch, "scan")
         originals = collections.defaultdict(list)
-        for files in sound_scans(options.lamina, options.test_files):
+        for files in readable_scans(options.lamina, options.test_files):
             for path in files:
                 originals[kind_of(path)].append((path, files))
         if missing := SIGNATURES.keys() - originals.keys():
@@ -97,13 +97,13 @@ def main():
 
         kinds = sorted(originals)
         for number in range(options.count):
-            dice = random.Random(f"{options.seed} {number}")
+            rng = random.Random(f"{options.seed} {number}")
             kind = kinds[number % len(kinds)]
-            original, files = dice.choice(originals[kind])
+            original, files = rng.choice(originals[kind])
             copy.mkdir()
             for path in files:
                 shutil.copy(path, copy)
-            (copy / original.name).write_bytes(damaged(original.read_bytes(), dice))
+            (copy / original.name).write_bytes(damaged(original.read_bytes(), rng))
             outcome, said = draw(options.lamina, copy, picture)
             outcomes[kind][outcome] += 1
             failed = outcome not in ("drawn", "refused")

@@ -9,7 +9,7 @@
 namespace lamina::fuzz {
 namespace {
 
-// A few compressed bytes may rightly hold far more.
+// Larger series are only listed. A few compressed bytes can be a valid image that is too slow to load.
 constexpr std::int64_t most_loaded_voxels = 1 << 20;
 
 void load_one(const Catalog& catalog, const LoadOptions& options) {

@@ -7,9 +7,9 @@
 
 namespace lamina::fuzz {
 
-/// Loads the first and last frame of each small series, and holds them to what the catalog said.
+/// Loads the first and last frame of each small series, and checks them against what the catalog listed.
 void load_all(const Catalog& catalog);
-/// Opens files that are in memory, as a download's are, and loads them.
+/// Opens and loads files that are in memory, as downloaded files are.
 void load_from_memory(const std::vector<std::string_view>& files);
 
 }  // namespace lamina::fuzz

@@ -26,15 +26,16 @@ void pack_and_unpack(const codec::Strip& strip, int most_cells, test::FakeArray&
   const std::size_t bytes = codec::pack(array.type, strip, {}, reinterpret_cast<std::byte*>(record.data()));
   require(bytes <= record.size() * 16, "a record fits its room");
   const auto narrow = [](int number) { return static_cast<std::uint16_t>(number); };
-  const codec::StripDescriptor order{reinterpret_cast<std::uintptr_t>(record.data()),
-                                     static_cast<std::uint32_t>(bytes),
-                                     strip.z,
-                                     narrow(strip.rect.x),
-                                     narrow(strip.rect.y),
-                                     narrow(strip.rect.width),
-                                     narrow(strip.rect.height)};
+  const codec::StripDescriptor descriptor{reinterpret_cast<std::uintptr_t>(record.data()),
+                                          static_cast<std::uint32_t>(bytes),
+                                          strip.z,
+                                          narrow(strip.rect.x),
+                                          narrow(strip.rect.y),
+                                          narrow(strip.rect.width),
+                                          narrow(strip.rect.height)};
   using Kernel = codec::UnpackKernel<detail::SurfaceTarget>;
-  const Kernel kernel{{{&order, 1}}, {reinterpret_cast<std::uintptr_t>(&array)}, codec::cell_layout_of(array.type)};
+  const Kernel kernel{
+      {{&descriptor, 1}}, {reinterpret_cast<std::uintptr_t>(&array)}, codec::cell_layout_of(array.type)};
   Kernel::Shared shared;
   std::memset(&shared, 0xCD, sizeof shared);
   for (unsigned step = 0; step < kernel.steps({0, 0, 1, 0}); ++step) {

@@ -36,7 +36,7 @@ const Stack& small_labels() {
 Scene with_small_workload(Scene given) {
   given.size = {shrunk(given.size.width, 5, max_picture_side), shrunk(given.size.height, 3, max_picture_side)};
   given.cinematic.samples = shrunk(given.cinematic.samples, 2, max_cinematic_samples);
-  // A shorter step is refused.
+  // A step of 1e-5 mm or less stays, so that its refusal is tested.
   if (given.step_mm && *given.step_mm > 1e-5) given.step_mm = std::max(*given.step_mm, 0.25);
   return given;
 }

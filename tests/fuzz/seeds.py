@@ -99,48 +99,48 @@ def dicom(test_files):
         yield from alone_and_together([content for content in files.values() if is_dicom(content)])
 
 
-def nrrd(dice):
+def nrrd(rng):
     """A header whose fields agree on the number of axes, as changed bytes seldom leave them."""
-    axes, space = dice.choice([1, 2, 3, 3, 4, 4, 5, 8, 9, 16]), dice.choice([1, 2, 3, 3, 4, 8])
+    axes, space = rng.choice([1, 2, 3, 3, 4, 4, 5, 8, 9, 16]), rng.choice([1, 2, 3, 3, 4, 8])
 
     def each(words, count=axes):
-        return " ".join(dice.choices(words, k=count))
+        return " ".join(rng.choices(words, k=count))
 
     vectors = ["(" + ",".join("1" if i == j else "0" for i in range(space)) + ")" for j in range(space)]
     directions = (vectors + ["none"] * axes)[:axes]
     kinds = ["domain"] * 8 + ["list", "time", "RGB-color", "3-vector", "complex", "3D-masked-symmetric-matrix", "stub"]
     fields = {"type": "uchar", "encoding": "raw", "dimension": axes, "sizes": each("1111237")}
-    optional = {"kinds": each(kinds), "centers": each(["cell", "node"]), "byte skip": dice.choice([-3, -1, 2]),
+    optional = {"kinds": each(kinds), "centers": each(["cell", "node"]), "byte skip": rng.choice([-3, -1, 2]),
                 "line skip": 1, "units": each(['"mm"', '"s"', '""'])}
-    if dice.random() < 0.6:
-        fields |= {"space dimension": space, "space directions": " ".join(dice.sample(directions, axes))}
+    if rng.random() < 0.6:
+        fields |= {"space dimension": space, "space directions": " ".join(rng.sample(directions, axes))}
         optional |= {"space origin": vectors[0], "measurement frame": each(vectors, space)}
     else:
         optional |= {"spacings": each(["2", "nan"]), "axis mins": each(["1", "nan"]), "axis maxs": each(["5", "1"])}
-    fields |= {key: value for key, value in optional.items() if dice.random() < 0.5}
+    fields |= {key: value for key, value in optional.items() if rng.random() < 0.5}
     lines = "".join(f"{key}: {value}\n" for key, value in fields.items())
-    return with_voxels(dice, f"NRRD0005\n{lines}", "\n", "data file: ")
+    return with_voxels(rng, f"NRRD0005\n{lines}", "\n", "data file: ")
 
 
-def metaimage(dice):
-    axes = dice.randint(1, 4)
+def metaimage(rng):
+    axes = rng.randint(1, 4)
     matrix = ["1" if i == j else "0" for i in range(axes) for j in range(axes)]
-    fields = {"NDims": axes, "DimSize": " ".join(dice.choices("11237", k=axes)),
-              "ElementType": dice.choice(["MET_UCHAR", "MET_SHORT", "MET_DOUBLE"])}
+    fields = {"NDims": axes, "DimSize": " ".join(rng.choices("11237", k=axes)),
+              "ElementType": rng.choice(["MET_UCHAR", "MET_SHORT", "MET_DOUBLE"])}
     optional = {"TransformMatrix": " ".join(matrix), "ElementSpacing": "2 " * axes, "Offset": "-1 " * axes,
-                "ElementNumberOfChannels": dice.randint(1, 3), "HeaderSize": dice.choice([-1, 3]),
+                "ElementNumberOfChannels": rng.randint(1, 3), "HeaderSize": rng.choice([-1, 3]),
                 "BinaryDataByteOrderMSB": True}
-    fields |= {key: value for key, value in optional.items() if dice.random() < 0.5}
+    fields |= {key: value for key, value in optional.items() if rng.random() < 0.5}
     lines = "".join(f"{key} = {value}\n" for key, value in fields.items())
-    return with_voxels(dice, lines, "ElementDataFile = LOCAL\n", "ElementDataFile = ")
+    return with_voxels(rng, lines, "ElementDataFile = LOCAL\n", "ElementDataFile = ")
 
 
-def with_voxels(dice, header, attached, detached):
+def with_voxels(rng, header, attached, detached):
     """A folder in which the voxels follow the header, or lie in three data files."""
     voxels = "x\n" * 150
-    if dice.random() < 0.6:
+    if rng.random() < 0.6:
         return f"Fa\n{header}{attached}{voxels}".encode()
-    names = dice.choice(["d01", "d%02d 1 3 1", "d%.2d 3 1 -1 2", "d%02i", "LIST\nd01\nd02", "LIST 1D\nd01\nd02\nd03"])
+    names = rng.choice(["d01", "d%02d 1 3 1", "d%.2d 3 1 -1 2", "d%02i", "LIST\nd01\nd02", "LIST 1D\nd01\nd02\nd03"])
     files = [f"Fa\n{header}{detached}{names}\n", *(f"d0{number}\n{voxels}" for number in (1, 2, 3))]
     return NEXT.join(file.encode() for file in files)
 
@@ -186,10 +186,10 @@ def slicer_vp():
 
 
 def packed():
-    dice = random.Random(0)
+    rng = random.Random(0)
     for voxel_type in range(6):
         for values in (2, 16, 256):
-            yield struct.pack("<H", voxel_type) + dice.randbytes(14) + bytes(dice.choices(range(values), k=300))
+            yield struct.pack("<H", voxel_type) + rng.randbytes(14) + bytes(rng.choices(range(values), k=300))
 
 
 def bridge():
@@ -230,21 +230,21 @@ def viewer():
                          text({"id": 1, "type": "open_drop", "drop": "a1", "name": "ct"})])
 
 
-def zarr_array(dice, version, shape):
+def zarr_array(rng, version, shape):
     """The metadata of an array of 16-bit voxels, and the name and the bytes of its first file."""
-    chunk = [dice.randint(1, 2) for _ in shape]
-    plain = dice.randbytes(2 * 2 ** sum(size - 1 for size in chunk))
+    chunk = [rng.randint(1, 2) for _ in shape]
+    plain = rng.randbytes(2 * 2 ** sum(size - 1 for size in chunk))
     # These two hold their bytes as they are: a raw block of zstd, and blosc with its flag for a plain copy.
     zstd = b"\x28\xb5\x2f\xfd\x20" + bytes([len(plain)]) + (8 * len(plain) + 1).to_bytes(3, "little") + plain
     blosc = struct.pack("<4B3I", 2, 1, 2, 2, len(plain), len(plain), len(plain) + 16) + plain
-    codec, encoded = dice.choice([("zstd", zstd), ("blosc", blosc), ("zlib", zlib.compress(plain)), (None, plain)])
+    codec, encoded = rng.choice([("zstd", zstd), ("blosc", blosc), ("zlib", zlib.compress(plain)), (None, plain)])
     if version == 2:
-        array = {"zarr_format": 2, "shape": shape, "chunks": chunk, "dtype": dice.choice(["<u2", ">i2"]),
-                 "fill_value": 3, "order": dice.choice("CF"), "filters": None, "compressor": codec and {"id": codec}}
+        array = {"zarr_format": 2, "shape": shape, "chunks": chunk, "dtype": rng.choice(["<u2", ">i2"]),
+                 "fill_value": 3, "order": rng.choice("CF"), "filters": None, "compressor": codec and {"id": codec}}
         return array, ".".join("0" * len(shape)), encoded
-    codecs = [{"name": "transpose", "configuration": {"order": dice.sample(range(len(shape)), len(shape))}},
+    codecs = [{"name": "transpose", "configuration": {"order": rng.sample(range(len(shape)), len(shape))}},
               {"name": "bytes", "configuration": {"endian": "big"}}, *([{"name": codec}] if codec else [])]
-    if dice.random() < 0.6:
+    if rng.random() < 0.6:
         codecs = [{"name": "sharding_indexed", "configuration": {
             "chunk_shape": chunk, "codecs": codecs, "index_codecs": ["bytes"], "index_location": "end"}}]
         chunk, encoded = [*chunk[:-1], 2 * chunk[-1]], encoded + struct.pack("<2Q2q", 0, len(encoded), -1, -1)
@@ -254,20 +254,20 @@ def zarr_array(dice, version, shape):
     return array, "/".join("c" + "0" * len(shape)), encoded
 
 
-def zarr_store(dice):
-    version, axes = dice.choice([2, 3]), dice.choice(["yx", "zyx", "cyx", "tczyx"])
+def zarr_store(rng):
+    version, axes = rng.choice([2, 3]), rng.choice(["yx", "zyx", "cyx", "tczyx"])
     named = [{"name": axis, "type": {"t": "time", "c": "channel"}.get(axis, "space"), "unit": "micrometer"}
              for axis in axes]
     transforms = [{"type": kind, kind: [2] * len(axes)} for kind in ("scale", "translation")]
     image = {"multiscales": [{"axes": named, "datasets": [{"path": "0", "coordinateTransformations": transforms}] * 2}]}
-    image |= dice.choice([
+    image |= rng.choice([
         {"omero": {"channels": [{"label": "a", "color": "FF8000", "window": {"start": 0, "end": 9}}]}},
         {"image-label": {"colors": [{"label-value": 1, "rgba": [1, 2, 3, 4]}],
                          "properties": [{"label-value": 2, "name": "b"}]}}])
     own = {"format_version": 1, "modality": "CT", "orientation": {"x": [0, 1, 0], "y": [1, 0, 0], "z": [0, 0, 1]}}
-    folder, parent = dice.choice([("", {}), ("", {}), ("0/", {"bioformats2raw.layout": 3}), ("a/", {"labels": ["a"]}),
-                                  ("a/", {"well": {"images": [{"path": "a"}]}})])
-    array, name, encoded = zarr_array(dice, version, [dice.randint(1, 3) for _ in axes])
+    folder, parent = rng.choice([("", {}), ("", {}), ("0/", {"bioformats2raw.layout": 3}), ("a/", {"labels": ["a"]}),
+                                 ("a/", {"well": {"images": [{"path": "a"}]}})])
+    array, name, encoded = zarr_array(rng, version, [rng.randint(1, 3) for _ in axes])
     files = {f"{folder}0/{'.zarray' if version == 2 else 'zarr.json'}": text(array), f"{folder}0/{name}": encoded}
     for place, ome in {"": parent, folder: image}.items():
         group = {"zarr_format": 3, "node_type": "group", "attributes": {"ome": ome, "lamina": own}}

@@ -24,7 +24,7 @@ void check_http_target(std::string_view request, served::DropFolder& drops) {
   });
 }
 
-// Puts the series' ids for "scan" and "labels", and makes the scene quick to draw.
+// Replaces "scan" and "labels" with those series' ids, and makes the scene quick to draw.
 std::string small_message(std::string_view part, const served::Json& ids) {
   served::Json request;
   if (!succeeds([&] { request = detail::parse_json(part, "request"); })) return std::string(part);
