@@ -29,10 +29,11 @@ class ChunkCacheState {
   /// A name that no other call returns, for the start of an owner's keys.
   [[nodiscard]] std::string new_key() { return std::to_string(keys_++) + " "; }
 
-  /// Makes room, and returns zeros.
+  /// Returns `count` zero bytes, and evicts entries to make room for them.
   [[nodiscard]] CachedBytes allocate(std::size_t count);
 
-  /// Calls `load` unless the key is cached, or another thread is loading it. It may return null.
+  /// Returns the key's bytes, from the cache or else from `load`, which may return null. Waits if another thread is
+  /// loading the same key.
   [[nodiscard]] CachedBytes get(const std::string& key, const std::function<CachedBytes()>& load);
   [[nodiscard]] bool contains(const std::string& key);
 
@@ -50,7 +51,8 @@ class ChunkCacheState {
 
   [[nodiscard]] std::shared_ptr<Entry> add(std::string key);
   [[nodiscard]] std::shared_ptr<Entry> remove(Entries::iterator place);
-  void make_room();
+  /// Evicts the least recently used entries until the bound is kept, or only the `spared` most recent are left.
+  void make_room(std::size_t spared = 0);
 
   std::atomic<std::uint64_t> keys_ = 0;
   std::mutex mutex_;
