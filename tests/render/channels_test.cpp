@@ -58,6 +58,19 @@ TEST_P(Channels, AMipFromAboveIsTheMaximumOfTheSlices) {
   }
 }
 
+TEST_P(Channels, AMipAlongTiltedSlicesFindsTheBrightOneEverywhere) {
+  Stack stack = stack_of(VoxelType::uint8, {16, 16, 3}, {.x_axis = {0.8, 0, 0.6}, .z_axis = Vec3{0, 0, 1}},
+                         [](Vec3 p) { return std::lround(p.z - 0.75 * p.x) == 1 ? 200 : 0; });
+  stack.edit().set_metadata({.has_orientation = false, .channel = {{0, "", {255, 255, 255}, Window{255, 127.5}}}});
+  Scene scene = small_opening_scene(stack);
+  scene.camera.look_from(View::inferior);
+  scene.camera.height_mm = 8;
+  // A sample is then at most a hundredth of a slice from the peak.
+  scene.step_mm = 0.02;
+  const Frame frame = render(stack, scene);
+  for (int x = 0; x < 8; ++x) EXPECT_THAT(pixel(frame, x, 4)[0], near(199, 2)) << x;
+}
+
 TEST(ChannelRanges, AStatedOneGivesWayIfThePictureWouldBeBlackOrAllSaturated) {
   const auto top_for = [](double left, double right, double stated_top) {
     const Stack stack = channel_of(left, right, {.window = Window{stated_top, stated_top / 2}});

@@ -268,10 +268,19 @@ std::optional<double> slice_step_mm(const Scene& scene, const InputVolumes& inpu
   for (const InputVolume& input : inputs) {
     if (!is_on_grid(input.image) || (input.mask && !is_on_grid(*input.mask))) return std::nullopt;
   }
-  const Vec3 along = main.to_grid_direction(normalized(scene.camera.direction));
-  // No ray may drift by more than a hundredth of a voxel.
-  if (std::hypot(along.x, along.y) * main.extent().depth >= 0.01 * std::abs(along.z)) return std::nullopt;
-  return 1 / std::abs(along.z);
+  constexpr double tolerance_voxels = 0.01;
+  const auto [width, height, depth] = main.extent();
+  const Vec3 forward = normalized(scene.camera.direction);
+  const Vec3 along = main.to_grid_direction(forward);
+  // A ray must stay in one column of voxels.
+  if (std::hypot(along.x, along.y) * depth >= tolerance_voxels * std::abs(along.z)) return std::nullopt;
+  // Samples lie on planes that face the camera, so the slices must face it too.
+  const double step_mm = 1 / std::abs(along.z);
+  const auto depth_mm = [&](const Vec3& side) {
+    return std::abs(dot(main.to_patient(side) - main.to_patient({}), forward));
+  };
+  if (depth_mm({0.5 * width, 0, 0}) + depth_mm({0, 0.5 * height, 0}) >= tolerance_voxels * step_mm) return std::nullopt;
+  return step_mm;
 }
 
 CastPlan make_cast_plan(const Scene& scene, const InputVolumes& inputs, const PlanOptions& options) {

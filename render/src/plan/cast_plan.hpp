@@ -86,8 +86,8 @@ struct PlanOptions {
   std::function<std::shared_ptr<const SliceTables>(const InputStack&)> tables_of;
 };
 
-/// For a MIP of channels straight through their slices: the distance between those. Values are linear between slices,
-/// so one sample in each finds the maximum exactly, and with a fraction of the usual samples.
+/// The distance between slices, if the frame is a MIP of channels whose slices face the camera. Values are linear
+/// between slices, so one sample in each slice finds the exact maximum, with far fewer samples than usual.
 [[nodiscard]] std::optional<double> slice_step_mm(const Scene& scene, const InputVolumes& inputs);
 
 /// For a resolved scene. Throws `InvalidArgument` or `Unsupported` for options that do not suit it.
