@@ -54,6 +54,36 @@ class WavePyramid : public Pyramid {
   std::vector<Level> levels_;
 };
 
+// One level whose stored numbers follow a formula. As a cache would, it gives the same stack for the same box again.
+class OneLevelPyramid : public Pyramid {
+ public:
+  OneLevelPyramid(Extent extent, const Geometry& geometry, std::function<double(Vec3)> stored)
+      : level_{extent, geometry, {chunk_side, chunk_side, chunk_side}}, stored_(std::move(stored)) {}
+
+  [[nodiscard]] std::span<const Level> levels() const override { return {&level_, 1}; }
+  [[nodiscard]] VoxelType voxel_type() const override { return VoxelType::uint8; }
+  [[nodiscard]] Metadata metadata() const override { return {}; }
+  [[nodiscard]] std::uint64_t cache_bytes() const override { return 1 << 30; }
+  [[nodiscard]] bool is_cached(const PyramidPart& /*part*/) const override { return false; }
+
+  [[nodiscard]] Stack read(const PyramidPart& part, int /*threads*/, const std::stop_token& /*stop*/) const override {
+    if (!last_ || last_->first != part.box) {
+      const Level taken = level_of_part(level_, part);
+      last_.emplace(part.box, stack_of(VoxelType::uint8, taken.extent, taken.geometry, stored_));
+    }
+    return last_->second;
+  }
+
+ private:
+  Level level_;
+  std::function<double(Vec3)> stored_;
+  mutable std::optional<std::pair<Box, Stack>> last_;
+};
+
+Stack constant_pyramid(Extent extent, double stored) {
+  return Stack::of(std::make_shared<OneLevelPyramid>(extent, centred(extent), [=](Vec3 /*point*/) { return stored; }));
+}
+
 // From above, with pixels of this size.
 Scene scene_with_pixels(Mode mode, double pixel_mm) {
   Scene scene = grey_scene(mode);
@@ -160,6 +190,31 @@ TEST_P(Pyramids, AnyViewLooksAsThatOfItsWholeLevel) {
     // The samples along a ray lie elsewhere in a part, as they are counted from its middle.
     EXPECT_GT(psnr_db(frame, render(wholes.at(frame.report().pyramid.value().level), scene)), 36) << to_json(scene);
   }
+}
+
+TEST_P(Pyramids, ALabelThatFillsThePictureHasNoOutlineAtItsEdge) {
+  const Extent extent{32, 32, 1};
+  Scene scene = scene_with_pixels(Mode::slice, 1);
+  scene.volumes = {{.labels = Labels{.outline = true}}};
+  const Frame frame = render(constant_stack(VoxelType::uint8, extent, centred(extent), 0), scene,
+                             {.layers = {.volumes = {{constant_pyramid(extent, 1)}}}});
+  for (int i = 0; i < 8; ++i) EXPECT_THAT(pixel(frame, i, i), ElementsAre(0, 0, 0, 255)) << i;
+}
+
+TEST_P(Pyramids, AFlatLabelOnThickSlicesIsLitEvenlyUpToThePicturesEdge) {
+  const Extent extent{96, 96, 8};
+  const Geometry geometry{.spacing_mm = {1, 1, 8}};
+  const auto label = [](Vec3 p) { return p.z > 12 && p.z < 44 ? 1 : 0; };
+  Scene scene = scene_with_pixels(Mode::composite, 1);
+  scene.lighting.enabled = true;
+  scene.transfer_function = {{{0, 0}}, {{0, {1, 1, 1}}}};
+  const Stack empty = constant_stack(VoxelType::uint8, extent, geometry, 0);
+  const Stack pyramid = Stack::of(std::make_shared<OneLevelPyramid>(extent, geometry, label));
+  const Frame frame = render(empty, scene, {.layers = {.labels = pyramid}});
+  const Pixel middle = middle_pixel(frame);
+  EXPECT_GT(middle[0] + middle[1] + middle[2], 100);
+  for (int i = 0; i < 8; ++i)
+    EXPECT_THAT(pixel(frame, i, i), ElementsAre(near(middle[0], 3), near(middle[1], 3), near(middle[2], 3), 255)) << i;
 }
 
 }  // namespace

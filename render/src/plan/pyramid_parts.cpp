@@ -14,8 +14,8 @@ namespace {
 
 // A level is sharp enough while its voxels are at most this many pixels wide.
 constexpr double widest_voxel_pixels = 1.2;
-// Gradients and the filter of labels read this far beyond a sample.
-constexpr int shading_margin = 4;
+// Shading reads this many voxels beyond a sample. Only the filter of labels reads further, within a slice.
+constexpr double shading_margin = 4;
 // The box of a view with depth grows to multiples of this, so that a camera that moves a little can keep it.
 constexpr int box_alignment = 32;
 // A slice may always take this much, so that a small cache does not blur it.
@@ -25,13 +25,14 @@ constexpr double least_slice_bytes = 48 << 20;
 class PartChooser {
  public:
   PartChooser(const Pyramid& pyramid, const Scene& scene, const InputStack& input,
-              const std::optional<RigidTransform>& transform, double max_voxels)
+              const std::optional<RigidTransform>& transform, bool is_label_map, double max_voxels)
       : pyramid_(pyramid),
         levels_(pyramid.levels()),
         transform_(transform),
         region_(std::make_shared<const ViewRegion>(scene, input.placement())),
         forward_(axes_of(scene.camera).forward),
-        margin_(uses_window(scene.mode) ? 0 : shading_margin),
+        is_shaded_(!uses_window(scene.mode)),
+        is_label_map_(is_label_map),
         has_depth_(scene.mode != Mode::slice),
         max_voxels_(max_voxels) {}
 
@@ -66,15 +67,23 @@ class PartChooser {
 
   [[nodiscard]] Geometry geometry_of(int level) const { return moved_by(levels_[level].geometry, transform_); }
 
+  [[nodiscard]] Vec3 margin_in(const Placement& level) const {
+    if (!is_shaded_) return {};
+    if (!is_label_map_) return {shading_margin, shading_margin, shading_margin};
+    const Vec3 reach = label_filter_reach(level);
+    return {reach.x, reach.y, shading_margin};
+  }
+
   [[nodiscard]] PyramidPart part_at(int level) const {
     const auto placement = std::make_shared<const Placement>(geometry_of(level), levels_[level].extent);
-    const std::optional<Box> seen = region_->box_in(*placement, margin_);
+    const Vec3 margin = margin_in(*placement);
+    const std::optional<Box> seen = region_->box_in(*placement, margin);
     if (!seen) return {level, {{}, {1, 1, 1}}, {1, 1, 1}, [](const Box& /*chunk*/) { return false; }};
     PyramidPart part{level, has_depth_ ? aligned(*seen, levels_[level]) : *seen};
     if (!fits(part)) return part;
 
     PyramidPart sparse = part;
-    sparse.is_needed = [placement, region = region_, margin = margin_](const Box& chunk) {
+    sparse.is_needed = [placement, region = region_, margin](const Box& chunk) {
       return region->may_touch(*placement, chunk, margin);
     };
     double needed_voxels = 0;
@@ -131,7 +140,8 @@ class PartChooser {
   std::optional<RigidTransform> transform_;
   std::shared_ptr<const ViewRegion> region_;
   Vec3 forward_;
-  int margin_;
+  bool is_shaded_;
+  bool is_label_map_;
   bool has_depth_;
   double max_voxels_;
 };
@@ -177,14 +187,16 @@ std::optional<LevelReport> read_pyramid_parts(Scene& scene, InputVolumes& inputs
 
   scene.camera = fitted_camera(scene, inputs);
   const double finest_mm = finest_spacing_mm(inputs.front().image.placement());
+  const double max_voxels = voxel_budget(scene, pyramids);
   std::optional<LevelReport> coarsest;
   for (std::size_t i = 0; i < pyramids.size(); ++i) {
     const auto [input, volume] = places[i];
     const std::optional<RigidTransform> transform = transform_of(scene, volume->role, volume->index);
+    const VolumeStyle style = style_of(scene, *volume);
+    const PartChooser chooser(*pyramids[i], scene, *input, transform, style.labels.has_value(), max_voxels);
     LevelReport report;
-    PyramidPart part =
-        PartChooser(*pyramids[i], scene, *input, transform, voxel_budget(scene, pyramids)).choose(options, report);
-    if (!style_of(scene, *volume).visible) {
+    PyramidPart part = chooser.choose(options, report);
+    if (!style.visible) {
       part.is_needed = [](const Box& /*chunk*/) { return false; };
     } else if (!coarsest || report.level - report.best_level > coarsest->level - coarsest->best_level) {
       coarsest = report;

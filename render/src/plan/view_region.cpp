@@ -17,6 +17,11 @@ bool is_perspective(const Scene& scene) {
   return scene.camera.projection == Projection::perspective && scene.mode != Mode::slice;
 }
 
+bool has_outlines(const Scene& scene) {
+  const auto is_outlined = [](const VolumeStyle& style) { return style.labels && style.labels->outline; };
+  return scene.labels.outline || std::ranges::any_of(scene.volumes, is_outlined);
+}
+
 // A pixel's side, at this distance from the eye.
 double pixel_mm_at(const Scene& scene, double distance_mm) {
   const Camera& camera = scene.camera;
@@ -66,7 +71,7 @@ void ViewRegion::add_frustum(const Scene& scene) {
   const Vec3 target = camera.target_mm.value();
   const double pixel = pixel_mm_at(scene, 1);
   // Rays pass through the pixels' centres. Supersampled ones, and those that find an outline, pass further out.
-  const double border = scene.supersampling > 1 || scene.labels.outline ? outline_width_px(scene) : -0.5;
+  const double border = scene.supersampling > 1 || has_outlines(scene) ? outline_width_px(scene) : -0.5;
   const auto add_side = [&](const Vec3& outwards, double pixels) {
     const double reach = (pixels + border) * pixel;
     if (is_perspective(scene)) return add(eye_of(camera), axes.forward * reach - outwards);
@@ -102,7 +107,7 @@ void ViewRegion::find_corners() {
   }
 }
 
-std::optional<Box> ViewRegion::box_in(const Placement& level, int margin) const {
+std::optional<Box> ViewRegion::box_in(const Placement& level, const Vec3& margin) const {
   if (corners_.empty()) return std::nullopt;
   const auto range_along = [&](double Vec3::*axis, int size) {
     double low = INFINITY;
@@ -111,8 +116,10 @@ std::optional<Box> ViewRegion::box_in(const Placement& level, int margin) const 
       low = std::min(low, level.to_grid(corner).*axis);
       high = std::max(high, level.to_grid(corner).*axis);
     }
-    const auto first = static_cast<int>(std::clamp(std::floor(low + on_voxel_tolerance) - margin, 0.0, size - 1.0));
-    const auto last = static_cast<int>(std::clamp(std::ceil(high - on_voxel_tolerance) + margin, 0.0, size - 1.0));
+    const auto first =
+        static_cast<int>(std::clamp(std::floor(low + on_voxel_tolerance) - margin.*axis, 0.0, size - 1.0));
+    const auto last =
+        static_cast<int>(std::clamp(std::ceil(high - on_voxel_tolerance) + margin.*axis, 0.0, size - 1.0));
     return SliceRange{first, last - first + 1};
   };
   const SliceRange x = range_along(&Vec3::x, level.extent().width);
@@ -121,15 +128,15 @@ std::optional<Box> ViewRegion::box_in(const Placement& level, int margin) const 
   return Box{{x.first, y.first, z.first}, {x.count, y.count, z.count}};
 }
 
-bool ViewRegion::may_touch(const Placement& level, const Box& box, int margin) const {
+bool ViewRegion::may_touch(const Placement& level, const Box& box, const Vec3& margin) const {
   const Vec3 half = Vec3{box.extent.width - 1.0, box.extent.height - 1.0, box.extent.depth - 1.0} / 2;
   const Vec3 middle = Vec3{1.0 * box.first.x, 1.0 * box.first.y, 1.0 * box.first.z} + half;
   const Vec3 center = level.to_patient(middle);
   // A voxel counts in the interpolation up to its neighbours' centres.
-  const double reach = margin + 1;
-  const std::array arms{level.to_patient(middle + Vec3{half.x + reach, 0, 0}) - center,
-                        level.to_patient(middle + Vec3{0, half.y + reach, 0}) - center,
-                        level.to_patient(middle + Vec3{0, 0, half.z + reach}) - center};
+  const Vec3 reach = half + margin + Vec3{1, 1, 1};
+  const std::array arms{level.to_patient(middle + Vec3{reach.x, 0, 0}) - center,
+                        level.to_patient(middle + Vec3{0, reach.y, 0}) - center,
+                        level.to_patient(middle + Vec3{0, 0, reach.z}) - center};
   return std::ranges::all_of(sides_, [&](const HalfSpace& side) {
     double furthest = dot(side.normal, center - origin_);
     for (const Vec3& arm : arms) furthest += std::abs(dot(side.normal, arm));

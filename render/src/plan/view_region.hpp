@@ -16,12 +16,12 @@ class ViewRegion {
   /// The least side of a pixel within the region.
   [[nodiscard]] double pixel_mm() const { return pixel_mm_; }
 
-  /// The voxels of a level that rays interpolate between, and `margin` more to each side. Unset if no ray meets the
-  /// volume.
-  [[nodiscard]] std::optional<Box> box_in(const Placement& level, int margin) const;
+  /// The voxels of a level that rays interpolate between, with `margin` more voxels to each side. Unset if no ray meets
+  /// the volume.
+  [[nodiscard]] std::optional<Box> box_in(const Placement& level, const Vec3& margin) const;
 
-  /// False only if no voxel of `box` is among those.
-  [[nodiscard]] bool may_touch(const Placement& level, const Box& box, int margin) const;
+  /// False only if rays read no voxel of `box`, even with that margin.
+  [[nodiscard]] bool may_touch(const Placement& level, const Box& box, const Vec3& margin) const;
 
  private:
   /// The points for which dot(normal, point - origin_) is at least `offset`.

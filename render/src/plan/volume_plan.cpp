@@ -79,13 +79,10 @@ ray::LabelFilter label_filter(const Placement& placement, const Placement& main)
   // With this, a surface is lit as one down to most of the filter's reach. More would show the groups of steps as
   // rings.
   constexpr double contrast = 72;
-  const auto [x_mm, y_mm, z_mm] = placement.spacing_mm();
-  const double coarsest_mm = std::max({x_mm, y_mm, z_mm});
-  const auto reach_for = [&](double mm) { return 4 * std::clamp(std::round(0.6 * coarsest_mm / mm), 1.0, 8.0); };
-  const Vec3 reach{reach_for(x_mm), reach_for(y_mm), z_mm >= 2 * std::min(x_mm, y_mm) ? 2.5 : 3.5};
+  const Vec3 reach = label_filter_reach(placement);
   const double mean_weight = 1 - ray::LabelFilter::falling_share / 2;
   const double total_weight = 4 * 4 * 2 * reach.z * std::pow(mean_weight, 3);
-  const double scale = contrast * reach.x * x_mm / finest_spacing_mm(main) / total_weight;
+  const double scale = contrast * reach.x * placement.spacing_mm().x / finest_spacing_mm(main) / total_weight;
   return {to_float(reach),
           to_float(Vec3{scale / reach.x / reach.x, scale / reach.y / reach.y, scale / reach.z / reach.z})};
 }
@@ -189,6 +186,13 @@ float value_with_alpha(const ray::Volume& volume, double alpha, double length) {
 double finest_spacing_mm(const Placement& placement) {
   const Vec3 spacing = placement.spacing_mm();
   return std::min({spacing.x, spacing.y, spacing.z});
+}
+
+Vec3 label_filter_reach(const Placement& placement) {
+  const auto [x_mm, y_mm, z_mm] = placement.spacing_mm();
+  const double coarsest_mm = std::max({x_mm, y_mm, z_mm});
+  const auto reach_for = [&](double mm) { return 4 * std::clamp(std::round(0.6 * coarsest_mm / mm), 1.0, 8.0); };
+  return {reach_for(x_mm), reach_for(y_mm), z_mm >= 2 * std::min(x_mm, y_mm) ? 2.5 : 3.5};
 }
 
 void plan_appearance(VolumePlan& plan, const Scene& scene, const Placement& main, const AppearanceOptions& options) {

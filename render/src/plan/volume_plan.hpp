@@ -53,6 +53,9 @@ void plan_appearance(VolumePlan& plan, const Scene& scene, const Placement& main
 
 [[nodiscard]] double finest_spacing_mm(const Placement& placement);
 
+/// The `ray::LabelFilter::reach` of a label map, in voxels along each axis.
+[[nodiscard]] Vec3 label_filter_reach(const Placement& placement);
+
 inline constexpr ray::Range all_values{-ray::infinity, ray::infinity};
 
 /// The value at which `length` opacity distances of a channel or a fusion stop `alpha` of the light, which must be
