@@ -108,6 +108,7 @@ struct Renderer::State {
   detail::Dispatcher dispatcher;
   detail::StackCache<CachedSummary> summaries;
   detail::StackCache<CachedTables> tables;
+  detail::StackCache<detail::EditedPart> edited_parts;
   const int forks = fork_count();
   std::atomic<State*> child_state = nullptr;
 };
@@ -140,7 +141,8 @@ Frame Renderer::render(const Stack& stack, const Scene& scene, const FrameOption
   std::vector<std::string> warnings = detail::find_warnings(scene, inputs);
   Scene full = scene;
   const std::optional<LevelReport> level = detail::read_pyramid_parts(
-      full, inputs, {state.options.threads, options.stop, options.may_reduce, options.finest_level});
+      full, inputs,
+      {state.options.threads, options.stop, options.may_reduce, options.finest_level, &state.edited_parts});
   if (level && level->stride > 1) {
     warnings.push_back(text("even the coarsest level is too large for the cache, so only one voxel in ", level->stride,
                             " is drawn along an axis; crop it, enlarge the cache, or convert it to get more levels"));

@@ -192,6 +192,16 @@ TEST_P(Pyramids, AnyViewLooksAsThatOfItsWholeLevel) {
   }
 }
 
+TEST_P(Pyramids, ShowEachEditOfTheirMetadataAndAreNotUploadedAgain) {
+  Stack stack = constant_pyramid({8, 8, 2}, 55);
+  const Scene scene = scene_with_pixels(Mode::mip, 1);
+  stack.edit().set_metadata({.inverted = true});
+  EXPECT_THAT(middle_pixel(render(stack, scene))[0], near(200));
+  stack.edit().set_metadata({.window = Window{10, 5}});
+  EXPECT_THAT(middle_pixel(render(stack, scene))[0], near(55));
+  EXPECT_EQ(render(stack, scene).report().upload.value_or(UploadReport{}).bytes_in, 0U);
+}
+
 TEST_P(Pyramids, ALabelThatFillsThePictureHasNoOutlineAtItsEdge) {
   const Extent extent{32, 32, 1};
   Scene scene = scene_with_pixels(Mode::slice, 1);

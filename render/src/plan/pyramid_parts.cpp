@@ -146,16 +146,17 @@ class PartChooser {
   double max_voxels_;
 };
 
-// A part may be shared, so if the labels or the range of the whole were edited, it is wrapped in a stack of its own.
-Stack with_metadata_of(const InputStack& whole, const Stack& part) {
+// A part may be shared and must not be edited. So other metadata needs a second stack of the same slices.
+Stack with_metadata(const Stack& part, const Metadata& metadata, StackCache<EditedPart>* cache) {
   const Snapshot own = part.snapshot();
-  const auto look_of = [](const Metadata& metadata) {
-    return std::tuple(metadata.labels, metadata.window, metadata.channel.value_or(ChannelInfo{}).window);
-  };
-  if (look_of(own.metadata()) == look_of(whole.snapshot.metadata())) return part;
-  return Stack::borrow({own.slices().begin(), own.slices().end()}, own.voxel_type(),
-                       {own.extent().width, own.extent().height}, own.placement().geometry(),
-                       whole.snapshot.metadata());
+  if (own.metadata() == metadata) return part;
+  const std::shared_ptr<EditedPart> edited = cache != nullptr ? cache->of(part) : std::make_shared<EditedPart>();
+  const std::lock_guard lock(edited->mutex);
+  if (!edited->stack || edited->stack->metadata() != metadata) {
+    edited->stack = Stack::borrow({own.slices().begin(), own.slices().end()}, own.voxel_type(),
+                                  {own.extent().width, own.extent().height}, own.placement().geometry(), metadata);
+  }
+  return edited->stack.value();
 }
 
 // The pyramids share a budget in voxels, so that channels are drawn at one level. A viewer has a view with depth and
@@ -201,7 +202,8 @@ std::optional<LevelReport> read_pyramid_parts(Scene& scene, InputVolumes& inputs
     } else if (!coarsest || report.level - report.best_level > coarsest->level - coarsest->best_level) {
       coarsest = report;
     }
-    const Stack stack = with_metadata_of(*input, pyramids[i]->read(part, options.threads, options.stop));
+    const Stack stack = with_metadata(pyramids[i]->read(part, options.threads, options.stop),
+                                      input->snapshot.metadata(), options.edited_parts);
     const double whole_mm = input->diagonal_mm;
     *input = placed(stack, stack.snapshot(), transform);
     input->diagonal_mm = whole_mm;
