@@ -77,6 +77,14 @@ TEST(Lasso, KeepsHiddenWhatAnEarlierMaskOfAnyGeometryHides) {
   });
 }
 
+TEST(Lasso, ReadsAnEarlierMaskThroughItsRescale) {
+  const Stack stack = tilted_uneven_stack();
+  Stack inverted = lasso_mask(stack, circle({1, 0, 0}, 4));
+  inverted.edit().set_rescale({-1, 1});
+  expect_mask(lasso_mask(stack, circle({0, 1, 0}, 6), inverted),
+              [](Vec3 p) { return std::min(4 - std::hypot(p.y, p.z), std::hypot(p.x, p.z) - 6); });
+}
+
 TEST(Lasso, RefusesWhatIsNoLoop) {
   const Stack stack = tilted_uneven_stack();
   const auto cutting = [&](const Lasso& lasso) { return [=] { static_cast<void>(lasso_mask(stack, lasso)); }; };

@@ -1,6 +1,7 @@
 // Frames of pyramids: which level and which chunks they read, and that they look as the whole level does.
 #include <random>
 
+#include "lamina/lasso.hpp"
 #include "pictures.hpp"
 
 namespace lamina::test {
@@ -157,6 +158,14 @@ TEST(PyramidStack, HasTheVoxelsOfLevelZeroAndCannotBeChanged) {
   EXPECT_EQ(overview_of(stack, 40'000).extent().width, 32);
   EXPECT_EQ(overview_of(stack, 600).extent(), (Extent{8, 8, 8}));
   EXPECT_THROW(stack.edit().set_rescale({2, 0}), InvalidArgument);
+}
+
+TEST(PyramidStack, CanBeCutByALassoEvenIfWiderThanASlice) {
+  const Lasso triangle{{{-9, -9, 0}, {9, -9, 0}, {0, 9, 0}}, {0, 0, 1}};
+  const Snapshot mask = lasso_mask(constant_pyramid({100'000, 2, 1}, 1), triangle).snapshot();
+  ASSERT_EQ(mask.extent(), (Extent{50'000, 1, 1}));
+  EXPECT_EQ(mask.value({25'000, 0, 0}), 0);
+  EXPECT_EQ(mask.value({25'010, 0, 0}), 1);
 }
 
 class Pyramids : public OnEachBackend {};

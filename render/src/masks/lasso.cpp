@@ -100,13 +100,18 @@ void keep_earlier(const Snapshot& earlier, const Vec3& first_mm, const Vec3& ste
     const double column = point.x - place.origin.x + 0.5;
     const double line = point.y - place.origin.y + 0.5;
     const bool inside = slice != nullptr && column >= 0 && line >= 0 && column < extent.width && line < extent.height;
-    if (!inside || slice->row(static_cast<int>(line))[static_cast<int>(column)] == std::byte{0}) row[x] = 0;
+    if (!inside ||
+        slice->rescale.apply(std::to_integer<int>(slice->row(static_cast<int>(line))[static_cast<int>(column)])) == 0)
+      row[x] = 0;
   }
 }
 
 Stack allocate_mask(const Placement& placement, const std::string& frame_of_reference) {
-  const Extent extent = placement.extent();
-  const int merged = std::max<int>(1, std::ceil(std::sqrt(extent.voxel_count() / most_mask_voxels)));
+  const auto [width, height, depth] = placement.extent();
+  // A pyramid may be wider than a slice can be, and may have more voxels than an integer can count.
+  const double for_voxels = std::sqrt(1.0 * width * height * depth / most_mask_voxels);
+  const double for_sides = 1.0 * std::max(width, height) / max_slice_side;
+  const auto merged = static_cast<int>(std::ceil(std::max(for_voxels, for_sides)));
   return detail::allocate_coarse_mask(placement, frame_of_reference, merged, merged);
 }
 
