@@ -25,6 +25,7 @@ lamina_add_library(render
   src/plan/path_plan.cpp
   src/plan/pyramid_parts.cpp
   src/plan/slabs.cpp
+  src/plan/slice_ranges.cpp
   src/plan/slice_tables.cpp
   src/plan/level_of_detail.cpp
   src/plan/transfer_table.cpp

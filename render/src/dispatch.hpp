@@ -6,6 +6,7 @@
 #include "cpu/cpu_caster.hpp"
 #include "cuda/gpu_caster.hpp"
 #include "plan/level_of_detail.hpp"
+#include "plan/slice_ranges.hpp"
 
 namespace lamina::detail {
 

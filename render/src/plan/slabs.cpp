@@ -1,11 +1,9 @@
 #include "plan/slabs.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <array>
 
-#include "cpu/host_voxels.hpp"
 #include "lamina/detail/gpu.hpp"
-#include "lamina/detail/workers.hpp"
 #include "plan/cast_geometry.hpp"
 #include "ray/bricks.hpp"
 #include "scene/resolve.hpp"
@@ -13,27 +11,6 @@
 namespace lamina {
 namespace detail {
 namespace {
-
-template <class T>
-ray::Range stored_range(const Slice& slice, Extent extent) {
-  using Number = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
-  Number low = std::numeric_limits<Number>::max();
-  Number high = std::numeric_limits<Number>::lowest();
-  const HostVoxels<T> voxels{&slice};
-  for (int y = 0; y < extent.height; ++y) {
-    for (int x = 0; x < extent.width; ++x) {
-      Number value;
-      if constexpr (std::is_arithmetic_v<T>) {
-        value = voxels.stored(x, y, 0);
-      } else {
-        value = voxels.at(x, y, 0);
-      }
-      low = value < low ? value : low;
-      high = value > high ? value : high;
-    }
-  }
-  return {static_cast<float>(low), static_cast<float>(high)};
-}
 
 std::vector<SliceRange> slabs_of(SliceRange all, int count) {
   std::vector<SliceRange> slabs;
@@ -168,35 +145,6 @@ bool may_be_in_view(const ray::Cast& cast, const ray::Range& z) {
                       static_cast<double>(cast.width) - source.axis_x) &&
          !lies_beside(&Vec3::y, source.shift_y, source.tangent_y, static_cast<double>(cast.top) - source.axis_y,
                       static_cast<double>(cast.top + cast.height) - source.axis_y);
-}
-
-bool SliceRanges::may_show(const Snapshot& snapshot, SliceRange slices, const std::vector<ray::Range>& visible,
-                           int threads) {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(version_, snapshot.version()) != snapshot.version()) ranges_.assign(snapshot.extent().depth, {});
-  const auto measure = [&](int z) {
-    if (ranges_[z]) return;
-    const Slice& slice = snapshot.slices()[z];
-    const Rescale rescale = snapshot.voxel_type() == VoxelType::rgb8 ? Rescale{} : slice.rescale;
-    const ray::Range stored = visit_voxel_type(
-        snapshot.voxel_type(), [&]<class T>(T /*zero*/) { return stored_range<T>(slice, snapshot.extent()); });
-    ranges_[z] = ray::including({}, stored, static_cast<float>(rescale.slope), static_cast<float>(rescale.intercept));
-  };
-  const auto is_known_to_show = [&] {
-    ray::Range all;
-    for (int z = slices.first; z < slices.end(); ++z)
-      all = ray::including(all, ranges_[z].value_or(ray::Range{}), 1, 0);
-    return ray::meets_any(all, visible.data(), static_cast<int>(visible.size()));
-  };
-  // One slice mostly settles it.
-  measure(slices.first + slices.count / 2);
-  const int batch = 2 * thread_count(threads);
-  for (int first = slices.first; !is_known_to_show(); first += batch) {
-    if (first >= slices.end()) return false;
-    parallel_for(
-        std::min(batch, slices.end() - first), [&](std::size_t i) { measure(first + static_cast<int>(i)); }, threads);
-  }
-  return true;
 }
 
 }  // namespace detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "lamina/team.hpp"
@@ -45,18 +44,5 @@ inline constexpr int max_band_rows = 1 << 18;
 
 /// False if the camera, the cuts or a slice's thickness keep every ray of the drawn rows out of these slices.
 [[nodiscard]] bool may_be_in_view(const ray::Cast& cast, const ray::Range& z);
-
-/// Caches each slice's least and greatest value, so that empty slabs are not uploaded. Safe to use from any thread.
-class SliceRanges {
- public:
-  /// Whether samples among these slices can take a value in `visible`. It reads no more slices than it takes to tell.
-  [[nodiscard]] bool may_show(const Snapshot& snapshot, SliceRange slices, const std::vector<ray::Range>& visible,
-                              int threads);
-
- private:
-  std::mutex mutex_;
-  Version version_ = 0;
-  std::vector<std::optional<ray::Range>> ranges_;
-};
 
 }  // namespace lamina::detail
