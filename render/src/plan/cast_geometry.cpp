@@ -87,7 +87,7 @@ std::optional<ray::Affine> map_between(const Placement& from, const Placement& t
   const Vec3 x = column({1, 0, 0});
   const Vec3 y = column({0, 1, 0});
   const Vec3 z = column({0, 0, 1});
-  // No voxel moves by more than a thousandth of its size.
+  // They are one grid if no voxel moves by more than a thousandth of its size.
   const Extent extent = to.extent();
   if (length(to.to_grid(origin)) + length(x - Vec3{1, 0, 0}) * extent.width +
           length(y - Vec3{0, 1, 0}) * extent.height + length(z - Vec3{0, 0, 1}) * extent.depth <
@@ -101,6 +101,13 @@ Vec3 units_per_mm(const Placement& placement) {
   const Vec3 b = placement.to_grid_direction({0, 1, 0});
   const Vec3 c = placement.to_grid_direction({0, 0, 1});
   return {length({a.x, b.x, c.x}), length({a.y, b.y, c.y}), length({a.z, b.z, c.z})};
+}
+
+std::array<Vec3, 8> box_corners(const Vec3& low, const Vec3& high) {
+  std::array<Vec3, 8> corners;
+  for (int i = 0; i < 8; ++i)
+    corners[i] = {(i & 1) != 0 ? high.x : low.x, (i & 2) != 0 ? high.y : low.y, (i & 4) != 0 ? high.z : low.z};
+  return corners;
 }
 
 }  // namespace lamina::detail

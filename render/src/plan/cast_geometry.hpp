@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
+
 #include "lamina/scene.hpp"
 #include "ray/cast.hpp"
 
-// Converts a resolved scene's camera and cuts to the main stack's grid, which `placement` is of.
+// Converts a resolved scene's camera and cuts to the main stack's grid. `placement` is the main stack's.
 namespace lamina::detail {
 
 /// `center_mm` is the middle of the volumes.
@@ -17,5 +19,7 @@ namespace lamina::detail {
 
 /// The most units of a grid that a length of 1 mm can cross, along each axis.
 [[nodiscard]] Vec3 units_per_mm(const Placement& placement);
+
+[[nodiscard]] std::array<Vec3, 8> box_corners(const Vec3& low, const Vec3& high);
 
 }  // namespace lamina::detail

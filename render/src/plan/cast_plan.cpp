@@ -133,9 +133,8 @@ FieldPlan plan_field(ray::Field& field, const InputStack& input, const CastPlan&
 
 bool encloses_frame(const ray::Field& field, const ray::Cast& cast) {
   const ray::Float3 margin{halo_tolerance, halo_tolerance, halo_tolerance};
-  for (int i = 0; i < 8; ++i) {
-    const auto side = [&](int bit) { return (i & bit) != 0 ? cast.high : cast.low; };
-    ray::Float3 corner{side(1).x, side(2).y, side(4).z};
+  for (const Vec3& on_main_grid : box_corners(to_double(cast.low), to_double(cast.high))) {
+    ray::Float3 corner = to_float(on_main_grid);
     if (!field.is_on_main_grid) corner = field.from_main.origin + multiply(field.from_main.columns, corner);
     if (!is_within(corner, field.layout.low - margin, field.layout.high + margin)) return false;
   }

@@ -22,13 +22,9 @@ void require_numbers(const InputStack& input, const std::string& name) {
 }
 
 void check_voxel_types(const Scene& scene, const InputVolume& volume) {
-  const VolumeStyle* style =
-      volume.role == Role::listed && volume.index < scene.volumes.size() ? &scene.volumes[volume.index] : nullptr;
-  const bool is_material = volume.role == Role::main ? !scene.channel
-                           : volume.role == Role::listed
-                               ? style == nullptr || !(style->channel || style->labels || style->fusion)
-                               : false;
-  if (!is_material) require_numbers(volume.image, volume.role == Role::main ? "the channel" : volume.name());
+  const VolumeStyle style = style_of(scene, volume);
+  if (style.channel || style.labels || style.fusion)
+    require_numbers(volume.image, volume.role == Role::main ? "the channel" : volume.name());
   if (!volume.mask) return;
   require_numbers(*volume.mask, mask_name(volume));
   if (volume.mask->snapshot.extent().depth == 0)
@@ -112,8 +108,12 @@ VolumeStyle style_of(const Scene& scene, const InputVolume& volume) {
     case Role::labels: return {.labels = scene.labels};
     case Role::main: break;
   }
-  return {true,         scene.transform, scene.transfer_function, scene.isosurface, scene.window, scene.color_map,
-          scene.channel};
+  return {.transform = scene.transform,
+          .transfer_function = scene.transfer_function,
+          .isosurface = scene.isosurface,
+          .window = scene.window,
+          .color_map = scene.color_map,
+          .channel = scene.channel};
 }
 
 Placement::Bounds bounds_of(const InputVolumes& inputs) {

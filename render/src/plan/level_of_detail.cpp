@@ -5,6 +5,7 @@
 
 #include "lamina/detail/gpu.hpp"
 #include "lamina/detail/workers.hpp"
+#include "plan/cast_geometry.hpp"
 
 namespace lamina::detail {
 namespace {
@@ -15,9 +16,8 @@ Box box_around(const Placement& placement, const CropBox& crop) {
   constexpr int grain = 8;
   Vec3 low{INFINITY, INFINITY, INFINITY};
   Vec3 high = -low;
-  for (int i = 0; i < 8; ++i) {
-    const auto side = [&](int bit) { return (i & bit) != 0 ? crop.high_mm : crop.low_mm; };
-    const Vec3 p = placement.to_grid({side(1).x, side(2).y, side(4).z});
+  for (const Vec3& corner : box_corners(crop.low_mm, crop.high_mm)) {
+    const Vec3 p = placement.to_grid(corner);
     low = {std::min(low.x, p.x), std::min(low.y, p.y), std::min(low.z, p.z)};
     high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
   }

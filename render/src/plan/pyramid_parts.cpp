@@ -106,6 +106,7 @@ class PartChooser {
     return box;
   }
 
+  // A double, as a level may have more voxels than an integer can count.
   [[nodiscard]] static double voxels_of(Extent extent) { return 1.0 * extent.width * extent.height * extent.depth; }
 
   [[nodiscard]] bool fits(const PyramidPart& part) const {

@@ -5,6 +5,7 @@
 
 #include "lamina/detail/gpu.hpp"
 #include "plan/cast_geometry.hpp"
+#include "plan/to_float.hpp"
 #include "ray/bricks.hpp"
 #include "scene/resolve.hpp"
 
@@ -17,6 +18,12 @@ std::vector<SliceRange> slabs_of(SliceRange all, int count) {
   for (int first = all.first; first < all.end(); first += count)
     slabs.push_back({first, std::min(count, all.end() - first)});
   return slabs;
+}
+
+// Of the part of the frame's box within a range of z, with a margin to each side.
+std::array<Vec3, 8> slab_corners(const ray::Cast& cast, const ray::Range& z, const Vec3& margin) {
+  return box_corners(Vec3{cast.low.x, cast.low.y, std::max(z.low, cast.low.z)} - margin,
+                     Vec3{cast.high.x, cast.high.y, std::min(z.high, cast.high.z)} + margin);
 }
 
 // Of the largest slab of each field; unset if one has more than `max_depth` slices.
@@ -51,9 +58,8 @@ ray::Range z_range_of(const Placement& placement, SliceRange own) {
 
 SliceRange slices_read(const Placement& placement, SliceRange own, double step_mm) {
   if (own.count == 0) return own;
-  const auto rise = [&](const Vec3& axis) { return placement.to_grid_direction(axis).z; };
   // A step looks up to two steps back for a mask's surface, and a gradient half a voxel further.
-  const double reach = 2.5 * step_mm * length({rise({1, 0, 0}), rise({0, 1, 0}), rise({0, 0, 1})}) + 1;
+  const double reach = 2.5 * step_mm * units_per_mm(placement).z + 1;
   const ray::Range z = z_range_of(placement, own);
   int first = own.first;
   int last = own.end() - 1;
@@ -66,13 +72,10 @@ SliceRange slices_read(const CastPlan& plan, const FieldPlan& field, SliceRange 
   const Placement& main = plan.main().placement();
   const ray::Cast& cast = plan.cast;
   if (field.input == &plan.main()) return slices_read(main, own, cast.step_mm);
-  const ray::Range slab = z_range_of(main, own);
   const Placement& placement = field.input->placement();
   double low = INFINITY;
   double high = -low;
-  for (int i = 0; i < 8; ++i) {
-    const Vec3 corner{(i & 1) != 0 ? cast.high.x : cast.low.x, (i & 2) != 0 ? cast.high.y : cast.low.y,
-                      (i & 4) != 0 ? std::min(slab.high, cast.high.z) : std::max(slab.low, cast.low.z)};
+  for (const Vec3& corner : slab_corners(cast, z_range_of(main, own), {})) {
     low = std::min(low, placement.to_grid(main.to_patient(corner)).z);
     high = std::max(high, placement.to_grid(main.to_patient(corner)).z);
   }
@@ -107,29 +110,23 @@ std::uint64_t least_slab_bytes(const CastPlan& plan, std::span<const FieldPlan* 
 }
 
 bool may_be_in_view(const ray::Cast& cast, const ray::Range& z) {
-  const auto wide = [](ray::Float3 v) { return Vec3{v.x, v.y, v.z}; };
   // A radiograph's batch of views sees every slab.
   if (cast.view_sources != nullptr) return true;
   const ray::RaySource& source = cast.source;
-  const Vec3 right = wide(source.right);
-  const Vec3 down = wide(source.down);
-  const Vec3 forward = wide(source.forward);
+  const Vec3 right = to_double(source.right);
+  const Vec3 down = to_double(source.down);
+  const Vec3 forward = to_double(source.forward);
   // A step that begins in the slab may end beyond it.
   const double reach = length({right.z, down.z, forward.z}) + 0.01;
-  std::array<Vec3, 8> corners;
-  for (int i = 0; i < 8; ++i) {
-    corners[i] = {(i & 1) != 0 ? cast.high.x + 0.01 : cast.low.x - 0.01,
-                  (i & 2) != 0 ? cast.high.y + 0.01 : cast.low.y - 0.01,
-                  (i & 4) != 0 ? std::min(z.high, cast.high.z) + reach : std::max(z.low, cast.low.z) - reach};
-  }
+  std::array<Vec3, 8> corners = slab_corners(cast, z, {0.01, 0.01, reach});
   for (const ray::Cuts::Plane& plane : std::span(cast.cuts.planes, cast.cuts.count)) {
-    if (std::ranges::all_of(corners, [&](const Vec3& p) { return dot(p, wide(plane.normal)) < plane.offset; }))
+    if (std::ranges::all_of(corners, [&](const Vec3& p) { return dot(p, to_double(plane.normal)) < plane.offset; }))
       return false;
   }
 
-  // In steps to the right, down and forward.
+  // Convert the corners to the camera's axes: steps to the right, down and forward.
   for (Vec3& p : corners) {
-    const Vec3 offset = p - wide(source.anchor);
+    const Vec3 offset = p - to_double(source.anchor);
     p = Vec3{dot(offset, cross(down, forward)), dot(offset, cross(forward, right)), dot(offset, cross(right, down))} /
         dot(forward, cross(right, down));
   }
