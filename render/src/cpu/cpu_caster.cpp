@@ -158,8 +158,9 @@ std::shared_ptr<FrameStorage> CpuCaster::cast(const RenderRequest& request) {
   const ray::Output output = is_partial ? ray::Output{} : allocate_output(*frame, request);
   ray::SlabPass pass;
   if (is_partial)
-    pass = {request.slabs->partials.data(), z_range_of(request.plan.main().placement(), request.slabs->own), true,
-            true};
+    pass = {.partials = request.slabs->partials.data(),
+            .z = z_range_of(request.plan.main().placement(), request.slabs->own),
+            .is_first = true};
   if (cast.method == ray::Method::path_tracing) {
     trace(request, cast, output, *frame);
   } else {

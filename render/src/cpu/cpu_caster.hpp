@@ -36,8 +36,9 @@ class CpuCaster {
   bool skip_;
   int threads_;
   StackCache<HostBricks> bricks_;
+  // With `ray::wide_halo`.
   StackCache<HostBricks> wide_bricks_;
-  // By the main stack.
+  // These two are keyed by the main stack.
   StackCache<HostOccupancy> maps_;
   StackCache<HostLight> lights_;
 };

@@ -6,11 +6,11 @@
 #include "plan/brick_grid.hpp"
 #include "plan/cast_plan.hpp"
 
-// What skipping reads, in host memory. A frame keeps what it was given, whatever later frames ask for. Both classes are
-// safe to use from any thread.
+// The bricks and the occupancy map, in host memory. Later updates do not change what an earlier frame still reads. Both
+// classes are safe to use from any thread.
 namespace lamina::detail {
 
-/// A brick and its cell take 10 bytes, which these sides keep under a tenth of their voxels'.
+/// A brick and its cell take 10 bytes. With these sides, that is under a tenth of what the brick's voxels take.
 [[nodiscard]] inline int host_brick_side(VoxelType type) {
   return voxel_bytes(type) == 1 ? 2 * smallest_brick_side : smallest_brick_side;
 }

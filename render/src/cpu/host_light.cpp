@@ -22,7 +22,7 @@ void for_each_light_cell(ray::Int3 count, int threads, const Visit& visit) {
 
 HostLight::Cells HostLight::update(const CastPlan& plan, const ray::Cast& cast, int threads) {
   const std::lock_guard lock(mutex_);
-  // It stays empty if anything throws.
+  // If anything throws, `state_` stays empty, and the next frame rebuilds all.
   LightVolumeState state = std::exchange(state_, {});
   const ray::LightGrid& grid = plan.illumination.value().grid;
   if (state.needs_depths(plan)) {

@@ -11,7 +11,8 @@ class HostLight {
  public:
   using Cells = std::shared_ptr<const std::vector<std::uint32_t>>;
 
-  /// Brings it up to date for a plan, whose bound cast this is. Later calls do not change the result.
+  /// Brings the light volume up to date. `cast` is that of the plan's `HostVolumes`. Later calls do not change the
+  /// result.
   [[nodiscard]] Cells update(const CastPlan& plan, const ray::Cast& cast, int threads);
 
  private:

@@ -7,14 +7,14 @@
 
 namespace lamina::detail {
 
-/// A plan's volumes, bound to the caller's slices where they are. It points into the plan.
+/// A plan's volumes, set up to read the caller's slices in place. It points into the plan.
 class HostVolumes {
  public:
   explicit HostVolumes(const CastPlan& plan);
   HostVolumes(const HostVolumes&) = delete;
   HostVolumes& operator=(const HostVolumes&) = delete;
 
-  /// Makes `cast` see the changes to `volumes`.
+  /// Call it after changing `volumes`, as `cast` has its own copy of the first.
   void publish();
 
   std::vector<ray::Volume> volumes;

@@ -16,8 +16,8 @@ struct TileKernels {
   void (*trace)(const ray::Cast&, const Rect& tile, const ray::PathBatch&) = nullptr;
 };
 
-/// With a ray in each lane of this CPU's widest vectors; null if it has none that serve. A slab's pass must be the
-/// first, and then only its partials are written.
+/// The kernels for this CPU's widest vectors, or null ones if it has no SIMD instructions. They cannot merge slabs: a
+/// `SlabPass` must have `is_first` set, and they then write only its partials.
 [[nodiscard]] TileKernels best_packet_kernels();
 
 }  // namespace lamina::detail

@@ -6,7 +6,7 @@
 namespace lamina::detail {
 namespace {
 
-// Bricks are counted in 32 bits, and so are the two floats of their ranges; along one axis they are counted in floats.
+// Rays index the two floats of each brick's range in 32 bits, and hold a brick's coordinates in floats.
 constexpr double max_bricks = 1 << 30;
 constexpr double max_bricks_along_axis = 1 << 22;
 
@@ -40,8 +40,8 @@ ray::BrickGrid planes_of_slices(ray::BrickGrid grid, const ray::StackLayout& lay
 }  // namespace
 
 ray::BrickGrid make_brick_grid(const ray::StackLayout& layout, int side, SliceRange held) {
-  // Bricks that begin at a voxel's centre read one voxel less along each axis. Slices that are strewn far to the sides
-  // of each other span a grid much larger than their voxels, so those limit the bricks.
+  // Bricks that begin at a voxel's centre read one voxel less along each axis. The voxel count limits the number
+  // of bricks, as slices that are shifted far sideways span a huge grid.
   const ray::Float3 origin =
       layout.is_aligned ? ray::Float3{0, 0, layout.low.z + 0.5F} : layout.low + ray::Float3{0.5F, 0.5F, 0.5F};
   const ray::BrickGrid grid = covering_grid(origin, layout.high, side, 4096 + voxel_count(layout) / 2);

@@ -12,7 +12,7 @@ inline constexpr int smallest_brick_side = 4;
 
 [[nodiscard]] inline ray::IndexSpan span_of(SliceRange slices) { return {slices.first, slices.end() - 1}; }
 
-/// The bricks of a stack, in the planes that the slices `held` reach into.
+/// The bricks of a stack, limited to the planes of bricks that contain the slices `held`.
 [[nodiscard]] ray::BrickGrid make_brick_grid(const ray::StackLayout& layout, int side, SliceRange held);
 
 /// The cells of a frame's map: the main stack's bricks, and more where other volumes reach beyond that stack.

@@ -17,11 +17,11 @@ namespace {
 
 // Rays end at this transmittance, which is less than the last bit of a pixel.
 constexpr float early_termination = 1.0F / 256;
-// Skipping takes the ends of a step to lie in cells that touch.
+// Skipping assumes that the two ends of a step lie in cells that touch. In voxels.
 constexpr float max_skipping_step = smallest_brick_side - 0.1F;
 // If a group of steps reaches further than this many voxels, telling what is near a cell costs more than it saves.
 constexpr float max_skipping_reach = 10;
-// A slab of fewer steps than this to either side is drawn before a map would be built.
+// A thick slice with fewer steps than this to either side takes less time to draw than a map takes to build.
 constexpr float thin_slab_steps = 16;
 constexpr float halo_tolerance = 1e-3F;
 
@@ -123,7 +123,8 @@ FieldPlan plan_field(ray::Field& field, const InputStack& input, const CastPlan&
   field.from_main = from_main.value_or(ray::Affine{});
   field.is_on_main_grid = !from_main;
   field.reach = to_float(units_per_mm(input.placement()) * (reach_steps * plan.cast.step_mm));
-  // A plane has few samples, and often lies on the centres of voxels. The map finds padding only under one rescale.
+  // A plane through uneven slices has few samples, and the z table could miss a slice's centre. The map can find
+  // padding only if all slices have one rescale.
   const bool is_exact = options.is_reference || field.voxels.type == VoxelType::rgb8 ||
                         (plan.cast.is_plane && !field.layout.is_regular) ||
                         (!std::isnan(field.padding) && !field.layout.has_one_rescale);
@@ -163,8 +164,8 @@ VolumePlan plan_volume(const CastPlan& plan, const Scene& scene, const InputVolu
     result.mask =
         plan_field(volume.mask, *input.mask, plan, main, reach_steps + (uses_window(scene.mode) ? 0 : 2), options);
   volume.needs_clipping = !encloses_frame(volume.field, cast);
-  // Bricks with no halo skip the most. They serve a volume that fills the frame, and that is sampled only from the very
-  // points at which rays read the map: any in a projection, and in 3D the main stack's material.
+  // Bricks with no halo skip the most, but are safe only if the volume fills the frame and is sampled exactly where
+  // rays read the map. That holds for every volume of a projection, and in 3D for the main stack's material.
   const ray::StackLayout& layout = volume.field.layout;
   const bool fills_frame = volume.field.is_on_main_grid && layout.low == cast.low && layout.high == cast.high;
   const bool is_main_material = input.role == Role::main && volume.appearance == ray::Appearance::material;
@@ -174,8 +175,9 @@ VolumePlan plan_volume(const CastPlan& plan, const Scene& scene, const InputVolu
   return result;
 }
 
-// A volume below its window is black, and not transparent. Rays find that out from the main stack's dark cells, which
-// can answer only for channels that cover just what the main stack does.
+// In a MIP, a volume below its window is black and not transparent, so rays must notice it even where they skip. The
+// map's dark cells record that only for the main stack. Other volumes of material are therefore never skipped, nor are
+// channels if the main stack may be absent where they are.
 void plan_dark_cells(CastPlan& plan) {
   const ray::Volume& main = plan.volumes.front().volume;
   const bool is_extreme = ray::is_extreme(main.reduction);

@@ -44,7 +44,7 @@ struct CastPlan {
   ray::Cast cast;
   /// In the order of `ray::Cast::volume`.
   std::vector<VolumePlan> volumes;
-  /// An occupancy map would pay for itself.
+  /// Whether skipping empty space saves more time than building its map takes.
   bool skips = false;
   std::vector<ray::RaySource> view_sources;
   std::span<const float> far_depths_mm;
@@ -52,13 +52,13 @@ struct CastPlan {
   Size size;
   /// How many planes of values the frame has.
   int value_planes = 0;
-  /// For a frame that has lamps. It lacks the cells of its light volume.
+  /// Set if the frame has lights of its own, shadows or paths. It lacks the cells of its light volume.
   std::optional<ray::Illumination> illumination;
-  /// For a frame that has a light volume: all that its material depends on.
+  /// Set if the frame has a light volume: all that the volume's optical depths depend on.
   std::optional<ContentKey> shadow_casters;
-  // Of `cinematic`.
+  // For the mode `cinematic`. In other modes, `samples` is 0.
   int samples = 0;
-  /// 0 without the denoiser.
+  /// The rays in each pixel of the denoiser's guide, or 0 without the denoiser.
   int guide_rays = 0;
   float exposure = 1;
 

@@ -15,9 +15,9 @@ namespace lamina::detail {
 struct InputStack {
   Stack stack;
   Snapshot snapshot;
-  /// Set if the scene moves it.
+  /// Its placement under the scene's transform, or null if there is no transform.
   std::shared_ptr<const Placement> moved;
-  /// Of the whole volume, even if `stack` is a part of a pyramid.
+  /// The diagonal of the whole volume, even if `stack` is a part of a pyramid.
   double diagonal_mm = 0;
 
   /// Where it is drawn.
@@ -44,7 +44,7 @@ using InputVolumes = std::vector<InputVolume>;
 /// What a frame shows, whatever its camera and its size.
 struct ContentKey {
   Scene scene;
-  /// Of each volume and its mask, with its role.
+  /// For each volume and each mask: its role, whether it is a mask, its id and its version.
   std::vector<std::tuple<Role, bool, StackId, Version>> stacks;
 
   ContentKey(Scene shown, const InputVolumes& inputs);
@@ -68,13 +68,13 @@ struct ContentKey {
 /// The box on the main stack's grid that encloses that stack and `Layers::volumes`.
 [[nodiscard]] Placement::Bounds bounds_of(const InputVolumes& inputs);
 
-/// That box as the placement of one voxel, to fit a camera to; unset if it is the main stack's own box.
+/// `bounds_of` as the placement of one voxel, to fit a camera to. Unset if it is the main stack's own box.
 [[nodiscard]] std::optional<Placement> enclosing_box(const InputVolumes& inputs);
 
-/// The scene's camera, fitted to that box.
+/// The scene's camera, fitted to the box that encloses the volumes.
 [[nodiscard]] Camera fitted_camera(const Scene& scene, const InputVolumes& inputs);
 
-/// What may make the picture mislead.
+/// Warnings about inputs that may give a misleading picture.
 [[nodiscard]] std::vector<std::string> find_warnings(const Scene& scene, const InputVolumes& inputs);
 
 }  // namespace lamina::detail

@@ -10,10 +10,11 @@
 namespace lamina::detail {
 namespace {
 
-// With a halo for interpolation and gradients, and rounded outwards, so that a small move of the crop keeps it.
+// The voxels within a crop box, with a halo for interpolation and gradients. The box is rounded outwards, so that a
+// small move of the crop gives the same box.
 Box box_around(const Placement& placement, const CropBox& crop) {
   constexpr double halo = 2;
-  constexpr int grain = 8;
+  constexpr int alignment = 8;
   Vec3 low{INFINITY, INFINITY, INFINITY};
   Vec3 high = -low;
   for (const Vec3& corner : box_corners(crop.low_mm, crop.high_mm)) {
@@ -24,20 +25,20 @@ Box box_around(const Placement& placement, const CropBox& crop) {
   const Extent extent = placement.extent();
   int below = 0;
   int through = 0;
-  double stray = 0;
+  double most_shift = 0;
   for (int z = 0; z < extent.depth; ++z) {
     const Vec3& origin = placement.slice(z).origin;
     below += origin.z < low.z ? 1 : 0;
     through += origin.z < high.z ? 1 : 0;
-    stray = std::max({stray, std::abs(origin.x), std::abs(origin.y)});
+    most_shift = std::max({most_shift, std::abs(origin.x), std::abs(origin.y)});
   }
   const auto range = [](double from, double to, int size) {
-    const int first = static_cast<int>(std::clamp<double>(from - halo, 0, size - 1)) / grain * grain;
-    const int end = static_cast<int>(std::clamp<double>(to + halo, first, size)) / grain * grain + grain;
+    const int first = static_cast<int>(std::clamp<double>(from - halo, 0, size - 1)) / alignment * alignment;
+    const int end = static_cast<int>(std::clamp<double>(to + halo, first, size)) / alignment * alignment + alignment;
     return SliceRange{first, std::min(end, size) - first};
   };
-  const SliceRange x = range(low.x - stray, high.x + stray, extent.width);
-  const SliceRange y = range(low.y - stray, high.y + stray, extent.height);
+  const SliceRange x = range(low.x - most_shift, high.x + most_shift, extent.width);
+  const SliceRange y = range(low.y - most_shift, high.y + most_shift, extent.height);
   const SliceRange z = range(below, through, extent.depth);
   return {{x.first, y.first, z.first}, {x.count, y.count, z.count}};
 }
@@ -119,7 +120,7 @@ std::optional<LevelsOfDetail::Proxy> LevelsOfDetail::choose(const Snapshot& snap
     box_ = box;
     return cropped_;
   }
-  // Frames of several sizes leave different room, and must not each make their own.
+  // Frames of different sizes have different budgets. Any copy that fits is kept, or each size would make a new one.
   if (subsampled_ && fits(subsampled_->stack.extent())) return subsampled_;
   constexpr int most_reduction = 128;
   for (int every = 2; every <= most_reduction; ++every) {

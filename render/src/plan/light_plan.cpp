@@ -22,7 +22,7 @@ namespace {
 constexpr double radians_per_degree = std::numbers::pi / 180;
 // What a light of the intensity 1 gives, before tone mapping.
 constexpr double path_light = 2;
-// It stands for the dome and all bounces in the denoiser's guide.
+// In the denoiser's guide, this ambient light replaces the dome and all bounces.
 constexpr float guide_ambient = 0.9F;
 constexpr double most_light_cells = 1 << 19;
 constexpr double most_light_cells_along = 512;
@@ -49,7 +49,7 @@ ray::LightGrid light_grid(const Placement& main, const ray::Cast& cast) {
   const double side_mm =
       std::max({2 * finest_spacing_mm(main), std::cbrt(box_mm.x * box_mm.y * box_mm.z / most_light_cells),
                 std::max({box_mm.x, box_mm.y, box_mm.z}) / most_light_cells_along});
-  // Two cells lie outside each face, for the samples that are lifted off it.
+  // Two more cells lie outside each face, as light is looked up a little above a surface.
   const auto count = [&](double mm) { return static_cast<int>(std::ceil(mm / side_mm)) + 4; };
   return {cast.low - to_float(per_mm * (1.5 * side_mm)),
           to_float(Vec3{1 / per_mm.x, 1 / per_mm.y, 1 / per_mm.z} / side_mm),
@@ -84,7 +84,7 @@ std::optional<ray::Illumination> plan_illumination(const Scene& scene, const Pla
   ray::Illumination light;
   const CameraAxes camera = axes_of(scene.camera);
   const std::vector<Light> lights = scene.lights.empty() ? studio_lights() : scene.lights;
-  // With this, a surface that faces the eye is about as bright in the studio as under the light at the eye.
+  // With this, a surface that faces the eye is about as bright under `studio_lights` as under the light at the eye.
   const double scale = traces ? path_light : 1.2 * scene.lighting.diffuse;
   std::ranges::transform(lights, light.lamps, [&](const Light& one) { return lamp_of(one, camera, scale); });
   const auto column = [&](const Vec3& axis) {

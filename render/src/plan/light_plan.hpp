@@ -16,7 +16,8 @@ class LightVolumeState {
   /// Whether the optical depths must be found anew.
   [[nodiscard]] bool needs_depths(const CastPlan& plan) const { return content_ != plan.shadow_casters; }
 
-  /// The passes to run after that, which lack their memory. Call it once for each frame.
+  /// The passes that follow the optical depths; the caller sets their pointers. Call it once for each frame, as it
+  /// notes them as done.
   [[nodiscard]] std::vector<ray::LightPass> take_passes(const CastPlan& plan);
 
  private:

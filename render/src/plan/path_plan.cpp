@@ -12,7 +12,8 @@ namespace {
 
 using Step = ray::PathImagePass::Step;
 
-// Rounds begin at fixed samples, so that a picture is the same however it was refined.
+// Adaptive sampling chooses each pixel's rate at the start of a round. Rounds begin at fixed sample counts, so that a
+// picture is the same however it was refined.
 constexpr int first_round_samples = 2;
 constexpr int round_growth = 4;
 // With this many samples, the denoiser has half of its strength.
@@ -20,6 +21,7 @@ constexpr double half_strength_samples = 48;
 // Lights turn with the camera, so earlier frames may lag behind them by about this many radians.
 constexpr double most_lag = 0.05;
 constexpr double most_decay = 0.9;
+// After a turn of more radians than this, the history is dropped.
 constexpr double most_turn = 0.3;
 constexpr std::array fibonacci{2, 5, 8, 13, 21, 34};
 
@@ -67,7 +69,7 @@ ray::Cast guide_cast(const CastPlan& plan, ray::Cast cast) {
   cast.shading.enabled = true;
   if (cast.main.field.voxels.type != VoxelType::rgb8) cast.main.shared_weight = ray::shared_gradient_weight;
   cast.guide_rays = static_cast<std::uint8_t>(plan.guide_rays);
-  // The Fibonacci number two before it.
+  // The Fibonacci number two places before `guide_rays`.
   cast.guide_stride = static_cast<std::uint8_t>(std::lround(0.382 * plan.guide_rays));
   return cast;
 }

@@ -8,7 +8,7 @@
 // The order of the work on a cinematic frame, for any back end.
 namespace lamina::detail {
 
-/// What a back end does for `run_path_passes`. Each call covers all rows that are drawn, after the call before it.
+/// What a back end does for `run_path_passes`. Each call covers all drawn rows, and the calls run in order.
 struct PathWork {
   std::function<void(const ray::PathBatch&)> trace;
   /// Casts the rays of `guide_cast`.
@@ -23,20 +23,20 @@ struct PathMemory {
   ray::PathPlanes planes;
   ray::LightEstimate* scratch = nullptr;
   std::uint32_t* pixels = nullptr;
-  /// The frame whose `bytes_to_refine` the planes begin with, or null.
+  /// The frame that is refined, or null. Its `bytes_to_refine` are already in `planes`.
   const PathRecord* refined = nullptr;
   /// The frame to take a history from, or null; and its planes.
   const PathRecord* previous = nullptr;
   ray::PathPlanes previous_planes;
 };
 
-/// The guide's rays in each pixel, of this width at the volumes' centre.
+/// How many rays of the guide each pixel gets. `pixel_voxels` is a pixel's width at the volumes' centre.
 [[nodiscard]] int guide_rays_for(int samples, double pixel_voxels);
 
 /// The share of its weight that an earlier frame's light keeps in this one.
 [[nodiscard]] float history_decay(const CastPlan& plan, const PathRecord& old);
 
-/// How much of the start of an earlier frame's planes a frame goes on from.
+/// How many bytes to copy from the start of an earlier frame's planes, in order to refine that frame.
 [[nodiscard]] std::size_t bytes_to_refine(const CastPlan& plan, const PathRecord& earlier);
 
 /// The settings of a cast for the guide's rays, and for those that find only the depths.

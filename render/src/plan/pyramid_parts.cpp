@@ -16,7 +16,7 @@ namespace {
 constexpr double widest_voxel_pixels = 1.2;
 // Shading reads this many voxels beyond a sample. Only the filter of labels reads further, within a slice.
 constexpr double shading_margin = 4;
-// The box of a view with depth grows to multiples of this, so that a camera that moves a little can keep it.
+// Except for slices, a box grows to multiples of this, so that a small move of the camera needs no new part.
 constexpr int box_alignment = 32;
 // A slice may always take this much, so that a small cache does not blur it.
 constexpr double least_slice_bytes = 48 << 20;
@@ -88,7 +88,7 @@ class PartChooser {
     };
     double needed_voxels = 0;
     for (const Box& chunk : chunk_boxes(levels_[level], sparse)) needed_voxels += voxels_of(chunk.extent);
-    // Only a whole box can serve later frames, so a few needless chunks are worth reading.
+    // Only a complete box is cached for later frames, so a few needless chunks are worth reading.
     return needed_voxels < 0.75 * voxels_of(part.box.extent) ? sparse : part;
   }
 
@@ -114,7 +114,7 @@ class PartChooser {
     return std::max(extent.width, extent.height) <= max_slice_side && voxels_of(extent) <= max_voxels_;
   }
 
-  // Takes half of the voxels along the axis on which they are densest.
+  // Doubles the stride along the axis that has the finest spacing.
   void thin_out(PyramidPart& part) const {
     const Level taken = level_of_part(levels_[part.level], part);
     const auto step = [](int count, double mm) { return count > 1 ? mm : INFINITY; };
@@ -160,8 +160,8 @@ Stack with_metadata(const Stack& part, const Metadata& metadata, StackCache<Edit
   return edited->stack.value();
 }
 
-// The pyramids share a budget in voxels, so that channels are drawn at one level. A viewer has a view with depth and
-// three slices at once.
+// The pyramids share a budget in voxels, so that channels are drawn at one level. The cache must hold the parts
+// of one 3D view and three slices at once, as the viewer shows them.
 double voxel_budget(const Scene& scene, const std::vector<std::shared_ptr<const Pyramid>>& pyramids) {
   double bytes = INFINITY;
   double bytes_per_voxel = 0;

@@ -9,7 +9,7 @@
 // How a stack is cut into slabs of slices, and which of them a frame can leave out.
 namespace lamina::detail {
 
-/// A launch has at most 65,535 rows of blocks.
+/// Keeps a band within the 65,535 rows of blocks that a CUDA launch can have.
 inline constexpr int max_band_rows = 1 << 18;
 
 [[nodiscard]] inline std::int64_t partials_per_pixel(const CastPlan& plan) {

@@ -22,7 +22,7 @@ struct SliceTables {
   ray::Sampling sampling = ray::Sampling::uniform;
   /// Neighbouring slices have such similar rescales that `Sampling::remapped` also works with a texture unit's weights.
   bool has_similar_rescales = true;
-  /// Without its sign.
+  /// The largest magnitude of any slice's slope.
   float largest_slope = 0;
 };
 

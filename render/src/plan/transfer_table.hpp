@@ -17,7 +17,8 @@ struct TransferTable {
 
   /// Points into the table.
   [[nodiscard]] ray::Transfer for_rays() const;
-  /// The part of the function in which a group of steps of this length, in opacity distances, is faint.
+  /// The low end of the function, up to where a group of steps stops `ray::faint_alpha` of the light. `step_length` is
+  /// in opacity distances.
   [[nodiscard]] ray::FaintTransfer faint_part(float step_length) const;
 };
 

@@ -22,8 +22,8 @@ constexpr double coarse_spacing_steps = 6;
 
 std::vector<ray::Range> above(float value) { return {{std::nextafter(value, ray::infinity), ray::infinity}}; }
 
-// How wide a range of values the picture is about: the opacity's, but no more than a few of its ramps, as points far
-// out that only close the function off say nothing of the data.
+// Estimates how wide the range of interesting values is. It is the span of the opacity's points, but at most a few
+// times its steepest ramp, as the outer points may lie far beyond the data.
 double value_span(const std::vector<OpacityPoint>& points, const TransferTable& table) {
   double span = points.back().value - points.front().value;
   if (table.steepest_ramp > 0) span = std::min(span, 4 * table.steepest_ramp);
@@ -76,8 +76,8 @@ void plan_material(VolumePlan& plan, const Scene& scene, const VolumeStyle& styl
 }
 
 ray::LabelFilter label_filter(const Placement& placement, const Placement& main) {
-  // With this, a surface is lit as one down to most of the filter's reach. More would show the groups of steps as
-  // rings.
+  // With this gain, samples are shaded as a surface down to most of the filter's reach. More would show the groups of
+  // steps as rings.
   constexpr double contrast = 72;
   const Vec3 reach = label_filter_reach(placement);
   const double mean_weight = 1 - ray::LabelFilter::falling_share / 2;

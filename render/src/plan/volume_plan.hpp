@@ -10,7 +10,7 @@ namespace lamina::detail {
 struct FieldPlan {
   const InputStack* input = nullptr;
   std::shared_ptr<const SliceTables> tables;
-  /// How many slices past a sample's own its shading reads, if that is more than one.
+  /// For a label map in 3D: how many slices to either side of a sample its shading reads. Otherwise 0.
   int filter_slices = 0;
 
   [[nodiscard]] bool has_voxels() const { return tables && tables->layout.size.z > 0; }
@@ -31,10 +31,10 @@ struct VolumePlan {
   std::vector<ray::Rgba> label_styles;
   /// The values that can change the picture, ascending and disjoint.
   std::vector<ray::Range> visible;
-  /// The least change of value that takes the picture through its whole range.
+  /// The least change of value that takes a colour or an opacity from its lowest to its highest.
   double steepest_ramp = INFINITY;
-  /// Samples must resolve fractions of a stored number. No window tells how fine a sum or a value must be, and only a
-  /// CT is known to span far more than zeros and ones.
+  /// Samples must be exact to a small fraction of a stored number. Set for integrals and values, which have no window
+  /// to show what error is harmless. A CT is exempt, as its numbers span thousands.
   bool needs_fractions = false;
 };
 
