@@ -23,19 +23,21 @@ constexpr double core_radius_mm = 5;
 // A thin component no wider than this that touches the body is an ear, a nose or a finger.
 constexpr double appendage_mm = 35;
 // A table has the same cross-section at this distance along the patient, and at twice this distance.
-constexpr double rail_mm = 35;
+constexpr double probe_mm = 35;
 
-// What is known of a cell.
+// What is known of a cell, which is a block of voxels about `cell_mm` wide within one slice.
 enum Flag : std::uint8_t {
-  solid = 1,
-  dense = 2,
-  core = 4,  // deep inside solid matter
+  solid = 1,  // above `solid_hu`
+  dense = 2,  // above `fat_hu`
+  core = 4,   // deep inside solid matter
   body = 8,
   thin = 16,  // solid, but far from the body's cores
   near_thin = 32,
-  rail = 64,  // thin, and running along the patient
-  seen = 128,
+  table_like = 64,  // thin, and running along the patient
+  seen = 128,       // by a flood fill
 };
+
+enum class Morphology : std::uint8_t { erode, dilate };
 
 // The indices of the cells of one connected component.
 using Component = std::vector<std::ptrdiff_t>;
@@ -65,9 +67,9 @@ class TableSegmenter {
     return std::any_of(flags_.begin(), flags_.end(), [](std::uint8_t flag) { return (flag & solid) == 0; });
   }
 
-  // Marks the cores, and as `body` those that are large and like tissue.
+  // Marks the cores, and marks as `body` those that are large and mostly dense. False if there is no such core.
   bool find_cores() {
-    erode_or_dilate(solid, core, radii(core_radius_mm), true);
+    apply(Morphology::erode, solid, core, radii(core_radius_mm));
     std::vector<Component> cores;
     std::size_t largest = 0;
     for (std::ptrdiff_t cell = 0; cell < std::ssize(flags_); ++cell) {
@@ -86,19 +88,19 @@ class TableSegmenter {
   // Grows the cores back to the skin, takes in the thin parts that are not table, and adds one cell for where the skin
   // fades into the air.
   void grow_body(const Placement& placement) {
-    erode_or_dilate(body, body, radii(core_radius_mm), false);
+    apply(Morphology::dilate, body, body, radii(core_radius_mm));
     for (std::uint8_t& flag : flags_) flag |= (flag & (solid | body)) == solid ? thin : 0;
-    erode_or_dilate(thin, near_thin, {1, 1, 0}, false);
-    std::vector<std::uint8_t> knows_rails(count_[2]);
+    apply(Morphology::dilate, thin, near_thin, {1, 1, 0});
+    std::vector<std::uint8_t> was_probed(count_[2]);
     // On one thread, as it reads other slices.
-    for (int z = 0; z < count_[2]; ++z) knows_rails[z] = mark_rails(placement, z) ? 1 : 0;
+    for (int z = 0; z < count_[2]; ++z) was_probed[z] = mark_table_like(placement, z) ? 1 : 0;
     each_slice([&](int z) {
       // The bones of a face are thin and wide, but unlike a table they do not continue along the patient.
-      if (knows_rails[z] != 0)
-        add_thin_parts(z, 0, [&](const Component& component) { return share(component, rail) < 0.25; });
-      add_thin_parts(z, rail, [&](const Component& component) { return width_mm(component) <= appendage_mm; });
+      if (was_probed[z] != 0)
+        add_thin_parts(z, 0, [&](const Component& component) { return share(component, table_like) < 0.25; });
+      add_thin_parts(z, table_like, [&](const Component& component) { return width_mm(component) <= appendage_mm; });
     });
-    erode_or_dilate(body, body, {1, 1, 0}, false);
+    apply(Morphology::dilate, body, body, {1, 1, 0});
   }
 
   // `front_to_back` is the axis of the slices that runs most nearly that way, if either does.
@@ -163,10 +165,11 @@ class TableSegmenter {
     return cells;
   }
 
-  // Sets `to` where all cells, or any cell, of the box about it have `from`. The box ends at the volume's faces.
-  void erode_or_dilate(Flag from, Flag to, std::array<int, 3> radius, bool all) {
-    // Erosion is the dilation of the rest.
-    const std::uint8_t flip = all ? 1 : 0;
+  // Erodes or dilates the cells that have `from` by a box, and sets `to` in the result. The box ends at the volume's
+  // faces. Clears `seen`.
+  void apply(Morphology operation, Flag from, Flag to, std::array<int, 3> radius) {
+    // Erosion is the dilation of the complement.
+    const std::uint8_t flip = operation == Morphology::erode ? 1 : 0;
     std::vector<std::uint8_t> now(flags_.size());
     std::transform(flags_.begin(), flags_.end(), now.begin(), [=](std::uint8_t f) { return ((f & from) != 0) ^ flip; });
     std::vector<std::uint8_t> next = now;
@@ -229,12 +232,12 @@ class TableSegmenter {
   }
 
   // Marks the thin cells that have thin cells far towards the head or the feet. False if the scan is too short to tell.
-  bool mark_rails(const Placement& placement, int z) {
+  bool mark_table_like(const Placement& placement, int z) {
     const Index middle{placement.extent().width / 2, placement.extent().height / 2, z};
     std::vector<Index> probes;
     for (const double reach : {-2, -1, 1, 2}) {
       const std::optional<Index> far =
-          placement.voxel_at(placement.voxel_center_mm(middle) + Vec3{0, 0, reach * rail_mm});
+          placement.voxel_at(placement.voxel_center_mm(middle) + Vec3{0, 0, reach * probe_mm});
       if (far) probes.push_back({(far->x - middle.x) / merge_[0], (far->y - middle.y) / merge_[1], far->z});
     }
     if (probes.empty()) return false;
@@ -246,7 +249,7 @@ class TableSegmenter {
         const int y = std::clamp(along(1, cell) + probe.y, 0, count_[1] - 1);
         hits += (flags_[probe.z * stride_[2] + y * stride_[1] + x] & near_thin) != 0 ? 1 : 0;
       }
-      if (2 * hits >= std::ssize(probes)) flags_[cell] |= rail;
+      if (2 * hits >= std::ssize(probes)) flags_[cell] |= table_like;
     }
     return true;
   }
@@ -273,8 +276,8 @@ class TableSegmenter {
     return width;
   }
 
-  // Adds to the body each thin component of a slice, less the cells that have `left_out`, that touches it and
-  // `belongs`.
+  // Adds to the body each thin component of a slice that touches the body and `belongs`. Cells that have the flag
+  // `left_out` are in no component.
   void add_thin_parts(int z, int left_out, const std::function<bool(const Component&)>& belongs) {
     const std::ptrdiff_t first = z * stride_[2];
     const int mask = thin | body | left_out;
