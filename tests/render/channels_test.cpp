@@ -59,8 +59,10 @@ TEST_P(Channels, AMipFromAboveIsTheMaximumOfTheSlices) {
 }
 
 TEST_P(Channels, AMipAlongTiltedSlicesFindsTheBrightOneEverywhere) {
-  Stack stack = stack_of(VoxelType::uint8, {16, 16, 3}, {.x_axis = {0.8, 0, 0.6}, .z_axis = Vec3{0, 0, 1}},
-                         [](Vec3 p) { return std::lround(p.z - 0.75 * p.x) == 1 ? 200 : 0; });
+  // Samples between the first three slices would lose to the dimmer ones behind them.
+  const std::array values{0, 200, 0, 0, 170, 170, 170};
+  Stack stack = stack_of(VoxelType::uint8, {16, 16, 7}, {.x_axis = {0.8, 0, 0.6}, .z_axis = Vec3{0, 0, 1}},
+                         [&](Vec3 p) { return values.at(std::lround(p.z - 0.75 * p.x)); });
   stack.edit().set_metadata({.has_orientation = false, .channel = {{0, "", {255, 255, 255}, Window{255, 127.5}}}});
   Scene scene = small_opening_scene(stack);
   scene.camera.look_from(View::inferior);

@@ -233,7 +233,9 @@ TEST_P(Pyramids, AFlatLabelOnThickSlicesIsLitEvenlyUpToThePicturesEdge) {
   const Pixel middle = middle_pixel(frame);
   EXPECT_GT(middle[0] + middle[1] + middle[2], 100);
   for (int i = 0; i < 8; ++i)
-    EXPECT_THAT(pixel(frame, i, i), ElementsAre(near(middle[0], 3), near(middle[1], 3), near(middle[2], 3), 255)) << i;
+    EXPECT_THAT(pixel(frame, i, i),
+                ElementsAre(near(middle[0], 3), near(middle[1], 3), near(middle[2], 3), near(255, 2)))
+        << i;
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ bool is_perspective(const Scene& scene) {
   return scene.camera.projection == Projection::perspective && scene.mode != Mode::slice;
 }
 
-bool has_outlines(const Scene& scene) {
+bool outlines_any_labels(const Scene& scene) {
   const auto is_outlined = [](const VolumeStyle& style) { return style.labels && style.labels->outline; };
   return scene.labels.outline || std::ranges::any_of(scene.volumes, is_outlined);
 }
@@ -71,7 +71,7 @@ void ViewRegion::add_frustum(const Scene& scene) {
   const Vec3 target = camera.target_mm.value();
   const double pixel = pixel_mm_at(scene, 1);
   // Rays pass through the pixels' centres. Supersampled ones, and those that find an outline, pass further out.
-  const double border = scene.supersampling > 1 || has_outlines(scene) ? outline_width_px(scene) : -0.5;
+  const double border = scene.supersampling > 1 || outlines_any_labels(scene) ? outline_width_px(scene) : -0.5;
   const auto add_side = [&](const Vec3& outwards, double pixels) {
     const double reach = (pixels + border) * pixel;
     if (is_perspective(scene)) return add(eye_of(camera), axes.forward * reach - outwards);
