@@ -14,9 +14,9 @@ namespace {
 
 // A level is sharp enough while its voxels are at most this many pixels wide.
 constexpr double widest_voxel_pixels = 1.2;
-// Gradients and the filter of labels read this far beyond a sample.
-constexpr int shading_margin = 4;
-// The box of a view with depth grows to multiples of this, so that a camera that moves a little can keep it.
+// Shading reads this many voxels beyond a sample. Only the filter of labels reads further, within a slice.
+constexpr double shading_margin = 4;
+// Except for slices, a box grows to multiples of this, so that a small move of the camera needs no new part.
 constexpr int box_alignment = 32;
 // A slice may always take this much, so that a small cache does not blur it.
 constexpr double least_slice_bytes = 48 << 20;
@@ -25,13 +25,14 @@ constexpr double least_slice_bytes = 48 << 20;
 class PartChooser {
  public:
   PartChooser(const Pyramid& pyramid, const Scene& scene, const InputStack& input,
-              const std::optional<RigidTransform>& transform, double max_voxels)
+              const std::optional<RigidTransform>& transform, bool is_label_map, double max_voxels)
       : pyramid_(pyramid),
         levels_(pyramid.levels()),
         transform_(transform),
         region_(std::make_shared<const ViewRegion>(scene, input.placement())),
         forward_(axes_of(scene.camera).forward),
-        margin_(uses_window(scene.mode) ? 0 : shading_margin),
+        is_shaded_(!uses_window(scene.mode)),
+        is_label_map_(is_label_map),
         has_depth_(scene.mode != Mode::slice),
         max_voxels_(max_voxels) {}
 
@@ -66,20 +67,28 @@ class PartChooser {
 
   [[nodiscard]] Geometry geometry_of(int level) const { return moved_by(levels_[level].geometry, transform_); }
 
+  [[nodiscard]] Vec3 margin_in(const Placement& level) const {
+    if (!is_shaded_) return {};
+    if (!is_label_map_) return {shading_margin, shading_margin, shading_margin};
+    const Vec3 reach = label_filter_reach(level);
+    return {reach.x, reach.y, shading_margin};
+  }
+
   [[nodiscard]] PyramidPart part_at(int level) const {
     const auto placement = std::make_shared<const Placement>(geometry_of(level), levels_[level].extent);
-    const std::optional<Box> seen = region_->box_in(*placement, margin_);
+    const Vec3 margin = margin_in(*placement);
+    const std::optional<Box> seen = region_->box_in(*placement, margin);
     if (!seen) return {level, {{}, {1, 1, 1}}, {1, 1, 1}, [](const Box& /*chunk*/) { return false; }};
     PyramidPart part{level, has_depth_ ? aligned(*seen, levels_[level]) : *seen};
     if (!fits(part)) return part;
 
     PyramidPart sparse = part;
-    sparse.is_needed = [placement, region = region_, margin = margin_](const Box& chunk) {
+    sparse.is_needed = [placement, region = region_, margin](const Box& chunk) {
       return region->may_touch(*placement, chunk, margin);
     };
     double needed_voxels = 0;
     for (const Box& chunk : chunk_boxes(levels_[level], sparse)) needed_voxels += voxels_of(chunk.extent);
-    // Only a whole box can serve later frames, so a few needless chunks are worth reading.
+    // Only a complete box is cached for later frames, so a few needless chunks are worth reading.
     return needed_voxels < 0.75 * voxels_of(part.box.extent) ? sparse : part;
   }
 
@@ -97,6 +106,7 @@ class PartChooser {
     return box;
   }
 
+  // A double, as a level may have more voxels than an integer can count.
   [[nodiscard]] static double voxels_of(Extent extent) { return 1.0 * extent.width * extent.height * extent.depth; }
 
   [[nodiscard]] bool fits(const PyramidPart& part) const {
@@ -104,7 +114,7 @@ class PartChooser {
     return std::max(extent.width, extent.height) <= max_slice_side && voxels_of(extent) <= max_voxels_;
   }
 
-  // Takes half of the voxels along the axis on which they are densest.
+  // Doubles the stride along the axis that has the finest spacing.
   void thin_out(PyramidPart& part) const {
     const Level taken = level_of_part(levels_[part.level], part);
     const auto step = [](int count, double mm) { return count > 1 ? mm : INFINITY; };
@@ -131,25 +141,27 @@ class PartChooser {
   std::optional<RigidTransform> transform_;
   std::shared_ptr<const ViewRegion> region_;
   Vec3 forward_;
-  int margin_;
+  bool is_shaded_;
+  bool is_label_map_;
   bool has_depth_;
   double max_voxels_;
 };
 
-// A part may be shared, so if the labels or the range of the whole were edited, it is wrapped in a stack of its own.
-Stack with_metadata_of(const InputStack& whole, const Stack& part) {
+// A part may be shared and must not be edited. So other metadata needs a second stack of the same slices.
+Stack with_metadata(const Stack& part, const Metadata& metadata, StackCache<EditedPart>* cache) {
   const Snapshot own = part.snapshot();
-  const auto look_of = [](const Metadata& metadata) {
-    return std::tuple(metadata.labels, metadata.window, metadata.channel.value_or(ChannelInfo{}).window);
-  };
-  if (look_of(own.metadata()) == look_of(whole.snapshot.metadata())) return part;
-  return Stack::borrow({own.slices().begin(), own.slices().end()}, own.voxel_type(),
-                       {own.extent().width, own.extent().height}, own.placement().geometry(),
-                       whole.snapshot.metadata());
+  if (own.metadata() == metadata) return part;
+  const std::shared_ptr<EditedPart> edited = cache != nullptr ? cache->of(part) : std::make_shared<EditedPart>();
+  const std::lock_guard lock(edited->mutex);
+  if (!edited->stack || edited->stack->metadata() != metadata) {
+    edited->stack = Stack::borrow({own.slices().begin(), own.slices().end()}, own.voxel_type(),
+                                  {own.extent().width, own.extent().height}, own.placement().geometry(), metadata);
+  }
+  return edited->stack.value();
 }
 
-// The pyramids share a budget in voxels, so that channels are drawn at one level. A viewer has a view with depth and
-// three slices at once.
+// The pyramids share a budget in voxels, so that channels are drawn at one level. The cache must hold the parts
+// of one 3D view and three slices at once, as the viewer shows them.
 double voxel_budget(const Scene& scene, const std::vector<std::shared_ptr<const Pyramid>>& pyramids) {
   double bytes = INFINITY;
   double bytes_per_voxel = 0;
@@ -177,19 +189,22 @@ std::optional<LevelReport> read_pyramid_parts(Scene& scene, InputVolumes& inputs
 
   scene.camera = fitted_camera(scene, inputs);
   const double finest_mm = finest_spacing_mm(inputs.front().image.placement());
+  const double max_voxels = voxel_budget(scene, pyramids);
   std::optional<LevelReport> coarsest;
   for (std::size_t i = 0; i < pyramids.size(); ++i) {
     const auto [input, volume] = places[i];
     const std::optional<RigidTransform> transform = transform_of(scene, volume->role, volume->index);
+    const VolumeStyle style = style_of(scene, *volume);
+    const PartChooser chooser(*pyramids[i], scene, *input, transform, style.labels.has_value(), max_voxels);
     LevelReport report;
-    PyramidPart part =
-        PartChooser(*pyramids[i], scene, *input, transform, voxel_budget(scene, pyramids)).choose(options, report);
-    if (!style_of(scene, *volume).visible) {
+    PyramidPart part = chooser.choose(options, report);
+    if (!style.visible) {
       part.is_needed = [](const Box& /*chunk*/) { return false; };
     } else if (!coarsest || report.level - report.best_level > coarsest->level - coarsest->best_level) {
       coarsest = report;
     }
-    const Stack stack = with_metadata_of(*input, pyramids[i]->read(part, options.threads, options.stop));
+    const Stack stack = with_metadata(pyramids[i]->read(part, options.threads, options.stop),
+                                      input->snapshot.metadata(), options.edited_parts);
     const double whole_mm = input->diagonal_mm;
     *input = placed(stack, stack.snapshot(), transform);
     input->diagonal_mm = whole_mm;
