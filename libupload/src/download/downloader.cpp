@@ -4,9 +4,9 @@
 #include "buffer/buffer_memory.hpp"
 #include "device_state.hpp"
 #include "download/download_job.hpp"
+#include "lamina/detail/huge_pages.hpp"
 #include "lamina/detail/text.hpp"
 #include "lamina/detail/thread_limit.hpp"
-#include "memory/huge_pages.hpp"
 #include "volume/volume_state.hpp"
 
 namespace lamina {

@@ -4,8 +4,8 @@
 
 #include "buffer/buffer_destination.hpp"
 #include "buffer/buffer_voxels.hpp"
+#include "lamina/detail/huge_pages.hpp"
 #include "lamina/device_stack.hpp"
-#include "memory/huge_pages.hpp"
 #include "resample/resample_kernel.hpp"
 
 namespace lamina::detail::resampling {

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "lamina/detail/cancellation.hpp"
+#include "lamina/detail/huge_pages.hpp"
 #include "lamina/detail/names.hpp"
 #include "lamina/detail/thread_limit.hpp"
 #include "lamina/device_stack.hpp"
-#include "memory/huge_pages.hpp"
 #include "resample/device_resample.hpp"
 #include "resample/grid.hpp"
 #include "resample/host_loops.hpp"

@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "lamina/detail/cancellation.hpp"
+#include "lamina/detail/huge_pages.hpp"
 #include "lamina/detail/workers.hpp"
-#include "memory/huge_pages.hpp"
 #include "resample/host_loops.hpp"
 #include "resample/uneven_slices.hpp"
 

@@ -1,12 +1,12 @@
 #include "zarr/chunk_cache.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "lamina/cores.hpp"
+#include "lamina/detail/huge_pages.hpp"
 
 namespace lamina {
 namespace detail {
@@ -28,11 +28,6 @@ bool holds_part(const PyramidPart& outer, const PyramidPart& inner) {
 }
 
 }  // namespace
-
-void prefer_huge_pages(std::span<std::byte> bytes) {
-  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
-  madvise(bytes.data() - into_page, bytes.size() + into_page, MADV_HUGEPAGE);
-}
 
 struct ChunkCacheState::Entry {
   Entry(std::string own_key, std::shared_ptr<std::atomic<std::uint64_t>> counter)
@@ -80,7 +75,7 @@ CachedBytes ChunkCacheState::allocate(std::size_t count) {
   };
   // Pages take no memory until they are written, so the room can be made afterwards.
   const auto block = std::make_shared<Block>(count, held_bytes);
-  if (count >= least_mapped_bytes) prefer_huge_pages(block->bytes);
+  ask_for_huge_pages(block->bytes.data(), count);
   make_room();
   return {block, &block->bytes};
 }

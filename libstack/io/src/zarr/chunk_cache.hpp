@@ -17,9 +17,6 @@ namespace lamina::detail {
 /// Bytes that count against a cache's bound for as long as they live.
 using CachedBytes = std::shared_ptr<const std::span<std::byte>>;
 
-/// Asks for huge pages, which are several times quicker to get than as many small ones.
-void prefer_huge_pages(std::span<std::byte> bytes);
-
 /// The state behind a `ChunkCache`. Safe to use from any thread.
 class ChunkCacheState {
  public:

@@ -6,6 +6,7 @@
 
 #include "input_limits.hpp"
 #include "lamina/cores.hpp"
+#include "lamina/detail/huge_pages.hpp"
 #include "parts.hpp"
 #include "read_errors.hpp"
 #include "samples.hpp"
@@ -271,7 +272,7 @@ LoadResult OmeImageArrays::load(const Frame& frame, const PyramidPart& part, IoJ
   const auto spans = [&](int axis) { return axis >= 0 && std::min(array.shape[axis], array.chunk_shape[axis]) > 1; };
   Edit edit = result.stack.edit();
   std::byte* voxels = edit.bytes(0).data();
-  prefer_huge_pages({voxels, bytes});
+  ask_for_huge_pages(voxels, bytes);
   if (!fill(frame, some, spans(axes_.time) || spans(axes_.channel), voxels, job))
     result.warnings.push_back(precision_warning(array.type));
   return result;
