@@ -339,6 +339,7 @@ Stack table_mask(const Stack& ct, int threads) {
     throw Unsupported(detail::text("the table can be found only in a CT, and this scan is ",
                                    snapshot.voxel_type() == VoxelType::rgb8 ? "in colour" : modality));
   }
+  if (snapshot.extent().depth == 0) throw Unsupported("the table cannot be found in a scan with no slices");
   TableSegmenter segmenter(snapshot, threads);
   if (!segmenter.has_air()) {
     throw Unsupported(detail::text("the table is found by the air around it, and no value is below ", solid_hu,
