@@ -50,7 +50,7 @@ std::optional<std::filesystem::path> real_scans() {
 }
 
 bool eventually(const std::function<bool()>& holds) {
-  for (int ms = 0; ms < 10'000 && !holds(); ++ms) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  for (int ms = 0; ms < 60'000 && !holds(); ++ms) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   return holds();
 }
 

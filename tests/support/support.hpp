@@ -36,7 +36,7 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 /// The folder of real scans named by LAMINA_TEST_DATA, if it is set.
 [[nodiscard]] std::optional<std::filesystem::path> real_scans();
 
-/// Whether `holds` comes true within ten seconds, for what another thread finishes in its own time.
+/// Whether `holds` comes true within a minute, for what another thread finishes in its own time.
 [[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
 /// How far the process's resident memory rises above its present size while `work` runs.
