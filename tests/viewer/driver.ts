@@ -58,6 +58,10 @@ export async function settled(page: Page): Promise<void> {
   await page.waitForFunction(
     () =>
       document.querySelector(".pane") &&
-      !document.querySelector(".loading, .pane[aria-busy=true], .notice[role=status]"),
+      !document.querySelector(".loading, .pane[aria-busy=true], .notice[role=status]") &&
+      // A pane is blank, but not busy, while it waits for the histograms of its channels.
+      [...document.querySelectorAll(".slot:not([hidden]) .pane")].every((pane) =>
+        pane.querySelector(".number, .failure"),
+      ),
   );
 }

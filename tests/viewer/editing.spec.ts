@@ -1,6 +1,6 @@
 // Tests that edits do what they seem to do, and that each number on the screen is the true one.
 import { expect } from "@playwright/test";
-import { SPOT, scan } from "./scans";
+import { SPOT, distance, scan } from "./scans";
 import { expectNear, numbersIn, placeOf, test } from "./viewer";
 
 test("with no spacing, sizes are in pixels on the screen and in the CSV", async ({ open, page }) => {
@@ -62,10 +62,9 @@ test("in a fused MIP, the position and the values are those of the hot spot", as
   const bar = viewer.pane("3d").locator(".scale-bar");
   const perMm = (await bar.boundingBox()).width / numbersIn(await bar.innerText())[0];
   const place = [width / 2 + SPOT.center[0] * perMm, height / 2 - SPOT.center[2] * perMm];
-  const offSpot = async () => Math.hypot(...(await viewer.position()).map((x, axis) => x - SPOT.center[axis]));
   await viewer.hover("3d", place);
   await expect(viewer.labelled("Value there")).toHaveText(/^1000 · (99\d|1000)[.\d]* fused$/);
-  expect(await offSpot()).toBeLessThan(1.5);
+  await expect.poll(async () => distance(SPOT.center, await viewer.position())).toBeLessThan(1.5);
   await viewer.click("3d", place);
   await expect(viewer.caption("coronal")).toHaveText(/^(38|39|40) /);
   await expect(viewer.pane("3d").locator(".color-bar")).toHaveCount(1);

@@ -1,6 +1,7 @@
 // Tests mouse, keyboard and touch input, and the render modes.
 import { expect } from "@playwright/test";
-import { BALL_RADIUS, MARKER, scan } from "./scans";
+import { settled } from "./driver";
+import { BALL_RADIUS, MARKER, distance, scan } from "./scans";
 import { Viewer, expectNear, numbersIn, placeOf, test } from "./viewer";
 
 const isBright = ([grey]) => grey > 127;
@@ -20,9 +21,11 @@ test("a click in 3D moves the slices there, and each shows the patient the right
   await expect(viewer.caption("axial")).not.toHaveText("49 / 97");
   await page.mouse.move(0, 0);
   // The preset is densest from 1 mm under the marker's surface on, and the crosshair goes to a voxel's centre.
-  const depth = async () => 7 - Math.hypot(...(await viewer.position()).map((x, i) => x - MARKER[i]));
-  await expect.poll(async () => Math.abs((await depth()) - 1.5)).toBeLessThan(1);
-  expect((await viewer.position())[1]).toBeLessThan(MARKER[1]);
+  await expect(async () => {
+    const position = await viewer.position();
+    expect(Math.abs(7 - distance(MARKER, position) - 1.5)).toBeLessThan(1);
+    expect(position[1]).toBeLessThan(MARKER[1]);
+  }).toPass({ timeout: 30_000 });
   await viewer.press("coronal", ...Array(6).fill("ArrowDown"));
   const [x, y, z] = MARKER;
   for (const [pane, right, down, sides] of [
@@ -139,10 +142,11 @@ test("a reduced copy is allowed and labelled only while the view moves", async (
   let x = 100;
   await page.mouse.move(...(await viewer.place("3d", [x, 60])));
   await page.mouse.down();
+  // The pointer must keep moving, because a pause brings the full picture back.
   await expect(async () => {
     await page.mouse.move(...(await viewer.place("3d", [(x = 300 - x), 60])), { steps: 5 });
     expect(await viewer.pane("3d").locator(".reduced").allTextContents()).toEqual(["\nReduced copy, 1:4"]);
-  }).toPass();
+  }).toPass({ intervals: [10] });
   await page.mouse.up();
   await expect(page.locator(".reduced")).toHaveCount(0);
 });
@@ -224,6 +228,7 @@ test("every mode draws what its formula gives, and cinematic refines at rest", a
   await viewer.button("Cinematic").click();
   await viewer.labelled("Paths").fill("3");
   await expect(viewer.caption("3d")).toHaveText("Cinematic 8 / 8 paths");
+  await settled(page);
   expect(await page.evaluate(() => window.qualities)).toEqual(
     expect.arrayContaining(["3d quick", "3d refining", "3d full"]),
   );

@@ -1,7 +1,7 @@
 // Tests comparing and aligning, curved reformats, labels, regions, figures and DICOM attributes.
 import { gunzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
-import { BALL_RADIUS, HELIX, HOSTILE, MISALIGNMENT, ORGANS, SPOT, helixAt, scan } from "./scans";
+import { BALL_RADIUS, HELIX, HOSTILE, MISALIGNMENT, ORGANS, SPOT, distance, helixAt, scan } from "./scans";
 import { expectNear, numbersIn, placeOf, rendered, rowsOf, test } from "./viewer";
 
 const ballMl = (radius) => ((4 / 3) * Math.PI * radius ** 3) / 1000;
@@ -257,7 +257,7 @@ test("a dropped mask is offered as labels, and their table measures, searches, l
   await page.mouse.move(0, 0);
   await expect(viewer.labelled("Value there")).toContainText("Label 5");
   // That is near the middle of the half ball, whose radius is 20 mm.
-  expect(Math.hypot(...(await viewer.position()).map((x, axis) => x - [-10, 0, 0][axis]))).toBeLessThan(4);
+  await expect.poll(async () => distance([-10, 0, 0], await viewer.position())).toBeLessThan(4);
 
   const rows = rowsOf((await viewer.download(() => viewer.button("Save as CSV").click())).bytes);
   expect(rows.map(({ label, mean }) => [label, +mean])).toEqual([

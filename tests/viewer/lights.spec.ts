@@ -1,5 +1,6 @@
 // Shadows, lights, and cinematic while the camera moves.
 import { expect } from "@playwright/test";
+import { settled } from "./driver";
 import { scan } from "./scans";
 import { Viewer, expectNear, rendered, test } from "./viewer";
 
@@ -56,6 +57,8 @@ for (const [renderMs, mode] of [
     await viewer.button("Cinematic").click();
     await viewer.labelled("Paths").fill("2");
     await expect(viewer.caption("3d")).toHaveText("Cinematic 4 / 4 paths");
+    // The picture for the earlier number of paths can have that caption too.
+    await settled(page);
     moving.length = 0;
     await viewer.press("3d", "ArrowLeft");
     await viewer.picture("3d");

@@ -35,7 +35,8 @@ function balls([x, y, z]) {
   return Math.max(-1000, Math.min(1000, 500 * inside));
 }
 
-const distance = (a, b) => Math.hypot(...a.map((x, axis) => x - b[axis]));
+/** NaN if `b` lacks a coordinate of `a`, as the position in an empty status bar does. */
+export const distance = (a, b) => Math.hypot(...a.map((x, axis) => x - b[axis]));
 const edge = (inside) => Math.max(0, Math.min(1, inside / 4 + 0.5));
 
 function helix(point) {

@@ -149,7 +149,14 @@ for (const signal of ["SIGQUIT", "SIGBUS", "SIGSEGV", "SIGKILL"]) {
 test("Cancel ends an ffmpeg that hangs", async ({ start, page }) => {
   const folder = test.info().outputPath("bin");
   mkdirSync(folder, { recursive: true });
-  const script = `#!/bin/sh\ntrap '' INT TERM\necho $$ > "$0.part"\nmv "$0.part" "$0.pid"\nexec sleep 1000\n`;
+  // The shell changes its signal mask when it starts a program, so it first saves the mask with built-in commands.
+  const script = `#!/bin/sh
+while read -r line; do echo "$line"; done < /proc/$$/status > "$0.status"
+trap '' INT TERM
+echo $$ > "$0.part"
+mv "$0.part" "$0.pid"
+exec sleep 1000
+`;
   writeFileSync(`${folder}/ffmpeg`, script, { mode: 0o700 });
   const server = await start([scan("time.nrrd")], { PATH: `${folder}:${process.env.PATH}` });
   const viewer = await new Viewer(page).visit(server.url);
@@ -157,7 +164,7 @@ test("Cancel ends an ffmpeg that hangs", async ({ start, page }) => {
   await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
   await expect.poll(() => existsSync(`${folder}/ffmpeg.pid`)).toBe(true);
   const ffmpeg = `/proc/${Number(readFileSync(`${folder}/ffmpeg.pid`, "utf8"))}`;
-  expect(readFileSync(`${ffmpeg}/status`, "utf8")).toMatch(/^SigBlk:\s0+$/m);
+  expect(readFileSync(`${folder}/ffmpeg.status`, "utf8")).toMatch(/^SigBlk:\s0+$/m);
   await viewer.button("Cancel").click();
   await expect.poll(() => existsSync(ffmpeg)).toBe(false);
 });

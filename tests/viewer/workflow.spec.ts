@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "@playwright/test";
-import { LAMINA } from "./driver";
+import { LAMINA, settled } from "./driver";
 import { BALL_RADIUS, HOSTILE, RAMP, nrrd, scan } from "./scans";
 import { Picture, Viewer, expectNear, numbersIn, ownFile, placeOf, rendered, rowsOf, test } from "./viewer";
 
@@ -10,6 +10,8 @@ const PANES = ["axial", "coronal", "sagittal", "3d"];
 const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
 
 async function turnCrosshair(viewer, pane, degrees) {
+  // The handles are drawn with the camera of the picture on the screen, which lags behind an earlier turn.
+  await settled(viewer.page);
   const [a, b] = await viewer.handles(pane, "turn");
   const [x, y] = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
   const [cos, sin] = [Math.cos((degrees * Math.PI) / 180), Math.sin((degrees * Math.PI) / 180)];
