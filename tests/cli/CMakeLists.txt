@@ -7,7 +7,7 @@ lamina_configure_target(signal_in_write)
 lamina_add_tests(cli
   analysis_test.cpp batch_test.cpp faults_test.cpp info_test.cpp input_test.cpp inputs_kept_test.cpp labels_test.cpp
   large_volumes_test.cpp layers_test.cpp program.cpp render_features_test.cpp render_test.cpp resample_test.cpp
-  session_test.cpp volumes_test.cpp writers_test.cpp)
+  session_test.cpp usage_test.cpp volumes_test.cpp writers_test.cpp)
 target_compile_definitions(cli_tests PRIVATE "LAMINA_FFMPEG=\"${LAMINA_FFMPEG}\"" "LAMINA_MPIRUN=\"${LAMINA_MPIRUN}\""
   "LAMINA_HAS_ALIGNMENT=$<BOOL:${LAMINA_HAS_ALIGNMENT}>" "LAMINA_HAS_SURFACES=$<BOOL:${LAMINA_HAS_SURFACES}>"
   "LAMINA_SIGNAL_IN_WRITE=\"$<TARGET_FILE:signal_in_write>\"")

@@ -30,13 +30,6 @@ class CliAnalysis : public ProgramTest {
     write_file(folder / name, content);
   }
 
-  [[nodiscard]] nlohmann::json json_of(Arguments arguments) const {
-    arguments.emplace_back("--json");
-    const Outcome outcome = lamina(arguments);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    return nlohmann::json::parse(outcome.out);
-  }
-
   [[nodiscard]] double value_at(const std::string& name, const std::string& point) const {
     return json_of({"info", name, "--at", point})["values"][0];
   }

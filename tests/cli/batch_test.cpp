@@ -49,6 +49,11 @@ class Batch : public ProgramTest {
     }
   }
 
+  // The program writes this many pictures, and is killed in the middle of the next.
+  [[nodiscard]] Outcome killed_after(int whole_pictures, const Arguments& command) const {
+    return run("lamina", command, signal_in_write(SIGKILL, "\x89PNG", whole_pictures));
+  }
+
   [[nodiscard]] std::map<std::string, fs::file_time_type> pictures() const {
     std::map<std::string, fs::file_time_type> found;
     std::error_code ignored;
@@ -62,17 +67,12 @@ class Batch : public ProgramTest {
 
 TEST_F(Batch, GoesOnAfterAKillAndNamesEveryDamagedStudy) {
   write_200_studies_with_10_damaged();
-  const Outcome killed = run("lamina", job("cohort", "300x300"), {}, [&](int process) {
-    while (pictures().size() < 95 && !fs::exists(folder / "out/results.csv")) {
-    }
-    kill(process, SIGKILL);
-  });
-  ASSERT_EQ(killed.exit_code, -1);
+  ASSERT_EQ(killed_after(95, job()).exit_code, -1);
   const auto halfway = pictures();
-  expect_190_pictures_and_10_errors(lamina(job("cohort", "300x300")));
+  EXPECT_EQ(halfway.size(), 95);
+  expect_190_pictures_and_10_errors(lamina(job()));
   const auto all = pictures();
-  // The kill may fall between a picture and its record.
-  EXPECT_LE(std::ranges::count_if(halfway, [&](const auto& one) { return all.at(one.first) != one.second; }), 1);
+  for (const auto& [name, written] : halfway) EXPECT_TRUE(all.at(name) == written) << name << " was drawn again";
   EXPECT_EQ(std::distance(fs::directory_iterator(folder / "out"), {}), 190 + 3);
 }
 
@@ -169,14 +169,10 @@ TEST_F(Batch, DrawsAgainAListedHeaderWhoseDataChanged) {
 }
 
 TEST_F(Batch, TrustsNoPictureOfAStudyThatAKilledRunHadBegun) {
-  for (int i = 0; i < 30; ++i) write_study("many/" + std::to_string(i) + ".nrrd", 10);
+  for (int i = 0; i < 3; ++i) write_study("many/" + std::to_string(i) + ".nrrd", 10);
   ASSERT_EQ(lamina(job()).exit_code, 0);
-  const auto first = pictures();
-  const Outcome killed = run("lamina", job("cohort", "999x999"), {}, [&](int process) {
-    EXPECT_TRUE(eventually([&] { return pictures().at("many+0.png") != first.at("many+0.png"); }));
-    kill(process, SIGKILL);
-  });
-  ASSERT_EQ(killed.exit_code, -1);
+  ASSERT_EQ(killed_after(1, job("cohort", "9x9")).exit_code, -1);
+  ASSERT_EQ(read_picture("out/many+0.png").size, (Size{9, 9}));
   ASSERT_EQ(lamina(job()).exit_code, 0);
   EXPECT_EQ(read_picture("out/many+0.png").size, (Size{16, 16}));
 }

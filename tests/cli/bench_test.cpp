@@ -172,7 +172,8 @@ TEST_F(Bench, UploadMeasuresTheHostStagesWithoutAGpuAndSaysSo) {
   EXPECT_THAT(read_file(folder / "chart.svg"), testing::HasSubstr("no GPU"));
   const json results = json::parse(outcome.out);
   EXPECT_EQ(results["gpu"], false);
-  // A slice is 64 cells and one order; a cell packs to 3 bytes if it is constant, and to 131 if it is noise.
+  // A slice has 64 cells and a 32-byte descriptor. A cell packs to 3 bytes if it is constant, and to 131 if it is
+  // noise.
   EXPECT_EQ(results["cases"][0]["methods"][2]["bytes_on_wire"], 4 * (64 * 3 + 32));
   EXPECT_EQ(results["cases"][1]["methods"][2]["bytes_on_wire"], 4 * (64 * 131 + 32));
 }

@@ -1,3 +1,4 @@
+// The program when a signal comes, a disk fills, a mapped scan shrinks or ffmpeg fails.
 #include <csignal>
 #include <fstream>
 
@@ -11,7 +12,7 @@ using testing::UnorderedElementsAre;
 
 class Faults : public ProgramTest {
  protected:
-  // 64 MiB, and so mapped.
+  // The scan has 64 MiB, so that the program maps it into memory instead of reading it.
   Faults() {
     const std::string head =
         "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 512 512 256\nspacings: 1 1 1\nencoding: raw\n\n";
@@ -38,7 +39,7 @@ class Faults : public ProgramTest {
     return false;
   }
 
-  // Draws frames until `interrupt` ends that.
+  // Starts a very long movie, and calls `interrupt` with its process once `has_begun` holds.
   [[nodiscard]] Outcome render_movie(const std::string& name, const std::function<bool()>& has_begun,
                                      const std::function<void(int)>& interrupt, Arguments environment = {}) const {
     const Arguments job{"render", "scan.nrrd", "-o",      name,        "--mode",         "mean",   "--window",  "2,0",
@@ -58,12 +59,10 @@ TEST_F(Faults, AKillOrCtrlCDuringAWriteLeavesTheEarlierFileAndNothingElse) {
   std::filesystem::resize_file(folder / "scan.nrrd", head.size() + 16'000 * mebibyte);
   write_file(folder / "out.nii.gz", "earlier");
   for (const int signal : {SIGKILL, SIGINT}) {
-    const auto handler = std::signal(SIGINT, SIG_DFL);
     const Outcome outcome = run("lamina", {"convert", "scan.nrrd", "out.nii.gz"}, {}, [&](int process) {
       EXPECT_TRUE(eventually([&] { return is_writing(process); }));
       kill(process, signal);
     });
-    std::signal(SIGINT, handler);
     EXPECT_EQ(outcome.exit_code, -1);
     if (signal == SIGINT) {
       EXPECT_THAT(outcome.err, HasSubstr("lamina: interrupted"));
@@ -78,7 +77,7 @@ TEST_F(Faults, AWriteThatRunsOutOfRoomIsNamedAndLeavesTheEarlierFile) {
        {"convert scan.nrrd out.nrrd", "convert scan.nrrd out.tif", "render phantom --size 99x99 -o out.png"}) {
     const std::string name = command.substr(command.rfind(' ') + 1);
     write_file(folder / name, "earlier");
-    const Outcome outcome = run("/bin/sh", {"-c", "ulimit -f 4; exec \"$0\" " + command, beside_tests("lamina")});
+    const Outcome outcome = lamina_in_shell(command, "ulimit -f 4;");
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_THAT(outcome.err, HasSubstr("cannot write " + name + ": File too large"));
     EXPECT_EQ(read_file(folder / name), "earlier");
@@ -139,11 +138,9 @@ TEST_F(Faults, AnFfmpegThatHangsEndsWithTheProgram) {
   permissions(folder / "ffmpeg", std::filesystem::perms::owner_all);
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     remove(folder / "pid");
-    const auto handler = std::signal(SIGINT, SIG_DFL);
     const Outcome outcome = render_movie(
         "out.mp4", [&] { return exists(folder / "pid"); }, [&](int process) { kill(process, signal); },
         {"PATH=" + folder.path().string() + ":/bin:/usr/bin"});
-    std::signal(SIGINT, handler);
     EXPECT_EQ(outcome.exit_code, -1);
     // A process that has ended has no command line, even before it is reaped.
     const std::string sleeper = std::to_string(std::stoi(read_file(folder / "pid")));

@@ -10,22 +10,13 @@ namespace lamina::test {
 namespace {
 
 using testing::HasSubstr;
-
-class Inputs : public ProgramTest {
- protected:
-  [[nodiscard]] nlohmann::json info(Arguments arguments) const {
-    arguments.insert(arguments.begin(), {"info", "--json"});
-    const Outcome outcome = lamina(arguments);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    return nlohmann::json::parse(outcome.out);
-  }
-};
+using Inputs = ProgramTest;
 
 TEST_F(Inputs, RawDataTakesItsSizeTypeAndSpacingFromFlags) {
   write_file(folder / "v", stored_as<std::uint16_t>(counting(6, 300), true));
   for (const std::string spacing : {"2,2,5um", "2,2,5\u00B5m", "0.002,0.002,0.005"}) {
-    EXPECT_EQ(info({"v", "--raw-size", "3x1x2", "--raw-type", "uint16be", "--spacing", spacing, "--at",
-                    "0.004,0,0.005"})["values"][0],
+    EXPECT_EQ(json_of({"info", "v", "--raw-size", "3x1x2", "--raw-type", "uint16be", "--spacing", spacing, "--at",
+                       "0.004,0,0.005"})["values"][0],
               305);
   }
   expect_refusal({"info", "v", "--raw-size", "3x2", "--raw-type", "uint8"}, 2, "--raw-size");
@@ -41,8 +32,8 @@ TEST_F(Inputs, ConvertWritesAllFramesOrTheOneAskedFor) {
                DicomWriter({0, 0, 1.0 * (i % 2)}, 100 * i).set(0x00200013, "IS", std::to_string(i)).bytes());
   EXPECT_EQ(lamina({"convert", "times", "all.nii.gz"}).exit_code, 0);
   EXPECT_EQ(lamina({"convert", "times", "one.nrrd", "--frame", "1"}).exit_code, 0);
-  EXPECT_EQ(info({"all.nii.gz", "--frame", "1", "--at", "0,0,1"})["values"][0], 300);
-  EXPECT_EQ(info({"one.nrrd", "--at", "0,0,1"})["values"][0], 300);
+  EXPECT_EQ(json_of({"info", "all.nii.gz", "--frame", "1", "--at", "0,0,1"})["values"][0], 300);
+  EXPECT_EQ(json_of({"info", "one.nrrd", "--at", "0,0,1"})["values"][0], 300);
   expect_refusal({"convert", "times", "a.dcm"}, 2, "does not end in");
   expect_refusal({"convert", "one.nrrd", "./one.nrrd"}, 2, "INPUT itself");
   expect_refusal({"convert", "times", "nowhere/a.nii"}, 1, "does not exist");

@@ -20,19 +20,15 @@ class InputsKept : public ProgramTest {
     succeed("render cube.nrrd --movie sweep --plane axial --size 4x4 --window 255,127.5 -o slices/img.png");
   }
 
-  [[nodiscard]] Outcome run_in_shell(const std::string& command) const {
-    return run("/bin/sh", {"-c", "exec \"$0\" " + command, beside_tests("lamina")});
-  }
-
   void succeed(const std::string& command) const {
-    const Outcome outcome = run_in_shell(command);
+    const Outcome outcome = lamina_in_shell(command);
     EXPECT_EQ(outcome.exit_code, 0) << command << "\n" << outcome.err;
   }
 
   void expect_refused_with_nothing_written(const std::string& command, const std::string& cause = "is an input") const {
     SCOPED_TRACE(command);
     const auto before = contents();
-    const Outcome outcome = run_in_shell(command);
+    const Outcome outcome = lamina_in_shell(command);
     EXPECT_EQ(outcome.exit_code, 2);
     EXPECT_THAT(outcome.err, testing::HasSubstr(cause));
     EXPECT_TRUE(contents() == before) << "a file was added or changed";

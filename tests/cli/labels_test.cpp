@@ -18,10 +18,8 @@ class CliLabels : public ProgramTest {
   }
 
   [[nodiscard]] nlohmann::json measure(Arguments arguments) const {
-    arguments.insert(arguments.begin(), {"stats", "--json"});
-    const Outcome outcome = lamina(arguments);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    return nlohmann::json::parse(outcome.out)["labels"];
+    arguments.insert(arguments.begin(), "stats");
+    return json_of(arguments)["labels"];
   }
 };
 

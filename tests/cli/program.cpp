@@ -7,6 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
 #include "io/dicom_writer.hpp"
 #include "io/fixture.hpp"
 
@@ -23,12 +27,35 @@ std::filesystem::path beside_tests(const std::string& program) {
 
 bool has_mpi() { return exists(beside_tests("lamina-mpi")) && std::filesystem::exists(LAMINA_MPIRUN); }
 
+Arguments signal_in_write(int signal, const std::string& start, int skipped_writes) {
+  return {std::string("LD_PRELOAD=") + LAMINA_SIGNAL_IN_WRITE, "LAMINA_TEST_SIGNAL=" + std::to_string(signal),
+          "LAMINA_TEST_WRITE_START=" + start, "LAMINA_TEST_SKIPPED_WRITES=" + std::to_string(skipped_writes)};
+}
+
+Arguments ProgramTest::words(const std::string& line) {
+  Arguments arguments;
+  std::istringstream stream(line);
+  for (std::string word; stream >> word;) arguments.push_back(word);
+  return arguments;
+}
+
+Outcome ProgramTest::lamina_in_shell(const std::string& command, const std::string& setup) const {
+  return run("/bin/sh", {"-c", setup + " exec \"$0\" " + command, beside_tests("lamina")});
+}
+
+nlohmann::json ProgramTest::json_of(Arguments arguments) const {
+  arguments.emplace_back("--json");
+  const Outcome outcome = lamina(std::move(arguments));
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  return nlohmann::json::parse(outcome.out);
+}
+
 Outcome ProgramTest::lamina_mpi(int ranks, Arguments arguments) const {
   // Shared memory alone, so that the ranks need neither the network nor ssh.
   arguments.insert(arguments.begin(), {"--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl",
                                        "self,vader", "--mca", "pml", "ob1", "--mca", "plm_rsh_agent", "false", "-n",
                                        std::to_string(ranks), beside_tests("lamina-mpi")});
-  // Open MPI 4 keeps its launcher to loopback by this. Version 5 cannot, and would refuse it as a flag.
+  // This limits Open MPI 4's launcher to loopback. It is a variable because version 5 refuses it as a flag.
   return run(LAMINA_MPIRUN, std::move(arguments), {"OMPI_MCA_oob_tcp_if_include=lo"});
 }
 
@@ -49,8 +76,17 @@ Outcome ProgramTest::run(const std::string& program, Arguments arguments, Argume
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, (streams / "out").c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (streams / "err").c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_addchdir_np(&actions, folder.path().c_str());
+  // Tests that run in the background or under nohup ignore these signals, and the program would inherit that.
+  sigset_t restored;
+  sigemptyset(&restored);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&restored, signal);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int error = posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), variables.data());
+  const int error = posix_spawn(&child, pointers[0], &actions, &attributes, pointers.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start " + arguments[0]);
   int status = 0;

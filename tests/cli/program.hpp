@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,17 @@ struct Outcome {
   int exit_code = -1;
   std::string out;
   std::string err;
+  /// The most resident memory that the program or one of its children had.
   std::size_t peak_bytes = 0;
 };
 
+/// The path of a program in the folder of the test program. An absolute path stays as it is.
 [[nodiscard]] std::filesystem::path beside_tests(const std::string& program);
 [[nodiscard]] bool has_mpi();
+
+/// The environment in which a program gets `signal` in the middle of a write to a file. Only the writes that begin with
+/// `start` count, and the first `skipped_writes` of those pass.
+[[nodiscard]] Arguments signal_in_write(int signal, const std::string& start = "", int skipped_writes = 0);
 
 /// A PNG file, as libpng reads it.
 struct Picture {
@@ -34,11 +41,19 @@ struct Picture {
 /// Runs the built programs in a folder of its own.
 class ProgramTest : public testing::Test {
  protected:
-  /// Runs a program that lies beside the test's own. `environment` has NAME=VALUE pairs that override this process's.
+  /// Splits a command line at its spaces.
+  [[nodiscard]] static Arguments words(const std::string& line);
+
+  /// Runs the program `beside_tests(program)`, and calls `meanwhile` before it waits for the end. `environment` has
+  /// NAME=VALUE pairs that override this process's.
   [[nodiscard]] Outcome run(const std::string& program, Arguments arguments, Arguments environment = {},
                             const std::function<void(int process)>& meanwhile = {}) const;
   [[nodiscard]] Outcome lamina_mpi(int ranks, Arguments arguments) const;
   [[nodiscard]] Outcome lamina(Arguments arguments) const { return run("lamina", std::move(arguments)); }
+  /// Runs `lamina` through the shell, for redirections and limits. `setup` has shell commands, such as "ulimit -f 1;".
+  [[nodiscard]] Outcome lamina_in_shell(const std::string& command, const std::string& setup = "") const;
+  /// Runs `lamina` with --json, expects success, and parses the output.
+  [[nodiscard]] nlohmann::json json_of(Arguments arguments) const;
   /// Expects the exit code, nothing on standard output, and one line with `text` on standard error.
   void expect_refusal(const Arguments& arguments, int exit_code, const std::string& text) const;
 

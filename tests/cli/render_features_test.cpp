@@ -1,6 +1,5 @@
 #include <cmath>
 #include <cstring>
-#include <sstream>
 
 #include "cli/program.hpp"
 #include "io/dicom_writer.hpp"
@@ -20,13 +19,6 @@ const std::string quarter = " --window 1020,510";
 class RenderFeatures : public ProgramTest {
  protected:
   RenderFeatures() { write_scan("scan"); }
-
-  static Arguments words(const std::string& line) {
-    Arguments arguments;
-    std::istringstream stream(line);
-    for (std::string word; stream >> word;) arguments.push_back(word);
-    return arguments;
-  }
 
   std::string render(const std::string& flags, const std::string& input = "scan") {
     outcome = lamina(words("render " + input + " --backend cpu --size 33x33 " + flags));

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
-#include <sstream>
 
 #include "cli/program.hpp"
 
@@ -33,21 +32,14 @@ class CliVolumes : public ProgramTest {
     write_file(folder / name, file);
   }
 
-  static Arguments words_of(const std::string& line) {
-    std::istringstream stream(line);
-    Arguments words;
-    for (std::string word; stream >> word;) words.push_back(word);
-    return words;
-  }
-
   std::string render(const std::string& line) const {  // NOLINT(modernize-use-nodiscard)
-    const Outcome outcome = lamina(words_of("render " + line));
+    const Outcome outcome = lamina(words("render " + line));
     EXPECT_EQ(outcome.exit_code, 0) << line << "\n" << outcome.err;
     return outcome.out;
   }
 
   void refuses(const std::string& line, int exit_code, const std::string& text) const {
-    const Outcome outcome = lamina(words_of("render " + line));
+    const Outcome outcome = lamina(words("render " + line));
     EXPECT_EQ(outcome.exit_code, exit_code) << line;
     EXPECT_THAT(outcome.err, HasSubstr(text));
   }
@@ -141,6 +133,19 @@ TEST_F(CliVolumes, ChannelsAddTheirLightAndCountFromTheFrame) {
   refuses("cells.nrrd --channel #FF0000 -o out.png", 2, "N|NAME[:#RRGGBB]");
 }
 
+TEST_F(CliVolumes, AChannelCanBeGivenANameForTheLegend) {
+  LAMINA_REQUIRE_REAL_SCANS();
+  const auto picture = [&](const char* first, const char* second) {
+    const Outcome outcome = lamina({"render", real_scans().value() / "dna-two-channels.tif", "--slice", "0", "--size",
+                                    "200x200", "--legend", "--channel", first, "--channel", second, "-o", "out.png"});
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    return read_file(folder / "out.png");
+  };
+  const std::string named = picture("0:#FF00FF:name=DAPI", "1:name=a:b");
+  EXPECT_FALSE(named == picture("0:#FF00FF:name=DNA", "1:name=a:b"));
+  EXPECT_FALSE(named == picture("0:#FF00FF:name=DAPI", "1:name=a:c"));
+}
+
 TEST_F(CliVolumes, ATimeMovieOfChannelsStepsByTimePoints) {
   const std::string movie = "cells.nrrd --mode mip --size 1x1 --movie time --channel 1:#FF0000 --channel 0:#00FF00";
   const NpyArray times = array(movie);
@@ -195,7 +200,7 @@ TEST_F(CliVolumes, NoOutputReplacesAVolumeOrItsMask) {
 
 TEST_F(CliVolumes, BatchDrawsRadiographs) {
   write_file(folder / "cohort" / "water.nrrd", read_file(folder / "water.nrrd"));
-  ASSERT_EQ(lamina(words_of("batch cohort -o gallery --c-arm 0,0 --size 1x1 --window 51,25.5")).exit_code, 0);
+  ASSERT_EQ(lamina(words("batch cohort -o gallery --c-arm 0,0 --size 1x1 --window 51,25.5")).exit_code, 0);
   std::vector<int> greys;
   for (const auto& entry : std::filesystem::directory_iterator(folder / "gallery")) {
     if (entry.path().extension() == ".png")

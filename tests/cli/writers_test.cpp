@@ -35,16 +35,9 @@ class WriterFaults : public ProgramTest {
     return files;
   }
 
-  [[nodiscard]] Outcome in_shell(const std::string& command, const std::string& before = "") const {
-    return run("/bin/sh", {"-c", before + " exec \"$0\" " + command, beside_tests("lamina")});
-  }
-
   // The signal comes in the middle of the first write that begins with `start`.
   void interrupt(const std::string& command, int signal, const std::string& start = "") const {
-    const auto handler = std::signal(signal, SIG_DFL);
-    const Outcome outcome = in_shell(command, "export LD_PRELOAD='" LAMINA_SIGNAL_IN_WRITE "' LAMINA_TEST_SIGNAL=" +
-                                                  std::to_string(signal) + " LAMINA_TEST_WRITE_START=" + start + ";");
-    if (signal != SIGKILL) std::signal(signal, handler);
+    const Outcome outcome = run("lamina", words(command), signal_in_write(signal, start));
     EXPECT_EQ(outcome.exit_code, -1) << outcome.err;
     if (signal == SIGINT) {
       EXPECT_THAT(outcome.err, HasSubstr("lamina: interrupted"));
@@ -89,7 +82,7 @@ TEST_P(FileWriter, LeavesItsFolderAsItWasAfterAFullDiskAKillOrCtrlC) {
   const std::string path = "out/file" + GetParam().extension;
   const std::string command = GetParam().command + " " + path;
   std::filesystem::create_symlink("/dev/full", folder / path);
-  const Outcome full = in_shell(command);
+  const Outcome full = lamina_in_shell(command);
   EXPECT_EQ(full.exit_code, 1);
   EXPECT_THAT(full.err, HasSubstr("cannot write " + path + ": no space is left"));
   remove(folder / path);
@@ -97,7 +90,7 @@ TEST_P(FileWriter, LeavesItsFolderAsItWasAfterAFullDiskAKillOrCtrlC) {
   for (const bool has_earlier_file : {false, true}) {
     if (has_earlier_file) write_file(folder / path, "earlier");
     const auto before = outputs();
-    const Outcome limited = in_shell(command, "ulimit -f 1;");
+    const Outcome limited = lamina_in_shell(command, "ulimit -f 1;");
     EXPECT_EQ(limited.exit_code, 1);
     EXPECT_THAT(limited.err, HasSubstr("cannot write " + path + ": File too large"));
     for (const int signal : {SIGKILL, SIGINT}) interrupt(command, signal);
@@ -112,7 +105,7 @@ TEST_F(WriterFaults, AnOmeZarrFolderIsReplacedWholeOrNotAtAll) {
   const std::string command = "convert scan.nrrd out/a.ome.zarr";
   for (const bool has_earlier_store : {false, true}) {
     if (has_earlier_store) {
-      ASSERT_EQ(in_shell("convert labels.nrrd out/a.ome.zarr").exit_code, 0);
+      ASSERT_EQ(lamina_in_shell("convert labels.nrrd out/a.ome.zarr").exit_code, 0);
     }
     const auto before = outputs();
     // A kill leaves a hidden folder, which the next run removes.
@@ -124,7 +117,7 @@ TEST_F(WriterFaults, AnOmeZarrFolderIsReplacedWholeOrNotAtAll) {
       interrupt(command, signal);
       EXPECT_EQ(outputs(), before) << "after signal " << signal;
     }
-    EXPECT_THAT(in_shell(command, "ulimit -f 1;").err, HasSubstr("cannot write out/a.ome.zarr: File too large"));
+    EXPECT_THAT(lamina_in_shell(command, "ulimit -f 1;").err, HasSubstr("cannot write out/a.ome.zarr: File too large"));
     EXPECT_EQ(outputs(), before);
   }
 }
@@ -132,7 +125,7 @@ TEST_F(WriterFaults, AnOmeZarrFolderIsReplacedWholeOrNotAtAll) {
 TEST_F(WriterFaults, ABatchKeepsItsEarlierMeshesAndStatisticsUntilTheNewOnesAreWhole) {
   if (!LAMINA_HAS_SURFACES) GTEST_SKIP() << "this build makes no meshes";
   const std::string batch = "batch scan.nrrd --labels labels.nrrd --size 8x8 --backend cpu --surfaces ply -o out";
-  ASSERT_EQ(in_shell(batch + " --only-labels 1").exit_code, 0);
+  ASSERT_EQ(lamina_in_shell(batch + " --only-labels 1").exit_code, 0);
   const auto before = outputs();
   const std::string other = batch + " --only-labels 1-3 --smoothing 0";
   for (const int signal : {SIGKILL, SIGINT}) interrupt(other, signal, "ply");
@@ -140,9 +133,9 @@ TEST_F(WriterFaults, ABatchKeepsItsEarlierMeshesAndStatisticsUntilTheNewOnesAreW
   EXPECT_EQ(outputs().size(), before.size());
 
   for (const int signal : {SIGKILL, SIGINT}) interrupt(other, signal, "study,series,label");
-  EXPECT_THAT(in_shell(other, "ulimit -f 1;").err, HasSubstr("out/statistics.csv: File too large"));
+  EXPECT_THAT(lamina_in_shell(other, "ulimit -f 1;").err, HasSubstr("out/statistics.csv: File too large"));
   EXPECT_EQ(outputs().at("statistics.csv"), before.at("statistics.csv"));
-  ASSERT_EQ(in_shell(other).exit_code, 0);
+  ASSERT_EQ(lamina_in_shell(other).exit_code, 0);
   EXPECT_THAT(outputs().at("statistics.csv"), HasSubstr("\"scan.nrrd\",0,3,"));
   EXPECT_EQ(outputs().size(), before.size() + 2);
 }
