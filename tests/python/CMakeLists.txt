@@ -7,8 +7,9 @@ function(lamina_add_pytest name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900 ENVIRONMENT "LAMINA_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endfunction()
 
-lamina_add_pytest(Python.Package python test_abi.py test_channels.py test_files.py test_frames.py test_frameworks.py test_gpu.py
-  test_process.py test_resample.py test_stack.py test_tensors.py test_threads.py test_volumes.py test_xray.py)
+lamina_add_pytest(Python.Package python test_abi.py test_channels.py test_files.py test_frames.py test_frameworks.py
+  test_gpu.py test_images.py test_process.py test_resample.py test_save.py test_stack.py test_tensors.py test_threads.py
+  test_volumes.py test_xray.py)
 lamina_add_pytest(Python.Labels python test_figures.py test_statistics.py test_surfaces.py)
 lamina_add_pytest(Python.Analysis python test_analysis.py)
 set_property(TEST Python.Analysis APPEND PROPERTY ENVIRONMENT "LAMINA_HAS_ALIGNMENT=$<BOOL:${LAMINA_HAS_ALIGNMENT}>")
@@ -18,7 +19,7 @@ block()
     set(LAMINA_PYTHON "${PROJECT_SOURCE_DIR}/build-conda/peers/bin/python3")
   endif()
   lamina_add_pytest(Python.Zarr python test_channel_files.py test_zarr.py test_zarr_web.py)
-  # pytest ends so if each file is skipped.
+  # pytest exits with 5 if every file is skipped.
   set_tests_properties(Python.Zarr PROPERTIES SKIP_RETURN_CODE 5)
 endblock()
 lamina_add_pytest(Installation.OutsideTheCheckout installation test_installation.py -k "not pip_install")

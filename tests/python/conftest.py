@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LAMINA_BUILD_DIR", ROOT / "build"))
-# The package as it is in the checkout, over the library that also has the GPU's double.
+# The tests import the package from the checkout, and give it the build of the C library that has a fake GPU.
 os.environ["LAMINA_LIBRARY"] = str(BUILD / "bin" / "liblamina_c_double.so")
 os.environ["PYTHONPATH"] = str(ROOT / "adapters" / "python")
 sys.path.insert(0, os.environ["PYTHONPATH"])
@@ -32,6 +33,18 @@ def device(request):
     opened = open_device(request.param)
     yield opened
     opened.set_budget(None)
+
+
+@pytest.fixture
+def real_scans():
+    if not os.environ.get("LAMINA_TEST_DATA"):
+        pytest.skip("set LAMINA_TEST_DATA to a folder of real scans to run this test")
+    return Path(os.environ["LAMINA_TEST_DATA"])
+
+
+def decoded_by_ffmpeg(path):
+    """The RGBA bytes of a picture, or of all frames of a movie."""
+    return subprocess.check_output(["ffmpeg", "-v", "error", "-i", path, "-f", "rawvideo", "-pix_fmt", "rgba", "-"])
 
 
 def fog(**fields):

@@ -44,7 +44,7 @@ def test_a_known_motion_is_found_and_a_scene_takes_it():
 
 @pytest.mark.skipif(not HAS_ALIGNMENT, reason="this build has no ITK")
 def test_scans_with_nothing_in_common_give_a_warning():
-    with pytest.warns(lamina.ScanWarning):
+    with pytest.warns(lamina.ScanWarning, match="check the alignment by eye"):
         lamina.align(cube(blobs(POINTS)), cube(np.random.default_rng(1).random((31, 31, 31))))
 
 

@@ -1,8 +1,6 @@
 """Channels in TIFF files, against tifffile, and in the other formats."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -82,8 +80,7 @@ def test_nifti_has_its_channels_on_the_fifth_axis_and_a_time_movie_keeps_them_to
     (tmp_path / "a.nii").write_bytes(content)
     assert np.array_equal(read(tmp_path / "a.nii", 2), values.swapaxes(0, 1))
     run("render", tmp_path / "a.nii", "--channel", 2, "--channel", 0, "--movie", "time", "--mode", "mip",
-        "--size", "3x3",
-        "-o", tmp_path / "a.npy")
+        "--size", "3x3", "-o", tmp_path / "a.npy")
     assert np.load(tmp_path / "a.npy")[:, 1, 1].tolist() == [[5, 1], [6, 2]]
     run("convert", tmp_path / "a.nii", tmp_path / "a.tif")
     with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
@@ -109,10 +106,8 @@ def test_by_default_all_channels_show_from_above_with_a_scale_bar(tmp_path):
 
 
 @pytest.mark.parametrize("name, axes", [("dna-two-channels.tif", "zcyx"), ("hela-three-channels.tif", "yxc")])
-def test_the_real_files(name, axes):
-    if "LAMINA_TEST_DATA" not in os.environ:
-        pytest.skip("needs LAMINA_TEST_DATA")
-    path = Path(os.environ["LAMINA_TEST_DATA"]) / name
+def test_the_real_files(real_scans, name, axes):
+    path = real_scans / name
     with tifffile.TiffFile(path) as tiff:
         assert np.array_equal(read(path, 1)[0].squeeze(), np.moveaxis(tiff.asarray(), axes.index("c"), 0))
         ranges = [end for channel in series_of(path)["channel_info"] for end in channel["range"]]

@@ -1,11 +1,10 @@
 """`Channels` made of arrays."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
 import lamina
+from conftest import decoded_by_ffmpeg
 from lamina import _native
 
 
@@ -55,9 +54,8 @@ def test_a_split_figure_has_each_channel_and_their_merge():
 def test_a_time_movie_changes_every_channel(tmp_path):
     times = [image_of(two_squares()), image_of(two_squares() * np.array([0, 4], "u2").reshape(2, 1, 1, 1))]
     lamina.movie(tmp_path / "a.gif", times, size=(32, 32), legend=False, scale_bar=False)
-    raw = subprocess.check_output(f"ffmpeg -v error -i {tmp_path}/a.gif -f rawvideo -pix_fmt rgb24 -".split())
-    frames = np.frombuffer(raw, "u1").reshape(-1, 32, 32, 3)
-    assert frames[[0, -1], 8, 8] == pytest.approx(np.array([[255, 64, 0], [0, 255, 0]]), abs=6)
+    frames = np.frombuffer(decoded_by_ffmpeg(tmp_path / "a.gif"), "u1").reshape(-1, 32, 32, 4)
+    assert frames[[0, -1], 8, 8, :3] == pytest.approx(np.array([[255, 64, 0], [0, 255, 0]]), abs=6)
 
 
 def test_a_store_keeps_the_looks_and_its_stacks_can_be_restyled(tmp_path):

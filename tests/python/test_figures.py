@@ -7,6 +7,7 @@ import pytest
 from scipy import ndimage
 
 import lamina
+from conftest import decoded_by_ffmpeg
 
 RED, BLUE = "#FF0000", "#0000FF"
 FLAT = dict(legend=False, lighting={"enabled": False}, camera={"projection": "orthographic"})
@@ -113,9 +114,7 @@ def test_files_state_their_dpi(tmp_path):
     assert picture.shape[1] == round(170 / 25.4 * 100)
     for name in "a.png", "a.TIF":
         picture.save(tmp_path / name)
-        pixels = subprocess.run(f"ffmpeg -v error -i {name} -f rawvideo -pix_fmt rgba -".split(), cwd=tmp_path,
-                                capture_output=True, check=True).stdout
-        assert pixels == np.asarray(picture).tobytes()
+        assert decoded_by_ffmpeg(tmp_path / name) == np.asarray(picture).tobytes()
     assert b"pHYs" + struct.pack(">IIB", 3937, 3937, 1) in (tmp_path / "a.png").read_bytes()
     tiff = (tmp_path / "a.TIF").read_bytes()
     [start] = struct.unpack_from("<I", tiff, 4)

@@ -1,5 +1,4 @@
 import json
-import os
 import struct
 import zlib
 from pathlib import Path
@@ -85,12 +84,9 @@ def test_a_palette_gives_its_colours_or_its_indices(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::lamina.ScanWarning")
 @pytest.mark.parametrize("name", ["mr-jpeg2000", "thigh-pet"])
-def test_real_scans_have_their_known_values(name):
-    if "LAMINA_TEST_DATA" not in os.environ:
-        pytest.skip("set LAMINA_TEST_DATA to a folder of real scans to run this test")
-    folder = Path(os.environ["LAMINA_TEST_DATA"])
-    case = next(one for one in json.loads((folder / "expected.json").read_text()) if one["input"] == name)
-    stack = lamina.load(folder / name)
+def test_real_scans_have_their_known_values(real_scans, name):
+    case = next(one for one in json.loads((real_scans / "expected.json").read_text()) if one["input"] == name)
+    stack = lamina.load(real_scans / name)
     geometry, voxels = stack.geometry, stack.to_numpy()
     steps = np.array([geometry.x_axis, geometry.y_axis, geometry.z_axis]).T * geometry.spacing_mm
     for probe in (one for one in case["probes"] if one["value"] is not None):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lamina
-from conftest import ROOT, alpha_through, fog
+from conftest import ROOT, alpha_through, decoded_by_ffmpeg, fog
 
 
 @pytest.fixture
@@ -35,10 +35,10 @@ def test_pixels_and_depth_are_views_that_outlive_their_frame(cube):
         lamina.render(cube, fog()).depth
 
 
-def test_jupyter_gets_a_png_that_ffmpeg_reads_back(cube):
+def test_jupyter_gets_a_png_that_ffmpeg_reads_back(cube, tmp_path):
     frame = lamina.render(cube, fog(size=(7, 5)).orbit(30, 20))
-    decode = "ffmpeg -v error -i - -f rawvideo -pix_fmt rgba -".split()
-    assert subprocess.check_output(decode, input=frame._repr_png_()) == np.asarray(frame).tobytes()
+    (tmp_path / "a.png").write_bytes(frame._repr_png_())
+    assert decoded_by_ffmpeg(tmp_path / "a.png") == np.asarray(frame).tobytes()
 
 
 def test_a_scene_is_a_value(cube):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import lamina
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, decoded_by_ffmpeg
 
 EXAMPLE = ROOT / "examples" / "fetch_content"
 CLEAN = {name: value for name, value in os.environ.items() if name not in ("LAMINA_LIBRARY", "PYTHONPATH")}
@@ -55,7 +55,7 @@ def configure(folder, prefix, lines, *options):
 
 def test_the_installed_program(prefix, tmp_path):
     run(prefix / "bin" / "lamina", "render", "phantom", "-o", "p.png", "--size", "128x128", cwd=tmp_path)
-    expect_phantom(run(*"ffmpeg -v error -i p.png -f rawvideo -pix_fmt rgba -".split(), cwd=tmp_path))
+    expect_phantom(decoded_by_ffmpeg(tmp_path / "p.png"))
 
 
 def test_find_package_needs_only_a_components_own_dependencies(prefix, tmp_path):

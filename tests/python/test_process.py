@@ -11,6 +11,18 @@ stack = lamina.Stack(np.full((32, 32, 32), 100, np.int16))
 slow = lamina.Scene(mode="cinematic", size=(512, 512), cinematic={"samples": 65536},
                     transfer_function={"opacity": [(0, 0.1)]})
 quick = slow.replace(mode="composite", size=(8, 8))
+
+def watch(name):
+    "Returns an event that is set when Python has gathered the arguments of this C function and calls it."
+    called, function = threading.Event(), getattr(lamina._native.library, name)
+    setattr(lamina._native.library, name, lambda *arguments: called.set() or function(*arguments))
+    return called
+
+def interrupt_during(called):
+    called.wait()
+    # The tests also pass if the signal comes before the C function begins. The pause makes that rare.
+    time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGINT)
 """
 
 
@@ -25,7 +37,7 @@ def test_another_thread_runs_during_a_render_and_ctrl_c_ends_it():
     assert output_of("""
         signal.signal(signal.SIGINT, signal.default_int_handler)
         lamina.render(stack, quick)
-        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Thread(target=interrupt_during, args=[watch("lamina_render")]).start()
         try:
             lamina.render(stack, slow)
         except KeyboardInterrupt:
@@ -50,8 +62,9 @@ def test_closing_an_object_that_another_thread_uses_harms_nothing():
         scene = slow.replace(size=(64, 64), cinematic={"samples": 64})
         expected = np.asarray(renderer.render(stack, scene))
         thread = threading.Thread(target=lambda: frames.append(renderer.render(stack, scene)))
+        rendering = watch("lamina_render")
         thread.start()
-        time.sleep(0.1)
+        rendering.wait()
         stack.close(), renderer.close()
         thread.join()
         print((np.asarray(frames[0]) == expected).all())
@@ -73,8 +86,9 @@ def test_a_forked_child_draws_on_the_cpu_and_both_end_with_objects_alive():
 
 def test_the_interpreter_ends_while_a_daemon_thread_draws():
     assert output_of("""
-        renderer = lamina.Renderer("cpu")
+        renderer, rendering = lamina.Renderer("cpu"), watch("lamina_render")
         threading.Thread(target=renderer.render, args=(stack, slow), daemon=True).start()
+        rendering.wait()
         time.sleep(0.3)
         print("ending")
     """) == ["ending"]
@@ -86,15 +100,16 @@ def test_ctrl_c_while_an_edit_waits_leaves_the_stack_free():
         held = threading.Event()
         def hold():
             with stack.edit():
+                editing = watch("lamina_stack_edit")
                 held.set()
-                time.sleep(0.2)
-                os.kill(os.getpid(), signal.SIGINT)
+                interrupt_during(editing)
                 time.sleep(0.1)
         threading.Thread(target=hold).start()
         held.wait()
         try:
             stack.edit()
         except KeyboardInterrupt as error:
-            kept = error.__traceback__
+            kept = error.__traceback__  # as a notebook does
+            print("interrupted")
         print(np.asarray(lamina.render(stack, quick)).shape[0])
-    """) == ["8"]
+    """) == ["interrupted", "8"]

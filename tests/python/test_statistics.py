@@ -7,9 +7,8 @@ import pytest
 from scipy import ndimage, spatial
 
 import lamina
+from arrays import AFFINE
 
-# Oblique and mirrored, with voxels of 1 x 2 x 3 mm.
-AFFINE = np.array([[-0.6, 1.6, 0, 10], [0.8, 1.2, 0, -20], [0, 0, 3, 30], [0, 0, 0, 1]])
 RAS_TO_LPS = np.array([-1, -1, 1])
 
 

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -332,10 +331,8 @@ def test_an_interrupted_convert_leaves_no_store(tmp_path, ending):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_the_real_stores(version):
-    if "LAMINA_TEST_DATA" not in os.environ:
-        pytest.skip("needs LAMINA_TEST_DATA")
-    store = Path(os.environ["LAMINA_TEST_DATA"]) / f"five-axes-{version}.ome.zarr"
+def test_the_real_stores(real_scans, version):
+    store = real_scans / f"five-axes-{version}.ome.zarr"
     with pytest.warns(lamina.ScanWarning, match="voxel size"):
         for level in range(2):
             read = [voxels_of(lamina.load_channels(store, time=time_point, level=level)) for time_point in range(4)]

@@ -8,10 +8,19 @@ import numpy as np
 import pytest
 
 import lamina
-from stores import edit_json, noise, run, server, write_store  # noqa: F401
+from file_server import Server
+from stores import edit_json, noise, run, write_store
 
 VOXELS = noise((2, 8, 16, 16))
 CHUNK = "a.zarr/0/c/1/0/1/1"
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with Server(tmp_path) as running:
+        yield running
+        running.shutdown()
 
 
 def read(url, **options):
@@ -19,14 +28,14 @@ def read(url, **options):
 
 
 @pytest.mark.parametrize("version", ["0.4", "0.5"])
-def test_absent_chunks_are_filled_and_a_query_goes_with_each_request(server, version):  # noqa: F811
+def test_absent_chunks_are_filled_and_a_query_goes_with_each_request(server, version):
     voxels = VOXELS * (np.arange(16) >= 8)
     write_store(server.folder / "a b.zarr", [voxels.astype("u2")], version=version)
     assert np.array_equal(read(f"{server.url}/a b.zarr/?key=1"), voxels)
     assert all(path.endswith("?key=1") for path, _ in server.requests)
 
 
-def test_the_program_finds_a_store_of_any_name_and_gives_it_no_token(server, monkeypatch):  # noqa: F811
+def test_the_program_finds_a_store_of_any_name_and_gives_it_no_token(server, monkeypatch):
     write_store(server.folder / "image", [VOXELS])
     assert "OME-Zarr" in run("info", f"{server.url}/image").stdout
     write_store(server.folder / "a.zarr", [VOXELS])
@@ -38,7 +47,7 @@ def test_the_program_finds_a_store_of_any_name_and_gives_it_no_token(server, mon
     assert "none.zarr" in failure and "secret" not in failure
 
 
-def test_a_shard_is_read_by_ranges_or_once_if_the_server_ignores_those(server):  # noqa: F811
+def test_a_shard_is_read_by_ranges_or_once_if_the_server_ignores_those(server):
     voxels = noise((1, 8, 64, 64))
     shard = write_store(server.folder / "a.zarr", [voxels], shards=voxels.shape) / "0/c/0/0/0/0"
     assert np.array_equal(read(f"{server.url}/a.zarr", box=np.s_[:, 8:16, :16]), voxels[..., 8:16, :16])
@@ -49,7 +58,7 @@ def test_a_shard_is_read_by_ranges_or_once_if_the_server_ignores_those(server): 
     assert server.counts[name] == 4
 
 
-def test_a_wrong_range_is_refused(server):  # noqa: F811
+def test_a_wrong_range_is_refused(server):
     write_store(server.folder / "a.zarr", [VOXELS], shards=VOXELS.shape)
 
     def send_start(handler, name):
@@ -72,7 +81,7 @@ FAILURES = {"HTTP status 500": lambda handler: handler.send(500), "HTTP status 4
 
 
 @pytest.mark.parametrize("failure", FAILURES)
-def test_a_failed_fetch_is_retried_and_then_reported_and_never_kept_as_empty(server, failure):  # noqa: F811
+def test_a_failed_fetch_is_retried_and_then_reported_and_never_kept_as_empty(server, failure):
     write_store(server.folder / "a.zarr", [VOXELS])
     server.interfere = lambda handler, name: (
         name == CHUNK and server.counts[name] <= 6 and not FAILURES[failure](handler))
@@ -83,19 +92,19 @@ def test_a_failed_fetch_is_retried_and_then_reported_and_never_kept_as_empty(ser
     assert np.array_equal(image[1].stack.to_numpy(), VOXELS[1])
 
 
-def test_a_forbidden_chunk_and_a_silent_server_draw_nothing(server):  # noqa: F811
+def test_a_forbidden_chunk_and_a_silent_server_draw_nothing(server):
     write_store(server.folder / "a.zarr", [VOXELS])
-    words = ["render", f"{server.url}/a.zarr", "-o", server.folder / "a.png", "--timeout", 1]
+    words = ["render", f"{server.url}/a.zarr", "-o", server.folder / "a.png"]
     server.interfere = lambda handler, name: name == CHUNK and not handler.send(403)
     assert "403" in run(*words, status=1).stderr
     released = threading.Event()
     server.interfere = lambda handler, name: name == CHUNK and released.wait(60)
-    assert "has sent nothing for 1 s" in run(*words, status=1).stderr
+    assert "has sent nothing for 1 s" in run(*words, "--timeout", 1, status=1).stderr
     released.set()
     assert not (server.folder / "a.png").exists()
 
 
-def test_slow_chunks_are_fetched_side_by_side(server):  # noqa: F811
+def test_slow_chunks_are_fetched_side_by_side(server):
     write_store(server.folder / "a.zarr", [VOXELS])
     # No chunk of a channel is sent until all four are asked for.
     together = threading.Barrier(4, timeout=20)
@@ -103,7 +112,7 @@ def test_slow_chunks_are_fetched_side_by_side(server):  # noqa: F811
     assert np.array_equal(read(f"{server.url}/a.zarr"), VOXELS)
 
 
-def test_an_escape_in_a_path_stays_in_the_store(server):  # noqa: F811
+def test_an_escape_in_a_path_stays_in_the_store(server):
     store = write_store(server.folder / "a.zarr", [VOXELS])
     edit_json(store / "zarr.json",
               lambda own: own["attributes"]["ome"]["multiscales"][0]["datasets"][0].update(path="%2e%2e/a.zarr/0"))
@@ -116,7 +125,7 @@ def chunk_names(level, *ranges):
     return {f"a.zarr/{level}/c/" + "/".join(map(str, place)) for place in itertools.product(*ranges)}
 
 
-def test_a_picture_reads_only_the_chunks_in_view_at_the_level_of_its_pixels(server):  # noqa: F811
+def test_a_picture_reads_only_the_chunks_in_view_at_the_level_of_its_pixels(server):
     levels = [noise((2, 32 >> level, 128 >> level, 128 >> level), seed=level) for level in range(3)]
     write_store(server.folder / "a.zarr", levels, chunks=(1, 8, 16, 16))
     words = ["render", f"{server.url}/a.zarr", "--size", "32x32"]
