@@ -1,6 +1,8 @@
 // The C API's buffers, stacks on the GPU and downloads.
 #include <dlpack/dlpack.h>
 
+#include <atomic>
+
 #include "c/owned.hpp"
 #include "c/status_matchers.hpp"
 #include "gpu_double/devices.hpp"
@@ -17,6 +19,7 @@ class CBuffers : public OnEachDevice {
   void SetUp() override {
     OnEachDevice::SetUp();
     if (IsSkipped()) return;
+    // The C API cannot open the fake GPU, so this fills the handle as `lamina_device_open` would.
     *&handle = new lamina_device{device()};
     ASSERT_THAT(lamina_uploader_create(handle, nullptr, &uploader), works());
     ASSERT_THAT(lamina_downloader_create(handle, nullptr, &downloader), works());
@@ -63,9 +66,10 @@ TEST_P(CBuffers, ABatchGoesThereConvertedAndComesBackIntoPaddedSlices) {
               fails_with(LAMINA_INVALID_ARGUMENT, "a volume or a buffer"));
 }
 
-TEST_P(CBuffers, ABorrowedOneIsDrawnAndItsOwnerReleasedOnceButNotByACallThatFailed) {
-  int releases = 0;
-  const auto release = [](void* count) { ++*static_cast<int*>(count); };
+TEST_P(CBuffers, ABorrowedBufferIsDrawnAndItsOwnerReleasedOnceButNotByACallThatFailed) {
+  // One of Lamina's threads may be the last to let go of the buffer.
+  std::atomic<int> releases = 0;
+  const auto release = [](void* count) { ++*static_cast<std::atomic<int>*>(count); };
   CBuffer borrowed;
   info.depth = 0;
   EXPECT_THAT(lamina_buffer_borrow(handle, &info, release, &releases, &borrowed),
@@ -82,7 +86,7 @@ TEST_P(CBuffers, ABorrowedOneIsDrawnAndItsOwnerReleasedOnceButNotByACallThatFail
   ASSERT_THAT(lamina_scene_from_json(nullptr, Cube::scene, &scene), works());
   ASSERT_THAT(lamina_render(renderer, stack, scene, nullptr, &frame), works());
   EXPECT_NEAR(alpha_of(frame), Cube::alpha, 1);
-  EXPECT_EQ(releases, 0);
+  EXPECT_EQ(releases.load(), 0);
   stack.reset();
   EXPECT_TRUE(eventually([&] { return releases == 1; }));
 }

@@ -21,7 +21,7 @@ void* operator new(std::size_t bytes) {
   return memory;
 }
 
-// A sanitizer's own would not match the others.
+// These are replaced too, because a sanitizer's versions would not match the `operator new` above.
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(bytes + 1); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }

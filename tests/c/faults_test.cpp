@@ -141,7 +141,7 @@ TEST(FatalFaults, AtEachCallAreReportedByEveryLaterCallAndNothingBlocksOrLeaks) 
       while (step < CallSequence::steps && (status = sequence.step(step)) == LAMINA_OK) ++step;
       if (gpu->stop_failing()) break;
       ASSERT_EQ(status, LAMINA_DEVICE_LOST) << "after " << calls << " calls";
-      // Each of these uses the GPU, if its objects were made.
+      // These steps use the GPU. Those after the failed one lack their objects, except the last, which needs none.
       for (const int later : {2, 4, 5, 7, 8, 9, 11, 14}) {
         if (later > step && later != 14) continue;
         CUploader uploader;

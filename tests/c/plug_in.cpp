@@ -18,7 +18,7 @@ std::optional<Resident> resident;
 
 }  // namespace
 
-// These return the bytes that were sent, or -1.
+// Both functions return the bytes that were sent, or -1.
 
 extern "C" int64_t lamina_test_upload(int32_t on_real_gpu) {
   Resident& own = resident.emplace();
@@ -42,7 +42,7 @@ extern "C" int64_t lamina_test_render() {
   lamina::test::CScene larger;
   lamina_frame_info info{sizeof info};
   const lamina_renderer_options cpu{sizeof cpu, LAMINA_BACKEND_CPU};
-  // The picture on the CPU starts the plug-in's threads, which must be gone when it is.
+  // The picture on the CPU starts the plug-in's threads, which must end when the plug-in is unloaded.
   const bool worked =
       lamina_render(resident->renderer, resident->stack, resident->scene, nullptr, &frame) == LAMINA_OK &&
       lamina_frame_get_info(frame, &info) == LAMINA_OK && lamina::test::alpha_of(frame) == lamina::test::Cube::alpha &&

@@ -21,7 +21,7 @@ using CSnapshot = Owned<lamina_snapshot, lamina_snapshot_release>;
 constexpr int cube_side = 8;
 constexpr int value_step = 20;
 
-// Lamina owns it, and it is overwritten before it is freed.
+// Lamina owns the slice. Its voxels are zeroed when it is released, so that a later read shows.
 lamina_slice slice_filled_with(std::uint8_t value) {
   using Voxels = std::vector<std::uint8_t>;
   auto* voxels = new Voxels(cube_side * cube_side, value);
@@ -52,7 +52,7 @@ class Stress : public OnEachDevice {
     return stacks_[random() % stacks_.size()];
   }
 
-  // The stack ends on whichever thread uses it last.
+  // The old stack is released on whichever thread uses it last.
   void close_and_open(Random& random) {
     SharedStack stack = cube_filled_with(any_value(random));
     const std::lock_guard lock(mutex_);

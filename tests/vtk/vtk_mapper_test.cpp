@@ -237,7 +237,7 @@ TEST_F(VtkMapper, ColoursAProjectionByItsExactValueHoweverWideTheTransferFunctio
   expect_green_share(0.25);
 }
 
-// VTK's own mapper follows none of these three, so it draws through a plain camera that sees the same.
+// VTK's own mapper ignores stereo and both transforms, so the expected pictures come from equivalent plain cameras.
 TEST_F(VtkMapper, FollowsStereoAndTheCamerasOwnTransforms) {
   add_bar({0, -1, 3}, {60, 5, 2});
   fits_clipping_range = false;
@@ -313,7 +313,7 @@ TEST_F(VtkMapper, ReportsAVtkErrorForWhatItCannotDraw) {
     EXPECT_THAT(message, testing::HasSubstr(words));
     EXPECT_FALSE(lamina->GetLastReport());
   };
-  // Each is found before the one above it.
+  // The faults add up. The mapper checks for each new fault before the earlier ones.
   lamina->SetBlendModeToAverageIntensity();
   expect_error("no average");
   lamina->SetBlendModeToIsoSurface();

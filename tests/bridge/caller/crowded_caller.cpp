@@ -32,7 +32,7 @@ void* reserve(std::size_t bytes) {
 }
 
 void leave_ten_pieces() {
-  // The call stack cannot grow afterwards.
+  // Grows the call stack now, because there will be no room for that afterwards.
   std::array<volatile char, 1 << 18> deep{};
   deep[0] = 1;
   std::array<void*, 10> pieces{};
