@@ -183,16 +183,23 @@ TEST(Team, MayHaveMoreMembersThanSlices) {
   });
 }
 
-TEST(Team, GivesTheWholePictureIfAMembersGpuFails) {
+TEST(Team, GivesTheWholePictureIfAMembersGpuFailsAtAnyCall) {
   const Stack stack = swirl(VoxelType::int16, false);
   Scene scene = slab_scenes().front();
   scene.size = {6, 160};
   scene.camera = {.projection = Projection::orthographic, .height_mm = 100};
   scene.camera.look_from(View::anterior);
-  const Frame whole = Renderer({.backend = Backend::cpu}).render(stack, scene);
+  const Frame on_cpu = Renderer({.backend = Backend::cpu}).render(stack, scene);
+  const Frame on_gpu = Renderer({.device = detail::make_device(FakeGpu::make())}).render(stack, scene);
+  ASSERT_GT(lit_pixels(on_cpu), 500);
+  // The back ends round differently, and each may have drawn some rows.
+  const auto expect_either = [&](std::span<const std::uint8_t> drawn) {
+    for (std::size_t i = 0; i < drawn.size(); ++i)
+      ASSERT_LE(std::min(std::abs(drawn[i] - on_cpu.pixels()[i]), std::abs(drawn[i] - on_gpu.pixels()[i])), 3) << i;
+  };
   int falls_back = 0;
   bool is_spared = false;
-  for (int calls = 0; !is_spared; calls += 3) {
+  for (int calls = 0; !is_spared; ++calls) {
     std::array<FrameReport, 2> reports;
     Members(2).run([&](const std::shared_ptr<Team>& team) {
       const std::shared_ptr<FakeGpu> gpu = FakeGpu::make({.delay = {}});
@@ -200,7 +207,7 @@ TEST(Team, GivesTheWholePictureIfAMembersGpuFails) {
       if (team->rank() == 1) gpu->fail_after(calls, Failure::ordinary);
       const Frame frame = renderer.render(held_by(*team, stack, scene.step_mm), scene);
       reports[team->rank()] = frame.report();
-      if (team->rank() == 0) expect_alike(frame, whole, scene);
+      if (team->rank() == 0) expect_either(frame.pixels());
       if (team->rank() == 1) is_spared = gpu->stop_failing();
     });
     const bool fell_back = reports[1].backend == Backend::cpu;
