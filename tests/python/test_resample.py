@@ -82,3 +82,15 @@ def test_a_segmentation_stands_for_its_map_unless_it_has_several():
     assert coarse.to_numpy().tolist() == np.full((2, 2, 2), 7).tolist()
     with pytest.raises(lamina.InvalidArgument, match="has 2 label maps"):
         lamina.resample(lamina.Segmentation([one, one]), 2)
+
+
+def test_many_small_results_do_not_use_up_the_memory_mappings_of_the_process():
+    def count_mappings():
+        with open("/proc/self/maps") as maps:
+            return len(maps.readlines())
+
+    stack = lamina.Stack(np.zeros((8, 8, 8), np.float32))
+    lamina.resample(stack, size=(28, 28, 28))
+    before = count_mappings()
+    kept = [(lamina.resample(stack, size=(28, 28, 28)), np.ones(2000)) for _ in range(300)]
+    assert count_mappings() - before < len(kept) / 3

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "lamina/cores.hpp"
-#include "lamina/detail/huge_pages.hpp"
 
 namespace lamina {
 namespace detail {
@@ -75,7 +74,8 @@ CachedBytes ChunkCacheState::allocate(std::size_t count) {
   };
   // Pages take no memory until they are written, so the room can be made afterwards.
   const auto block = std::make_shared<Block>(count, held_bytes);
-  ask_for_huge_pages(block->bytes.data(), count);
+  // The kernel joins mappings that touch, so even blocks of less than a huge page can share one.
+  if (count >= least_mapped_bytes) madvise(block->bytes.data(), count, MADV_HUGEPAGE);
   make_room();
   return {block, &block->bytes};
 }
