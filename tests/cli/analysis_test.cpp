@@ -188,6 +188,13 @@ TEST_F(CliAnalysis, GrowMeasuresABallAndSavesItOnTheScansGrid) {
   EXPECT_THAT(small.out, testing::AllOf(testing::HasSubstr("threshold: 10\n"), testing::HasSubstr("0.056")));
   EXPECT_THAT(small.err, testing::HasSubstr("sphere"));
 
+  // The seed's voxel and its six neighbours.
+  const nlohmann::json below = json_of({"grow", "pet.nrrd", "--seed", "30,28,32", "--high", "99", "--radius", "2"});
+  EXPECT_EQ(below["labels"][0]["voxels"], 7);
+  EXPECT_TRUE(below.at("threshold").is_null());
+  EXPECT_THAT(lamina({"grow", "pet.nrrd", "--seed", "30,28,32", "--high", "99", "--radius", "2"}).out,
+              testing::AllOf(testing::Not(testing::HasSubstr("threshold")), testing::HasSubstr("0.056")));
+
   EXPECT_EQ(lamina({"grow", "pet.nrrd", "--seed", "2,2,2", "--low", "10", "-o", "empty.nrrd"}).exit_code, 1);
   EXPECT_FALSE(exists(folder / "empty.nrrd"));
   expect_refusal({"grow", "pet.nrrd", "--seed", "2,2,2"}, 2, "--low, --high or --share-of-maximum");

@@ -60,11 +60,12 @@ void run_grow(const GrowArguments& arguments) {
 
   if (arguments.json) {
     auto json = nlohmann::ordered_json::parse(to_json(statistics));
-    json["threshold"] = region.threshold.value();
+    json["threshold"] = region.threshold ? nlohmann::ordered_json(*region.threshold) : nullptr;
     return fmt::print("{}\n", json.dump(2));
   }
-  fmt::print("threshold: {:.6g}{}{}\n{}", region.threshold.value(), statistics.unit.empty() ? "" : " ", statistics.unit,
-             to_table(statistics));
+  if (region.threshold)
+    fmt::print("threshold: {:.6g}{}{}\n", *region.threshold, statistics.unit.empty() ? "" : " ", statistics.unit);
+  fmt::print("{}", to_table(statistics));
 }
 
 }  // namespace lamina::cli
