@@ -23,8 +23,8 @@ struct Lasso {
 };
 
 /// A mask for `Layers::mask` that hides what the lasso cuts away, and what the mask `earlier` hides. The result has
-/// `uint8` voxels of 1 or 0 on the stack's grid. For a stack of over 2^27 voxels, the mask's voxels are larger. The
-/// loop is followed to a 2048th of its size.
+/// `uint8` voxels of 1 or 0 on the stack's grid. For a stack of over 2^27 voxels, or one that is wider than a slice can
+/// be, the mask's voxels are larger. The loop is followed to a 2048th of its size.
 ///
 /// Safe to call from any thread; `threads` is the most to use, or 0 for `usable_cores()`. Throws `InvalidArgument` for
 /// a lasso that is not valid or a mask of another type.
