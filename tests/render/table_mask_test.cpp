@@ -59,8 +59,11 @@ TEST(TableMask, RefusesWhatIsNoCtOfAPatient) {
   EXPECT_THAT([&] { return table_mask(even); }, throws<Unsupported>("may not be in Hounsfield units"));
   even.edit().set_rescale({1, -1000});
   EXPECT_THAT([&] { return table_mask(even); }, throws<Unsupported>("no patient"));
-  EXPECT_THAT([] { return table_mask(Stack::allocate(VoxelType::int16, {20, 20, 0})); },
-              throws<Unsupported>("no slices"));
+  EXPECT_THAT(
+      [] {
+        return table_mask(Stack::allocate(VoxelType::int16, {20, 20, 0}));
+      },
+      throws<Unsupported>("no slices"));
 }
 
 }  // namespace
