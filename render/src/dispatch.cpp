@@ -270,8 +270,8 @@ Dispatcher::Source Dispatcher::cast_share(const RenderRequest& request, std::spa
     if (gpu_) std::ranges::fill(partials, ray::no_partial());
     return cpu_.cast(own);
   };
-  // A GPU reports most failures only when its results are fetched. The other members wait for this one, so that too
-  // must lead to the CPU.
+  // A GPU reports most failures only when its results are fetched. So fetch them here, where a failure falls back to
+  // the CPU. An exception later on would leave the other members waiting.
   const auto on_gpu = [&] {
     const Source drawn = cast_share_on_gpu(own);
     auto fetched = std::make_shared<HostFrame>();

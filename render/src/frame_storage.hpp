@@ -64,7 +64,7 @@ class HostFrame final : public FrameStorage {
   FrameReport report() override { return times; }
   [[nodiscard]] ray::Output on_device() const override { return {}; }
 
-  /// Makes room for the plan's whole picture. What is new is zero.
+  /// Makes room for the plan's whole picture. New pixels, depths and values are zero.
   void resize(const CastPlan& plan, bool with_depth);
   /// Copies `rows` rows, from the picture's row `top` on, out of a band that has the plan's rows.
   void copy_rows(FrameStorage& band, const CastPlan& plan, int top, int rows);

@@ -10,8 +10,8 @@
 
 namespace lamina::detail {
 
-/// GPU memory for a frame, or for its partial results. A frame that is dropped while it is drawn makes nobody wait but
-/// the next user of its memory, so the queue's later work waits for that frame.
+/// GPU memory for a frame, or for its partial results. The memory may come from a dropped frame that is still being
+/// drawn. The constructor therefore makes the queue's later work wait until that frame is done.
 class FrameBuffer : public Buffer {
  public:
   FrameBuffer(const WorkQueue& queue, std::size_t bytes) : Buffer(queue.pool, MemoryPurpose::frames, bytes) {

@@ -9,7 +9,7 @@ namespace lamina::detail {
 
 /// For new memory, where faulting in small pages takes longer than filling them. This is only a hint, so it may fail.
 inline void ask_for_huge_pages(std::byte* memory, std::size_t bytes) {
-  // Only whole huge pages, as each range that is advised splits the heap's mapping, and a process may have few.
+  // Advise only whole huge pages. Each advised range becomes a mapping of its own, and Linux limits their number.
   constexpr std::size_t huge_page_bytes = 2 << 20;
   void* start = memory;
   if (std::align(huge_page_bytes, huge_page_bytes, start, bytes) != nullptr)

@@ -94,7 +94,7 @@ export function TextField({ label, value, type = "text", placeholder, unit, onCh
   const field = useRef<HTMLInputElement>(null);
   // An entry that is refused or clamped may leave the value as it was, so entries are counted too.
   const [entries, setEntries] = useState(0);
-  // The value can change meanwhile, as a live stack's default window does. That must not replace the typed text.
+  // The value can change during typing, as a live stack's default window does. That must not replace the typed text.
   const isTyping = useRef(false);
   useLayoutEffect(() => {
     if (field.current && !isTyping.current) field.current.value = value;
