@@ -1,7 +1,7 @@
 // Tests that edits do what they seem to do, and that each number on the screen is the true one.
 import { expect } from "@playwright/test";
 import { SPOT, distance, scan } from "./scans";
-import { expectNear, numbersIn, placeOf, test } from "./viewer";
+import { expectNear, holdReplies, numbersIn, placeOf, test } from "./viewer";
 
 test("with no spacing, sizes are in pixels on the screen and in the CSV", async ({ open, page }) => {
   const viewer = await open(scan("bare.nrrd"));
@@ -204,6 +204,7 @@ test("the figure's dialog refuses a size past the limit, and a long figure shows
   open,
   page,
 }) => {
+  await holdReplies(page, "figure");
   const viewer = await open(scan("balls.nrrd"));
   await viewer.menu("Save", "Figure");
   const dialog = page.getByRole("dialog");

@@ -2,7 +2,7 @@
 import { gunzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { BALL_RADIUS, HELIX, HOSTILE, MISALIGNMENT, ORGANS, SPOT, distance, helixAt, scan } from "./scans";
-import { expectNear, numbersIn, placeOf, rendered, rowsOf, test } from "./viewer";
+import { expectNear, holdReplies, numbersIn, placeOf, rendered, rowsOf, test } from "./viewer";
 
 const ballMl = (radius) => ((4 / 3) * Math.PI * radius ** 3) / 1000;
 const isWhite = ([r, g, b]) => Math.min(r, g, b) > 127;
@@ -66,7 +66,7 @@ test("panes show any series, with linked position, zoom and window", async ({ op
   await expect(viewer.labelled("Series of the pane")).toHaveCount(0);
 });
 
-test("an alignment finds a known misalignment, serves the panes and fusion, and is undone", async ({ open, page }) => {
+test("an alignment finds a known misalignment, serves the panes and fusion, and is undone", async ({ open }) => {
   const viewer = await open(scan("body.nrrd"), scan("earlier.nrrd"));
   await viewer.menu("View", "2 panes");
   await viewer.setWindow(2000, 0);
@@ -96,11 +96,33 @@ test("an alignment finds a known misalignment, serves the panes and fusion, and 
   expect(again.differenceFrom(await viewer.picture("axial"))).toBe(0);
   await viewer.button("Undo the alignment").click();
   expect((await viewer.picture("axial")).where(isHot).count).toBe(0);
+});
 
+test("a cancelled alignment changes nothing", async ({ open, page }) => {
+  await holdReplies(page, "align");
+  const viewer = await open(scan("body.nrrd"), "--fuse", scan("earlier.nrrd"));
+  const before = await viewer.picture("axial");
+  await viewer.button("Layers").click();
   await viewer.button("Align it to the scan").click();
   await viewer.button("Cancel").click();
   await expect(viewer.button("Align it to the scan")).toBeEnabled();
   await expect(page.getByRole("alert")).toHaveCount(0);
+  expect((await viewer.picture("axial")).differenceFrom(before)).toBe(0);
+  await expect(viewer.button("Undo the alignment")).toHaveCount(0);
+});
+
+test("a figure that is finished just as it is cancelled is not saved", async ({ open, page }) => {
+  const held = await holdReplies(page, "figure");
+  const saved = [];
+  page.on("download", (download) => saved.push(download.suggestedFilename()));
+  const viewer = await open(scan("balls.nrrd"));
+  await viewer.menu("Save", "Figure");
+  await page.getByRole("dialog").getByRole("button", { name: "Save" }).click();
+  await expect.poll(() => held.replies.length).toBe(1);
+  await viewer.button("Cancel").click();
+  await expect(page.locator(".notice")).toHaveCount(0);
+  await viewer.saveSession();
+  expect(saved).toEqual([expect.stringMatching(/\.json$/)]);
 });
 
 test("a helix comes out straight, round and at its true length", async ({ open, page }) => {

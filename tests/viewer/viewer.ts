@@ -79,6 +79,34 @@ export function ownFile(name, content) {
   return path;
 }
 
+/**
+ * Keeps the replies to one `type` of request from the page, until the page cancels the request or the test calls
+ * `release`. A job then cannot end before the test acts, however fast the machine is. Call it before the page opens.
+ */
+export async function holdReplies(page, type) {
+  const held = { type, replies: [], release: undefined };
+  await page.routeWebSocket(/socket/, (toPage) => {
+    const [toServer, ids] = [toPage.connectToServer(), new Set()];
+    held.release = () => {
+      held.type = undefined;
+      ids.clear();
+      for (const reply of held.replies.splice(0)) toPage.send(reply);
+    };
+    toPage.onMessage((message) => {
+      const sent = JSON.parse(message);
+      toServer.send(message);
+      if (sent.type === held.type) ids.add(sent.id);
+      else if (sent.type === "cancel" && ids.has(sent.id)) held.release();
+    });
+    toServer.onMessage((message) => {
+      const { id, progress } = JSON.parse(message.subarray(4, 4 + message.readUInt32LE(0)));
+      if (ids.has(id) && progress === undefined) held.replies.push(message);
+      else toPage.send(message);
+    });
+  });
+  return held;
+}
+
 export class Viewer {
   constructor(page) {
     this.page = page;

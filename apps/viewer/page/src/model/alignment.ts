@@ -1,5 +1,5 @@
 // Rigid alignment of one series to another. The fixed series holds it among its settings, and so can undo it.
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import { computedJson } from "./json";
 import { runJob, showWarnings } from "./notices";
 import { composed, inverse } from "./rigid";
@@ -49,12 +49,11 @@ export function removeAlignment(a: string, b: string): void {
 export function align(fixed: SeriesState, moving: string[]): Promise<void> {
   return runJob("Aligning", "The series were not aligned.", async (signal, report) => {
     for (const [i, series] of moving.entries()) {
-      const { result } = await request(
+      const { result } = await jobRequest(
         "align",
         { fixed: fixed.choice(fixed.frame.value), moving: stateOf(series).choice(stateOf(series).frame.value) },
         { signal, onProgress: (fraction) => report((i + fraction) / moving.length) },
       );
-      signal.throwIfAborted();
       const others = fixed.settings.value.alignments.filter((one) => one.series !== series);
       fixed.edit({ alignments: [...others, { series, transform: result.transform }] });
       showWarnings(result.warnings);

@@ -1,5 +1,5 @@
 // Downloads movies and transfer functions. They contain no text from the scan except its value unit.
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import type { Annotations } from "../server/protocol";
 import { download, runJob } from "./notices";
 import { contentOf, sceneOf, shifted } from "./scenes";
@@ -12,7 +12,7 @@ export function exportMovie(size: Point, frames: number, format: "mp4" | "gif", 
   const pane = { state: current.value, name: "3d" as const };
   const fields = { content: contentOf(pane), scene: sceneOf(pane, size), frames, axis, is_gif: format === "gif" };
   return runJob("Drawing the movie", "The movie was not made.", async (signal, onProgress) => {
-    const { bytes } = await request("movie", { ...fields, ...extras }, { signal, onProgress });
+    const { bytes } = await jobRequest("movie", { ...fields, ...extras }, { signal, onProgress });
     download(`turntable.${format}`, bytes, format === "gif" ? "image/gif" : "video/mp4");
   });
 }

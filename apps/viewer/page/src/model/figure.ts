@@ -1,5 +1,5 @@
 // Makes a figure of one pane or of the whole layout. The server draws each picture, and the page what lies over it.
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import type { Annotations } from "../server/protocol";
 import type { PaneCamera } from "./camera";
 import { splineOf } from "./curve";
@@ -117,12 +117,12 @@ function preparePanel(
       const shrink = Math.min(1, 1024 / Math.max(...size));
       const small = size.map((side) => Math.max(1, Math.round(side * shrink))) as Point;
       const fields = { content, scene: { ...scene, size: small }, isolines, lossless: false, may_reduce: false };
-      const { result } = await request("frame", fields, { signal });
+      const { result } = await jobRequest("frame", fields, { signal });
       drawings.unshift(
         ...isolineMarks(result.isolines, camera, pane.state).map(({ path, color }) => line(path, color)),
       );
     }
-    const { bytes } = await request("figure", { content, scene, ...annotations, color_bar }, { signal, onProgress });
+    const { bytes } = await jobRequest("figure", { content, scene, ...annotations, color_bar }, { signal, onProgress });
     return { png: new Blob([bytes], { type: "image/png" }), drawings, zoom };
   };
 }
@@ -163,10 +163,9 @@ export function exportFigure(slots: Slot[], size: Point, options: FigureOptions)
     const panels: Panel[] = [];
     for (const [i, job] of jobs.entries()) panels.push(await job(signal, (done) => report((i + done) / jobs.length)));
     const isWhole = panels.length === 1 && panels[0].drawings.length === 0;
-    download(
-      name,
-      isWhole ? panels[0].png : await composed(panels, corners, size, options.transparent ? undefined : "#fff"),
-      "image/png",
-    );
+    const ground = options.transparent ? undefined : "#fff";
+    const png = isWhole ? panels[0].png : await composed(panels, corners, size, ground);
+    signal.throwIfAborted();
+    download(name, png, "image/png");
   });
 }

@@ -1,6 +1,6 @@
 // The table of labels: their styles, volumes and means, and their export.
 import { computed } from "@preact/signals";
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import { throttledVersions } from "../server/library";
 import type { Content, LabelMeasures } from "../server/protocol";
 import { liveQuery } from "../server/query";
@@ -63,13 +63,13 @@ export function restyle(rows: LabelRow[], change: Partial<LabelStyle>, gesture?:
 export function exportLabelTable(): Promise<void> {
   const fields = { content: content.value, as_csv: true };
   return runJob("Measuring the labels", "The table was not saved.", async (signal, onProgress) => {
-    download("labels.csv", (await request("label_statistics", fields, { signal, onProgress })).bytes, "text/csv");
+    download("labels.csv", (await jobRequest("label_statistics", fields, { signal, onProgress })).bytes, "text/csv");
   });
 }
 
 export function exportSurfaces(rows: LabelRow[]): Promise<void> {
   const fields = { content: content.value, labels: rows.map(({ style }) => style.label) };
   return runJob("Making surfaces", "The surfaces were not saved.", async (signal, onProgress) => {
-    download("labels.stl", (await request("label_surfaces", fields, { signal, onProgress })).bytes, "model/stl");
+    download("labels.stl", (await jobRequest("label_surfaces", fields, { signal, onProgress })).bytes, "model/stl");
   });
 }

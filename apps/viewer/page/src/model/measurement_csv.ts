@@ -1,6 +1,6 @@
 // Exports the measurements of all open series as one CSV file.
 import { computed } from "@preact/signals";
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import { seriesById } from "../server/library";
 import type { EllipseStatistics, Statistics } from "../server/protocol";
 import { channelsOf, frameOf, timeOf } from "./channels";
@@ -95,7 +95,7 @@ async function measure(state: SeriesState, signal: AbortSignal): Promise<Row[]> 
     params: { content: { ...voxelsAt(state, time), labels: null }, ellipses: ellipsesAt(state, time) },
   }));
   const results = new Map<number, EllipseStatistics[]>();
-  for (const { time, params } of queries) results.set(time, (await request("ellipses", params, { signal })).result);
+  for (const { time, params } of queries) results.set(time, (await jobRequest("ellipses", params, { signal })).result);
   return all.flatMap((one) => rowsOf(state, one, one.kind === "ellipse" ? results.get(one.frame)?.shift() : undefined));
 }
 

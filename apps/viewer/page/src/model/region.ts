@@ -1,6 +1,6 @@
 // A region that is grown from clicks and corrected with a brush.
 import { batch, computed, effect, signal } from "@preact/signals";
-import { request } from "../server/connection";
+import { jobRequest } from "../server/connection";
 import { seriesById } from "../server/library";
 import type { SeriesDetails } from "../server/protocol";
 import { liveQuery } from "../server/query";
@@ -187,7 +187,7 @@ export function growFrom(point: Vec): Promise<void> {
   return runJob("Growing", "The region was not grown.", async (signal) => {
     const volume = choiceWithin(state, from.series, from.frame, from.suv)!;
     const content = { ...voxelsOf(state).value, volume, labels: null, fused: null, more_fused: [], more_channels: [] };
-    const { value } = (await request("probe", { content, point_mm: point }, { signal })).result;
+    const { value } = (await jobRequest("probe", { content, point_mm: point }, { signal })).result;
     if (typeof value !== "number") return showNote("There is no value at that point to grow from.");
     // Halfway from the click's value to mid-grey takes in what looks like it on the screen.
     const automatic = {
@@ -217,7 +217,7 @@ export function exportRegion(format: "nii.gz" | "seg.nrrd"): Promise<void> {
   const chosen = regionChoice(current.value);
   return runJob("Saving the region", "The region was not saved.", async (signal) => {
     if (!chosen) throw new Error("the series that it was grown on is not open");
-    const { result, bytes } = await request("region_file", { region: chosen, format }, { signal });
+    const { result, bytes } = await jobRequest("region_file", { region: chosen, format }, { signal });
     download(`region.${format}`, bytes, "application/octet-stream");
     showWarnings(result.warnings);
   });

@@ -103,4 +103,15 @@ export function request<Type extends keyof Requests>(
   });
 }
 
+/** A request that the user can cancel. It then fails, even if the server had already finished. */
+export async function jobRequest<Type extends keyof Requests>(
+  type: Type,
+  fields: Requests[Type][0],
+  options: RequestOptions & { signal: AbortSignal },
+): Promise<Reply<Requests[Type][1]>> {
+  const reply = await request(type, fields, options);
+  options.signal.throwIfAborted();
+  return reply;
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
