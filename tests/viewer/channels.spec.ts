@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { expect } from "@playwright/test";
 import { settled } from "./driver";
 import { scan } from "./scans";
-import { Viewer, expectNear, rendered, test } from "./viewer";
+import { Viewer, expectNear, holdReplies, rendered, test } from "./viewer";
 
 function expectColor(actual, expected) {
   expected.forEach((level, i) => expectNear(actual[i], level, 2));
@@ -13,6 +13,16 @@ function expectColor(actual, expected) {
 
 /** A pixel in the top left quarter of the image, where both channels are. */
 const inBoth = (picture) => picture.at(picture.width / 2 - 30, picture.height / 2 - 30);
+
+test("a pane is busy while it waits for the histograms of its channels", async ({ start, page }) => {
+  const held = await holdReplies(page, "channels");
+  await page.goto((await start([scan("cells.ome.zarr")])).url);
+  await expect.poll(() => held.replies.length).toBe(1);
+  const pane = new Viewer(page).pane("axial");
+  await expect(pane).toHaveAttribute("aria-busy", "true");
+  held.release();
+  await expect(pane).toHaveAttribute("aria-busy", "false");
+});
 
 test("channels show together from above, and each has its own look", async ({ open, page }) => {
   const viewer = await open(scan("cells.ome.zarr"));

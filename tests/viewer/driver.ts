@@ -59,7 +59,6 @@ export async function settled(page: Page): Promise<void> {
     () =>
       document.querySelector(".pane") &&
       !document.querySelector(".loading, .pane[aria-busy=true], .notice[role=status]") &&
-      // A pane is blank, but not busy, while it waits for the histograms of its channels.
       [...document.querySelectorAll(".slot:not([hidden]) .pane")].every((pane) =>
         pane.querySelector(".number, .failure"),
       ),

@@ -117,6 +117,12 @@ class FrameStream {
       this.wanted.value === null ||
       (!this.isBehind.value && (this.error.value !== null || this.shown.value?.quality === "full")),
   );
+  /** The pane is drawing, or it waits for the histograms of its channels. */
+  readonly isBusy = computed(() => {
+    const state = this.slot.state.value;
+    const awaitsChannels = this.slot.isVisible.value && state.isReady.value && !channelsOf(state).areReady.value;
+    return awaitsChannels || !this.isSettled.value;
+  });
 
   private readonly context = this.canvas.getContext("bitmaprenderer", { alpha: false });
   private inFlight?: { control: AbortController; wanted: FrameRequest; isQuick: boolean };

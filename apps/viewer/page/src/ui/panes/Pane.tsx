@@ -85,7 +85,6 @@ export function Pane({ slot }: { slot: Slot }): JSX.Element {
     observer.observe(own);
     return () => observer.disconnect();
   }, []);
-  const isBusy = useComputed(() => !stream.isSettled.value);
   const isBehind = useComputed(() => String(stream.isBehind.value));
   const title = useComputed(() => paneTitle(slot.name.value, slot.state.value)).value;
   const name = slot.name.value;
@@ -98,7 +97,7 @@ export function Pane({ slot }: { slot: Slot }): JSX.Element {
         class={activeSlot.value === slot ? "pane active" : "pane"}
         role="application"
         aria-label={`${title} view`}
-        aria-busy={isBusy}
+        aria-busy={stream.isBusy}
         data-pane={name}
         data-tool={tool.value}
         tabIndex={0}
