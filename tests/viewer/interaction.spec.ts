@@ -2,7 +2,7 @@
 import { expect } from "@playwright/test";
 import { settled } from "./driver";
 import { BALL_RADIUS, MARKER, distance, scan } from "./scans";
-import { Viewer, expectNear, numbersIn, placeOf, test } from "./viewer";
+import { Viewer, expectNear, headerOf, numbersIn, placeOf, test } from "./viewer";
 
 const isBright = ([grey]) => grey > 127;
 const ballOn = async (viewer, pane) => (await viewer.picture(pane)).where(isBright);
@@ -102,7 +102,7 @@ test("a drag turns the volume, with quick pictures on the way and one request at
       sizes.push([scene.size[0], lossless]);
     });
     socket.on("framereceived", ({ payload }) => {
-      const header = JSON.parse(payload.subarray(4, 4 + payload.readUInt32LE(0)));
+      const header = headerOf(payload);
       if (header.progress === undefined) open3d.delete(header.id);
     });
   });
@@ -132,7 +132,7 @@ test("a reduced copy is allowed and labelled only while the view moves", async (
       toServer.send(message);
     });
     toServer.onMessage((message) => {
-      const { id, result } = JSON.parse(message.subarray(4, 4 + message.readUInt32LE(0)));
+      const { id, result } = headerOf(message);
       if (result && allowed.has(id)) message.write('"reduction":4', message.indexOf('"reduction":1'));
       toPage.send(message);
     });

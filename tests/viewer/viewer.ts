@@ -79,8 +79,11 @@ export function ownFile(name, content) {
   return path;
 }
 
+/** The JSON at the start of a message from the server. */
+export const headerOf = (message) => JSON.parse(message.subarray(4, 4 + message.readUInt32LE(0)));
+
 /**
- * Keeps the replies to one `type` of request from the page, until the page cancels the request or the test calls
+ * Holds back the server's replies to one `type` of request, until the page cancels the request or the test calls
  * `release`. A job then cannot end before the test acts, however fast the machine is. Call it before the page opens.
  */
 export async function holdReplies(page, type) {
@@ -99,7 +102,7 @@ export async function holdReplies(page, type) {
       else if (sent.type === "cancel" && ids.has(sent.id)) held.release();
     });
     toServer.onMessage((message) => {
-      const { id, progress } = JSON.parse(message.subarray(4, 4 + message.readUInt32LE(0)));
+      const { id, progress } = headerOf(message);
       if (ids.has(id) && progress === undefined) held.replies.push(message);
       else toPage.send(message);
     });
